@@ -1,0 +1,35 @@
+# weft_instances_<back end>: the kernels that the tests and the profiler share, one translation unit an operation.
+
+function(weft_add_instances backend)
+  weft_operations(${backend} operations)
+  set(sources "")
+  set(declarations "")
+  set(calls "")
+  foreach(operation IN LISTS operations)
+    weft_operation_source(${operation} source)
+    list(APPEND sources ${source})
+    string(APPEND declarations "const Operation* ${operation}();\n")
+    string(APPEND calls "${operation}(), ")
+  endforeach()
+  set(list_source ${CMAKE_CURRENT_BINARY_DIR}/operations_${backend}.cu)
+  configure_file(operations.cu.in ${list_source} @ONLY)
+
+  add_library(weft_instances_${backend} STATIC)
+  weft_build_for(${backend} weft_instances_${backend} ${sources} ${list_source})
+  target_link_libraries(weft_instances_${backend} PUBLIC weft_device_${backend})
+endfunction()
+
+# weft_device_<back end>: memory and streams alone, for programs that bring their own kernels.
+function(weft_add_device backend)
+  add_library(weft_device_${backend} STATIC)
+  if(backend STREQUAL "cuda")
+    weft_build_for(${backend} weft_device_${backend} device_cuda.cu)
+  else()
+    weft_build_for(${backend} weft_device_${backend} device_emulated.cpp)
+  endif()
+endfunction()
+
+foreach(backend IN LISTS WEFT_BACKENDS)
+  weft_add_device(${backend})
+  weft_add_instances(${backend})
+endforeach()
