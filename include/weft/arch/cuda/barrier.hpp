@@ -1,0 +1,34 @@
+// mbarriers. A phase ends when all arrivals have come and all expected bytes have landed. sm90.
+#pragma once
+
+#include <weft/arch/cuda/memory.hpp>
+
+namespace weft::detail {
+
+WEFT_DEVICE void barrier_init(Barrier* barrier, int arrivals) {
+  asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(shared_address(barrier)), "r"(arrivals) : "memory");
+}
+
+// Publishes this thread's barrier_init calls to the cluster and to TMA, at the next block or cluster barrier.
+WEFT_DEVICE void fence_barrier_init() { asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory"); }
+
+// Arrives, and makes the phase wait for `bytes` more from TMA.
+WEFT_DEVICE void barrier_arrive_expecting(Barrier* barrier, int bytes) {
+  asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(shared_address(barrier)), "r"(bytes)
+               : "memory");
+}
+
+// Arrives at this barrier's twin in a block of the cluster, which must not have exited.
+WEFT_DEVICE void barrier_arrive_in(Barrier* barrier, int rank) {
+  asm volatile("mbarrier.arrive.shared::cluster.b64 _, [%0];" ::"r"(cluster_address(barrier, rank)) : "memory");
+}
+
+// Waits while the current phase has this parity. The first phase has parity 0.
+WEFT_DEVICE void barrier_wait(Barrier* barrier, int parity) {
+  asm volatile("{.reg .pred p; again: mbarrier.try_wait.parity.shared::cta.b64 p, [%0], %1; @!p bra again;}" ::"r"(
+                   shared_address(barrier)),
+               "r"(parity)
+               : "memory");
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,93 @@
+// Who a thread is, and how threads wait for each other.
+#pragma once
+
+#include <cstddef>
+
+#include <weft/arch/types.hpp>
+
+namespace weft {
+
+// Grids and blocks have one dimension.
+WEFT_DEVICE int thread_index() { return static_cast<int>(threadIdx.x); }
+WEFT_DEVICE int block_index() { return static_cast<int>(blockIdx.x); }
+WEFT_DEVICE int lane_index() { return static_cast<int>(threadIdx.x % warp_size); }
+
+// The whole warp must call this. The shuffle tells the compiler that the lanes agree.
+WEFT_DEVICE int warp_index() { return __shfl_sync(~0U, static_cast<int>(threadIdx.x / warp_size), 0); }
+
+WEFT_DEVICE void sync_block() { __syncthreads(); }
+WEFT_DEVICE void sync_warp() { __syncwarp(); }
+
+namespace detail {
+
+// Waits at one of the barriers 1 to 15 until `threads` threads, in whole warps, have reached it.
+WEFT_DEVICE void sync_threads(int barrier, int threads) {
+  asm volatile("bar.sync %0, %1;" ::"r"(barrier), "r"(threads) : "memory");
+}
+
+// As sync_threads, and tells whether any of the threads passed true.
+WEFT_DEVICE bool sync_threads_any(int barrier, int threads, bool vote) {
+  int any = 0;
+  asm volatile("{.reg .pred p; setp.ne.b32 p, %3, 0; bar.red.or.pred p, %1, %2, p; selp.b32 %0, 1, 0, p;}"
+               : "=r"(any)
+               : "r"(barrier), "r"(threads), "r"(static_cast<int>(vote))
+               : "memory");
+  return any != 0;
+}
+
+// True in one lane of the warp, always the same. All lanes must call it. sm90.
+WEFT_DEVICE bool elect_one() {
+  int elected = 0;
+  asm volatile("{.reg .pred p; elect.sync _|p, 0xffffffff; selp.b32 %0, 1, 0, p;}" : "=r"(elected));
+  return elected != 0;
+}
+
+// The two halves of a barrier for all threads of the cluster that have not exited. Whole warps call them. sm90.
+WEFT_DEVICE void cluster_arrive() { asm volatile("barrier.cluster.arrive.aligned;" ::: "memory"); }
+WEFT_DEVICE void cluster_wait() { asm volatile("barrier.cluster.wait.aligned;" ::: "memory"); }
+
+// As cluster_arrive, but it does not publish the thread's writes, which makes it much cheaper.
+WEFT_DEVICE void cluster_arrive_relaxed() { asm volatile("barrier.cluster.arrive.relaxed.aligned;" ::: "memory"); }
+
+// Programmatic dependent launch. A kernel may start while the previous one runs, so a thread must call this before
+// it touches global memory.
+WEFT_DEVICE void wait_for_previous_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+// Lets the next kernel start, up to its own wait.
+WEFT_DEVICE void release_next_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+// Warpgroups trade registers. Each must do so in its own branch of one if/else. sm90.
+template <int Registers>
+WEFT_DEVICE void shrink_registers() {
+  asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(Registers));
+}
+
+template <int Registers>
+WEFT_DEVICE void grow_registers() {
+  asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(Registers));
+}
+
+// Fails the launch. An assert would make ptxas serialise wgmma, so the reason shows only on the emulator.
+WEFT_DEVICE void trap(const char* /*reason*/) { __trap(); }
+
+WEFT_DEVICE std::byte* dynamic_shared_memory() {
+  extern __shared__ __align__(shared_alignment) std::byte weft_shared_memory[];
+  return weft_shared_memory;
+}
+
+WEFT_DEVICE int dynamic_shared_bytes() {
+  int bytes = 0;
+  asm("mov.u32 %0, %%dynamic_smem_size;" : "=r"(bytes));
+  return bytes;
+}
+
+}  // namespace detail
+}  // namespace weft

@@ -1,0 +1,92 @@
+// The vocabulary that every back end shares.
+#pragma once
+
+#include <cstdint>
+
+#include <weft/core/array.hpp>
+#include <weft/core/config.hpp>
+
+namespace weft {
+
+inline constexpr int warp_size = 32;
+
+namespace detail {
+
+inline constexpr int warps_per_warpgroup = 4;
+
+// The most dynamic shared memory that a block can have on the best GPU of a target.
+WEFT_HOST_DEVICE constexpr int shared_capacity(Target target) { return (target == Target::sm90 ? 227 : 163) * 1024; }
+
+// What each resident block costs beyond its own allocation.
+inline constexpr int shared_bytes_reserved = 1024;
+
+// The swizzle of TMA and wgmma is a function of the address, and repeats after this many bytes.
+inline constexpr int shared_alignment = 1024;
+
+// The registers of one access. An access of under 4 bytes uses the low bits, and a load zeroes the others.
+template <int Bytes>
+using Words = Array<std::uint32_t, (Bytes + 3) / 4>;
+
+// Whether data will be wanted again.
+enum class Reuse : std::uint8_t { expected, none };
+
+// An mbarrier.
+struct alignas(8) Barrier {
+  std::uint64_t state;
+};
+
+// An encoded TensorMapSpec. A kernel must use it where it lies in the kernel's arguments.
+struct alignas(64) TensorMap {
+  std::uint64_t opaque[16];
+};
+
+// A matrix, and the box that one TMA copy moves. `inner` is the contiguous dimension.
+struct TensorMapSpec {
+  const void* data;
+  int element_bytes;
+  std::int64_t inner;
+  std::int64_t outer;
+  std::int64_t stride_bytes;
+  int box_inner;  // 16, 32, 64 or 128 bytes' worth, which is also the width of the swizzle (none for 16)
+  int box_outer;
+};
+
+inline constexpr int tma_alignment = 16;
+inline constexpr int tma_max_box = 256;
+// Coordinates are 32-bit, and must stay so for the tiles of a cluster that overhang the matrix.
+inline constexpr std::int64_t tma_max_extent = (std::int64_t{1} << 31) - 8192;
+inline constexpr std::int64_t tma_max_stride_bytes = (std::int64_t{1} << 40) - tma_alignment;
+
+inline constexpr int max_cluster_blocks = 8;
+
+struct DeviceInfo {
+  int ordinal = 0;
+  int capability = 0;  // 90 for Hopper
+  int multiprocessors = 0;
+  int shared_bytes = 0;  // the most that a block can have
+};
+
+// A __global__ function as the host sees it.
+struct Kernel {
+  const void* function = nullptr;
+  Target target = Target::automatic;
+  int threads = 0;
+  int shared_bytes = 0;
+};
+
+// A kernel that a device can run.
+struct LoadedKernel {
+  Kernel kernel{};
+  bool waits_for_previous = false;  // so it may be launched before the previous kernel has ended
+  // By the number of blocks in a cluster: how many clusters the device runs at once.
+  Array<int, max_cluster_blocks + 1> resident_clusters{};
+};
+
+namespace {
+// Translation units may be compiled with different architecture flags. As a template argument, this keeps the linker
+// from giving one unit another's kernels.
+struct ThisUnit {};
+}  // namespace
+
+}  // namespace detail
+}  // namespace weft

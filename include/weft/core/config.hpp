@@ -1,0 +1,57 @@
+// What a user may say about a GEMM instance. Whatever is left at 0 or `automatic` is derived.
+#pragma once
+
+#include <cstdint>
+
+namespace weft {
+
+enum class Target : std::uint8_t {
+  automatic,  // the newest one that the translation unit is compiled for
+  sm80,       // runs on every later NVIDIA GPU too
+  sm90,       // Hopper alone, and only if compiled for sm_90a
+};
+
+// The way between global memory and the matrix unit's registers.
+enum class Staging : std::uint8_t { automatic, shared, direct };
+
+enum class Instruction : std::uint8_t { automatic, mma_sync, wgmma };
+
+enum class MainLoop : std::uint8_t { automatic, multistage, warp_specialised };
+
+// A matrix instruction's two operands differ: only the first can come from registers under wgmma, and only the second
+// can be as narrow as 8 rows.
+enum class FirstOperand : std::uint8_t { automatic, a, b };
+
+struct Shape {
+  int m = 0;
+  int n = 0;
+  int k = 0;
+
+  friend bool operator==(const Shape&, const Shape&) = default;
+};
+
+// Designated initialisers fix the order of these members, so new ones go at the end.
+struct Config {
+  Shape tile = {128, 128, 64};  // what a block multiplies in one step of its main loop
+  Staging b_staging = Staging::automatic;
+  int stages = 0;  // K blocks that shared memory holds
+  int ring = 0;    // K blocks that a direct operand holds in registers
+  Target target = Target::automatic;
+  Shape warps = {};  // how the multiplying warps divide the tile
+  Staging a_staging = Staging::automatic;
+  Staging c_staging = Staging::automatic;
+  Instruction instruction = Instruction::automatic;
+  MainLoop main_loop = MainLoop::automatic;
+  FirstOperand first_operand = FirstOperand::automatic;
+  int alignment = 16;       // bytes to which the rows of A and B must be aligned
+  int resident_blocks = 1;  // blocks that must fit on a multiprocessor together
+
+  // The schedule. These are arguments of the kernel: configs that differ only here share their code.
+  Shape cluster = {1, 1, 1};  // blocks along m and n share operands by multicast, and blocks along k split K
+  int band = 0;               // rows of tiles that are walked together, so that the L2 holds what they share
+  bool stream_k = false;      // divide the last tiles' K blocks evenly over the GPU, through the workspace
+
+  friend bool operator==(const Config&, const Config&) = default;
+};
+
+}  // namespace weft

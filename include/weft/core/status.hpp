@@ -1,0 +1,77 @@
+// How every host function reports: a right answer, or a refusal that names the cause.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+namespace weft {
+
+enum class StatusCode : std::uint8_t {
+  success,
+  invalid_argument,  // the call makes no sense
+  unsupported,       // it makes sense, but this instance, build or GPU cannot run it
+  runtime_error,     // the GPU's runtime reported an error
+};
+
+class [[nodiscard]] Status {
+ public:
+  Status() = default;
+  Status(StatusCode code, std::string message) : code_(code), message_(std::move(message)) {}
+
+  [[nodiscard]] bool ok() const { return code_ == StatusCode::success; }
+  [[nodiscard]] StatusCode code() const { return code_; }
+  [[nodiscard]] const std::string& message() const { return message_; }
+
+ private:
+  StatusCode code_ = StatusCode::success;
+  std::string message_;
+};
+
+// A value, or the reason why there is none. Without one, value() is a default-constructed T.
+template <class T>
+class [[nodiscard]] Result {
+ public:
+  Result(T value) : value_(std::move(value)) {}
+  Result(Status refusal) : status_(std::move(refusal)) {}
+
+  [[nodiscard]] bool ok() const { return status_.ok(); }
+  [[nodiscard]] const std::string& message() const { return status_.message(); }
+  const Status& status() const { return status_; }
+  [[nodiscard]] const T& value() const { return value_; }
+
+ private:
+  Status status_;
+  T value_{};
+};
+
+namespace detail {
+
+// Joins strings and integers.
+template <class... Parts>
+std::string text(const Parts&... parts) {
+  std::string result;
+  const auto append = [&]<class Part>(const Part& part) {
+    if constexpr (std::is_integral_v<Part>) {
+      result += std::to_string(part);
+    } else {
+      result += part;
+    }
+  };
+  (append(parts), ...);
+  return result;
+}
+
+template <class... Parts>
+Status invalid_argument(const Parts&... parts) {
+  return {StatusCode::invalid_argument, text(parts...)};
+}
+
+template <class... Parts>
+Status unsupported(const Parts&... parts) {
+  return {StatusCode::unsupported, text(parts...)};
+}
+
+}  // namespace detail
+}  // namespace weft

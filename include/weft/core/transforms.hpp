@@ -1,0 +1,259 @@
+// The transforms that descriptors are made of. Each maps an index of its upper dimensions to one of the lower
+// dimensions that it was applied to, and offers:
+//   lengths()        the upper lengths
+//   lower(upper)     the lower index
+//   linear           whether a step moves the lower index by the same amount wherever it starts
+//   guards, valid()  whether some upper indices stand for no element, and which
+//   run(dim, below)  the run of an upper dimension, given that of the last lower one (see descriptor.hpp)
+#pragma once
+
+#include <type_traits>
+
+#include <weft/core/array.hpp>
+#include <weft/core/integers.hpp>
+
+namespace weft {
+
+// As unmerge's first length: as many as it takes to cover the dimension.
+struct Rest {};
+
+namespace detail {
+
+template <int LowerRank, int UpperRank, bool Linear = true, bool Guards = false>
+struct TransformTraits {
+  static constexpr int lower_rank = LowerRank;
+  static constexpr int upper_rank = UpperRank;
+  static constexpr bool linear = Linear;
+  static constexpr bool guards = Guards;
+};
+
+template <class Length, class Before, class After>
+struct Pad : TransformTraits<1, 1, true, true> {
+  Length length;
+  Before before;
+  After after;
+
+  WEFT_HOST_DEVICE constexpr auto lengths() const { return tuple(before + length + after); }
+
+  template <class Index>
+  WEFT_HOST_DEVICE constexpr Array<Index, 1> lower(const Array<Index, 1>& upper) const {
+    return {static_cast<Index>(upper[0] - before)};
+  }
+
+  template <class Index>
+  WEFT_HOST_DEVICE constexpr bool valid(const Array<Index, 1>& upper) const {
+    // A negative index wraps to a huge one, so one comparison guards both ends.
+    using Unsigned = std::make_unsigned_t<Index>;
+    return static_cast<Unsigned>(upper[0] - before) < static_cast<Unsigned>(length);
+  }
+
+  WEFT_HOST_DEVICE static constexpr int run(int, int below) {
+    return gcd(below, gcd(known_factor<Before>, known_factor<Length>));
+  }
+};
+
+template <class Begin, class Length>
+struct Slice : TransformTraits<1, 1> {
+  Begin begin;
+  Length length;
+
+  WEFT_HOST_DEVICE constexpr auto lengths() const { return tuple(length); }
+
+  template <class Index>
+  WEFT_HOST_DEVICE constexpr Array<Index, 1> lower(const Array<Index, 1>& upper) const {
+    return {static_cast<Index>(upper[0] + begin)};
+  }
+
+  WEFT_HOST_DEVICE static constexpr int run(int, int below) { return gcd(below, known_factor<Begin>); }
+};
+
+template <class Position>
+struct Freeze : TransformTraits<1, 0> {
+  Position position;
+
+  template <class Index>
+  WEFT_HOST_DEVICE constexpr Array<Index, 1> lower(const Array<Index, 0>&) const {
+    return {static_cast<Index>(position)};
+  }
+
+  WEFT_HOST_DEVICE static constexpr int run(int, int) { return 1; }
+};
+
+template <class Lengths, class Strides>
+struct Embed;
+
+template <int... Dim, class Lengths, class... Strides>
+struct Embed<Lengths, TupleItems<Indices<Dim...>, Strides...>> : TransformTraits<1, sizeof...(Dim)> {
+  Lengths upper_lengths;
+  Tuple<Strides...> strides;
+
+  WEFT_HOST_DEVICE constexpr Lengths lengths() const { return upper_lengths; }
+
+  template <class Index>
+  WEFT_HOST_DEVICE constexpr Array<Index, 1> lower(const Array<Index, sizeof...(Dim)>& upper) const {
+    return {(... + (upper[Dim] * static_cast<Index>(get<Dim>(strides))))};
+  }
+
+  // A dimension with stride 1 keeps as much of the run as the other strides leave aligned.
+  WEFT_HOST_DEVICE static constexpr int run(int dim, int below) {
+    if (!(... || (Dim == dim && std::is_same_v<Strides, Constant<1>>))) return 1;
+    ((below = Dim == dim ? below : gcd(below, known_factor<Strides>)), ...);
+    return below;
+  }
+};
+
+template <class Length>
+using DivisorFor = std::conditional_t<is_constant<Length>, Length, Divisor>;
+
+// The outermost length divides nothing, so it needs no Divisor.
+template <class Outer, class... Inner>
+struct Merge : TransformTraits<1 + sizeof...(Inner), 1, false> {
+  static constexpr int inner_count = sizeof...(Inner);
+
+  Outer outer;
+  Tuple<DivisorFor<Inner>...> inner;
+
+  WEFT_HOST_DEVICE constexpr auto lengths() const { return tuple(product(IndicesBelow<inner_count>{})); }
+
+  template <class Index>
+  WEFT_HOST_DEVICE constexpr Array<Index, 1 + inner_count> lower(const Array<Index, 1>& upper) const {
+    Array<Index, 1 + inner_count> digits{};
+    split<inner_count>(upper[0], digits);
+    return digits;
+  }
+
+  WEFT_HOST_DEVICE static constexpr int run(int, int below) {
+    const int factors[] = {known_factor<Outer>, known_factor<Inner>...};
+    return gcd(below, factors[inner_count]);
+  }
+
+ private:
+  template <int... I>
+  WEFT_HOST_DEVICE constexpr auto product(Indices<I...>) const {
+    return (outer * ... * get<I>(inner));
+  }
+
+  template <int Last, class Index>
+  WEFT_HOST_DEVICE constexpr void split(Index value, Array<Index, 1 + inner_count>& digits) const {
+    if constexpr (Last == 0) {
+      digits[0] = value;
+    } else {
+      const Division<Index> division = divide(value, get<Last - 1>(inner));
+      digits[Last] = division.remainder;
+      split<Last - 1>(division.quotient, digits);
+    }
+  }
+};
+
+template <class Rows, int Columns, int Period>
+struct XorSwizzle : TransformTraits<2, 2, false> {
+  static_assert(Columns > 0 && (Columns & (Columns - 1)) == 0, "xor_swizzle permutes a power of two of columns");
+
+  Rows rows;
+
+  WEFT_HOST_DEVICE constexpr auto lengths() const { return tuple(rows, Constant<Columns>{}); }
+
+  template <class Index>
+  WEFT_HOST_DEVICE constexpr Array<Index, 2> lower(const Array<Index, 2>& upper) const {
+    return {upper[0], upper[1] ^ (divide(upper[0], Constant<Period>{}).quotient & (Columns - 1))};
+  }
+
+  WEFT_HOST_DEVICE static constexpr int run(int, int) { return 1; }
+};
+
+template <int Count>
+struct PassThrough {};
+
+// A transform that is waiting for the lengths of the dimensions that it will be applied to.
+template <int LowerRank, class Bind>
+struct Unbound {
+  Bind bind;
+};
+
+template <int LowerRank, class Bind>
+WEFT_HOST_DEVICE constexpr Unbound<LowerRank, Bind> unbound(Bind bind) {
+  return {bind};
+}
+
+// The distance between neighbours along dimension Dim when nothing lies between the elements.
+template <int Dim, int... I, class... Lengths>
+WEFT_HOST_DEVICE constexpr auto dense_stride(const TupleItems<Indices<I...>, Lengths...>& lengths) {
+  if constexpr (Dim + 1 == sizeof...(I)) {
+    return Constant<1>{};
+  } else if constexpr (Dim + 2 == sizeof...(I)) {
+    return get<Dim + 1>(lengths);
+  } else {
+    return get<Dim + 1>(lengths) * dense_stride<Dim + 1>(lengths);
+  }
+}
+
+template <int... Dim, class... Lengths>
+WEFT_HOST_DEVICE constexpr auto dense_embed(const TupleItems<Indices<Dim...>, Lengths...>& lengths) {
+  const auto strides = tuple(dense_stride<Dim>(lengths)...);
+  return Embed<Tuple<Lengths...>, std::remove_const_t<decltype(strides)>>{{}, lengths, strides};
+}
+
+}  // namespace detail
+
+// Leaves Count dimensions as they are.
+template <int Count = 1>
+WEFT_HOST_DEVICE constexpr detail::PassThrough<Count> pass_through() {
+  return {};
+}
+
+// Adds invalid indices before and after a dimension. Every index further out is invalid too, so pad() with no
+// arguments guards a dimension against tiles that overhang it.
+template <class Before = Constant<0>, class After = Constant<0>>
+WEFT_HOST_DEVICE constexpr auto pad(Before before = {}, After after = {}) {
+  return detail::unbound<1>(
+      [=](auto length) { return detail::Pad<decltype(length), Before, After>{{}, length, before, after}; });
+}
+
+// Keeps the indices [begin, begin + length) of a dimension.
+template <class Begin, class Length>
+WEFT_HOST_DEVICE constexpr auto slice(Begin begin, Length length) {
+  return detail::unbound<1>([=](auto) { return detail::Slice<Begin, Length>{{}, begin, length}; });
+}
+
+// Removes a dimension by fixing its index.
+template <class Position>
+WEFT_HOST_DEVICE constexpr auto freeze(Position position) {
+  return detail::unbound<1>([=](auto) { return detail::Freeze<Position>{{}, position}; });
+}
+
+// Replaces a dimension with several, whose indices are weighted by `strides` and summed. They may overlap.
+template <class Lengths, class Strides>
+WEFT_HOST_DEVICE constexpr auto embed(Lengths lengths, Strides strides) {
+  return detail::unbound<1>([=](auto) { return detail::Embed<Lengths, Strides>{{}, lengths, strides}; });
+}
+
+// Splits a dimension into several, the last of which varies fastest.
+template <class... Lengths>
+WEFT_HOST_DEVICE constexpr auto unmerge(Lengths... lengths) {
+  return detail::unbound<1>([=](auto) { return detail::dense_embed(tuple(lengths...)); });
+}
+
+template <class... Inner>
+WEFT_HOST_DEVICE constexpr auto unmerge(Rest, Inner... inner) {
+  return detail::unbound<1>(
+      [=](auto length) { return detail::dense_embed(tuple(detail::ceil_div(length, (... * inner)), inner...)); });
+}
+
+// Joins Count dimensions into one, in which the last varies fastest.
+template <int Count>
+WEFT_HOST_DEVICE constexpr auto merge() {
+  return detail::unbound<Count>([](auto outer, auto... inner) {
+    return detail::Merge<decltype(outer), decltype(inner)...>{
+        {}, outer, tuple(detail::DivisorFor<decltype(inner)>(inner)...)};
+  });
+}
+
+// Over (row, column): permutes each row's columns by xor with row / Period, which spreads a column over the banks.
+template <int Period = 1>
+WEFT_HOST_DEVICE constexpr auto xor_swizzle() {
+  return detail::unbound<2>([](auto rows, auto columns) {
+    return detail::XorSwizzle<decltype(rows), decltype(columns)::value, Period>{{}, rows};
+  });
+}
+
+}  // namespace weft

@@ -1,0 +1,32 @@
+// What a caller may say about one GEMM call, and what the selector answers.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+
+#include <weft/arch/stream.hpp>
+#include <weft/core/config.hpp>
+
+namespace weft {
+
+// Designated initialisers fix the order of these members, so new ones go at the end.
+struct Options {
+  Stream stream = nullptr;
+  float alpha = 1;  // with 0, A and B are not read
+  float beta = 0;   // with 0, C is not read
+  // Device memory that the call may overwrite until it has run. It may hold garbage, and only makes some calls faster.
+  std::span<std::byte> workspace = {};
+  Staging b_staging = Staging::automatic;
+  // Gives a row of C the same bits whatever M is.
+  bool batch_invariant = false;
+  // A promise that the previous kernel in the stream does not write B, so B may be fetched while that kernel runs.
+  bool constant_b = false;
+};
+
+struct Choice {
+  Config config{};
+  std::string reason{};
+};
+
+}  // namespace weft
