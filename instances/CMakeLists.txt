@@ -17,6 +17,9 @@ function(weft_add_instances backend)
   add_library(weft_instances_${backend} STATIC)
   weft_build_for(${backend} weft_instances_${backend} ${sources} ${list_source})
   target_link_libraries(weft_instances_${backend} PUBLIC weft_device_${backend})
+  if(backend STREQUAL "cuda")
+    weft_log_ptxas(weft_instances_${backend})
+  endif()
 endfunction()
 
 # weft_device_<back end>: memory and streams alone, for programs that bring their own kernels.

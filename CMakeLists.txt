@@ -1,0 +1,52 @@
+cmake_minimum_required(VERSION 3.25...4.1)
+project(weft VERSION 0.1.0 DESCRIPTION "Composable GEMM kernels for GPUs" LANGUAGES CXX)
+
+add_library(weft INTERFACE)
+add_library(weft::weft ALIAS weft)
+target_include_directories(weft INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+if(CMAKE_VERSION VERSION_GREATER_EQUAL 3.25.2)
+  target_compile_features(weft INTERFACE cxx_std_20 cuda_std_20)
+else()
+  # Before 3.25.2 CMake cannot ask nvcc for C++20, and fails if a CUDA source inherits that feature.
+  target_compile_options(weft INTERFACE $<$<COMPILE_LANGUAGE:CXX,CUDA>:-std=c++20>)
+endif()
+
+# Link this and define WEFT_EMULATE to run the kernels on the CPU.
+find_package(Boost CONFIG QUIET COMPONENTS context)
+if(TARGET Boost::context)
+  find_package(Threads REQUIRED)
+  add_library(weft_emulator INTERFACE)
+  add_library(weft::emulator ALIAS weft_emulator)
+  target_link_libraries(weft_emulator INTERFACE weft::weft Boost::context Threads::Threads)
+endif()
+
+if(NOT PROJECT_IS_TOP_LEVEL)
+  return()
+endif()
+
+option(WEFT_BUILD_EXAMPLES "Build the examples" ON)
+option(WEFT_BUILD_PROFILER "Build weft-profiler" ON)
+option(WEFT_BUILD_TESTS "Build the tests" ON)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+include(cmake/Backends.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Operations.cmake)
+enable_testing()
+
+add_subdirectory(instances EXCLUDE_FROM_ALL)
+if(WEFT_BUILD_EXAMPLES)
+  add_subdirectory(example)
+endif()
+if(WEFT_BUILD_PROFILER)
+  add_subdirectory(profiler)
+endif()
+if(WEFT_BUILD_TESTS)
+  add_subdirectory(test)
+endif()
