@@ -1,0 +1,27 @@
+// Delimited text, as spreadsheets write and read it.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace weft::profiler {
+
+struct CsvRow {
+  int line = 1;
+  // Without quotes, surrounding spaces or empty fields at the end.
+  std::vector<std::string> fields;
+  bool unclosed_quote = false;
+};
+
+// Leaves out a byte-order mark, blank rows and lines that start with '#'.
+std::vector<CsvRow> split_csv(std::string_view text, char delimiter);
+
+// One line, with its newline.
+std::string join_csv(const std::vector<std::string>& fields);
+
+// Readers see the old contents or the new, never a part. Throws std::runtime_error.
+void write_atomically(const std::filesystem::path& file, std::string_view contents);
+
+}  // namespace weft::profiler

@@ -1,0 +1,53 @@
+// Runs a functor for each index: in a kernel on a GPU, and in a plain loop beside the emulator.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "instances/device.hpp"
+
+#ifndef WEFT_EMULATE
+#include "instances/cuda_check.hpp"
+#endif
+
+namespace weft::profiler {
+
+#ifdef WEFT_EMULATE
+
+#define WEFT_PROFILER_DEVICE
+
+inline void store_if_lower(unsigned long long* lowest, unsigned long long value) { *lowest = std::min(*lowest, value); }
+
+template <class Function>
+void for_each_index(std::int64_t count, Function function, Stream /*stream*/) {
+  for (std::int64_t i = 0; i < count; ++i) function(i);
+}
+
+#else
+
+#define WEFT_PROFILER_DEVICE __device__
+
+// The plain read spares millions of atomics on one address when most of C is wrong.
+__device__ inline void store_if_lower(unsigned long long* lowest, unsigned long long value) {
+  if (value < *lowest) atomicMin(lowest, value);
+}
+
+template <class Function>
+__global__ void for_each_index_kernel(std::int64_t count, Function function) {
+  const std::int64_t threads = std::int64_t{gridDim.x} * blockDim.x;
+  for (std::int64_t i = std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x; i < count; i += threads) function(i);
+}
+
+template <class Function>
+void for_each_index(std::int64_t count, Function function, Stream stream) {
+  constexpr int threads = 128;
+  const auto blocks = static_cast<unsigned>(std::clamp<std::int64_t>((count + threads - 1) / threads, 1, 1 << 14));
+  // An earlier refusal may have left an error behind that is not this launch's.
+  static_cast<void>(cudaGetLastError());
+  for_each_index_kernel<<<blocks, threads, 0, stream>>>(count, function);
+  catalog::check(cudaGetLastError(), "launch one of the profiler's own kernels");
+}
+
+#endif
+
+}  // namespace weft::profiler

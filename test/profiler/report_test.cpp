@@ -1,0 +1,64 @@
+#include "profiler/report.hpp"
+
+#include <gmock/gmock.h>
+
+#include <vector>
+
+namespace weft::profiler {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+ShapeResult swept(Extents shape, double door_speedup, double best_speedup) {
+  return {shape,
+          {{.instance = "chosen",
+            .front_door = true,
+            .stage = Stage::paired,
+            .us = 10 / door_speedup,
+            .peer_us = 10,
+            .speedup = door_speedup,
+            .over_best = best_speedup / door_speedup},
+           {.instance = "fastest",
+            .winner = true,
+            .stage = Stage::paired,
+            .us = 10 / best_speedup,
+            .peer_us = 10,
+            .speedup = best_speedup},
+           {.instance = "wrong", .stage = Stage::failed}}};
+}
+
+Settings sweep() { return {.sweep = true, .against_cublaslt = true}; }
+
+TEST(Report, TheCsvHasARowForEveryInstance) {
+  EXPECT_EQ(csv_header() + csv_rows(sweep(), "decode", swept({1, 2, 3}, 1, 2)),
+            "m,n,k,instance,us,peer_us,speedup,suite,operation,stage,winner,front_door,over_best,screen_us,host_us,"
+            "peer_host_us\n"
+            "1,2,3,chosen,10.000,10.000,1.0000,decode,bf16_bf16_row_col_row,paired,0,1,2.0000,,,\n"
+            "1,2,3,fastest,5.000,10.000,2.0000,decode,bf16_bf16_row_col_row,paired,1,0,,,,\n"
+            "1,2,3,wrong,,,,decode,bf16_bf16_row_col_row,failed,0,0,,,,\n");
+}
+
+TEST(Report, TheTableGivesRatesOfWhatWasTimedInPairs) {
+  EXPECT_THAT(table_rows(sweep(), swept({1000, 1000, 1000}, 1, 2)),
+              AllOf(HasSubstr("10.00   200.0  0.60    10.00    1.000  door 2.000  chosen\n"), HasSubstr("fastest\n"),
+                    Not(HasSubstr("wrong"))));
+}
+
+TEST(Report, TheSummaryGivesGeometricMeansAndWorstShapes) {
+  EXPECT_EQ(summary(sweep(), "decode", {swept({1, 2, 3}, 2, 4), swept({4, 5, 6}, 0.5, 4)}),
+            "decode: front door's speed-up: geometric mean 1.000, worst 0.500 at 4x5x6\n"
+            "decode: best instance's speed-up: geometric mean 4.000, worst 4.000 at 1x2x3\n"
+            "decode: front door's time over the best: geometric mean 4.000, worst 8.000 at 4x5x6\n");
+}
+
+TEST(Report, TheSummarySaysWhenBWasPackedOrShapesAreMissing) {
+  Settings settings = sweep();
+  settings.pack_b = true;
+  EXPECT_THAT(summary(settings, "decode", {swept({1, 2, 3}, 2, 4), {{4, 5, 6}, {}}}),
+              AllOf(HasSubstr("decode (B packed):"), HasSubstr("(only 1 of 2 shapes)")));
+}
+
+}  // namespace
+}  // namespace weft::profiler
