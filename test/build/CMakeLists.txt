@@ -1,0 +1,101 @@
+# Tests of what the compilers make of the library.
+
+option(WEFT_CHECK_KERNELS "Check the SASS of the instances; needs Python, cuobjdump and nvdisasm" OFF)
+option(WEFT_TEST_FLAGS "Test programs built with each set of architecture flags; needs a GPU" OFF)
+
+function(weft_expect_one_error test pattern)
+  add_test(NAME ${test} COMMAND ${CMAKE_COMMAND} "-DCOMMAND=${ARGN};-std=c++20;-I${PROJECT_SOURCE_DIR}/include"
+                                "-DPATTERN=${pattern}" -P ${CMAKE_CURRENT_SOURCE_DIR}/ExpectOneError.cmake)
+  set_tests_properties(${test} PROPERTIES LABELS build)
+endfunction()
+
+# At least the eight stages' 393,216 bytes are needed, and an H100 gives a block 232,448.
+set(too_many_stages ${CMAKE_CURRENT_SOURCE_DIR}/too_many_stages.cu)
+set(needed_and_available "FitsSharedMemory<[^\n]*(39|4[0-9])[0-9][0-9][0-9][0-9][^\n]*232448")
+if(sm90 IN_LIST WEFT_BACKENDS)
+  weft_expect_one_error(sm90.build.too_many_stages ${needed_and_available} ${CMAKE_CXX_COMPILER} -fsyntax-only
+                        -DWEFT_EMULATE=sm90 -idirafter ${Boost_INCLUDE_DIRS} -x c++ ${too_many_stages})
+endif()
+
+if(NOT cuda IN_LIST WEFT_BACKENDS)
+  return()
+endif()
+
+weft_expect_one_error(cuda.build.too_many_stages ${needed_and_available} ${CMAKE_CUDA_COMPILER} -arch=sm_90a -c
+                      ${too_many_stages} -o too_many_stages.o)
+
+if(WEFT_CHECK_KERNELS)
+  find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
+  find_program(WEFT_CUOBJDUMP cuobjdump HINTS ${CUDAToolkit_BIN_DIR} REQUIRED)
+  cmake_path(GET WEFT_CUOBJDUMP PARENT_PATH tools)
+
+  function(weft_check_kernels name target)
+    add_test(NAME cuda.build.${name} COMMAND_EXPAND_LISTS
+             COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/check_kernels.py --cuobjdump ${WEFT_CUOBJDUMP}
+                     "$<FILTER:$<TARGET_OBJECTS:${target}>,EXCLUDE,operations_cuda>")
+    # cuobjdump runs nvdisasm.
+    set_tests_properties(cuda.build.${name} PROPERTIES LABELS build
+                         ENVIRONMENT_MODIFICATION PATH=path_list_append:${tools})
+  endfunction()
+
+  # The instances again, with NDEBUG the other way. Asserts do not depend on types or layouts, so the first two
+  # operations stand for the rest.
+  weft_operations(cuda operations)
+  list(SUBLIST operations 0 2 operations)
+  add_library(weft_instances_flipped_ndebug OBJECT)
+  foreach(operation IN LISTS operations)
+    weft_operation_source(${operation} source)
+    target_sources(weft_instances_flipped_ndebug PRIVATE ${source})
+  endforeach()
+  weft_build_for(cuda weft_instances_flipped_ndebug)
+  weft_log_ptxas(weft_instances_flipped_ndebug)
+  target_compile_options(weft_instances_flipped_ndebug PRIVATE
+                         $<IF:$<CONFIG:Release,RelWithDebInfo,MinSizeRel>,-UNDEBUG,-DNDEBUG>)
+  add_dependencies(weft_instances_flipped_ndebug weft_instances_cuda)
+
+  add_library(weft_planted_faults OBJECT planted_faults.cu)
+  target_compile_options(weft_planted_faults PRIVATE -gencode=arch=compute_90a,code=sm_90a)
+  weft_log_ptxas(weft_planted_faults)
+
+  weft_check_kernels(kernels weft_instances_cuda)
+  weft_check_kernels(kernels_with_flipped_ndebug weft_instances_flipped_ndebug)
+  weft_check_kernels(planted_faults weft_planted_faults)
+  set_tests_properties(cuda.build.planted_faults PROPERTIES
+    PASS_REGULAR_EXPRESSION "spill: [^\n]* in spills\n.*serialised: .*\n4 faults in 5 kernels"
+    FAIL_REGULAR_EXPRESSION "in sound\n")
+endif()
+
+# The target flags_programs builds bin/flags_*, whether or not they are tests.
+set(flags_none "")
+set(flags_sm_80 -arch=sm_80)
+set(flags_sm_90 -arch=sm_90)
+set(flags_sm_90a -arch=sm_90a)
+weft_gencode_flags(flags_fat 80 90 90a)
+foreach(name none sm_80 sm_90 sm_90a fat)
+  add_library(weft_calls_${name} OBJECT EXCLUDE_FROM_ALL flags_calls.cu)
+  target_include_directories(weft_calls_${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(weft_calls_${name} PRIVATE weft::weft)
+  target_compile_definitions(weft_calls_${name} PRIVATE WEFT_FLAGS_NAME="${name}")
+  target_compile_options(weft_calls_${name} PRIVATE ${flags_${name}} ${weft_nvcc_flags})
+endforeach()
+add_library(weft_flags_main OBJECT EXCLUDE_FROM_ALL)
+weft_build_for(cuda weft_flags_main flags_main.cu)
+
+if(WEFT_TEST_FLAGS)
+  add_custom_target(flags_programs ALL)
+else()
+  add_custom_target(flags_programs)
+endif()
+
+# Two files are linked in both orders, because the linker keeps the first copy of each inline function.
+foreach(name none sm_80 sm_90 sm_90a fat sm_80_and_sm_90a sm_90a_and_sm_80 sm_90_and_sm_90a sm_90a_and_sm_90)
+  string(REPLACE "_and_" ";" parts ${name})
+  list(TRANSFORM parts PREPEND weft_calls_)
+  add_executable(flags_${name} EXCLUDE_FROM_ALL)
+  target_link_libraries(flags_${name} PRIVATE weft_flags_main ${parts} weft_device_cuda)
+  add_dependencies(flags_programs flags_${name})
+  if(WEFT_TEST_FLAGS)
+    add_test(NAME cuda.build.flags_${name} COMMAND flags_${name})
+    set_tests_properties(cuda.build.flags_${name} PROPERTIES LABELS cuda SKIP_RETURN_CODE 77)
+  endif()
+endforeach()
