@@ -195,7 +195,7 @@ class Runner {
     for (Entry& entry : entries_) {
       if (is_right(entry) && entry.candidate->may_win) ranked.push_back(&entry);
     }
-    std::ranges::stable_sort(ranked, {}, &Entry::screen_us);
+    std::ranges::sort(ranked, {}, &Entry::screen_us);
 
     // Screening is noisy, and the best must not come out slower than the front door's choice for that reason alone.
     std::vector<Entry*> finalists;

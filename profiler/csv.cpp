@@ -26,13 +26,10 @@ class Splitter {
 
   CsvRow next_row() {
     CsvRow row{.line = line_};
-    // "#,m,n,k" is a header whose first column numbers the rows.
-    if (!text_.starts_with(std::string{'#', delimiter_}) && skip("#")) {
-      take_until("\r\n");
-    } else {
-      row.fields.push_back(next_field(row));
-      while (skip({&delimiter_, 1})) row.fields.push_back(next_field(row));
-    }
+    // Without the space it may be a label, or a spreadsheet's #REF!.
+    row.comment = skip("# ");
+    row.fields.push_back(next_field(row));
+    while (skip({&delimiter_, 1})) row.fields.push_back(next_field(row));
     skip("\r");
     skip("\n");
     ++line_;

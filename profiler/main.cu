@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <exception>
 #include <iostream>
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -112,9 +113,9 @@ class Profiler {
     std::vector<Config> others = instances_;
     if (settings_.runs_front_door()) {
       const Result<Choice> choice = problem.explain();
-      if (!choice.ok()) throw std::runtime_error(std::string(choice.message()));
+      if (!choice.ok()) throw std::runtime_error(choice.message());
       const Config& config = choice.value().config;
-      if (settings_.explain) print(std::string(choice.value().reason) + "\n");
+      if (settings_.explain) print(choice.value().reason + "\n");
       all.push_back(
           {to_string(config), problem.front_door(), true, settings_.selects(to_string(config), config.b_staging)});
       std::erase(others, config);

@@ -25,8 +25,8 @@ Untyped untyped(const DenseMatrix& matrix) {
 
 void throw_unless_ok(const Status& status) {
   if (status.ok()) return;
-  if (status.code() == StatusCode::unsupported) throw Unsupported(std::string(status.message()));
-  throw std::runtime_error(std::string(status.message()));
+  if (status.code() == StatusCode::unsupported) throw Unsupported(status.message());
+  throw std::runtime_error(status.message());
 }
 
 }  // namespace

@@ -69,21 +69,21 @@ bool is_three_numbers(const CsvRow& row) {
 
 // Empty if `rows` has no header and does not start with a bare m, n, k: the delimiter may have been the wrong one.
 std::optional<std::vector<Extents>> as_shapes(const std::vector<CsvRow>& rows, const std::string& source) {
-  // Rows above the header are titles.
+  // Rows above the header are titles. NumPy writes the header itself as a comment.
   auto row = rows.begin();
   std::optional<Header> header;
   while (row != rows.end() && !header) header = as_header(*row++, source);
   if (!header) {
-    if (rows.empty() || !is_three_numbers(rows.front())) return std::nullopt;
+    row = std::ranges::find(rows, false, &CsvRow::comment);
+    if (row == rows.end() || !is_three_numbers(*row)) return std::nullopt;
     header.emplace();
-    row = rows.begin();
   }
   std::vector<Extents> shapes;
   for (; row != rows.end(); ++row) {
     // Files that were joined repeat the header.
     if (const auto next = as_header(*row, source)) {
       header = next;
-    } else {
+    } else if (!row->comment) {
       shapes.push_back(as_shape(*row, *header, source));
     }
   }

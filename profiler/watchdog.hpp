@@ -23,7 +23,7 @@ class Watchdog {
   }
 
   template <class Function>
-  auto watch(const std::string& activity, Function function) {
+  auto watch(const std::string& activity, const Function& function) {
     const Scope scope(*this, activity);
     return function();
   }

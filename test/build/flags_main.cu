@@ -58,7 +58,7 @@ bool passes(const CompiledCall& call, std::size_t m) {
   catalog::fill_bytes(c.data(), 0xFF, c.size());
 
   const Status status = call.run({a.as<bf16>(), b.as<bf16>(), c.as<float>(), static_cast<std::int64_t>(m), n, k});
-  const std::string message(status.message());
+  const std::string& message = status.message();
   const bool names_flag = message.find("-arch") != std::string::npos || message.find("-gencode") != std::string::npos;
   // With two sets of flags in one program, the linker picks which copy of a kernel both get.
   const bool must_run = call.built_for_hopper && is_hopper() && compiled_calls().size() == 2;

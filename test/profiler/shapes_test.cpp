@@ -39,7 +39,8 @@ TEST(Shapes, ReadsFilesAsPeopleSaveThem) {
            "Llama shapes\n# decode\nm,n,k\n1,20,300\n# batch\n4,50,600\n",
            "#,m,n,k\n0,1.0,20.0,300.0\n1,4,050,600\n",
            "m,n,k\n1,20,300\nk,n,m\n600,50,4\n",
-           "1,20,300\n4,50,600\n",
+           "# k,n,m\n300,20,1\n600,50,4\n",
+           "# bare\n1,20,300\n4,50,600\n",
        }) {
     EXPECT_THAT(parse_shapes(text, "f.csv"), ElementsAre(Extents{1, 20, 300}, Extents{4, 50, 600})) << text;
   }
@@ -52,6 +53,7 @@ TEST(Shapes, RefusesABadExtentByLineColumnAndValue) {
 }
 
 TEST(Shapes, RefusesWhatItCouldOnlyGuessAt) {
+  EXPECT_THAT(error_for("m,n,k\n#REF!,2,3\n4,5,6\n"), StartsWith("f.csv:2: m is '#REF!'"));
   EXPECT_EQ(error_for("m,n,k\n1,2\n"), "f.csv:2: k is missing");
   EXPECT_THAT(error_for("m,n,k\n1,4,096,512\n"), AllOf(StartsWith("f.csv:2:"), HasSubstr("thousands separators")));
   EXPECT_EQ(error_for("m,n,k,M\n1,2,3,4\n"), "f.csv:1: the header names the column m twice");
