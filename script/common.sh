@@ -1,0 +1,95 @@
+# shellcheck shell=bash
+# What the scripts share: finding or getting tools, and building. Nothing here uses the network unless something is
+# missing. WEFT_BUILD_DIR moves build/, and CMAKE_BUILD_PARALLEL_LEVEL sets the number of jobs.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build_root=$(realpath -m "${WEFT_BUILD_DIR:-$root/build}")
+tools=$build_root/tools
+jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+PATH=$tools/bin:$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
+
+say() { printf '%s\n' "$*" >&2; }
+
+die() {
+  say "error: $*"
+  exit 1
+}
+
+has() { command -v "$1" >/dev/null; }
+
+has_header() { "${CXX:-c++}" -E -x c++ - <<<"#if !__has_include(<$1>)"$'\n#error\n#endif' &>/dev/null; }
+
+has_gpu() { [[ $(nvidia-smi -L 2>/dev/null) == GPU* ]]; }
+
+# Fails if this is not Debian or Ubuntu, or if it cannot become root.
+apt_install() {
+  has apt-get || return 1
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+  if ((EUID != 0)); then
+    has sudo || return 1
+    apt=(sudo "${apt[@]}")
+  fi
+  say "Installing $*"
+  if [[ -z ${apt_is_updated:-} ]]; then
+    # One unreachable source must not stop an install from the others.
+    "${apt[@]}" update >&2 || true
+    apt_is_updated=1
+  fi
+  "${apt[@]}" install -y --no-install-recommends "$@" >/dev/null
+}
+
+# need_program <program> <Debian package>
+need_program() { has "$1" || apt_install "$2" || die "$1 is missing. Install it ($2 on Debian) and try again."; }
+
+# want_header <header> <Debian package>. Where that fails, CMake looks further and then says what to do.
+want_header() { has_header "$1" || apt_install "$2" || true; }
+
+# Into a virtual environment in the build folder.
+pip_install() {
+  if [[ ! -x $tools/bin/pip ]]; then
+    need_program python3 python3
+    python3 -c 'import ensurepip' 2>/dev/null || apt_install python3-venv || true
+    python3 -m venv "$tools"
+  fi
+  say "Installing $* into $tools"
+  "$tools/bin/pip" install --quiet --disable-pip-version-check "$@" >&2
+  hash -r
+}
+
+need_build_tools() {
+  need_program "${CXX:-c++}" g++
+  has cmake || apt_install cmake || true
+  local version
+  version=$(cmake --version 2>/dev/null | awk 'NR == 1 { print $3 }') || true
+  printf '3.25\n%s\n' "$version" | sort --check=quiet --version-sort || pip_install 'cmake>=3.25'
+  has ninja || has make || apt_install ninja-build || pip_install ninja
+  want_header CLI/CLI.hpp libcli11-dev
+}
+
+need_emulator() { want_header boost/context/fiber.hpp libboost-context-dev; }
+
+need_googletest() { want_header gmock/gmock.h libgmock-dev; }
+
+# Small installations of the CUDA toolkit leave these two out.
+need_disassembler() {
+  need_program python3 python3
+  has cuobjdump && has nvdisasm && return
+  pip_install 'nvidia-cuda-cuobjdump==13.*' 'nvidia-cuda-nvdisasm==13.*'
+  ln -sf "$tools"/lib/python3*/site-packages/nvidia/cu13/bin/{cuobjdump,nvdisasm} "$tools/bin/"
+}
+
+# As WEFT_CUDA_ARCHITECTURES spells them, for the GPUs in this machine.
+gpu_architectures() {
+  nvidia-smi --query-gpu=compute_cap --format=csv,noheader | tr -d '. ' | sed 's/^90$/90a/' | sort -u | paste -sd ';'
+}
+
+# configure <folder> <CMake arguments>...
+configure() {
+  local folder=$1 output
+  shift
+  if [[ ! -e $folder/CMakeCache.txt ]] && has ninja; then set -- -G Ninja "$@"; fi
+  output=$(cmake -S "$root" -B "$folder" "$@" 2>&1) || die "CMake failed:"$'\n'"$output"
+}
+
+# build <folder> [arguments of cmake --build]...
+build() { cmake --build "$@" --parallel "$jobs" >&2; }
