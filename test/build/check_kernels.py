@@ -16,8 +16,9 @@ from pathlib import Path
 WAIT = "ACQBULK"
 FIRST_ARCHITECTURE_THAT_WAITS = 90
 
-# LD, ST and ATOM take generic addresses, which may be global. A tensor map's prefetch, UTMACCTL, reads no operand.
-LOADS = {"LD", "LDG", "LDGSTS", "UTMALDG", "UTMAPF", "UBLKPF"}
+# LD, ST and ATOM take generic addresses, which may be global. Prefetches are allowed: no kernel writes a tensor map,
+# and the L2 sees every write, so what is fetched into it early cannot be stale.
+LOADS = {"LD", "LDG", "LDGSTS", "UTMALDG"}
 STORES = {"ST", "STG", "ATOM", "ATOMG", "RED", "REDG", "UTMASTG", "UTMAREDG", "UBLKCP", "UBLKRED"}
 
 INSTRUCTION = re.compile(r"\s*/\*([0-9a-f]+)\*/\s+(@!?\w+\s+)?([A-Z][\w.]*)\s*(.*?)\s*;")

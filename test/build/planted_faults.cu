@@ -6,6 +6,7 @@ extern "C" {
 
 __global__ void sound(float* data, int count) {
   if (count == 0) return;
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(data));
   wait_for_previous_kernel();
   for (int i = 0; i < count; ++i) data[i] += data[i + count];
 }
