@@ -1,0 +1,19 @@
+// mbarriers.
+#pragma once
+
+#include <weft/arch/types.hpp>
+#include <weft/emulator/mbarrier.hpp>
+
+namespace weft::detail {
+
+inline void barrier_init(Barrier* barrier, int arrivals) { emulation::barrier_init(barrier, arrivals); }
+inline void fence_barrier_init() { emulation::fence_barrier_init(); }
+
+inline void barrier_arrive_expecting(Barrier* barrier, int bytes) {
+  emulation::barrier_arrive(barrier, emulation::own_rank(), bytes);
+}
+
+inline void barrier_arrive_in(Barrier* barrier, int rank) { emulation::barrier_arrive(barrier, rank, 0); }
+inline void barrier_wait(Barrier* barrier, int parity) { emulation::barrier_wait(barrier, parity); }
+
+}  // namespace weft::detail

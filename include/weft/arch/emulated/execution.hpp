@@ -1,0 +1,60 @@
+// Who a thread is, and how threads wait for each other.
+#pragma once
+
+#include <cstddef>
+
+#include <weft/arch/types.hpp>
+#include <weft/emulator/sync.hpp>
+
+namespace weft {
+
+inline int thread_index() { return static_cast<int>(detail::emulation::threadIdx.x); }
+inline int block_index() { return static_cast<int>(detail::emulation::blockIdx.x); }
+inline int lane_index() { return thread_index() % warp_size; }
+
+inline int warp_index() {
+  detail::emulation::converge(detail::emulation::shuffle);
+  return thread_index() / warp_size;
+}
+
+inline void sync_block() { detail::emulation::sync_threads(0, 0, false); }
+inline void sync_warp() { detail::emulation::converge(detail::emulation::sync_warp); }
+
+namespace detail {
+
+inline void sync_threads(int barrier, int threads) { emulation::sync_threads(barrier, threads, false); }
+
+inline bool sync_threads_any(int barrier, int threads, bool vote) {
+  return emulation::sync_threads(barrier, threads, vote);
+}
+
+inline bool elect_one() { return emulation::elect_one(); }
+
+inline void cluster_arrive() { emulation::cluster_arrive(emulation::Order::fenced); }
+inline void cluster_wait() { emulation::cluster_wait(); }
+inline void cluster_arrive_relaxed() { emulation::cluster_arrive(emulation::Order::finished); }
+
+inline void wait_for_previous_kernel() { emulation::this_lane().may_touch_global = true; }
+
+// Kernels run one after another.
+inline void release_next_kernel() {}
+
+template <int Registers>
+void shrink_registers() {
+  static_assert(Registers >= 24 && Registers <= 256 && Registers % 8 == 0);
+  emulation::set_registers(Registers);
+}
+
+template <int Registers>
+void grow_registers() {
+  static_assert(Registers >= 24 && Registers <= 256 && Registers % 8 == 0);
+  emulation::set_registers(Registers);
+}
+
+inline void trap(const char* reason) { emulation::fault(emulation::this_lane(), "trap: %s", reason); }
+
+inline std::byte* dynamic_shared_memory() { return emulation::this_lane().block->shared.get(); }
+inline int dynamic_shared_bytes() { return emulation::cluster().grid.shared_bytes; }
+
+}  // namespace detail
+}  // namespace weft

@@ -1,0 +1,88 @@
+// Loads, stores and cp.async. A masked access does not even form its pointer, which may lie anywhere.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+
+#include <weft/arch/types.hpp>
+#include <weft/emulator/async_copy.hpp>
+#include <weft/emulator/mbarrier.hpp>
+#include <weft/emulator/mma.hpp>
+
+namespace weft::detail {
+
+static_assert(std::endian::native == std::endian::little, "the emulator needs the GPU's byte order");
+
+inline std::uint32_t shared_address(const void* pointer) {
+  return static_cast<std::uint32_t>(emulation::distance_into_shared(emulation::this_lane(), pointer));
+}
+
+template <int Bytes, Reuse Policy = Reuse::expected, class T>
+Words<Bytes> load_global(const T* base, std::int64_t offset, bool valid) {
+  Words<Bytes> w{};
+  if (valid) emulation::load_global(w.items, base + offset, Bytes);
+  return w;
+}
+
+template <int Bytes, class T>
+void store_global(T* base, std::int64_t offset, bool valid, const Words<Bytes>& w) {
+  if (valid) emulation::store_global(base + offset, w.items, Bytes);
+}
+
+// There is no cache to fill.
+template <class T>
+void prefetch_global(const T* /*base*/, std::int64_t /*offset*/, bool /*valid*/) {}
+
+template <int Bytes>
+Words<Bytes> load_shared(const void* pointer) {
+  Words<Bytes> w{};
+  emulation::load_shared(w.items, pointer, Bytes);
+  return w;
+}
+
+template <int Bytes>
+void store_shared(void* pointer, const Words<Bytes>& w) {
+  emulation::store_shared(pointer, w.items, Bytes);
+}
+
+// The hardware gives each rank a window of 2^24 bytes.
+inline std::uint32_t cluster_address(const void* pointer, int rank) {
+  return static_cast<std::uint32_t>(rank) << 24 | shared_address(pointer);
+}
+
+inline Words<16> load_cluster(const void* pointer, int rank) {
+  Words<16> w;
+  emulation::load_cluster(w.items, pointer, rank);
+  return w;
+}
+
+inline int count_arrival(int* counter) { return emulation::count_arrival(counter); }
+
+template <int Bytes, class T>
+void copy_async(void* to, const T* base, std::int64_t offset, bool valid) {
+  static_assert(Bytes == 4 || Bytes == 8 || Bytes == 16);
+  emulation::copy_async(to, valid ? base + offset : nullptr, Bytes, valid);
+}
+
+inline void commit_async_copies() { emulation::commit_async_copies(); }
+
+template <int Pending>
+void wait_async_copies() {
+  emulation::wait_async_copies(Pending);
+}
+
+template <int Count, bool Transposed>
+Words<4 * Count> load_matrices(const void* row) {
+  Words<4 * Count> w;
+  emulation::load_matrices(w.items, row, Count, Transposed);
+  return w;
+}
+
+template <int Count, bool Transposed>
+void store_matrices(void* row, const Words<4 * Count>& w) {
+  emulation::store_matrices(row, w.items, Count, Transposed);
+}
+
+inline void fence_async_proxy() { emulation::fence_async_proxy(); }
+
+}  // namespace weft::detail

@@ -1,0 +1,157 @@
+// The host's side of the emulator. Its devices are what emulator::settings() says, and a launch returns when its kernel
+// has ended, with the kernel's fault if it had one.
+#pragma once
+
+#include <cstddef>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include <weft/arch/stream.hpp>
+#include <weft/arch/types.hpp>
+#include <weft/core/status.hpp>
+#include <weft/emulator/launch.hpp>
+#include <weft/emulator/settings.hpp>
+
+namespace weft {
+namespace detail {
+
+inline constexpr Target emulated_target = Target::WEFT_EMULATE;
+
+constexpr bool builds_for(Target target) { return target == emulated_target; }
+
+// What Kernel::function points to.
+struct EmulatedEntry {
+  void (*run)(const void* arguments);
+  std::size_t argument_bytes;
+  int resident_blocks;
+};
+
+template <class Body, class Unit>
+Kernel kernel_of() {
+  using Arguments = typename Body::Arguments;
+  static constexpr EmulatedEntry entry{
+      [](const void* arguments) { Body::run(*static_cast<const Arguments*>(arguments)); }, sizeof(Arguments),
+      Body::resident_blocks};
+  return {&entry, Body::target, Body::threads, Body::shared_bytes};
+}
+
+inline Status check_ordinal(int ordinal) {
+  const int devices = emulator::settings().devices;
+  if (ordinal >= 0 && ordinal < devices) return {};
+  return {StatusCode::runtime_error,
+          text("could not find a GPU: the emulator has ", devices, ", and no device ", ordinal)};
+}
+
+inline Result<int> current_device() {
+  if (Status status = check_ordinal(emulator::settings().device); !status.ok()) return status;
+  return emulator::settings().device;
+}
+
+inline Result<DeviceInfo> device_info(int ordinal) {
+  if (Status status = check_ordinal(ordinal); !status.ok()) return status;
+  const emulator::Settings& settings = emulator::settings();
+  return DeviceInfo{ordinal, emulated_target == Target::sm90 ? 90 : 80, settings.multiprocessors,
+                    settings.shared_bytes > 0 ? settings.shared_bytes : shared_capacity(emulated_target)};
+}
+
+// A kernel gets over 48 KB of shared memory only on the devices for which it was loaded.
+class SharedAllowances {
+ public:
+  static constexpr int default_bytes = 48 * 1024;
+
+  static SharedAllowances& of_process() {
+    static SharedAllowances allowances;
+    return allowances;
+  }
+
+  void grant(const Kernel& kernel, int ordinal) {
+    if (covers(kernel, ordinal)) return;
+    const std::lock_guard lock(mutex_);
+    granted_.emplace_back(kernel.function, ordinal);
+  }
+
+  bool covers(const Kernel& kernel, int ordinal) {
+    const std::lock_guard lock(mutex_);
+    for (const auto& [function, device] : granted_) {
+      if (function == kernel.function && device == ordinal) return true;
+    }
+    return kernel.shared_bytes <= default_bytes;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::pair<const void*, int>> granted_;
+};
+
+inline Result<LoadedKernel> load_kernel(const Kernel& kernel, const DeviceInfo& device) {
+  if (kernel.target == Target::sm90 && emulated_target != Target::sm90) {
+    return unsupported("the kernel is for sm90: compile this file with -DWEFT_EMULATE=sm90");
+  }
+  if (kernel.shared_bytes > device.shared_bytes) {
+    return Status(StatusCode::runtime_error, text("could not load a kernel: it needs ", kernel.shared_bytes,
+                                                  " bytes of shared memory, and the device has ", device.shared_bytes));
+  }
+  SharedAllowances::of_process().grant(kernel, device.ordinal);
+
+  // Every kernel is taken to start early, as it would on Hopper, and to use all the registers that its bounds allow.
+  LoadedKernel loaded{kernel, true};
+  const int fitting = (device.shared_bytes + shared_bytes_reserved) / (kernel.shared_bytes + shared_bytes_reserved);
+  const int resident = min(fitting, static_cast<const EmulatedEntry*>(kernel.function)->resident_blocks);
+  for (int size = 1; size <= (kernel.target == Target::sm90 ? max_cluster_blocks : 1); ++size) {
+    loaded.resident_clusters[size] = max(resident * device.multiprocessors / size, 1);
+  }
+  return loaded;
+}
+
+inline Status run_on_current_device(const emulation::Grid& grid) {
+  const Result<DeviceInfo> device = device_info(emulator::settings().device);
+  return device.ok() ? emulation::run_grid(grid, device.value().shared_bytes) : device.status();
+}
+
+inline Status launch_kernel(const LoadedKernel& loaded, int blocks, int cluster, Stream /*stream*/,
+                            const void* arguments) {
+  const Kernel& kernel = loaded.kernel;
+  if (!SharedAllowances::of_process().covers(kernel, emulator::settings().device)) {
+    return {StatusCode::runtime_error,
+            text("could not launch a kernel: it was not loaded for device ", emulator::settings().device)};
+  }
+  const auto& entry = *static_cast<const EmulatedEntry*>(kernel.function);
+  return run_on_current_device({.run = entry.run,
+                                .context = arguments,
+                                .blocks = blocks,
+                                .threads = kernel.threads,
+                                .shared_bytes = kernel.shared_bytes,
+                                .cluster = cluster,
+                                .hopper = kernel.target == Target::sm90,
+                                .starts_early = loaded.waits_for_previous,
+                                .resident_blocks = entry.resident_blocks,
+                                .arguments = {static_cast<const std::byte*>(arguments), entry.argument_bytes}});
+}
+
+inline Status encode_tensor_map(TensorMap& map, const TensorMapSpec& spec) {
+  static_assert(sizeof(emulation::TiledMatrix) <= sizeof map);
+  return emulation::encode_tensor_map(&map, {.data = static_cast<std::byte*>(const_cast<void*>(spec.data)),
+                                             .row_bytes = spec.inner * spec.element_bytes,
+                                             .rows = spec.outer,
+                                             .stride_bytes = spec.stride_bytes,
+                                             .element_bytes = spec.element_bytes,
+                                             .line_bytes = spec.box_inner * spec.element_bytes,
+                                             .lines = spec.box_outer});
+}
+
+}  // namespace detail
+
+template <class... Parameters, class... Arguments>
+Status launch(void (*kernel)(Parameters...), const Launch& how, const Arguments&... arguments) {
+  const auto call = [&] { kernel(arguments...); };
+  return detail::run_on_current_device({.run = [](const void* context) { (*static_cast<decltype(&call)>(context))(); },
+                                        .context = &call,
+                                        .blocks = how.blocks,
+                                        .threads = how.threads,
+                                        .shared_bytes = how.shared_bytes,
+                                        .cluster = how.cluster,
+                                        .hopper = detail::emulated_target == Target::sm90});
+}
+
+}  // namespace weft

@@ -1,0 +1,35 @@
+// wgmma. The model keeps the addresses of the registers until wgmma_wait, so they must not be temporaries.
+#pragma once
+
+#include <cstdint>
+
+#include <weft/arch/emulated/mma.hpp>
+#include <weft/emulator/wgmma.hpp>
+
+namespace weft::detail {
+
+inline void wgmma_fence() { emulation::control_wgmmas(emulation::wgmma_fence); }
+inline void wgmma_commit() { emulation::control_wgmmas(emulation::wgmma_commit); }
+
+template <int Pending>
+void wgmma_wait() {
+  emulation::control_wgmmas(emulation::wgmma_wait, Pending);
+}
+
+// The host's compiler moves no use of a register across the model's calls, which have its address.
+inline void pin_register(float& /*value*/) {}
+inline void pin_register(std::uint32_t& /*value*/) {}
+
+template <class T, bool TransposedA, bool TransposedB, int Size>
+  requires(Size % 4 == 0 && Size <= 128)
+void wgmma(Array<float, Size>& d, std::uint64_t a, std::uint64_t b, bool accumulate) {
+  emulation::wgmma({d.items, 2 * Size, emulated_half<T>, accumulate, nullptr, {a, TransposedA}, {b, TransposedB}});
+}
+
+template <class T, bool TransposedB, int Size>
+  requires(Size % 4 == 0 && Size <= 128)
+void wgmma(Array<float, Size>& d, const Words<16>& a, std::uint64_t b, bool accumulate) {
+  emulation::wgmma({d.items, 2 * Size, emulated_half<T>, accumulate, a.items, {}, {b, TransposedB}});
+}
+
+}  // namespace weft::detail

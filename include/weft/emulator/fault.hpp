@@ -1,0 +1,42 @@
+// How a kernel fails. The first fault ends the launch, and becomes the message of its Status.
+#pragma once
+
+#include <cstdarg>
+#include <cstdio>
+#include <cstdlib>
+
+#include <weft/emulator/machine.hpp>
+
+namespace weft::emulator {
+
+// Every fault calls this on the stack of the lane that found it. It is here to take a debugger's breakpoint.
+[[gnu::noinline]] inline void on_fault(const char* message) { asm volatile("" : : "r"(message)); }
+
+}  // namespace weft::emulator
+
+namespace weft::detail::emulation {
+
+// No lane runs again, and no stack is unwound: callers must hold nothing that needs a destructor.
+[[noreturn]] inline void abandon_cluster() {
+  emulator::on_fault(cluster().fault.c_str());
+  this_lane().fiber->switch_to(cluster().host);
+  std::abort();
+}
+
+[[noreturn, gnu::cold, gnu::format(printf, 2, 3)]] inline void fault(const Lane& culprit, const char* format, ...) {
+  char message[512];
+  const int used =
+      std::snprintf(message, sizeof message, "thread %d of block %d: ", culprit.thread, culprit.block->index);
+  std::va_list arguments;
+  va_start(arguments, format);
+  std::vsnprintf(message + used, sizeof message - static_cast<std::size_t>(used), format, arguments);
+  va_end(arguments);
+  cluster().fault = message;
+  abandon_cluster();
+}
+
+inline void require_hopper(const char* instruction) {
+  if (!cluster().grid.hopper) fault(this_lane(), "%s needs sm90, but the kernel is for sm80", instruction);
+}
+
+}  // namespace weft::detail::emulation

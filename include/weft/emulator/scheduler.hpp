@@ -1,0 +1,123 @@
+// Who runs next. A warp runs for as long as it can, so that warps drift as far apart as their barriers let them.
+#pragma once
+
+#include <cstdint>
+
+#include <weft/emulator/deadlock.hpp>
+#include <weft/emulator/phases.hpp>
+
+namespace weft::detail::emulation {
+
+inline Warp* draw_ready_warp() {
+  Cluster& state = cluster();
+  const int warps = static_cast<int>(state.warps.size());
+  const int first = state.random.below(warps);
+  for (int i = 0; i < warps; ++i) {
+    Warp& warp = state.warps[static_cast<std::size_t>((first + i) % warps)];
+    if (warp.ready != 0) return &warp;
+  }
+  return nullptr;
+}
+
+// Makes a lane the running one, of this warp if it has one ready. TMA loads land only when nothing else can happen.
+inline Fiber& schedule(Warp* warp) {
+  Cluster& state = cluster();
+  while (warp == nullptr || warp->ready == 0) {
+    warp = draw_ready_warp();
+    state.lane_order = state.random.below(lanes_per_warp);
+    if (warp != nullptr) break;
+    if (state.transfers.empty()) report_deadlock();
+    land_transfer(static_cast<std::size_t>(state.random.below(static_cast<int>(state.transfers.size()))));
+  }
+
+  // Upwards from a drawn lane if that is even, and downwards if it is odd.
+  const int start = state.lane_order;
+  const std::uint32_t rotated = warp->ready >> start | warp->ready << (-start & 31);
+  const int step = start % 2 == 0 ? __builtin_ctz(rotated) : 31 - __builtin_clz(rotated);
+  Lane& lane = warp->lanes[(start + step) % lanes_per_warp];
+  warp->ready &= ~lane.bit();
+  state.running = &lane;
+  threadIdx.x = static_cast<unsigned>(lane.thread);
+  blockIdx.x = static_cast<unsigned>(lane.block->index);
+  return *lane.fiber;
+}
+
+// Returns when the lane has been woken and its turn has come.
+inline void suspend(Lane& lane) { lane.fiber->switch_to(schedule(lane.warp)); }
+
+// May let other warps go first.
+inline void offer_turn(Lane& lane) {
+  if (cluster().random.below(2) == 0) return;
+  wake(lane);
+  lane.fiber->switch_to(schedule(nullptr));
+}
+
+// Keeps a warp from leaving the instruction that it is performing.
+inline void hold(Warp& warp, Wait wait) {
+  warp.ready = 0;
+  for (int i = 0; i < lanes_per_warp; ++i) warp.lanes[i].wait = wait;
+}
+
+inline void release(Warp& warp) { warp.ready = warp.live; }
+
+// Each lane learns what the others know, and all that they do before the next tick.
+inline void share_views(Warp& warp) {
+  Lane* const lanes = warp.lanes;
+  const SharedClock& first = warp.leader().view.clock;
+  bool alike = true;
+  for (int i = 0; i < lanes_per_warp; ++i) {
+    View& view = lanes[i].view;
+    alike = alike && view.clock == first && view.fence < view.warp;
+    view.warp = cluster().now + 1;
+  }
+  if (alike) return;
+
+  const auto merged = std::make_shared<Clock>(*first);
+  for (int i = 0; i < lanes_per_warp; ++i) {
+    const View& view = lanes[i].view;
+    if (view.clock != first && (i == 0 || view.clock != lanes[i - 1].view.clock)) merged->join(*view.clock);
+    merged->learn(view.lane, view.fence, Order::fenced);
+  }
+  for (int i = 0; i < lanes_per_warp; ++i) lanes[i].view.clock = merged;
+}
+
+inline void perform_if_gathered(Warp& warp) {
+  if (warp.gathered != warp.live) return;
+  const WarpInstruction& instruction = *warp.instruction;
+  if (instruction.needs_all_lanes && warp.live != ~0U) {
+    fault(warp.leader(), "%s needs all 32 lanes, but its warp has %d", instruction.name, __builtin_popcount(warp.live));
+  }
+  warp.gathered = 0;
+  cluster().counters.bank_conflicts += warp.requests.settle();
+  if (instruction.orders_memory) share_views(warp);
+  release(warp);
+  if (instruction.perform != nullptr) instruction.perform(warp);
+  tick();
+}
+
+// Waits until the warp has performed the instruction. All lanes must give the same `uniform_operand`.
+WEFT_MODEL void converge(const WarpInstruction& instruction, void* operands = nullptr,
+                         std::uint64_t uniform_operand = 0) {
+  Lane& lane = this_lane();
+  Warp& warp = *lane.warp;
+  if (warp.gathered == 0) {
+    warp.instruction = &instruction;
+    warp.uniform_operand = uniform_operand;
+  } else if (warp.instruction != &instruction || warp.uniform_operand != uniform_operand) {
+    fault(lane, "divergence: it is at %s while thread %d is at %s%s", instruction.name,
+          warp.lanes[__builtin_ctz(warp.gathered)].thread, warp.instruction->name,
+          warp.instruction == &instruction ? " with other operands" : "");
+  }
+  lane.operands = operands;
+  lane.wait = {Wait::warp};
+  warp.gathered |= lane.bit();
+  perform_if_gathered(warp);
+  suspend(lane);
+}
+
+template <class Operands>
+Operands& operands_of(const Lane& lane) {
+  return *static_cast<Operands*>(lane.operands);
+}
+
+}  // namespace weft::detail::emulation

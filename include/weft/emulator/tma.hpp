@@ -1,0 +1,187 @@
+// TMA. A load poisons its destination when it starts. It lands at once or, more often, when no lane can run without
+// it. A store reaches global memory when its cluster ends.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+#include <weft/core/integers.hpp>
+#include <weft/core/status.hpp>
+#include <weft/emulator/global_memory.hpp>
+#include <weft/emulator/mbarrier.hpp>
+
+namespace weft::detail::emulation {
+
+// What the bytes of a tensor map hold.
+struct TiledMatrix {
+  static constexpr std::uint64_t valid_tag = 0x7E45083A97113D00;
+
+  std::byte* data;
+  std::int64_t row_bytes;
+  std::int64_t rows;
+  std::int64_t stride_bytes;
+  int element_bytes;
+  int line_bytes;  // of a box
+  int lines;
+  std::uint64_t tag = valid_tag;
+};
+
+// Refuses what cuTensorMapEncodeTiled refuses.
+inline Status encode_tensor_map(void* map, const TiledMatrix& matrix) {
+  const auto refusal = [](const char* rule, std::int64_t value) {
+    return Status(StatusCode::runtime_error, text("could not encode a tensor map: ", rule, ", not ", value));
+  };
+  const auto is_extent = [](std::int64_t extent) { return extent >= 1 && extent <= std::int64_t{1} << 32; };
+  const auto misalignment = static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(matrix.data) % chunk_bytes);
+  const int element = matrix.element_bytes;
+  const int line = matrix.line_bytes;
+
+  if (element != 1 && element != 2 && element != 4) return refusal("an element has 1, 2 or 4 bytes", element);
+  if (misalignment != 0) return refusal("the address modulo 16 must be 0", misalignment);
+  if (!is_extent(matrix.row_bytes / element)) return refusal("an extent is 1 to 2^32", matrix.row_bytes / element);
+  if (!is_extent(matrix.rows)) return refusal("an extent is 1 to 2^32", matrix.rows);
+  if (matrix.stride_bytes % chunk_bytes != 0 || matrix.stride_bytes >> 40 != 0) {
+    return refusal("the stride is a multiple of 16 bytes below 2^40", matrix.stride_bytes);
+  }
+  if (line != 16 && line != 32 && line != 64 && line != 128) {
+    return refusal("a box's line has 16, 32, 64 or 128 bytes", line);
+  }
+  if (matrix.lines < 1 || matrix.lines > 256) return refusal("a box has 1 to 256 lines", matrix.lines);
+  std::memcpy(map, &matrix, sizeof matrix);
+  return {};
+}
+
+WEFT_MODEL TiledMatrix decode_tensor_map(const void* map) {
+  require_hopper("TMA");
+  TiledMatrix matrix{};
+  const emulator::Range arguments = cluster().grid.arguments;
+  if (!arguments.empty() && overlap(arguments, map, sizeof matrix) == 0) {
+    fault(this_lane(), "its tensor map is a copy: TMA needs the one in the kernel's arguments");
+  }
+  std::memcpy(&matrix, map, sizeof matrix);
+  if (matrix.tag != TiledMatrix::valid_tag) fault(this_lane(), "its tensor map has not been encoded");
+  return matrix;
+}
+
+// The place of a box in its matrix.
+struct Box {
+  TiledMatrix matrix;
+  std::int64_t first_byte;
+  std::int64_t first_row;
+
+  [[nodiscard]] int bytes() const { return matrix.lines * matrix.line_bytes; }
+  [[nodiscard]] bool has_row(int line) const { return first_row + line >= 0 && first_row + line < matrix.rows; }
+  [[nodiscard]] std::byte* address(int line, int byte) const {
+    return matrix.data + ((first_row + line) * matrix.stride_bytes + first_byte + byte);
+  }
+
+  // How many of each line's bytes lie before this byte of a row.
+  [[nodiscard]] int bytes_before(std::int64_t row_byte) const {
+    return static_cast<int>(min<std::int64_t>(max<std::int64_t>(row_byte - first_byte, 0), matrix.line_bytes));
+  }
+};
+
+WEFT_MODEL Box locate_box(const void* map, int inner, int outer) {
+  const TiledMatrix matrix = decode_tensor_map(map);
+  const std::int64_t first_byte = std::int64_t{inner} * matrix.element_bytes;
+  if (first_byte % chunk_bytes != 0) {
+    fault(this_lane(), "its TMA box at inner coordinate %d is misaligned: it must start at a multiple of 16 bytes",
+          inner);
+  }
+  return {matrix, first_byte, outer};
+}
+
+inline constexpr int box_alignment = 128;
+
+// `data` holds zeros.
+inline void read_box(const Box& box, std::byte* data) {
+  const int begin = box.bytes_before(0);
+  const int bytes = box.bytes_before(box.matrix.row_bytes) - begin;
+  for (int line = 0; line < box.matrix.lines; ++line) {
+    if (bytes == 0 || !box.has_row(line)) continue;
+    touch_global("TMA load", Route::to_shared, box.address(line, begin), bytes, chunk_bytes);
+    std::memcpy(data + line * box.matrix.line_bytes + begin, box.address(line, begin), static_cast<std::size_t>(bytes));
+  }
+}
+
+inline void check_mbarrier_for_tma(const Lane& lane, const Block& block, int offset) {
+  const Event& event = cluster().events[find_mbarrier(lane, block, offset).initialisation];
+  if (event.access != Access::fenced_barrier_init && !lane.view.knows(event.actor, event.time, Order::fenced)) {
+    fault(lane, "its TMA load uses the mbarrier at shared offset %d of block %d with no fence_barrier_init before",
+          offset, block.index);
+  }
+}
+
+// To each block whose rank's bit is set.
+WEFT_MODEL void tma_load(void* to, const void* map, int inner, int outer, void* barrier, unsigned ranks) {
+  Lane& lane = this_lane();
+  Cluster& state = cluster();
+  const Box box = locate_box(map, inner, outer);
+  const int offset = shared_offset(lane, "TMA load", to, box.bytes(), box_alignment);
+  const int barrier_offset = mbarrier_offset(barrier);
+  if (ranks == 0) fault(lane, "its TMA multicast names no block");
+
+  const std::size_t first = state.transfers.size();
+  for (; ranks != 0; ranks &= ranks - 1) {
+    const EventId event = start_event(lane, Access::tma_load);
+    Block& block = visit(lane, __builtin_ctz(ranks), event);
+    check_mbarrier_for_tma(lane, block, barrier_offset);
+    for (int at = offset; at < offset + box.bytes(); at += chunk_bytes) {
+      const int chunk = swizzled(at, box.matrix.line_bytes);
+      check_shared(lane, "TMA load", chunk, chunk_bytes, chunk_bytes);
+      std::memset(touch_shared(lane, block, chunk, chunk_bytes, event), poison, chunk_bytes);
+    }
+    state.transfers.push_back({&block, offset, box.matrix.line_bytes, {}, barrier_offset, event, lane.view});
+    Transfer& transfer = state.transfers.back();
+    transfer.issuer.own = tick();
+    if (&transfer == &state.transfers[first]) {
+      transfer.box.resize(static_cast<std::size_t>(box.bytes()));
+      read_box(box, transfer.box.data());
+    } else {
+      transfer.box = state.transfers[first].box;
+    }
+  }
+  for (std::size_t i = state.transfers.size(); i-- > first;) {
+    if (state.random.below(4) == 0) land_transfer(i);
+  }
+}
+
+WEFT_MODEL void tma_store(const void* map, int inner, int outer, const void* from) {
+  Lane& lane = this_lane();
+  const Box box = locate_box(map, inner, outer);
+  const int offset = shared_offset(lane, "TMA store", from, box.bytes(), box_alignment);
+  if (inner < 0 || outer < 0) fault(lane, "a TMA store cannot start at (%d, %d), before the matrix", inner, outer);
+
+  const int line_bytes = box.matrix.line_bytes;
+  const int stored_bytes = box.bytes_before(round_up(box.matrix.row_bytes, chunk_bytes));  // whole chunks: the overrun
+  AsyncRead& read = lane.tma_stores.emplace_back();
+  read.event = start_event(lane, Access::tma_store);
+  for (int line = 0; line < box.matrix.lines; ++line) {
+    StoredRow row{nullptr, stored_bytes, {}};
+    for (int at = 0; at < line_bytes; at += chunk_bytes) {
+      const int chunk = swizzled(offset + line * line_bytes + at, line_bytes);
+      check_shared(lane, "TMA store", chunk, chunk_bytes, chunk_bytes);
+      std::memcpy(row.data + at, read_async(lane, read, chunk), chunk_bytes);
+    }
+    if (stored_bytes == 0 || !box.has_row(line)) continue;
+    row.to = box.address(line, 0);
+    touch_global("TMA store", Route::to_global, row.to, stored_bytes, chunk_bytes);
+    cluster().stored_rows.push_back(row);
+  }
+  read.checksum = checksum(lane, read);
+}
+
+WEFT_MODEL void wait_tma_stores(int pending) {
+  require_hopper("TMA");
+  Lane& lane = this_lane();
+  auto store = lane.tma_stores.begin();
+  for (; lane.tma_stores.end() - store > pending; ++store) finish_async_read(lane, *store);
+  lane.tma_stores.erase(lane.tma_stores.begin(), store);
+}
+
+inline void land_tma_stores() {
+  for (const StoredRow& row : cluster().stored_rows) std::memcpy(row.to, row.data, static_cast<std::size_t>(row.bytes));
+}
+
+}  // namespace weft::detail::emulation
