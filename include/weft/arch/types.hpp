@@ -17,6 +17,11 @@ inline constexpr int warps_per_warpgroup = 4;
 // The most dynamic shared memory that a block can have on the best GPU of a target.
 WEFT_HOST_DEVICE constexpr int shared_capacity(Target target) { return (target == Target::sm90 ? 227 : 163) * 1024; }
 
+// The same on the least GPU of a target: sm86 and sm89 have 99 KB.
+WEFT_HOST_DEVICE constexpr int portable_shared_capacity(Target target) {
+  return (target == Target::sm90 ? 227 : 99) * 1024;
+}
+
 // What each resident block costs beyond its own allocation.
 inline constexpr int shared_bytes_reserved = 1024;
 
@@ -64,6 +69,8 @@ struct DeviceInfo {
   int capability = 0;  // 90 for Hopper
   int multiprocessors = 0;
   int shared_bytes = 0;  // the most that a block can have
+
+  friend bool operator==(const DeviceInfo&, const DeviceInfo&) = default;
 };
 
 // A __global__ function as the host sees it.
@@ -81,12 +88,6 @@ struct LoadedKernel {
   // By the number of blocks in a cluster: how many clusters the device runs at once.
   Array<int, max_cluster_blocks + 1> resident_clusters{};
 };
-
-namespace {
-// Translation units may be compiled with different architecture flags. As a template argument, this keeps the linker
-// from giving one unit another's kernels.
-struct ThisUnit {};
-}  // namespace
 
 }  // namespace detail
 }  // namespace weft

@@ -50,6 +50,7 @@ struct Config {
   Shape cluster = {1, 1, 1};  // blocks along m and n share operands by multicast, and blocks along k split K
   int band = 0;               // rows of tiles that are walked together, so that the L2 holds what they share
   bool stream_k = false;      // divide the last tiles' K blocks evenly over the GPU, through the workspace
+  bool realign = false;       // copy an A or B that is not aligned enough to the workspace first
 
   friend bool operator==(const Config&, const Config&) = default;
 };

@@ -76,9 +76,7 @@ struct Transformed<Lower, Transform, At, Indices<Before...>, Indices<Upper...>, 
 
   WEFT_HOST_DEVICE constexpr bool valid(const Array<Index, rank>& index) const {
     if constexpr (Transform::guards) {
-      // Both sides are cheap, and && would branch.
-      return static_cast<bool>(static_cast<int>(transform.valid(Own{index[At + Upper]...})) &
-                               static_cast<int>(lower.valid(lowered(index))));
+      return both(transform.valid(Own{index[At + Upper]...}), lower.valid(lowered(index)));
     } else if constexpr (Lower::guards) {
       return lower.valid(lowered(index));
     } else {

@@ -20,11 +20,6 @@ WEFT_HOST_DEVICE constexpr Constant<A + B> operator+(Constant<A>, Constant<B>) {
   return {};
 }
 
-template <int A, int B>
-WEFT_HOST_DEVICE constexpr Constant<A * B> operator*(Constant<A>, Constant<B>) {
-  return {};
-}
-
 // A run-time integer that its maker promises to be a multiple of Factor. Vector widths are derived from such promises.
 template <int Factor>
 struct Multiple {
@@ -47,6 +42,16 @@ inline constexpr int known_factor<Constant<N>> = N < 0 ? -N : N;
 template <int Factor>
 inline constexpr int known_factor<Multiple<Factor>> = Factor;
 
+// A product that keeps what is known about its factors.
+template <class... Factors>
+WEFT_HOST_DEVICE constexpr auto product(Factors... factors) {
+  if constexpr ((... && is_constant<Factors>)) {
+    return Constant<(1 * ... * Factors::value)>{};
+  } else {
+    return Multiple<(... * known_factor<Factors>)>{(... * static_cast<std::int64_t>(factors))};
+  }
+}
+
 template <class T>
 WEFT_HOST_DEVICE constexpr T min(T a, T b) {
   return b < a ? b : a;
@@ -56,6 +61,9 @@ template <class T>
 WEFT_HOST_DEVICE constexpr T max(T a, T b) {
   return a < b ? b : a;
 }
+
+// a && b without the branch.
+WEFT_HOST_DEVICE constexpr bool both(bool a, bool b) { return (static_cast<int>(a) & static_cast<int>(b)) != 0; }
 
 WEFT_HOST_DEVICE constexpr int gcd(int a, int b) {
   while (b != 0) {
@@ -81,32 +89,37 @@ WEFT_HOST_DEVICE constexpr auto round_up(A a, B b) {
   return ceil_div(a, b) * b;
 }
 
-// Divides integers in [0, 2^63) by a run-time value with a multiplication and a shift. Making one is slow: do it on
-// the host, or outside the loop.
-class Divisor {
+// Divides integers that are not negative by a run-time value, with a multiplication and a shift. Making one is slow:
+// do it on the host, or outside the loop.
+template <class Integer>
+class BasicDivisor {
+  using Unsigned = std::make_unsigned_t<Integer>;
+  using Wide = std::conditional_t<sizeof(Integer) == 8, __uint128_t, std::uint64_t>;
+  static constexpr int bits = 8 * sizeof(Integer);
+
  public:
-  Divisor() = default;
+  BasicDivisor() = default;
 
   // An empty dimension is never indexed, so 0 is taken as 1.
-  WEFT_HOST_DEVICE constexpr explicit Divisor(std::int64_t value) : value_(max<std::int64_t>(value, 1)) {
-    while ((std::uint64_t{1} << shift_) < static_cast<std::uint64_t>(value_)) ++shift_;
-    multiplier_ = static_cast<std::uint64_t>((Wide{1} << (63 + shift_)) / static_cast<Wide>(value_)) + 1;
+  WEFT_HOST_DEVICE constexpr explicit BasicDivisor(Integer value) : value_(max<Integer>(value, 1)) {
+    while ((Unsigned{1} << shift_) < static_cast<Unsigned>(value_)) ++shift_;
+    multiplier_ = static_cast<Unsigned>((Wide{1} << (bits - 1 + shift_)) / static_cast<Wide>(value_)) + 1;
   }
 
-  WEFT_HOST_DEVICE constexpr operator std::int64_t() const { return value_; }
+  WEFT_HOST_DEVICE constexpr operator Integer() const { return value_; }
 
-  WEFT_HOST_DEVICE constexpr std::int64_t divide(std::int64_t n) const {
-    const Wide product = static_cast<Wide>(multiplier_) * (static_cast<std::uint64_t>(n) << 1);
-    return static_cast<std::int64_t>(static_cast<std::uint64_t>(product >> 64) >> shift_);
+  WEFT_HOST_DEVICE constexpr Integer divide(Integer n) const {
+    const Wide product = static_cast<Wide>(multiplier_) * (static_cast<Unsigned>(n) << 1);
+    return static_cast<Integer>(static_cast<Unsigned>(product >> bits) >> shift_);
   }
 
  private:
-  using Wide = __uint128_t;
-
-  std::int64_t value_ = 1;
-  std::uint64_t multiplier_ = (std::uint64_t{1} << 63) + 1;
+  Integer value_ = 1;
+  Unsigned multiplier_ = (Unsigned{1} << (bits - 1)) + 1;
   int shift_ = 0;
 };
+
+using Divisor = BasicDivisor<std::int64_t>;
 
 template <class Index>
 struct Division {
@@ -114,9 +127,9 @@ struct Division {
   Index remainder;
 };
 
-template <class Index>
-WEFT_HOST_DEVICE constexpr Division<Index> divide(Index n, const Divisor& divisor) {
-  const std::int64_t quotient = divisor.divide(n);
+template <class Index, class Integer>
+WEFT_HOST_DEVICE constexpr Division<Index> divide(Index n, const BasicDivisor<Integer>& divisor) {
+  const Integer quotient = divisor.divide(n);
   return {static_cast<Index>(quotient), static_cast<Index>(n - quotient * divisor)};
 }
 

@@ -19,6 +19,15 @@ class [[nodiscard]] Status {
  public:
   Status() = default;
   Status(StatusCode code, std::string message) : code_(code), message_(std::move(message)) {}
+  Status(const Status&) = default;
+  Status(Status&&) = default;
+  ~Status() = default;
+
+  // If this returned *this, nvcc would warn that every assignment discards a Status.
+  void operator=(Status other) {  // NOLINT(misc-unconventional-assign-operator)
+    code_ = other.code_;
+    message_ = std::move(other.message_);
+  }
 
   [[nodiscard]] bool ok() const { return code_ == StatusCode::success; }
   [[nodiscard]] StatusCode code() const { return code_; }
@@ -35,6 +44,14 @@ class [[nodiscard]] Result {
  public:
   Result(T value) : value_(std::move(value)) {}
   Result(Status refusal) : status_(std::move(refusal)) {}
+  Result(const Result&) = default;
+  Result(Result&&) = default;
+  ~Result() = default;
+
+  void operator=(Result other) {  // NOLINT(misc-unconventional-assign-operator): as for Status
+    status_ = std::move(other.status_);
+    value_ = std::move(other.value_);
+  }
 
   [[nodiscard]] bool ok() const { return status_.ok(); }
   [[nodiscard]] const std::string& message() const { return status_.message(); }

@@ -113,7 +113,7 @@ struct Merge : TransformTraits<1 + sizeof...(Inner), 1, false> {
   Outer outer;
   Tuple<DivisorFor<Inner>...> inner;
 
-  WEFT_HOST_DEVICE constexpr auto lengths() const { return tuple(product(IndicesBelow<inner_count>{})); }
+  WEFT_HOST_DEVICE constexpr auto lengths() const { return tuple(length(IndicesBelow<inner_count>{})); }
 
   template <class Index>
   WEFT_HOST_DEVICE constexpr Array<Index, 1 + inner_count> lower(const Array<Index, 1>& upper) const {
@@ -129,8 +129,8 @@ struct Merge : TransformTraits<1 + sizeof...(Inner), 1, false> {
 
  private:
   template <int... I>
-  WEFT_HOST_DEVICE constexpr auto product(Indices<I...>) const {
-    return (outer * ... * get<I>(inner));
+  WEFT_HOST_DEVICE constexpr auto length(Indices<I...>) const {
+    return product(outer, get<I>(inner)...);
   }
 
   template <int Last, class Index>
@@ -180,10 +180,8 @@ template <int Dim, int... I, class... Lengths>
 WEFT_HOST_DEVICE constexpr auto dense_stride(const TupleItems<Indices<I...>, Lengths...>& lengths) {
   if constexpr (Dim + 1 == sizeof...(I)) {
     return Constant<1>{};
-  } else if constexpr (Dim + 2 == sizeof...(I)) {
-    return get<Dim + 1>(lengths);
   } else {
-    return get<Dim + 1>(lengths) * dense_stride<Dim + 1>(lengths);
+    return product(get<Dim + 1>(lengths), dense_stride<Dim + 1>(lengths));
   }
 }
 
@@ -235,8 +233,9 @@ WEFT_HOST_DEVICE constexpr auto unmerge(Lengths... lengths) {
 
 template <class... Inner>
 WEFT_HOST_DEVICE constexpr auto unmerge(Rest, Inner... inner) {
-  return detail::unbound<1>(
-      [=](auto length) { return detail::dense_embed(tuple(detail::ceil_div(length, (... * inner)), inner...)); });
+  return detail::unbound<1>([=](auto length) {
+    return detail::dense_embed(tuple(detail::ceil_div(length, detail::product(inner...)), inner...));
+  });
 }
 
 // Joins Count dimensions into one, in which the last varies fastest.

@@ -1,0 +1,79 @@
+// The block GEMM: multiplies one K block of fragments into a warp's accumulators, wherever the fragments come from.
+#pragma once
+
+#include <weft/block/tiled_atom.hpp>
+
+namespace weft::detail {
+
+template <class Tiled>
+class BlockGemm {
+  using Atom = typename Tiled::Atom;
+
+ public:
+  // When accumulate returns, this many of the newest K blocks may still be in use.
+  static constexpr int lag = Atom::asynchronous ? 1 : 0;
+
+  WEFT_DEVICE void begin() {
+    if constexpr (Atom::asynchronous) {
+      k_blocks_ = 0;
+    } else {
+      sums_ = {};
+    }
+  }
+
+  // Each argument gives an atom's operand for (repeat, K step).
+  template <class A, class B>
+  WEFT_DEVICE void accumulate(const A& a, const B& b) {
+    if constexpr (Tiled::swapped) {
+      multiply(b, a);
+    } else {
+      multiply(a, b);
+    }
+  }
+
+  WEFT_DEVICE const typename Tiled::Accumulators& finish() {
+    if constexpr (Atom::asynchronous) {
+      wgmma_wait<0>();
+      pin_sums();
+      if (k_blocks_ == 0) sums_ = {};
+    }
+    return sums_;
+  }
+
+ private:
+  template <class First, class Second>
+  WEFT_DEVICE void multiply(const First& first, const Second& second) {
+    if constexpr (Atom::asynchronous) wgmma_fence();
+    WEFT_UNROLL
+    for (int step = 0; step < Tiled::k_steps; ++step) {
+      const auto& wide = second(0, step);
+      WEFT_UNROLL
+      for (int i = 0; i < Tiled::repeats; ++i) {
+        if constexpr (Atom::asynchronous) {
+          // The first wgmma overwrites the sums, which saves clearing them.
+          Atom::multiply(sums_[i], first(i, step), wide, k_blocks_ > 0 || step > 0);
+        } else {
+          Atom::multiply(sums_[i], first(i, step), wide);
+        }
+      }
+    }
+    if constexpr (Atom::asynchronous) {
+      wgmma_commit();
+      wgmma_wait<lag>();
+      ++k_blocks_;
+    }
+  }
+
+  WEFT_DEVICE void pin_sums() {
+    WEFT_UNROLL
+    for (int i = 0; i < Tiled::repeats; ++i) {
+      WEFT_UNROLL
+      for (int j = 0; j < Tiled::width / 2; ++j) pin_register(sums_[i][j]);
+    }
+  }
+
+  typename Tiled::Accumulators sums_{};
+  int k_blocks_ = 0;
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,76 @@
+// Where a block sits in its cluster. Ranks count along M, then N, then K.
+#pragma once
+
+#include <cstdint>
+
+#include <weft/arch/types.hpp>
+#include <weft/core/config.hpp>
+#include <weft/core/integers.hpp>
+
+namespace weft::detail {
+
+// The blocks that need the same tile of an operand. Each loads its part of the tile for all of them.
+struct Peers {
+  int count = 1;
+  int index = 0;           // of this block among them
+  std::uint16_t mask = 1;  // of their ranks
+};
+
+// A plane is the blocks that work on the same range of K.
+struct ClusterPlace {
+  Shape shape;
+  Shape at;
+  int cluster;  // which cluster of the grid
+  int plane_size;
+  int plane_start;
+  int rank_in_plane;
+  Peers sharing_a;
+  Peers sharing_b;
+};
+
+// Made on the host, so that a kernel finds its place with a few instructions.
+class ClusterLayout {
+ public:
+  constexpr explicit ClusterLayout(Shape shape) : shape_(shape), size_(size_of(shape)) {
+    for (int rank = 0; rank < size(); ++rank) {
+      const int m = rank % shape.m;
+      const int n = rank / shape.m % shape.n;
+      const int k = rank / shape.m / shape.n;
+      ranks_[rank] = static_cast<std::uint32_t>(m | n << 4 | k << 8) |
+                     mask(rank - n * shape.m, shape.n, shape.m) << 16 | mask(rank - m, shape.m, 1) << 24;
+    }
+  }
+
+  static constexpr int size_of(Shape shape) { return shape.m * shape.n * shape.k; }
+  [[nodiscard]] constexpr int size() const { return size_of(shape_); }
+
+  WEFT_HOST_DEVICE constexpr ClusterPlace place(int block) const {
+    const auto [cluster, rank] = divide(block, size_);
+    const std::uint32_t fields = ranks_[rank];
+    const Shape at{static_cast<int>(fields & 15), static_cast<int>(fields >> 4 & 15),
+                   static_cast<int>(fields >> 8 & 15)};
+    const int plane_size = shape_.m * shape_.n;
+    return {.shape = shape_,
+            .at = at,
+            .cluster = cluster,
+            .plane_size = plane_size,
+            .plane_start = plane_size * at.k,
+            .rank_in_plane = at.m + shape_.m * at.n,
+            .sharing_a = {shape_.n, at.n, static_cast<std::uint16_t>(fields >> 16 & 255)},
+            .sharing_b = {shape_.m, at.m, static_cast<std::uint16_t>(fields >> 24)}};
+  }
+
+ private:
+  static constexpr std::uint32_t mask(int first, int count, int stride) {
+    std::uint32_t bits = 0;
+    for (int i = 0; i < count; ++i) bits |= 1U << (first + i * stride);
+    return bits;
+  }
+
+  Shape shape_;
+  BasicDivisor<int> size_;
+  // From the lowest bits: m, n and k in 4 bits each, 4 unused, and the masks of A's and B's peers in 8 each.
+  Array<std::uint32_t, max_cluster_blocks> ranks_{};
+};
+
+}  // namespace weft::detail

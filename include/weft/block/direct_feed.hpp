@@ -1,0 +1,91 @@
+// The feed that skips shared memory: each lane loads its own fragments into a ring of registers.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include <weft/block/stage_copy.hpp>
+#include <weft/block/tiled_atom.hpp>
+#include <weft/thread/threadwise_copy.hpp>
+
+namespace weft::detail {
+
+// Policy says whether other warps of the multiprocessor will load the same elements.
+template <class Tiled, class Share, class Operand, int Alignment, int Ring, Reuse Policy>
+class DirectFeed {
+  using Value = typename Operand::Value;
+  using Source = Window<decltype(std::declval<Operand>().template fragments<Alignment, Share>())>;
+  static_assert(Share::is_first || !Tiled::Atom::asynchronous, "wgmma takes only its first operand from registers");
+
+ public:
+  using Arguments = Operand;
+  static constexpr int stage_bytes = 0;
+  static constexpr int max_peers = max_cluster_blocks;
+  static constexpr Needs needs() { return {vector_bytes<Source>}; }
+
+  static Arguments arguments(const Operand& operand, FeedOptions, Status&) { return operand; }
+
+  WEFT_DEVICE DirectFeed(const Arguments& arguments, Value*, Peers, WarpPlace place)
+      : operand_(arguments), place_(place) {}
+
+  WEFT_DEVICE void warm_up() const {}
+  WEFT_DEVICE void fill(int, Barrier*) {}
+
+  WEFT_DEVICE void seek(std::int64_t tile, int k_block) {
+    newest_ = Source(operand_.template fragments<Alignment, Share>(),
+                     tile * (Share::repeats * Share::warps) + Share::first_tile(place_),
+                     std::int64_t{k_block} * block_steps + place_.k * Tiled::k_steps, lane_index());
+    oldest_ = newest_;
+  }
+
+  WEFT_DEVICE void load(int slot, bool wanted) {
+    for_each_fragment([&](int repeat, int step) {
+      ring_[slot][repeat][step] = load_if<Policy>(wanted, fragment_at(newest_, repeat, step));
+    });
+    newest_.step(0, block_steps, 0);
+  }
+
+  // As load, but only as far as the L2.
+  WEFT_DEVICE void prefetch() {
+    for_each_fragment([&](int repeat, int step) { prefetch_window(fragment_at(newest_, repeat, step)); });
+    newest_.step(0, block_steps, 0);
+  }
+
+  // The element-wise operation runs here and not in load, where it would wait for the data.
+  WEFT_DEVICE auto fragments(int, int slot) {
+    if constexpr (!std::is_same_v<typename Operand::Operation, Identity>) {
+      for_each_fragment([&](int repeat, int step) {
+        auto& fragment = ring_[slot][repeat][step];
+        apply(operand_.operation, fragment_at(oldest_, repeat, step), fragment);
+        WEFT_UNROLL
+        for (int w = 0; w < fragment.words.size; ++w) pin_register(fragment.words[w]);
+      });
+      oldest_.step(0, block_steps, 0);
+    }
+    return [&held = ring_[slot]](int repeat, int step) -> const auto& { return held[repeat][step].words; };
+  }
+
+ private:
+  static constexpr int block_steps = Tiled::k_warps * Tiled::k_steps;
+
+  template <class Function>
+  WEFT_DEVICE static void for_each_fragment(const Function& function) {
+    WEFT_UNROLL
+    for (int step = 0; step < Tiled::k_steps; ++step) {
+      WEFT_UNROLL
+      for (int repeat = 0; repeat < Share::repeats; ++repeat) function(repeat, step);
+    }
+  }
+
+  WEFT_DEVICE static Source fragment_at(const Source& k_block, int repeat, int step) {
+    return k_block.stepped(repeat * Share::warps, step, 0);
+  }
+
+  const Operand& operand_;
+  WarpPlace place_;
+  Source newest_;
+  Source oldest_;
+  Array<Array<Array<FragmentOf<Source>, Tiled::k_steps>, Share::repeats>, Ring> ring_{};
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,22 @@
+// What a pipeline may ask of an operand, whichever way it travels.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+
+#include <weft/arch/types.hpp>
+
+namespace weft {
+
+// A feed walks along K. It holds K blocks either in stages of shared memory or in the slots of a register ring, and
+// ignores the calls that concern the other.
+template <class F>
+concept OperandFeed = requires(F feed, std::int64_t tile, int k_block, int stage, int slot, detail::Barrier* full) {
+  { F::stage_bytes } -> std::convertible_to<int>;
+  feed.seek(tile, k_block);
+  feed.fill(stage, full);       // starts the next K block on its way to a stage; TMA reports to `full`
+  feed.load(slot, true);        // starts the next K block on its way to a slot, if it is wanted
+  feed.fragments(stage, slot);  // the oldest K block, for the block GEMM; once for each
+};
+
+}  // namespace weft

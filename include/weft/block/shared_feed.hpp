@@ -1,0 +1,80 @@
+// The feed that goes through shared memory.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include <weft/arch/matrix_descriptor.hpp>
+#include <weft/block/shared_tile.hpp>
+#include <weft/block/stage_copy.hpp>
+#include <weft/block/tiled_atom.hpp>
+
+namespace weft::detail {
+
+// A transposed operand of wgmma must start at the start of a panel.
+template <class Tiled, class Share, class Operand>
+using StageTile =
+    SharedTile<typename Operand::Value, Share::rows, Tiled::tile_k, Operand::rows_are_lines,
+               Tiled::Atom::asynchronous && !Operand::rows_are_lines && !Share::is_first ? Tiled::width : 0>;
+
+template <class Tiled, class Share, class Operand, int Alignment, class Tile = StageTile<Tiled, Share, Operand>>
+using StageCopy = std::conditional_t<Tiled::main_loop == MainLoop::warp_specialised, TmaStageCopy<Operand, Tile>,
+                                     ThreadStageCopy<Operand, Tile, Tiled::threads, Alignment>>;
+
+template <class Tiled, class Share, class Operand, int Alignment>
+class SharedFeed : public StageCopy<Tiled, Share, Operand, Alignment> {
+  using Value = typename Operand::Value;
+  using Atom = typename Tiled::Atom;
+  using Tile = StageTile<Tiled, Share, Operand>;
+  using Copy = StageCopy<Tiled, Share, Operand, Alignment>;
+
+ public:
+  static constexpr int stage_bytes = Tile::size * bytes_of<Value>;
+
+  WEFT_DEVICE SharedFeed(const typename Copy::Arguments& arguments, Value* stages, Peers peers, WarpPlace place)
+      : Copy(arguments, stages, peers), stages_(stages), place_(place) {}
+
+  WEFT_DEVICE void load(int, bool) {}
+
+  WEFT_DEVICE auto fragments(int stage, int) const {
+    Value* data = stages_ + stage * Tile::size;
+    if constexpr (Atom::asynchronous) {
+      return descriptors(data);
+    } else {
+      return registers(data);
+    }
+  }
+
+ private:
+  WEFT_DEVICE auto registers(Value* data) const {
+    const auto tile = Tile::by_rows(data);
+    return [tensor = tile.with(Share::fragments(tile.descriptor)), place = place_](int repeat, int step) {
+      const int down = Share::first_tile(place) + repeat * Share::warps;
+      return shared_fragment<Tile, Atom>(tensor, down, place.k * Tiled::k_steps + step).read().words;
+    };
+  }
+
+  // wgmma reads shared memory itself, from the first row of the whole warpgroup. Every corner that it is pointed to
+  // lies on a line that the swizzle leaves alone, so offsets add.
+  WEFT_DEVICE auto descriptors(Value* data) const {
+    using Matrix = MatrixDescriptor<Tile::panel_bytes, Tile::lines * Tile::panel_bytes, !Tile::rows_are_lines>;
+    constexpr int group = Share::is_first ? warps_per_warpgroup : 1;
+    const int row = divide(Share::first_tile(place_), Constant<group>{}).quotient * group * Share::tile_rows;
+    const Matrix corner(data + offset(row, place_.k * Tiled::k_steps * Atom::k));
+    return [corner](int repeat, int step) {
+      return corner.advanced(offset(repeat * Share::warps * Share::tile_rows, step * Atom::k) * bytes_of<Value>);
+    };
+  }
+
+  WEFT_DEVICE static int offset(int row, int k) { return Tile::by_rows(nullptr).descriptor.offset({row, k}); }
+
+  static_assert(!Atom::asynchronous || !Tile::rows_are_lines || Tiled::k_warps == 1 ||
+                    Tiled::k_steps * Atom::k % Tile::panel_width == 0 ||
+                    Tile::panel_width % (Tiled::k_steps * Atom::k) == 0,
+                "under wgmma, a warp's share of K must be whole panels or lie within one");
+
+  Value* stages_;
+  WarpPlace place_;
+};
+
+}  // namespace weft::detail

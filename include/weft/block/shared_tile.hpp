@@ -1,0 +1,100 @@
+// A tile in shared memory, and how a warp moves fragments in and out of it.
+#pragma once
+
+#include <weft/arch/atoms.hpp>
+#include <weft/core/tensor.hpp>
+#include <weft/thread/threadwise_copy.hpp>
+
+namespace weft::detail {
+
+// The tile keeps the direction of its lines in global memory. They are cut into panels of at most 128 bytes, and a
+// panel's 16-byte chunks are swizzled so that any 8 lines of a chunk column fill all the banks. TMA writes this layout
+// and wgmma reads it. A panel's width also divides Granule.
+template <class T, int Rows, int Columns, bool RowsAreLines, int Granule = 0>
+struct SharedTile {
+  using Value = T;
+  static constexpr bool rows_are_lines = RowsAreLines;
+  static constexpr int size = Rows * Columns;
+  static constexpr int lines = RowsAreLines ? Rows : Columns;
+  static constexpr int line_length = RowsAreLines ? Columns : Rows;
+  static constexpr int panel_width = gcd(gcd(line_length, Granule), 128 / bytes_of<T>);
+  static constexpr int panel_bytes = panel_width * bytes_of<T>;
+  static constexpr int panels = line_length / panel_width;
+  static_assert(panel_bytes % 16 == 0 && lines % 8 == 0, "a tile is made of 8 lines by 16 bytes");
+
+  // (line, element)
+  WEFT_HOST_DEVICE static constexpr auto by_lines(T* data) {
+    const auto chunks =
+        dense<int>(Constant<panels>{}, Constant<lines>{}, Constant<panel_bytes / 16>{}, Constant<16 / bytes_of<T>>{});
+    const auto swizzled = transform(chunks, pass_through(), xor_swizzle<128 / panel_bytes>(), pass_through());
+    return shared_tensor<16>(data, transform(reorder<1, 0, 2, 3>(swizzled), pass_through(), merge<3>()));
+  }
+
+  // (row, column)
+  WEFT_HOST_DEVICE static constexpr auto by_rows(T* data) {
+    const auto tensor = by_lines(data);
+    return tensor.with(transpose_if<!RowsAreLines>(tensor.descriptor));
+  }
+};
+
+// A warp's fragment in a SharedTile, given as a tensor of (tile down, tile across, lane, value). It moves by ldmatrix
+// and stmatrix where the layout is made of their matrices, and by threadwise copy otherwise.
+template <class Tile, bool MadeOfMatrices, class TensorType>
+class SharedFragment {
+  using W = Window<TensorType>;
+  static constexpr bool by_matrices = MadeOfMatrices && bytes_of<typename Tile::Value> == 2;
+  static constexpr bool transposed = !Tile::rows_are_lines;
+
+ public:
+  WEFT_DEVICE SharedFragment(const TensorType& tensor, int down, int across)
+      : tensor_(tensor), down_(down), across_(across) {}
+
+  WEFT_DEVICE FragmentOf<W> read() const {
+    if constexpr (by_matrices) {
+      FragmentOf<W> fragment{};
+      WEFT_UNROLL
+      for (int i = 0; i < whole; i += 8) fragment.template set_vector<8>(i, load_matrices<4, transposed>(line<4>(i)));
+      if constexpr (whole < W::size)
+        fragment.template set_vector<4>(whole, load_matrices<2, transposed>(line<2>(whole)));
+      return fragment;
+    } else {
+      return load(W(tensor_, down_, across_, lane_index()));
+    }
+  }
+
+  template <Target target>
+  WEFT_DEVICE void write(const FragmentOf<W>& fragment) const {
+    if constexpr (by_matrices && target == Target::sm90) {
+      WEFT_UNROLL
+      for (int i = 0; i < whole; i += 8) store_matrices<4, transposed>(line<4>(i), fragment.template vector<8>(i));
+      if constexpr (whole < W::size) store_matrices<2, transposed>(line<2>(whole), fragment.template vector<4>(whole));
+    } else {
+      store(W(tensor_, down_, across_, lane_index()), fragment);
+    }
+  }
+
+ private:
+  static constexpr int whole = W::size / 8 * 8;  // values that move four matrices at a time
+
+  // The line that this lane must point to. A matrix is one pair of values from each lane. Its line r starts with the
+  // first value of lane 4 r or, transposed, with value r % 2 of lane r / 2.
+  template <int Matrices>
+  WEFT_DEVICE auto* line(int first_value) const {
+    const int r = lane_index() % 8;
+    const int value = first_value + lane_index() / 8 % Matrices * 2;
+    return tensor_.data +
+           tensor_.descriptor.offset({down_, across_, transposed ? r / 2 : 4 * r, value + (transposed ? r % 2 : 0)});
+  }
+
+  TensorType tensor_;
+  int down_;
+  int across_;
+};
+
+template <class Tile, class Atom, class TensorType>
+WEFT_DEVICE SharedFragment<Tile, Atom::made_of_matrices, TensorType> shared_fragment(const TensorType& tensor, int down,
+                                                                                     int across) {
+  return {tensor, down, across};
+}
+
+}  // namespace weft::detail

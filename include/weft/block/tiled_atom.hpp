@@ -1,0 +1,88 @@
+// How a block's warps cover its tile with matrix atoms.
+//
+// An atom has a first and a second operand. If B is the first, the block computes the transposed product, and only
+// this file and the block GEMM know.
+#pragma once
+
+#include <type_traits>
+
+#include <weft/arch/atoms.hpp>
+#include <weft/core/config.hpp>
+
+namespace weft::detail {
+
+// A warp's position. Warps count along the first operand, then the second, then K.
+struct WarpPlace {
+  int first;
+  int second;
+  int k;
+};
+
+// One operand's side of a TiledAtom: a warp takes `repeats` atom tiles, `warps` apart.
+template <class Tiled, bool IsFirst>
+struct OperandShare {
+  using Atom = typename Tiled::Atom;
+  static constexpr bool is_first = IsFirst;
+  static constexpr int rows = IsFirst ? Tiled::first_rows : Tiled::second_rows;
+  static constexpr int tile_rows = IsFirst ? atom_rows : Tiled::width;
+  static constexpr int warps = IsFirst ? Tiled::first_warps : Tiled::second_warps;
+  static constexpr int repeats = IsFirst ? Tiled::repeats : 1;
+
+  // (row, K) to (atom tile, K step, lane, value)
+  template <Descriptor D>
+  WEFT_HOST_DEVICE static constexpr auto fragments(const D& descriptor) {
+    if constexpr (IsFirst) {
+      return Atom::first(descriptor);
+    } else {
+      return Atom::template second<Tiled::width>(descriptor);
+    }
+  }
+
+  WEFT_HOST_DEVICE static constexpr int first_tile(WarpPlace place) { return IsFirst ? place.first : place.second; }
+};
+
+// Every member of `config` but the stages is resolved.
+template <Config config, class AtomType>
+struct TiledAtom {
+  using Atom = AtomType;
+  static constexpr Target target = config.target;
+  static constexpr MainLoop main_loop = config.main_loop;
+  static constexpr Staging c_staging = config.c_staging;
+  static constexpr bool has_ring = config.ring > 1;
+  static constexpr bool swapped = config.first_operand == FirstOperand::b;
+
+  static constexpr int first_rows = swapped ? config.tile.n : config.tile.m;
+  static constexpr int second_rows = swapped ? config.tile.m : config.tile.n;
+  static constexpr int tile_k = config.tile.k;
+  static constexpr int first_warps = swapped ? config.warps.n : config.warps.m;
+  static constexpr int second_warps = swapped ? config.warps.m : config.warps.n;
+  static constexpr int k_warps = config.warps.k;
+  static constexpr int plane_warps = first_warps * second_warps;
+  static constexpr int warps = plane_warps * k_warps;
+  static constexpr int threads = warps * warp_size;
+
+  // One warp's work in a K block: repeats x k_steps atoms of 16 x width.
+  static constexpr int repeats = first_rows / (first_warps * atom_rows);
+  static constexpr int width = second_rows / second_warps;
+  static constexpr int k_steps = tile_k / (k_warps * Atom::k);
+
+  static_assert(repeats > 0 && first_rows % (first_warps * atom_rows) == 0,
+                "each warp needs a multiple of 16 rows of the first operand");
+  static_assert(width > 0 && second_rows % (second_warps * 8) == 0,
+                "each warp needs a multiple of 8 rows of the second operand");
+  static_assert(k_steps > 0 && tile_k % (k_warps * Atom::k) == 0, "each warp needs a multiple of 16 of the tile's K");
+  static_assert(!Atom::asynchronous || (first_warps % warps_per_warpgroup == 0 && width <= 256),
+                "wgmma needs a multiple of 4 warps along its first operand, and takes at most 256 rows of its second");
+
+  using A = OperandShare<TiledAtom, !swapped>;
+  using B = OperandShare<TiledAtom, swapped>;
+  using Accumulators = Array<Array<float, width / 2>, repeats>;
+
+  WEFT_HOST_DEVICE static constexpr WarpPlace place(int warp) {
+    const auto first = divide(warp, Constant<first_warps>{});
+    const auto second = divide(first.quotient, Constant<second_warps>{});
+    return {first.remainder, second.remainder, k_warps == 1 ? 0 : second.quotient};
+  }
+};
+
+}  // namespace weft::detail

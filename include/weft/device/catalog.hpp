@@ -1,0 +1,140 @@
+// A set of instances, and the choice among them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include <weft/device/cost_model.hpp>
+#include <weft/device/describe.hpp>
+#include <weft/device/dispatch.hpp>
+
+namespace weft::detail {
+
+struct Catalog {
+  std::span<const Instance> instances;
+  Kernel workspace_kernel;
+};
+
+// Calls visit(config) for each schedule that the front door considers for an instance.
+template <class Visit>
+void for_each_schedule(const Instance& instance, const Visit& visit) {
+  constexpr Shape clusters[] = {{1, 1, 1}, {2, 1, 1}, {1, 2, 1}, {2, 2, 1}, {4, 1, 1}, {1, 4, 1}, {1, 1, 2},
+                                {1, 1, 3}, {1, 1, 4}, {1, 1, 6}, {1, 1, 8}, {2, 1, 2}, {1, 2, 2}};
+  Config config = instance.config;
+  config.realign = true;
+  for (const bool stream_k : {false, true}) {
+    for (const Shape cluster : clusters) {
+      config.stream_k = stream_k;
+      config.cluster = cluster;
+      if (stream_k && ClusterLayout::size_of(cluster) > 2) continue;
+      if (schedule_fault(instance, config) == nullptr) visit(config);
+    }
+  }
+}
+
+inline std::vector<Config> list_instances(const Catalog& catalog) {
+  std::vector<Config> configs;
+  for (const Instance& instance : catalog.instances) {
+    for_each_schedule(instance, [&](const Config& config) { configs.push_back(config); });
+  }
+  return configs;
+}
+
+inline const Instance* find_instance(const Catalog& catalog, const Config& config) {
+  for (const Instance& instance : catalog.instances) {
+    if (instance.config == without_schedule(config)) return &instance;
+  }
+  return nullptr;
+}
+
+// Calls visit(dispatch) for each way to run the problem, however much workspace it takes. If there is none, it returns
+// the refusal of the last instance with the right staging: the lists end with those that refuse the least.
+template <class Visit>
+Status for_each_dispatch(const Catalog& catalog, const Problem& problem, const Options& options, DeviceKernels& device,
+                         const Visit& visit) {
+  Status refusal = unsupported("no instance has the b_staging that the options ask for");
+  for (const Instance& instance : catalog.instances) {
+    if (options.b_staging != Staging::automatic && options.b_staging != instance.config.b_staging) continue;
+    const Result<Dispatch> admitted = admit(instance, true, problem, options, device);
+    if (admitted.status().code() == StatusCode::runtime_error) return admitted.status();
+    if (admitted.ok() || !refusal.ok()) refusal = admitted.status();
+    if (!admitted.ok()) continue;
+    for_each_schedule(instance, [&](const Config& config) {
+      if (options.batch_invariant && splits_k(config)) return;
+      const Dispatch dispatch = scheduled(admitted.value(), config);
+      if (dispatch.schedule.resident_clusters > 0) visit(dispatch);
+    });
+  }
+  return refusal;
+}
+
+struct Selection {
+  Dispatch dispatch{};
+  double microseconds = 0;
+  int candidates = 0;
+};
+
+inline Result<Selection> select(const Catalog& catalog, const Problem& problem, const Options& options,
+                                DeviceKernels& device) {
+  Selection best;
+  const Status status = for_each_dispatch(catalog, problem, options, device, [&](const Dispatch& dispatch) {
+    if (dispatch.workspace.bytes() > options.workspace.size()) return;
+    const double microseconds = predicted_microseconds(dispatch, problem, device.info());
+    if (best.candidates == 0 || microseconds < best.microseconds) best = {dispatch, microseconds, best.candidates};
+    ++best.candidates;
+  });
+  if (!status.ok()) return status;
+  if (best.candidates == 0) return unsupported("this build has no instance that takes the problem without a workspace");
+  return best;
+}
+
+// A model calls with the same few shapes again and again, and weighing every instance costs more than a launch.
+class SelectionCache {
+ public:
+  static Result<Selection> select(const Catalog& catalog, const Problem& problem, const Options& options,
+                                  DeviceKernels& device) {
+    thread_local std::vector<Entry> entries(capacity);
+    const Key key{
+        &catalog,
+        device.info(),
+        {problem.m, problem.n, problem.k, problem.a.stride, problem.b.stride, problem.c.stride},
+        {problem.a.address() % 16, problem.b.address() % 16, problem.c.address() % 16, options.workspace.size()},
+        options.b_staging,
+        options.batch_invariant};
+    Entry& entry = entries[key.hash() % capacity];
+    if (entry.key == key) return entry.selection;
+    Result<Selection> selection = detail::select(catalog, problem, options, device);
+    if (selection.ok()) entry = {key, selection.value()};
+    return selection;
+  }
+
+ private:
+  static constexpr std::size_t capacity = 251;
+
+  // All that a selection depends on.
+  struct Key {
+    const Catalog* catalog;
+    DeviceInfo device;
+    Array<std::int64_t, 6> sizes;
+    Array<std::size_t, 4> memory;
+    Staging b_staging;
+    bool batch_invariant;
+
+    friend bool operator==(const Key&, const Key&) = default;
+
+    [[nodiscard]] std::size_t hash() const {
+      auto value = reinterpret_cast<std::size_t>(catalog) + static_cast<std::size_t>(device.ordinal);
+      for (const std::int64_t size : sizes.items) value = value * 1000003 + static_cast<std::size_t>(size);
+      return value;
+    }
+  };
+
+  struct Entry {
+    Key key{};
+    Selection selection{};
+  };
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,40 @@
+// A Config's name.
+#pragma once
+
+#include <string>
+
+#include <weft/core/config.hpp>
+#include <weft/core/status.hpp>
+
+namespace weft {
+
+// Such as "sm90_128x256x64_wgmma_specialised_b-shared_w8x1x1_s4_cluster2x1x1". It is for people, and may change.
+// What is automatic or usual is left out.
+inline std::string to_string(const Config& config) {
+  using detail::text;
+  const auto shape = [](Shape s) { return text(s.m, "x", s.n, "x", s.k); };
+  std::string name = config.target == Target::automatic ? "" : config.target == Target::sm90 ? "sm90_" : "sm80_";
+  name += shape(config.tile);
+  const auto add = [&](bool applies, const auto&... parts) { name += applies ? text("_", parts...) : ""; };
+
+  add(config.instruction == Instruction::wgmma, "wgmma");
+  add(config.instruction == Instruction::mma_sync, "mma");
+  add(config.main_loop == MainLoop::warp_specialised, "specialised");
+  add(config.main_loop == MainLoop::multistage, "multistage");
+  add(config.a_staging == Staging::direct, "a-direct");
+  add(config.b_staging == Staging::direct, "b-direct");
+  add(config.b_staging == Staging::shared, "b-shared");
+  add(config.c_staging == Staging::direct, "c-direct");
+  add(config.first_operand == FirstOperand::b, "b-first");
+  add(config.warps != Shape{}, "w", shape(config.warps));
+  add(config.stages > 0, "s", config.stages);
+  add(config.ring > 1, "r", config.ring);
+  add(config.alignment != Config{}.alignment, "align", config.alignment);
+  add(config.resident_blocks != 1, "resident", config.resident_blocks);
+  add(config.cluster != Config{}.cluster, "cluster", shape(config.cluster));
+  add(config.band > 0, "band", config.band);
+  add(config.stream_k, "stream-k");
+  return name;
+}
+
+}  // namespace weft

@@ -1,0 +1,169 @@
+// Whether an instance can take a problem under a given schedule, and the launch if it can.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include <weft/device/device_kernels.hpp>
+#include <weft/device/instance.hpp>
+#include <weft/device/workspace.hpp>
+
+namespace weft::detail {
+
+// An instance that has been found able to take a problem.
+struct Dispatch {
+  const Instance* instance = nullptr;
+  LoadedKernel kernel{};
+  Config config{};  // with the schedule
+  Schedule schedule{};
+  WorkspacePlan workspace{};
+};
+
+inline Status check_operand(const char* name, const Lines& operand, Needs needs) {
+  if (operand.meets(needs)) return {};
+  if (needs.tma && !operand.within_tma_limits()) {
+    return unsupported("this instance copies ", name, " by TMA, which takes extents up to ", tma_max_extent,
+                       " and strides up to ", tma_max_stride_bytes, " bytes");
+  }
+  return unsupported(
+      "this instance needs the pointer",
+      needs.tma ? " and the leading dimension of " : ", the leading dimension and the contiguous extent of ", name,
+      " aligned to ", needs.tma ? tma_alignment : needs.vector_bytes, " bytes, but they are ", operand.address() % 16,
+      " past a multiple of 16, ", operand.stride * operand.element_bytes,
+      needs.tma ? "" : text(" and ", operand.length * operand.element_bytes));
+}
+
+// How many bytes of workspace it takes to make the operand fit, if it may be realigned.
+inline Result<std::size_t> fit_operand(const char* name, const Lines& operand, const OperandLimits& limits,
+                                       bool realign) {
+  if (operand.meets(limits.needs)) return std::size_t{0};
+  if (realign && limits.realignable && realigned(operand).meets(limits.needs)) {
+    return std::size_t{realigned(operand).span_bytes()};
+  }
+  return check_operand(name, operand, limits.needs);
+}
+
+// The checks that do not depend on the schedule.
+inline Result<Dispatch> admit(const Instance& instance, bool realign, const Problem& problem, const Options& options,
+                              DeviceKernels& device) {
+  if (options.b_staging != Staging::automatic && options.b_staging != instance.config.b_staging) {
+    return unsupported("the options ask for another b_staging than this instance has");
+  }
+  if (options.batch_invariant && !instance.sums_in_order) {
+    return unsupported("this instance splits or permutes K, which batch_invariant rules out");
+  }
+  const Result<std::size_t> a = fit_operand("A", problem.a, instance.a, realign);
+  if (!a.ok()) return a.status();
+  const Result<std::size_t> b = fit_operand("B", problem.b, instance.b, realign);
+  if (!b.ok()) return b.status();
+  const Result<LoadedKernel> kernel = device.load(instance.kernel);
+  if (!kernel.ok()) return kernel.status();
+
+  const Shape tile = instance.config.tile;
+  const Schedule schedule{{ceil_div(problem.m, tile.m), ceil_div(problem.n, tile.n)},
+                          static_cast<int>(ceil_div(problem.k, tile.k))};
+  return Dispatch{&instance, kernel.value(), instance.config, schedule, {a.value(), b.value()}};
+}
+
+// Null if the instance's kernel can run under the config's schedule, and else why not.
+inline const char* schedule_fault(const Instance& instance, const Config& config) {
+  const auto [m, n, k] = config.cluster;
+  if (min(m, min(n, k)) < 1 || max(m, max(n, k)) > max_cluster_blocks || m * n * k > max_cluster_blocks) {
+    return "a cluster has 1 to 8 blocks";
+  }
+  if (m * n > 1 && !instance.multicasts) return "a cluster along M or N needs the warp-specialised main loop";
+  if (instance.a.max_peers % n != 0 || instance.b.max_peers % m != 0) {
+    return "a cluster along M or N must divide the tile that it shares into a power of two of parts, of 8 lines or "
+           "more";
+  }
+  if (k > 1 && !instance.splits_cluster) return "a cluster along K needs sm90";
+  if (config.stream_k && !instance.splits_workspace) {
+    return "stream-K needs StreamKWalk, C through shared memory and one warp along K";
+  }
+  if (config.stream_k && k > 1) return "stream-K needs a cluster of 1 along K";
+  return config.band < 0 ? "a band has at least 1 row" : nullptr;
+}
+
+// The tiles that run together should cover a square of C: that asks the least of the memory behind the L2.
+inline int square_band(Shape tile, int resident_blocks) {
+  int band = 1;
+  while (2 * band * band * tile.m <= resident_blocks * tile.n) band *= 2;
+  return band;
+}
+
+// Gives an admitted dispatch the schedule of `config`, which has no fault.
+inline Dispatch scheduled(Dispatch dispatch, const Config& config) {
+  Schedule& schedule = dispatch.schedule;
+  schedule.cluster = config.cluster;
+  schedule.resident_clusters = dispatch.kernel.resident_clusters[ClusterLayout::size_of(config.cluster)];
+  schedule.band =
+      config.band > 0 ? config.band : square_band(dispatch.config.tile, dispatch.kernel.resident_clusters[1]);
+  schedule.stream_k = config.stream_k;
+  if (schedule.resident_clusters > 0) {
+    const auto slots = static_cast<std::size_t>(StreamKWalk<>::slots(schedule));
+    dispatch.workspace.counter_bytes = slots * sizeof(int);
+    dispatch.workspace.sum_bytes =
+        slots * sizeof(float) * static_cast<std::size_t>(dispatch.config.tile.m * dispatch.config.tile.n);
+  }
+  dispatch.config.cluster = config.cluster;
+  dispatch.config.band = config.band;
+  dispatch.config.stream_k = config.stream_k;
+  dispatch.config.realign = config.realign;
+  return dispatch;
+}
+
+inline bool splits_k(const Config& config) { return config.cluster.k > 1 || config.stream_k; }
+
+// Every check but the size of the workspace.
+inline Result<Dispatch> dispatch_as(const Instance& instance, const Config& config, const Problem& problem,
+                                    const Options& options, DeviceKernels& device) {
+  if (const char* fault = schedule_fault(instance, config)) return unsupported(fault);
+  if (options.batch_invariant && splits_k(config)) {
+    return unsupported("this schedule splits K, which batch_invariant rules out");
+  }
+  const Result<Dispatch> admitted = admit(instance, config.realign, problem, options, device);
+  if (!admitted.ok()) return admitted;
+  const Dispatch dispatch = scheduled(admitted.value(), config);
+  if (dispatch.schedule.resident_clusters == 0) {
+    return unsupported("this GPU cannot hold a cluster of ", ClusterLayout::size_of(config.cluster), " such blocks");
+  }
+  return dispatch;
+}
+
+// About what the memory system delivers while one kernel ends and the next starts.
+inline int early_k_blocks(const Dispatch& dispatch) {
+  constexpr std::int64_t early_bytes = 8 << 20;
+  const Schedule& schedule = dispatch.schedule;
+  const std::int64_t columns =
+      min<std::int64_t>(schedule.tiles.n * schedule.cluster.k, dispatch.kernel.resident_clusters[1]);
+  return static_cast<int>(early_bytes / (columns * dispatch.config.tile.n * dispatch.config.tile.k * 2));
+}
+
+inline Status launch(const Dispatch& dispatch, const Problem& problem, const Options& options, const void* call,
+                     const Kernel& workspace_kernel, DeviceKernels& device) {
+  const std::size_t workspace_bytes = dispatch.workspace.bytes();
+  if (workspace_bytes > options.workspace.size()) {
+    return unsupported("this instance needs a workspace of ", workspace_bytes, " bytes for this problem, but has ",
+                       options.workspace.size());
+  }
+  const Schedule& schedule = dispatch.schedule;
+  const bool b_read_once = schedule.tiles.m <= schedule.cluster.m;
+  LaunchRequest request{.problem = problem,
+                        .schedule = schedule,
+                        .slots = {},
+                        .alpha = problem.k == 0 ? 0 : options.alpha,
+                        .beta = options.beta,
+                        .b_reuse = b_read_once ? Reuse::none : Reuse::expected,
+                        .early_k_blocks = options.constant_b && workspace_bytes == 0 ? early_k_blocks(dispatch) : 0,
+                        .stream = options.stream};
+  if (workspace_bytes > 0) {
+    const Result<LoadedKernel> kernel = device.load(workspace_kernel);
+    if (!kernel.ok()) return kernel.status();
+    if (Status status = ready_workspace(dispatch.workspace, options.workspace, kernel.value(), request); !status.ok()) {
+      return status;
+    }
+  }
+  return dispatch.instance->launch(dispatch.kernel, request, call);
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,100 @@
+// The front door's functions, after it has erased their types.
+#pragma once
+
+#include <cstddef>
+
+#include <weft/device/catalog.hpp>
+
+namespace weft::detail {
+
+struct Request {
+  AnyView a;
+  AnyView b;
+  AnyView c;
+  const Options& options;
+};
+
+// Checks the request, and calls action(problem, device) unless C is empty.
+template <class Answer, class Action>
+Answer with_problem(const Request& request, const Answer& if_empty, const Action& action) {
+  const Result<Problem> problem = make_problem(request.a, request.b, request.c, request.options);
+  if (!problem.ok()) return problem.status();
+  if (problem.value().empty()) return if_empty;
+  const Result<DeviceKernels*> device = DeviceKernels::current();
+  if (!device.ok()) return device.status();
+  return action(problem.value(), *device.value());
+}
+
+inline Status run_selected(const Catalog& catalog, const Request& request, const void* call) {
+  return with_problem(request, Status{}, [&](const Problem& problem, DeviceKernels& device) {
+    const Result<Selection> selection = SelectionCache::select(catalog, problem, request.options, device);
+    if (!selection.ok()) return selection.status();
+    return launch(selection.value().dispatch, problem, request.options, call, catalog.workspace_kernel, device);
+  });
+}
+
+inline Status run_instance(const Instance& instance, const Config& schedule, const Kernel& workspace_kernel,
+                           const Request& request, const void* call) {
+  return with_problem(request, Status{}, [&](const Problem& problem, DeviceKernels& device) {
+    const Result<Dispatch> dispatch = dispatch_as(instance, schedule, problem, request.options, device);
+    if (!dispatch.ok()) return dispatch.status();
+    return launch(dispatch.value(), problem, request.options, call, workspace_kernel, device);
+  });
+}
+
+inline Status run_listed(const Catalog& catalog, const Config& config, const Request& request, const void* call) {
+  const Instance* instance = find_instance(catalog, config);
+  if (instance == nullptr) return invalid_argument(to_string(config), " is not among the instances for these views");
+  return run_instance(*instance, config, catalog.workspace_kernel, request, call);
+}
+
+inline std::string reason_for(const Selection& selection, const Problem& problem, const DeviceInfo& device) {
+  const Dispatch& dispatch = selection.dispatch;
+  const Schedule& schedule = dispatch.schedule;
+  const auto tenths = static_cast<std::int64_t>(min(selection.microseconds * 10, 1e18));
+  std::string reason =
+      text("the lowest predicted time, ", tenths / 10, ".", tenths % 10, " us, of the ", selection.candidates,
+           " instances that take ", problem.m, " x ", problem.n, " x ", problem.k, ": ", schedule.tiles.m, " x ",
+           schedule.tiles.n, " tiles on ", device.multiprocessors, " multiprocessors, with ",
+           dispatch.kernel.kernel.shared_bytes, " bytes of shared memory for each block");
+  if (schedule.cluster.k > 1) reason += text("; a cluster splits K ", schedule.cluster.k, " ways");
+  if (dispatch.workspace.sum_bytes > 0) reason += "; stream-K shares out the last round";
+  if (dispatch.workspace.a_bytes > 0) reason += "; A is realigned in the workspace";
+  if (dispatch.workspace.b_bytes > 0) reason += "; B is realigned in the workspace";
+  return reason;
+}
+
+inline Result<Choice> explain_selection(const Catalog& catalog, const Request& request) {
+  const Result<Choice> nothing = Choice{list_instances(catalog).back(), "C is empty, so nothing is launched"};
+  return with_problem(request, nothing, [&](const Problem& problem, DeviceKernels& device) -> Result<Choice> {
+    const Result<Selection> selection = select(catalog, problem, request.options, device);
+    if (!selection.ok()) return selection.status();
+    return Choice{selection.value().dispatch.config, reason_for(selection.value(), problem, device.info())};
+  });
+}
+
+inline std::size_t largest_workspace(const Catalog& catalog, const Request& request) {
+  using Bytes = Result<std::size_t>;
+  return with_problem(request, Bytes(0),
+                      [&](const Problem& problem, DeviceKernels& device) {
+                        std::size_t bytes = 0;
+                        static_cast<void>(for_each_dispatch(
+                            catalog, problem, request.options, device,
+                            [&](const Dispatch& dispatch) { bytes = max(bytes, dispatch.workspace.bytes()); }));
+                        return Bytes(bytes);
+                      })
+      .value();
+}
+
+inline std::size_t instance_workspace(const Instance& instance, const Config& schedule, const Request& request) {
+  using Bytes = Result<std::size_t>;
+  return with_problem(
+             request, Bytes(0),
+             [&](const Problem& problem, DeviceKernels& device) {
+               return Bytes(
+                   dispatch_as(instance, schedule, problem, request.options, device).value().workspace.bytes());
+             })
+      .value();
+}
+
+}  // namespace weft::detail

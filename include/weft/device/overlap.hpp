@@ -1,0 +1,39 @@
+// Whether two strided matrices have a byte in common. Interleaved ones, such as column slices of one matrix, do not.
+#pragma once
+
+#include <cstdint>
+
+#include <weft/block/operand.hpp>
+
+namespace weft::detail {
+
+// The sum of floor((start + i * step) / modulus) for i below count, modulo 2^128, by Euclid's algorithm.
+inline __uint128_t floor_sum(__uint128_t count, __uint128_t modulus, __uint128_t step, __uint128_t start) {
+  const __uint128_t whole = count * (count - 1) / 2 * (step / modulus) + count * (start / modulus);
+  const __uint128_t top = step % modulus * count + start % modulus;
+  return top < modulus ? whole : whole + floor_sum(top / modulus, step % modulus, modulus, top % modulus);
+}
+
+inline bool overlap(const Lines& x, const Lines& y) {
+  if (x.empty() || y.empty()) return false;
+  if (x.address() >= y.address() + y.span_bytes() || y.address() >= x.address() + x.span_bytes()) return false;
+
+  // In bytes, from the start of y. Only the lines of x that reach into y's span count.
+  const auto x_start = static_cast<std::int64_t>(x.address() - y.address());
+  const std::int64_t x_length = x.length * x.element_bytes;
+  const std::int64_t x_stride = x.stride * x.element_bytes;
+  const std::int64_t first = x_start + x_length > 0 ? 0 : -(x_start + x_length) / x_stride + 1;
+  const std::int64_t end = min(x.count, ceil_div(static_cast<std::int64_t>(y.span_bytes()) - x_start, x_stride));
+  if (first >= end) return false;
+
+  // Such a line meets y if its last byte comes less than `reach` after the start of one of y's lines.
+  const auto wide = [](std::int64_t value) { return static_cast<__uint128_t>(value); };
+  const std::int64_t period = y.stride * y.element_bytes;
+  const std::int64_t reach = x_length + y.length * y.element_bytes - 1;
+  if (reach >= period) return true;
+  const std::int64_t last_byte = x_start + first * x_stride + x_length - 1 + period;
+  return floor_sum(wide(end - first), wide(period), wide(x_stride), wide(last_byte)) !=
+         floor_sum(wide(end - first), wide(period), wide(x_stride), wide(last_byte - reach));
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,118 @@
+// B in fragment order, and the record that users store beside it. docs/architecture.md gives the format.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <type_traits>
+
+#include <weft/device/problem.hpp>
+
+namespace weft {
+
+// Describes a packed buffer. It is 32 bytes with no padding, so it can be stored as it is.
+struct PackedRecord {
+  std::uint32_t version = 0;
+  std::uint32_t family = 0;      // 1: NVIDIA, from sm80 on
+  std::uint32_t element = 0;     // 1: bf16, 2: f16
+  std::uint32_t group_size = 0;  // 0: not quantised
+  std::int64_t rows = 0;         // K
+  std::int64_t cols = 0;         // N
+
+  friend bool operator==(const PackedRecord&, const PackedRecord&) = default;
+};
+
+namespace detail {
+
+inline constexpr std::uint32_t packed_version = 1;
+inline constexpr std::uint32_t packed_family = 1;
+inline constexpr int packed_alignment = 16;
+
+template <class T>
+inline constexpr std::uint32_t packed_element = std::is_same_v<T, bf16> ? 1 : 2;
+
+// A line is the 16 x 16 tiles of 16 columns of B.
+inline Lines packed_lines(const void* data, std::int64_t k, std::int64_t n) {
+  const std::int64_t length = ceil_div(k, MatrixLayouts::k) * MatrixLayouts::k * atom_rows;
+  return {data, 2, ceil_div(n, atom_rows), length, length};
+}
+
+inline Result<std::size_t> packed_bytes(std::int64_t k, std::int64_t n) {
+  if (k < 0 || n < 0) return invalid_argument("B is ", k, " x ", n, ", but an extent must be at least 0");
+  if (k == 0 || n == 0) return std::size_t{0};
+  if (k > max_k || ceil_div(n, atom_rows) > max_span_bytes / 2 / packed_lines(nullptr, k, n).length) {
+    return invalid_argument("B is ", k, " x ", n, ", but a packed K is at most ", max_k, " and a packed B 2^50 bytes");
+  }
+  return std::size_t{packed_lines(nullptr, k, n).span_bytes()};
+}
+
+inline Status check_packed_buffer(std::int64_t k, std::int64_t n, std::span<const std::byte> buffer) {
+  const Result<std::size_t> bytes = packed_bytes(k, n);
+  if (!bytes.ok() || bytes.value() == 0) return bytes.status();
+  if (buffer.size() < bytes.value()) {
+    return invalid_argument("the buffer has ", buffer.size(), " bytes, but a packed ", k, " x ", n, " B needs ",
+                            bytes.value());
+  }
+  if (buffer.data() == nullptr || reinterpret_cast<std::uintptr_t>(buffer.data()) % packed_alignment != 0) {
+    return invalid_argument("the buffer for a packed B must be aligned to ", packed_alignment, " bytes, and not null");
+  }
+  return {};
+}
+
+inline Status check_record(const PackedRecord& record, std::uint32_t element) {
+  const auto differs = [](const char* field, std::uint32_t found, std::uint32_t wanted) {
+    return unsupported("the record's ", field, " is ", found, ", but this call reads only ", wanted);
+  };
+  if (record.version != packed_version) return differs("version", record.version, packed_version);
+  if (record.family != packed_family) return differs("GPU family", record.family, packed_family);
+  if (record.element != element) return differs("element type (1: bf16, 2: f16)", record.element, element);
+  if (record.group_size != 0) return differs("group size", record.group_size, 0);
+  return {};
+}
+
+}  // namespace detail
+
+template <class T>
+class PackedMatrix;
+
+// Views a buffer that pack once wrote, after checking its record. The buffer is in device memory.
+template <class T>
+Result<PackedMatrix<detail::Element<T>>> open_packed(const PackedRecord& record, std::span<const std::byte> buffer);
+
+// A view of a packed B, from pack or open_packed. It owns nothing, and goes where B goes.
+template <class T>
+class PackedMatrix {
+  static_assert(detail::is_half<T>, "a packed B is bf16 or f16");
+
+ public:
+  PackedMatrix() = default;
+
+  [[nodiscard]] const T* data() const { return data_; }
+  [[nodiscard]] std::int64_t rows() const { return rows_; }
+  [[nodiscard]] std::int64_t cols() const { return cols_; }
+  [[nodiscard]] PackedRecord record() const {
+    return {detail::packed_version, detail::packed_family, detail::packed_element<T>, 0, rows_, cols_};
+  }
+
+ private:
+  template <class U>
+  friend Result<PackedMatrix<detail::Element<U>>> open_packed(const PackedRecord&, std::span<const std::byte>);
+
+  const T* data_ = nullptr;
+  std::int64_t rows_ = 0;
+  std::int64_t cols_ = 0;
+};
+
+template <class T>
+Result<PackedMatrix<detail::Element<T>>> open_packed(const PackedRecord& record, std::span<const std::byte> buffer) {
+  using Value = detail::Element<T>;
+  if (Status status = detail::check_record(record, detail::packed_element<Value>); !status.ok()) return status;
+  if (Status status = detail::check_packed_buffer(record.rows, record.cols, buffer); !status.ok()) return status;
+  PackedMatrix<Value> matrix;
+  matrix.data_ = reinterpret_cast<const Value*>(buffer.data());
+  matrix.rows_ = record.rows;
+  matrix.cols_ = record.cols;
+  return matrix;
+}
+
+}  // namespace weft

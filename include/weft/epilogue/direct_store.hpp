@@ -1,0 +1,48 @@
+// C straight from the accumulators. It needs no shared memory and no barrier, which suits small tiles.
+#pragma once
+
+#include <cstdint>
+
+#include <weft/block/tiled_atom.hpp>
+#include <weft/block/work.hpp>
+#include <weft/core/plan.hpp>
+#include <weft/core/status.hpp>
+#include <weft/thread/threadwise_copy.hpp>
+
+namespace weft::detail {
+
+// A store moves C in pieces of 16 x piece_width for each warp, and `group_warps` warps move theirs together.
+// C's rows are those of the first operand. A piece is named by its position in all of C, in pieces.
+template <class Tiled, class Operand>
+class DirectStore {
+  using Value = typename Operand::Value;
+
+ public:
+  using Arguments = Operand;
+  static constexpr int group_warps = 1;
+  static constexpr int piece_width = gcd(Tiled::width, Tiled::k_warps > 1 ? 8 : 16);
+  using Piece = Fragment<Value, piece_width / 2>;
+
+  WEFT_HOST_DEVICE static constexpr Region<Value> region() { return {}; }
+
+  static Arguments arguments(const Operand& c, Status&) { return c; }
+
+  WEFT_DEVICE DirectStore(const Arguments& arguments, Value*, int) : c_(arguments) {}
+
+  WEFT_DEVICE Piece read(std::int64_t down, std::int64_t across) const { return load(window(down, across)); }
+  WEFT_DEVICE void write(std::int64_t down, std::int64_t across, const Piece& piece) const {
+    store(window(down, across), piece);
+  }
+  WEFT_DEVICE void finish() const {}
+
+ private:
+  WEFT_DEVICE auto window(std::int64_t down, std::int64_t across) const {
+    const auto c = c_.template by_rows<0>();
+    return Window(c.with(Tiled::Atom::template accumulator<piece_width>(c.descriptor)), down, across,
+                  fresh_lane_index());
+  }
+
+  const Operand& c_;
+};
+
+}  // namespace weft::detail

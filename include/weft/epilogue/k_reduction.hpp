@@ -1,0 +1,151 @@
+// Adds up a tile whose K was split: over a block's warps, a cluster's blocks, or clusters that meet in the workspace.
+//
+// Every part leaves its sums in memory just as its lanes hold them. The tile is then dealt out in units, and a unit's
+// owner adds the parts in K order, so the result does not depend on who finished first.
+#pragma once
+
+#include <weft/block/cluster.hpp>
+#include <weft/block/tiled_atom.hpp>
+#include <weft/block/work.hpp>
+#include <weft/core/plan.hpp>
+#include <weft/thread/threadwise_copy.hpp>
+
+namespace weft::detail {
+
+// The slots that Work speaks of. There is a counter for each, which is 0 when the kernel starts.
+struct WorkspaceSlots {
+  float* sums = nullptr;
+  int* counters = nullptr;
+};
+
+template <class Tiled>
+class KReduction {
+  static constexpr int quads = Tiled::repeats * Tiled::width / 8;  // float4s in a lane
+
+ public:
+  static constexpr bool through_cluster = Tiled::target == Target::sm90;
+  static constexpr bool through_workspace = Tiled::k_warps == 1 && Tiled::c_staging == Staging::shared;
+  static constexpr bool through_shared = through_cluster || Tiled::k_warps > 1;
+
+  WEFT_HOST_DEVICE static constexpr Region<float> region() {
+    return {through_shared ? Tiled::threads * quads * 4 : 0, 16, reducing};
+  }
+
+  WEFT_DEVICE KReduction(const WorkspaceSlots& workspace, float* shared, const ClusterPlace& cluster, int warp)
+      : workspace_(workspace), shared_(shared), cluster_(cluster), warp_(warp) {}
+
+  // The units that a warp must finish: those that leave `own` when divided by `parts`.
+  struct Deal {
+    int parts;
+    int own;
+
+    WEFT_DEVICE bool split() const { return parts > 0; }
+    WEFT_DEVICE bool includes(int unit) const {
+      return static_cast<unsigned>(unit) % parts == static_cast<unsigned>(own);
+    }
+  };
+
+  // All multiplying threads call this, and later retire.
+  WEFT_DEVICE Deal publish(const typename Tiled::Accumulators& sums, const Work& work) const {
+    if (in_workspace(work)) {
+      put(sums, in_slot(work.own_slot));
+      sync_multipliers();
+      // No block waits for another cluster: the last to arrive finishes the whole tile.
+      const bool last = thread_index() == 0 && count_arrival(workspace_.counters + work.first_slot) == work.slots - 1;
+      return {1, sync_threads_any(multipliers_barrier, Tiled::threads, last) ? 0 : 1};
+    }
+    const int parts = Tiled::k_warps * cluster_parts();
+    if (parts == 1) return {0, 0};
+    sync_multipliers();  // The sums may take the place of the stages.
+    put(sums, in_shared(warp_));
+    if (cluster_parts() > 1) {
+      if constexpr (through_cluster) cluster_arrive(), cluster_wait();
+    } else {
+      sync_multipliers();
+    }
+    return {parts, cluster_.at.k * Tiled::k_warps + Tiled::place(warp_).k};
+  }
+
+  // The totals of this lane's values [piece * Values, (piece + 1) * Values).
+  template <int Values>
+  WEFT_DEVICE Array<float, Values> total(int piece, const Work& work) const {
+    Array<float, Values> totals{};
+    const int first_quad = piece * (Values / 4);
+    if (in_workspace(work)) {
+      WEFT_NO_UNROLL
+      for (int slot = 0; slot < work.slots; ++slot) {
+        add(totals, in_slot(work.first_slot + slot).stepped(0, first_quad, 0), [](auto quad) { return load(quad); });
+      }
+    } else if constexpr (through_shared) {
+      WEFT_NO_UNROLL
+      for (int block = 0; block < cluster_parts(); ++block) {
+        WEFT_UNROLL
+        for (int k = 0; k < Tiled::k_warps; ++k) {
+          const int warp = k * Tiled::plane_warps + warp_ % Tiled::plane_warps;
+          add(totals, in_shared(warp).stepped(0, first_quad, 0), [&](auto quad) { return load_from(block, quad); });
+        }
+      }
+    }
+    return totals;
+  }
+
+  // Nobody may overwrite its sums, or exit, while another still reads them.
+  WEFT_DEVICE void retire() const {
+    if (cluster_parts() > 1) {
+      if constexpr (through_cluster) cluster_arrive_relaxed(), cluster_wait();
+    } else if (Tiled::k_warps > 1) {
+      sync_multipliers();
+    }
+  }
+
+ private:
+  WEFT_DEVICE static void sync_multipliers() { sync_threads(multipliers_barrier, Tiled::threads); }
+  WEFT_DEVICE static bool in_workspace(const Work& work) { return through_workspace && work.slots > 1; }
+  WEFT_DEVICE int cluster_parts() const { return through_cluster ? cluster_.shape.k : 1; }
+
+  // Both are (warp, quad, lane, value).
+  WEFT_DEVICE auto in_shared(int warp) const {
+    const auto layout = dense<int>(Constant<Tiled::warps>{}, Constant<quads>{}, Constant<warp_size>{}, Four{});
+    return Window(shared_tensor<16>(shared_, layout), warp, 0, fresh_lane_index());
+  }
+
+  WEFT_DEVICE auto in_slot(int slot) const {
+    const auto layout = dense((slot + 1) * Tiled::warps, Constant<quads>{}, Constant<warp_size>{}, Four{});
+    return Window(global_tensor<16>(workspace_.sums, layout), slot * Tiled::warps + warp_, 0, fresh_lane_index());
+  }
+
+  template <class W>
+  WEFT_DEVICE Fragment<float, 4> load_from(int block, const W& quad) const {
+    if constexpr (through_cluster) {
+      const int rank = block * cluster_.plane_size + cluster_.rank_in_plane;
+      return {load_cluster(quad.data() + quad.element(0).offset(), rank)};
+    } else {
+      return load(quad);
+    }
+  }
+
+  template <class W>
+  WEFT_DEVICE static void put(const typename Tiled::Accumulators& sums, const W& first) {
+    WEFT_UNROLL
+    for (int quad = 0; quad < quads; ++quad) {
+      const float* v = &sums[quad / (Tiled::width / 8)][quad % (Tiled::width / 8) * 4];
+      store(first.stepped(0, quad, 0), from_floats<float, 4>({v[0], v[1], v[2], v[3]}));
+    }
+  }
+
+  template <int Values, class W, class Load>
+  WEFT_DEVICE static void add(Array<float, Values>& totals, const W& first, const Load& load_quad) {
+    Array<Fragment<float, 4>, Values / 4> part;
+    WEFT_UNROLL
+    for (int quad = 0; quad < part.size; ++quad) part[quad] = load_quad(first.stepped(0, quad, 0));
+    WEFT_UNROLL
+    for (int i = 0; i < Values; ++i) totals[i] += part[i / 4].get(i % 4);
+  }
+
+  const WorkspaceSlots& workspace_;
+  float* shared_;
+  ClusterPlace cluster_;
+  int warp_;
+};
+
+}  // namespace weft::detail

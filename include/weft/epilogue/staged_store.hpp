@@ -1,0 +1,153 @@
+// C through shared memory, which turns the accumulators' scattered elements into whole lines.
+//
+// It goes a piece at a time through a few small buffers, so the stages keep nearly all of shared memory, and a warp
+// waits only for those with which it shares lines of C.
+#pragma once
+
+#include <cstdint>
+
+#include <weft/block/blockwise_copy.hpp>
+#include <weft/block/shared_tile.hpp>
+#include <weft/block/stage_copy.hpp>
+#include <weft/block/tiled_atom.hpp>
+#include <weft/block/work.hpp>
+#include <weft/core/plan.hpp>
+
+namespace weft::detail {
+
+// The interface is DirectStore's.
+template <class Tiled, class Operand>
+class StagedStore {
+  using Value = typename Operand::Value;
+  using Atom = typename Tiled::Atom;
+  static constexpr int full_line = 128 / bytes_of<Value>;
+  static constexpr bool has_tma = Tiled::main_loop == MainLoop::warp_specialised;
+
+ public:
+  static constexpr int group_warps = Operand::rows_are_lines ? 1 : gcd(Tiled::first_warps, full_line / atom_rows);
+  // A ring is refilled before the epilogue, so it leaves few registers. Fewer lines at a time need fewer.
+  static constexpr int piece_width = gcd(Tiled::width, Tiled::has_ring && !Operand::rows_are_lines ? 32 : full_line);
+  using Piece = Fragment<Value, piece_width / 2>;
+
+ private:
+  using Tile = SharedTile<Value, group_warps * atom_rows, piece_width, Operand::rows_are_lines>;
+  static constexpr int groups = Tiled::warps / group_warps;
+  static constexpr int pieces = Tiled::repeats * Tiled::width / piece_width;
+  // TMA empties one buffer while the warp fills the next.
+  static constexpr int buffers = has_tma ? min(pieces, 2 * full_line / piece_width) : 1;
+  static_assert(group_warps == 1 || first_group_barrier + groups <= 16, "a block has only 16 barriers");
+
+ public:
+  struct Arguments {
+    TensorMap map;
+    Operand c;
+    bool aligned;  // C can be moved in 16-byte vectors, none of which crosses its edge
+  };
+
+  WEFT_HOST_DEVICE static constexpr Region<Value> region() {
+    return {groups * buffers * Tile::size, shared_alignment, storing | reducing};
+  }
+
+  static Arguments arguments(const Operand& c, Status& status) {
+    const bool aligned = c.memory().meets({.vector_bytes = 16, .tma = has_tma});
+    return {has_tma && aligned ? tensor_map(c.memory(), Tile::panel_width, Tile::lines, status) : TensorMap{}, c,
+            aligned};
+  }
+
+  WEFT_DEVICE StagedStore(const Arguments& arguments, Value* shared, int warp)
+      : arguments_(arguments),
+        group_(divide(warp, Constant<group_warps>{}).quotient),
+        warp_in_group_(divide(warp, Constant<group_warps>{}).remainder),
+        shared_(shared + group_ * buffers * Tile::size) {
+    if constexpr (has_tma) {
+      if (arguments.aligned && warp == 0 && elect_one()) prefetch_tensor_map(arguments.map);
+    }
+  }
+
+  WEFT_DEVICE Piece read(std::int64_t down, std::int64_t across) const {
+    claim_buffer();
+    auto copy = group_copy(arguments_.c.template by_lines<0>(), Tile::by_lines(buffer()));
+    copy.move_source(line_tile(down, across), element_tile(down, across));
+    copy.template copy<8>();
+    sync_group();
+    return own_fragment().read();
+  }
+
+  WEFT_DEVICE void write(std::int64_t down, std::int64_t across, const Piece& piece) {
+    claim_buffer();
+    own_fragment().template write<Tiled::target>(piece);
+    if constexpr (has_tma) fence_async_proxy();
+    sync_group();
+    const std::int64_t line = line_tile(down, across);
+    const std::int64_t element = element_tile(down, across);
+    if (!arguments_.aligned) {
+      drain<0>(line, element);
+    } else if constexpr (!has_tma) {
+      drain<16>(line, element);
+    } else if (leads()) {
+      tma_store(arguments_.map, static_cast<int>(element) * Tile::line_length, static_cast<int>(line) * Tile::lines,
+                buffer(), Reuse::expected);
+    }
+    next_ = next_ + 1 == buffers ? 0 : next_ + 1;
+  }
+
+  WEFT_DEVICE void finish() const {
+    if constexpr (has_tma) {
+      if (leads()) wait_tma_stores<0>();
+    }
+  }
+
+ private:
+  WEFT_DEVICE bool leads() const { return warp_in_group_ == 0 && elect_one(); }
+  WEFT_DEVICE Value* buffer() const { return shared_ + next_ * Tile::size; }
+
+  WEFT_DEVICE void sync_group() const {
+    if constexpr (group_warps == 1) {
+      sync_warp();
+    } else {
+      sync_threads(first_group_barrier + group_, group_warps * warp_size);
+    }
+  }
+
+  WEFT_DEVICE void claim_buffer() const {
+    if constexpr (has_tma) {
+      if (leads()) wait_tma_stores<buffers - 1>();
+    }
+    sync_group();
+  }
+
+  // Where the group's pieces lie in C, in Tiles.
+  WEFT_DEVICE static std::int64_t line_tile(std::int64_t down, std::int64_t across) {
+    return Operand::rows_are_lines ? down : across;
+  }
+  WEFT_DEVICE static std::int64_t element_tile(std::int64_t down, std::int64_t across) {
+    return Operand::rows_are_lines ? across : divide(down, Constant<group_warps>{}).quotient;
+  }
+
+  WEFT_DEVICE auto own_fragment() const {
+    const auto tile = Tile::by_rows(buffer());
+    return shared_fragment<Tile, Atom>(tile.with(Atom::template accumulator<piece_width>(tile.descriptor)),
+                                       warp_in_group_, 0);
+  }
+
+  template <class From, class To>
+  WEFT_DEVICE auto group_copy(const From& from, const To& to) const {
+    return blockwise_copy<group_warps * warp_size, Tile::lines, Tile::line_length>(
+        from, to, warp_in_group_ * warp_size + fresh_lane_index());
+  }
+
+  template <int Alignment>
+  WEFT_DEVICE void drain(std::int64_t line, std::int64_t element) const {
+    auto copy = group_copy(Tile::by_lines(buffer()), arguments_.c.template by_lines<Alignment>());
+    copy.move_destination(line, element);
+    copy.template copy<Alignment == 16 ? 4 : 8>();
+  }
+
+  const Arguments& arguments_;
+  int group_;
+  int warp_in_group_;
+  Value* shared_;
+  int next_ = 0;
+};
+
+}  // namespace weft::detail

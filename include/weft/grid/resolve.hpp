@@ -1,0 +1,95 @@
+// Derives what a Config leaves open, all but the stages, which come from the shared-memory plan.
+#pragma once
+
+#include <weft/arch/atoms.hpp>
+#include <weft/core/config.hpp>
+#include <weft/pipeline/main_loop.hpp>
+
+namespace weft::detail {
+
+// What the types of A and B decide.
+struct OperandFacts {
+  bool b_packed;
+  bool a_plain;  // neither packed nor behind an element-wise operation, so TMA can copy it
+  bool b_plain;
+};
+
+template <class T>
+constexpr void choose(T& member, T value) {
+  if (member == T{}) member = value;
+}
+
+constexpr FirstOperand first_operand_for(const Config& config) {
+  if (config.b_staging == Staging::direct) return FirstOperand::b;
+  if (config.a_staging == Staging::direct && config.tile.m % atom_rows == 0) return FirstOperand::a;
+  const bool a_fits = config.tile.m % 64 == 0;
+  const bool b_fits = config.tile.n % 64 == 0;
+  // wgmma reads less shared memory for the same work if its second operand is the wider.
+  if (a_fits && b_fits) return config.tile.m > config.tile.n ? FirstOperand::b : FirstOperand::a;
+  return a_fits || (!b_fits && config.tile.m % atom_rows == 0) ? FirstOperand::a : FirstOperand::b;
+}
+
+// The helpers below see the tile and the warps with m along the first operand.
+constexpr Shape first_along_m(Shape shape, const Config& config) {
+  return config.first_operand == FirstOperand::a ? shape : Shape{shape.n, shape.m, shape.k};
+}
+
+constexpr Instruction instruction_for(const Config& config) {
+  const Staging second = config.first_operand == FirstOperand::a ? config.b_staging : config.a_staging;
+  const bool fits = first_along_m(config.tile, config).m % 64 == 0 &&
+                    first_along_m(config.warps, config).m % warps_per_warpgroup == 0;
+  return config.target == Target::sm90 && second == Staging::shared && fits ? Instruction::wgmma
+                                                                            : Instruction::mma_sync;
+}
+
+constexpr Shape warps_for(const Config& config) {
+  const Shape tile = first_along_m(config.tile, config);
+  if (config.instruction == Instruction::wgmma) {
+    const int groups = tile.m % 128 == 0 ? 2 : tile.m == 192 ? 3 : 1;
+    return first_along_m({groups * warps_per_warpgroup, ceil_div(tile.n, 256), 1}, config);
+  }
+  const int first = gcd(tile.m / atom_rows, 4);
+  const int second = gcd(tile.n / 8, tile.n > 128 ? 4 : tile.n > 64 ? 2 : 1);
+  return first_along_m({first, second, gcd(max(tile.k / 32, 1), max(4 / (first * second), 1))}, config);
+}
+
+// A warp can tell apart only about six batches of loads in flight, so deeper rings need to be asked for.
+constexpr int ring_for(Config config) {
+  if (config.a_staging == Staging::shared && config.b_staging == Staging::shared) return 1;
+  config.ring = 4;
+  while (config.ring > 2 && held_registers(config) > 176 / config.resident_blocks) --config.ring;
+  return config.ring;
+}
+
+constexpr Config resolve(Config config, OperandFacts facts, Target default_target) {
+  choose(config.target, default_target);
+  choose(config.a_staging, Staging::shared);
+  choose(config.b_staging, facts.b_packed ? Staging::direct : Staging::shared);
+  choose(config.first_operand, first_operand_for(config));
+  choose(config.instruction, instruction_for(config));
+
+  const bool names_warps = config.warps != Shape{};
+  choose(config.warps.m, names_warps ? 1 : warps_for(config).m);
+  choose(config.warps.n, names_warps ? 1 : warps_for(config).n);
+  choose(config.warps.k, names_warps ? 1 : warps_for(config).k);
+  choose(config.ring, ring_for(config));
+
+  const bool a_shared = config.a_staging == Staging::shared;
+  const bool b_shared = config.b_staging == Staging::shared;
+  const bool tma = config.target == Target::sm90 && config.alignment == tma_alignment && (a_shared || b_shared) &&
+                   (!a_shared || facts.a_plain) && (!b_shared || facts.b_plain);
+  choose(config.main_loop, tma ? MainLoop::warp_specialised : MainLoop::multistage);
+  choose(config.c_staging, config.tile.m >= 64 && config.tile.n >= 32 ? Staging::shared : Staging::direct);
+  return config;
+}
+
+// What decides a kernel's code.
+constexpr Config without_schedule(Config config) {
+  config.cluster = Config{}.cluster;
+  config.band = 0;
+  config.stream_k = false;
+  config.realign = false;
+  return config;
+}
+
+}  // namespace weft::detail

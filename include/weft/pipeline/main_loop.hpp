@@ -1,0 +1,90 @@
+// What the pipelines have in common.
+#pragma once
+
+#include <weft/block/feed.hpp>
+#include <weft/block/work.hpp>
+#include <weft/core/plan.hpp>
+
+namespace weft {
+
+// A pipeline runs a block from its first instruction to its last. Its
+//   template <int Stages> static void run(a, b, gemm, epilogue, const BlockContext& block)
+// takes two feeds, the block GEMM and the epilogue, and must wait for the previous kernel before it uses them.
+template <class P>
+concept Pipeline = requires {
+  { P::threads } -> std::convertible_to<int>;
+  { P::min_stages } -> std::convertible_to<int>;
+  { P::max_stages } -> std::convertible_to<int>;  // more would not help
+  { P::barriers_per_stage } -> std::convertible_to<int>;
+  { P::stage_phases } -> std::convertible_to<Phases>;
+  { P::multicasts } -> std::convertible_to<bool>;
+};
+
+namespace detail {
+
+// The registers that a multiplying thread spends on accumulators and rings.
+constexpr int held_registers(const Config& config) {
+  const auto [m, n, k] = config.tile;
+  const int a = config.a_staging == Staging::direct ? m * config.warps.n : 0;
+  const int b = config.b_staging == Staging::direct ? n * config.warps.m : 0;
+  return (m * n * config.warps.k + (a + b) * k * config.ring / 2) /
+         (config.warps.m * config.warps.n * config.warps.k * warp_size);
+}
+
+// Calls body(k, k % Ring) for each K block. The loop is unrolled Ring times, which makes the slot a constant.
+template <int Ring, class Body>
+WEFT_DEVICE void for_each_slot(int k_blocks, const Body& body) {
+  WEFT_NO_UNROLL
+  for (int first = 0;; first += Ring) {
+    WEFT_UNROLL
+    for (int slot = 0; slot < Ring; ++slot) {
+      if (first + slot >= k_blocks) return;
+      body(first + slot, slot);
+    }
+  }
+}
+
+// Keeps the register rings as full as the block GEMM allows: it still uses the newest Lag slots that it was given.
+template <int Ring, int Lag>
+struct Rings {
+  static constexpr int ahead = Ring - Lag;
+
+  WEFT_DEVICE static void prime(OperandFeed auto& a, OperandFeed auto& b, int k_blocks) {
+    WEFT_UNROLL
+    for (int slot = 0; slot < ahead; ++slot) load(a, b, slot, slot < k_blocks);
+  }
+
+  // After K block k has been multiplied from `slot`.
+  WEFT_DEVICE static void refill(OperandFeed auto& a, OperandFeed auto& b, int k, int slot, int k_blocks) {
+    load(a, b, (slot + ahead) % Ring, k + ahead < k_blocks);
+  }
+
+ private:
+  WEFT_DEVICE static void load(OperandFeed auto& a, OperandFeed auto& b, int slot, bool wanted) {
+    b.load(slot, wanted);
+    a.load(slot, wanted);
+  }
+};
+
+WEFT_DEVICE void seek(OperandFeed auto& a, OperandFeed auto& b, const Work& work) {
+  a.seek(work.m, work.first_k_block);
+  b.seek(work.n, work.first_k_block);
+}
+
+template <int Count>
+WEFT_DEVICE int next_of(int i) {
+  return i + 1 == Count ? 0 : i + 1;
+}
+
+// B has been declared constant, so the L2 may fetch the start of it while the previous kernel still runs.
+WEFT_DEVICE void fetch_early(OperandFeed auto& b, const Work& work, int k_blocks) {
+  if constexpr (requires { b.prefetch(); }) {
+    if (k_blocks == 0 || !work.exists) return;
+    b.seek(work.n, work.first_k_block);
+    WEFT_NO_UNROLL
+    for (int k = min(k_blocks, work.k_blocks); k > 0; --k) b.prefetch();
+  }
+}
+
+}  // namespace detail
+}  // namespace weft

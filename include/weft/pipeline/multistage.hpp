@@ -1,0 +1,88 @@
+// The pipeline for every target: all warps both load and multiply.
+#pragma once
+
+#include <cstdint>
+
+#include <weft/block/blockwise_copy.hpp>
+#include <weft/pipeline/main_loop.hpp>
+
+namespace weft::detail {
+
+template <Config config>
+class Multistage {
+  static constexpr bool uses_stages = config.a_staging == Staging::shared || config.b_staging == Staging::shared;
+  static constexpr int lag = config.instruction == Instruction::wgmma ? 1 : 0;
+  using Ring = Rings<config.ring, lag>;
+
+ public:
+  static constexpr int threads = config.warps.m * config.warps.n * config.warps.k * warp_size;
+  static constexpr int min_stages = 2 + lag;
+  static constexpr int max_stages = uses_stages ? max(4 + lag, config.ring + 1) : min_stages;
+  static constexpr int barriers_per_stage = 0;
+  static constexpr Phases stage_phases = multiplying;
+  static constexpr bool multicasts = false;
+
+  template <int Stages>
+  WEFT_DEVICE static void run(OperandFeed auto& a, OperandFeed auto& b, auto& gemm, auto& epilogue, const auto& block) {
+    Work work = block.work(0);
+    release_next_kernel();
+    fetch_early(b, work, block.early_k_blocks);
+    wait_for_previous_kernel();
+
+    for (std::int64_t turn = 1; work.exists; work = block.work(turn++)) {
+      seek(a, b, work);
+      multiply<Stages>(a, b, gemm, work.k_blocks);
+      const auto& sums = gemm.finish();
+      // The epilogue and the stages take turns with the same bytes.
+      if constexpr (uses_stages) sync_block();
+      epilogue.write(sums, work);
+      if constexpr (uses_stages) sync_block();
+    }
+    epilogue.finish();
+  }
+
+ private:
+  // Keeps `ahead` K blocks in flight beyond those that are being multiplied.
+  template <int Stages>
+  WEFT_DEVICE static void multiply(OperandFeed auto& a, OperandFeed auto& b, auto& gemm, int k_blocks) {
+    constexpr int ahead = Stages - 1 - lag;
+    Ring::prime(a, b, k_blocks);
+    WEFT_NO_UNROLL
+    for (int k = 0; k < ahead; ++k) fill(a, b, k, k < k_blocks);
+
+    int stage = 0;
+    int free_stage = ahead;
+    gemm.begin();
+    for_each_slot<config.ring>(k_blocks, [&](int k, int slot) {
+      wait_for_oldest<ahead>();
+      fill(a, b, free_stage, k + ahead < k_blocks);
+      gemm.accumulate(a.fragments(stage, slot), b.fragments(stage, slot));
+      Ring::refill(a, b, k, slot, k_blocks);
+      stage = next_of<Stages>(stage);
+      free_stage = next_of<Stages>(free_stage);
+    });
+  }
+
+  // Past the last K block it still closes a group, so that the waits count right.
+  WEFT_DEVICE static void fill(OperandFeed auto& a, OperandFeed auto& b, int stage, bool wanted) {
+    if constexpr (uses_stages) {
+      if (wanted) {
+        a.fill(stage, nullptr);
+        b.fill(stage, nullptr);
+      }
+      commit_copies();
+    }
+  }
+
+  // The barrier also tells that every warp has left the stage that is filled next.
+  template <int InFlight>
+  WEFT_DEVICE static void wait_for_oldest() {
+    if constexpr (uses_stages) {
+      wait_copies<InFlight - 1>();
+      if constexpr (config.instruction == Instruction::wgmma) fence_async_proxy();
+      sync_block();
+    }
+  }
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,65 @@
+// The handshake between a producer, which fills stages by TMA, and the warps that multiply them.
+#pragma once
+
+#include <weft/arch/arch.hpp>
+#include <weft/block/cluster.hpp>
+
+namespace weft::detail {
+
+// A stage is full when its bytes have landed. It is empty when every multiplying warp has left it, in every block that
+// the producer's multicast writes to. Each side walks round the stages with its own copy of this object.
+template <int Stages>
+class StageBarriers {
+ public:
+  WEFT_DEVICE StageBarriers(Barrier* barriers, const ClusterPlace& cluster)
+      : full_(barriers), empty_(barriers + Stages), blocks_(cluster.plane_size), first_rank_(cluster.plane_start) {}
+
+  // The whole block calls this once.
+  WEFT_DEVICE void initialise(int multiplying_warps) const {
+    if (thread_index() < Stages) {
+      barrier_init(full_ + thread_index(), 1);
+      barrier_init(empty_ + thread_index(), multiplying_warps * blocks_);
+      fence_barrier_init();
+    }
+    sync_block();
+    if (blocks_ > 1) cluster_arrive_relaxed(), cluster_wait();
+  }
+
+  WEFT_DEVICE int stage() const { return stage_; }
+
+  WEFT_DEVICE void advance() {
+    if (++stage_ == Stages) stage_ = 0, parity_ ^= 1;
+  }
+
+  // The producer's side. In the first round the opposite parity lets it through at once.
+  WEFT_DEVICE Barrier* claim(int bytes) const {
+    barrier_wait(empty_ + stage_, parity_ ^ 1);
+    if (elect_one()) barrier_arrive_expecting(full_ + stage_, bytes);
+    return full_ + stage_;
+  }
+
+  // A block must outlive its neighbours' last arrivals on its barriers.
+  WEFT_DEVICE void wait_for_neighbours() {
+    WEFT_NO_UNROLL
+    for (int i = 0; blocks_ > 1 && i < Stages; ++i, advance()) barrier_wait(empty_ + stage_, parity_ ^ 1);
+  }
+
+  // A multiplying warp's side.
+  WEFT_DEVICE void wait_until_full() const { barrier_wait(full_ + stage_, parity_); }
+
+  template <int StagesBack>
+  WEFT_DEVICE void release() const {
+    const int stage = stage_ - StagesBack + (stage_ < StagesBack ? Stages : 0);
+    if (lane_index() < blocks_) barrier_arrive_in(empty_ + stage, first_rank_ + lane_index());
+  }
+
+ private:
+  Barrier* full_;
+  Barrier* empty_;
+  int blocks_;
+  int first_rank_;
+  int stage_ = 0;
+  int parity_ = 0;
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,101 @@
+// The pipeline for Hopper: one warp drives TMA and runs ahead, into the next tile too, while the others multiply.
+#pragma once
+
+#include <cstdint>
+
+#include <weft/pipeline/main_loop.hpp>
+#include <weft/pipeline/stage_barriers.hpp>
+
+namespace weft::detail {
+
+template <Config config>
+class WarpSpecialised {
+  static_assert(config.target == Target::sm90, "the warp-specialised main loop needs sm90");
+  static_assert(config.a_staging == Staging::shared || config.b_staging == Staging::shared,
+                "with both operands direct, a producer has nothing to do: use the multistage main loop");
+
+  static constexpr int lag = config.instruction == Instruction::wgmma ? 1 : 0;
+  using Ring = Rings<config.ring, lag>;
+  static constexpr int consumers = config.warps.m * config.warps.n * config.warps.k;
+
+  // A producer needs few registers, but only a whole warpgroup can give its own away. That pays once the accumulators
+  // and the rings would not fit in an equal share.
+  static constexpr int groups = consumers / warps_per_warpgroup;
+  static constexpr int equal_share = 512 / ((groups + 1) * config.resident_blocks) / 8 * 8;
+  static constexpr int producer_registers = groups * config.resident_blocks > 2 ? 24 : 40;
+  static constexpr int consumer_registers =
+      min((equal_share * (groups + 1) - producer_registers) / max(groups, 1), 240) / 8 * 8;
+  static constexpr bool trades_registers = consumers % warps_per_warpgroup == 0 &&
+                                           consumer_registers > equal_share&& held_registers(config) + 72 > equal_share;
+
+ public:
+  static constexpr int threads = (consumers + (trades_registers ? warps_per_warpgroup : 1)) * warp_size;
+  static constexpr int min_stages = 2;
+  static constexpr int max_stages = 16;
+  static constexpr int barriers_per_stage = 2;
+  // A cluster that splits K has one tile, so its stages are free for the sums. Warps that split K go on to another.
+  static constexpr Phases stage_phases = config.warps.k > 1 ? all_phases : multiplying | storing;
+  static constexpr bool multicasts = true;
+
+  template <int Stages>
+  WEFT_DEVICE static void run(OperandFeed auto& a, OperandFeed auto& b, auto& gemm, auto& epilogue, const auto& block) {
+    const Work first = block.work(0);
+    if (block.warp == consumers && first.k_blocks > 0 && elect_one()) a.warm_up(), b.warm_up();
+    StageBarriers<Stages> stages(block.barriers, block.cluster);
+    stages.initialise(consumers);
+    release_next_kernel();
+    if (config.b_staging == Staging::shared ? block.warp == consumers : block.warp < consumers) {
+      fetch_early(b, first, block.early_k_blocks);
+    }
+    wait_for_previous_kernel();
+
+    if (block.warp >= consumers) {
+      if constexpr (trades_registers) shrink_registers<producer_registers>();
+      if (block.warp == consumers) produce(a, b, stages, block, first);
+    } else {
+      if constexpr (trades_registers) grow_registers<consumer_registers>();
+      consume(a, b, gemm, epilogue, stages, block, first);
+    }
+  }
+
+ private:
+  template <OperandFeed A, OperandFeed B>
+  WEFT_DEVICE static void produce(A& a, B& b, auto& stages, const auto& block, Work work) {
+    for (std::int64_t turn = 1; work.exists; work = block.work(turn++)) {
+      seek(a, b, work);
+      WEFT_NO_UNROLL
+      for (int k = 0; k < work.k_blocks; ++k, stages.advance()) {
+        Barrier* full = stages.claim(A::stage_bytes + B::stage_bytes);
+        b.fill(stages.stage(), full);
+        a.fill(stages.stage(), full);
+      }
+    }
+    stages.wait_for_neighbours();
+  }
+
+  WEFT_DEVICE static void consume(OperandFeed auto& a, OperandFeed auto& b, auto& gemm, auto& epilogue, auto& stages,
+                                  const auto& block, Work work) {
+    seek(a, b, work);
+    Ring::prime(a, b, work.k_blocks);
+    for (std::int64_t turn = 1; work.exists; ++turn) {
+      gemm.begin();
+      for_each_slot<config.ring>(work.k_blocks, [&](int k, int slot) {
+        stages.wait_until_full();
+        gemm.accumulate(a.fragments(stages.stage(), slot), b.fragments(stages.stage(), slot));
+        if (k >= lag) stages.template release<lag>();
+        Ring::refill(a, b, k, slot, work.k_blocks);
+        stages.advance();
+      });
+      const Work next = block.work(turn);  // while the last K block is multiplied
+      const auto& sums = gemm.finish();
+      if (lag > 0 && work.k_blocks > 0) stages.template release<lag>();
+      seek(a, b, next);
+      Ring::prime(a, b, next.k_blocks);  // these loads fly during the epilogue
+      epilogue.write(sums, work);
+      work = next;
+    }
+    epilogue.finish();
+  }
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,85 @@
+// The elements that one thread holds in registers.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include <weft/arch/arch.hpp>
+#include <weft/core/elements.hpp>
+
+namespace weft {
+
+// Narrow elements are packed into 32-bit words, the first in the lowest bits. Index it only with constants.
+template <class T, int Size>
+struct Fragment {
+  static constexpr int size = Size;
+  static constexpr int element_bytes = detail::bytes_of<T>;
+  static_assert(element_bytes <= 4, "elements are 1, 2 or 4 bytes");
+
+  detail::Words<Size * element_bytes> words;
+
+  WEFT_HOST_DEVICE constexpr T get(int i) const { return detail::bit_cast<T>(static_cast<Bits>(vector<1>(i)[0])); }
+  WEFT_HOST_DEVICE constexpr void set(int i, T value) { set_vector<1>(i, {detail::bit_cast<Bits>(value)}); }
+
+  // Count elements from `first`, which is a multiple of Count.
+  template <int Count>
+  WEFT_HOST_DEVICE constexpr detail::Words<Count * element_bytes> vector(int first) const {
+    const int byte = first * element_bytes;
+    detail::Words<Count * element_bytes> result{};
+    WEFT_UNROLL
+    for (int w = 0; w < result.size; ++w) result[w] = (words[byte / 4 + w] >> (byte % 4 * 8)) & mask<Count>;
+    return result;
+  }
+
+  template <int Count>
+  WEFT_HOST_DEVICE constexpr void set_vector(int first, const detail::Words<Count * element_bytes>& vector) {
+    const int byte = first * element_bytes;
+    const int shift = byte % 4 * 8;
+    WEFT_UNROLL
+    for (int w = 0; w < vector.size; ++w) {
+      words[byte / 4 + w] = (words[byte / 4 + w] & ~(mask<Count> << shift)) | vector[w] << shift;
+    }
+  }
+
+ private:
+  using Bits = std::conditional_t<element_bytes == 1, std::uint8_t,
+                                  std::conditional_t<element_bytes == 2, std::uint16_t, std::uint32_t>>;
+
+  template <int Count>
+  static constexpr std::uint32_t mask = ~0U >> (32 - 8 * detail::min(Count * element_bytes, 4));
+};
+
+namespace detail {
+
+// lane_index() as a new value each time. The compiler would otherwise work out a rare path's addresses before the main
+// loop, and hold them in registers that the main loop needs.
+WEFT_DEVICE int fresh_lane_index() {
+  auto thread = static_cast<std::uint32_t>(thread_index());
+  pin_register(thread);
+  return static_cast<int>(thread % warp_size);
+}
+
+template <class T, int Size>
+WEFT_DEVICE Array<float, Size> to_floats(const Fragment<T, Size>& fragment) {
+  Array<float, Size> values;
+  WEFT_UNROLL
+  for (int i = 0; i < Size; ++i) values[i] = widen(fragment.get(i));
+  return values;
+}
+
+template <class T, int Size>
+WEFT_DEVICE Fragment<T, Size> from_floats(const Array<float, Size>& values) {
+  Fragment<T, Size> fragment{};
+  if constexpr (is_half<T>) {
+    WEFT_UNROLL
+    for (int i = 0; i < Size; i += 2)
+      fragment.words[i / 2] = round_pair<T>(values[i], i + 1 < Size ? values[i + 1] : 0);
+  } else {
+    WEFT_UNROLL
+    for (int i = 0; i < Size; ++i) fragment.set(i, static_cast<T>(values[i]));
+  }
+  return fragment;
+}
+
+}  // namespace detail
+}  // namespace weft
