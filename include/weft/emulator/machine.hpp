@@ -224,7 +224,8 @@ struct Cluster {
 
   Fiber host{};
   Lane* running = nullptr;
-  int lane_order = 0;  // of the running warp
+  int first_lane = 0;  // of the running warp, whose lanes take their turns round from here
+  bool lanes_ascend = true;
   std::string fault{};
 
   Time now = 0;

@@ -1,6 +1,7 @@
 // Who runs next. A warp runs for as long as it can, so that warps drift as far apart as their barriers let them.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 
 #include <weft/emulator/deadlock.hpp>
@@ -24,17 +25,16 @@ inline Fiber& schedule(Warp* warp) {
   Cluster& state = cluster();
   while (warp == nullptr || warp->ready == 0) {
     warp = draw_ready_warp();
-    state.lane_order = state.random.below(lanes_per_warp);
+    state.first_lane = state.random.below(lanes_per_warp);
+    state.lanes_ascend = state.random.below(2) == 0;
     if (warp != nullptr) break;
     if (state.transfers.empty()) report_deadlock();
     land_transfer(static_cast<std::size_t>(state.random.below(static_cast<int>(state.transfers.size()))));
   }
 
-  // Upwards from a drawn lane if that is even, and downwards if it is odd.
-  const int start = state.lane_order;
-  const std::uint32_t rotated = warp->ready >> start | warp->ready << (-start & 31);
-  const int step = start % 2 == 0 ? __builtin_ctz(rotated) : 31 - __builtin_clz(rotated);
-  Lane& lane = warp->lanes[(start + step) % lanes_per_warp];
+  const std::uint32_t rotated = std::rotr(warp->ready, state.first_lane);
+  const int step = state.lanes_ascend ? std::countr_zero(rotated) : 31 - std::countl_zero(rotated);
+  Lane& lane = warp->lanes[(state.first_lane + step) % lanes_per_warp];
   warp->ready &= ~lane.bit();
   state.running = &lane;
   threadIdx.x = static_cast<unsigned>(lane.thread);
