@@ -1,0 +1,160 @@
+// What the counters prove about the shipped kernels, for every operation of the build.
+#ifdef WEFT_EMULATE
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <weft/core/integers.hpp>
+#include <weft/device/describe.hpp>
+
+#include "instances/operation.hpp"
+#include "test/emulator/planted.hpp"
+
+namespace weft::detail {
+namespace {
+
+using catalog::Operation;
+using catalog::Storage;
+
+constexpr int input_bytes = 2;
+
+// A matrix of zeros, each of whose lines is followed by padding.
+class PaddedMatrix {
+ public:
+  PaddedMatrix(int rows, int columns, Storage storage, int element_bytes)
+      : lines_(storage == Storage::row ? rows : columns),
+        line_bytes_((storage == Storage::row ? columns : rows) * element_bytes),
+        stride_bytes_(round_up(line_bytes_, 16) + 16),
+        bytes_(lines_ * stride_bytes_),
+        output_{bytes_.data(), rows, columns, stride_bytes_ / element_bytes} {}
+
+  [[nodiscard]] catalog::OutputMatrix output() const { return output_; }
+  [[nodiscard]] catalog::InputMatrix input() const {
+    return {output_.data, output_.rows, output_.cols, output_.leading_dimension};
+  }
+
+  [[nodiscard]] emulator::Range all() const { return range_of(bytes_.data(), lines_ * stride_bytes_); }
+
+  void list_lines(std::vector<emulator::Range>& ranges) const {
+    for (int line = 0; line < lines_; ++line)
+      ranges.push_back(range_of(bytes_.data() + line * stride_bytes_, line_bytes_));
+  }
+
+ private:
+  int lines_;
+  int line_bytes_;
+  int stride_bytes_;
+  DeviceVector<std::byte> bytes_;
+  catalog::OutputMatrix output_;
+};
+
+class Problem {
+ public:
+  Problem(const Operation& operation, Shape shape)
+      : operation_(operation),
+        packed_(operation.signature().b == Storage::packed),
+        a_(shape.m, shape.k, operation.signature().a, input_bytes),
+        b_(shape.k, shape.n, packed_ ? Storage::col : operation.signature().b, input_bytes),
+        c_(shape.m, shape.n, operation.signature().c, static_cast<int>(size_of(operation.signature().output))),
+        packed_b_(packed_ ? operation.packed_size(b_.input(), Storage::col) : 0),
+        operands_{a_.input(), b_.input(), c_.output()} {
+    if (!packed_) return;
+    const auto packed = operation.pack(b_.input(), Storage::col, packed_b_.bytes(), nullptr);
+    EXPECT_TRUE(succeeds(packed.status()));
+    operands_.packed_b = packed.value();
+  }
+
+  [[nodiscard]] emulator::Range a() const { return a_.all(); }
+  [[nodiscard]] emulator::Range b() const { return packed_ ? emulator::Range(packed_b_.bytes()) : b_.all(); }
+
+  // Any access to the padding is a fault.
+  [[nodiscard]] emulator::Counters count(const Config& instance, emulator::Range watched = {}) const {
+    emulator::settings() = {.accessible = {packed_b_.bytes()}, .watched = watched};
+    for (const PaddedMatrix* matrix : {&a_, &b_, &c_}) matrix->list_lines(emulator::settings().accessible);
+    emulator::counters() = {};
+    EXPECT_TRUE(succeeds(operation_.gemm_with(instance, operands_, {})));
+    emulator::settings() = {};
+    return emulator::counters();
+  }
+
+ private:
+  const Operation& operation_;
+  bool packed_;
+  PaddedMatrix a_;
+  PaddedMatrix b_;
+  PaddedMatrix c_;
+  catalog::DeviceBuffer packed_b_;
+  catalog::Operands operands_;
+};
+
+class Traffic : public Emulated<testing::TestWithParam<const Operation*>> {
+ protected:
+  // Each kernel once: a schedule changes which block takes which tile, but not how a block moves its data.
+  static std::vector<Config> kernels() {
+    std::vector<Config> configs = GetParam()->instances();
+    std::erase_if(configs, [](const Config& config) { return config.cluster != Shape{1, 1, 1} || config.stream_k; });
+    EXPECT_FALSE(configs.empty());
+    return configs;
+  }
+
+  // One tile. The difference between two lengths of K is the main loop's alone.
+  static Problem tile(const Config& config, int k_blocks) {
+    return {*GetParam(), {config.tile.m, config.tile.n, k_blocks * config.tile.k}};
+  }
+};
+
+TEST_P(Traffic, DirectBMovesNoByteThroughSharedMemoryAndSharedBMovesAll) {
+  int direct_kernels = 0;
+  for (const Config& config : kernels()) {
+    SCOPED_TRACE(to_string(config));
+    const Problem shorter = tile(config, 2);
+    const Problem longer = tile(config, 3);
+    const emulator::Counters before = shorter.count(config, shorter.b());
+    const emulator::Counters after = longer.count(config, longer.b());
+
+    const int a_bytes = config.a_staging == Staging::shared ? config.tile.m * config.tile.k * input_bytes : 0;
+    const int b_bytes = config.tile.n * config.tile.k * input_bytes;
+    const bool direct = config.b_staging == Staging::direct;
+    EXPECT_GE(after.global_load_bytes, 3 * b_bytes);
+    EXPECT_EQ(after.shared_store_bytes - before.shared_store_bytes, a_bytes + (direct ? 0 : b_bytes));
+    if (!direct) continue;
+    EXPECT_EQ(after.global_to_shared_bytes, 0);
+    ++direct_kernels;
+  }
+  EXPECT_GT(direct_kernels, 0);
+}
+
+TEST_P(Traffic, MaskedElementsCauseNoLoad) {
+  for (const Config& config : kernels()) {
+    SCOPED_TRACE(to_string(config));
+    // Lines may have to end on a vector's boundary. No tile does.
+    const int vector = config.alignment / input_bytes;
+    const Shape shape{max(config.tile.m - vector, vector), config.tile.n - vector, config.tile.k + vector};
+    const Problem problem(*GetParam(), shape);
+
+    // A direct operand is loaded by each warp that multiplies it.
+    const int a_loaders = config.a_staging == Staging::direct ? config.warps.n : 1;
+    const int b_loaders = config.b_staging == Staging::direct ? config.warps.m : 1;
+    EXPECT_EQ(problem.count(config, problem.a()).global_load_bytes, a_loaders * shape.m * shape.k * input_bytes);
+    if (GetParam()->signature().b == Storage::packed) continue;  // Its padding is part of it.
+    EXPECT_EQ(problem.count(config, problem.b()).global_load_bytes, b_loaders * shape.n * shape.k * input_bytes);
+  }
+}
+
+TEST_P(Traffic, MainLoopsHaveNoBankConflicts) {
+  for (const Config& config : kernels()) {
+    SCOPED_TRACE(to_string(config));
+    EXPECT_EQ(tile(config, 6).count(config).bank_conflicts, tile(config, 1).count(config).bank_conflicts);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Operations, Traffic,
+                         testing::ValuesIn(catalog::operations().begin(), catalog::operations().end()),
+                         [](const auto& test) { return name_of(test.param->signature()); });
+
+}  // namespace
+}  // namespace weft::detail
+
+#endif
