@@ -76,7 +76,8 @@ void expect_stmatrix() {
   const DeviceVector<Half> memory(256);
   ASSERT_TRUE(succeeds(run(StoreMatrices<Count, Transposed>{{}, fragments.data(), memory.data()})));
   std::vector<Half> expected(256);
-  for (int i = 0; i < 64 * Count; ++i) expected[place_of(i / (2 * Count), i % (2 * Count), Transposed)] = Half(i + 1);
+  for (int i = 0; i < 64 * Count; ++i)
+    expected[place_of(i / (2 * Count), i % (2 * Count), Transposed)] = static_cast<Half>(i + 1);
   EXPECT_EQ(memory.read(), expected) << Count << " matrices, transposed " << Transposed;
 }
 

@@ -155,7 +155,7 @@ TEST_F(Tma, MulticastReachesTheBlocksOfItsMask) {
   for (const int block : {0, 2, 3, 5}) {
     for (int i = 0; i < elements; ++i) {
       expected[block * elements + place_in_box<std::uint16_t>(spec, i / 64, i % 64)] =
-          std::uint16_t(1 + block / 3 * elements + i);
+          static_cast<std::uint16_t>(1 + block / 3 * elements + i);
     }
   }
   EXPECT_EQ(out.read(), expected);

@@ -44,8 +44,8 @@ struct Layout {
 
   [[nodiscard]] std::uint64_t descriptor(int step) const {
     const std::uint64_t mode = line_bytes == 128 ? 1 : line_bytes == 64 ? 2 : line_bytes == 32 ? 3 : 0;
-    return mode << 62 | std::uint64_t(stride() / 16) << 32 | std::uint64_t(leading() / 16) << 16 |
-           std::uint64_t(address(0, 16 * step) / 16);
+    const auto encoded = [](int bytes) { return static_cast<std::uint64_t>(bytes / 16); };
+    return mode << 62 | encoded(stride()) << 32 | encoded(leading()) << 16 | encoded(address(0, 16 * step));
   }
 
   template <class T>

@@ -1,4 +1,4 @@
-// The counters, on kernels small enough to count in one's head.
+// The counters, on kernels small enough to count on paper.
 #ifdef WEFT_EMULATE
 
 #include <cstdint>

@@ -3,7 +3,6 @@
 
 #include <cmath>
 #include <cstdint>
-#include <vector>
 
 #include <weft/block/shared_memory.hpp>
 
@@ -88,7 +87,7 @@ struct ReadPlainly : TestKernel<Target::sm80, 1, 8> {
   float* out;
 
   void operator()() const {
-    float* shared = shared_at<float>();
+    auto* shared = shared_at<float>();
     out[0] = shared[1];
     shared[0] = 1;
     copy_async<4>(shared, in, 0, true);
@@ -125,6 +124,14 @@ TEST_F(Faults, AnUnguardedVectorLoad) {
   emulator::settings().accessible = {range_of(row, 130)};
   expect_caught(LoadRow{{}, true, row, 130}, "thread 16 of block 0: load of 16 bytes at .* is out of bounds");
 }
+
+#ifdef __SANITIZE_ADDRESS__
+TEST_F(Faults, AnUnguardedVectorLoadUnderASan) {
+  const DeviceVector<std::uint16_t> row(130);
+  EXPECT_TRUE(succeeds(run(LoadRow{{}, false, row.data(), 130})));
+  EXPECT_DEATH(static_cast<void>(run(LoadRow{{}, true, row.data(), 130})), "heap-buffer-overflow");
+}
+#endif
 
 TEST_F(Faults, AMisalignedVectorLoad) {
   alignas(16) const std::uint16_t row[16] = {};

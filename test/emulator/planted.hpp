@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include <cstdint>
+#include <span>
 #include <string>
 
 #include "test/arch/harness.hpp"

@@ -57,6 +57,7 @@ TEST_F(Settings, HostThreadsLaunchAtOnceAndKeepTheirOwnSettingsAndCounters) {
   constexpr int host_threads = 6;
   constexpr int rounds = 20;
   std::vector<std::thread> running;
+  running.reserve(host_threads);
   for (int seed = 0; seed < host_threads; ++seed) {
     running.emplace_back([seed, expected = order_under(seed)] {
       EXPECT_EQ(emulator::settings().seed, 0U);

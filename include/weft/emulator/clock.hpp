@@ -25,24 +25,26 @@ enum class Order : std::uint8_t {
   fenced,    // and by TMA and wgmma
 };
 
+constexpr int level(Order order) { return static_cast<int>(order); }
+
 // For each actor and order, the time before which its accesses are known.
 class Clock {
  public:
   [[nodiscard]] Time known(int actor, Order order) const {
-    return row_of(actor) < rows_.size() ? rows_[row_of(actor)].times[int(order)][actor % lanes_per_warp] : 0;
+    return row_of(actor) < rows_.size() ? rows_[row_of(actor)].times[level(order)][actor % lanes_per_warp] : 0;
   }
 
-  void learn(int actor, Time time, Order order) { raise(row(actor), actor % lanes_per_warp, 1, time, order); }
-  void learn_of_warp(int lane, Time time, Order order) { raise(row(lane), 0, lanes_per_warp, time, order); }
+  void learn(int actor, Time time, Order order) { raise(row(actor), actor % lanes_per_warp, 1, time, level(order)); }
+  void learn_of_warp(int lane, Time time, Order order) { raise(row(lane), 0, lanes_per_warp, time, level(order)); }
 
   // Learns what the other knows, up to an order.
   void join(const Clock& other, Order order = Order::fenced) {
     if (rows_.size() < other.rows_.size()) rows_.resize(other.rows_.size());
-    for (int o = 0; o <= int(order); ++o) raise(rows_.data(), o, other.rows_.data(), o, other.rows_.size());
+    for (int o = 0; o <= level(order); ++o) raise(rows_.data(), o, other.rows_.data(), o, other.rows_.size());
   }
 
   // Whatever is visible becomes fenced.
-  void fence() { raise(rows_.data(), int(Order::fenced), rows_.data(), int(Order::visible), rows_.size()); }
+  void fence() { raise(rows_.data(), level(Order::fenced), rows_.data(), level(Order::visible), rows_.size()); }
 
  private:
   struct alignas(16) Row {
@@ -56,8 +58,8 @@ class Clock {
     return rows_[row_of(actor)];
   }
 
-  WEFT_MODEL_HOT static void raise(Row& row, int first, int count, Time time, Order order) {
-    for (int o = 0; o <= int(order); ++o) {
+  WEFT_MODEL_HOT static void raise(Row& row, int first, int count, Time time, int top_order) {
+    for (int o = 0; o <= top_order; ++o) {
       for (int i = first; i < first + count; ++i) row.times[o][i] = row.times[o][i] < time ? time : row.times[o][i];
     }
   }

@@ -23,6 +23,8 @@ namespace weft::detail::emulation {
   std::abort();
 }
 
+// A format, unlike a std::string, leaves nothing on the heap, and costs its callers no time to compile.
+// NOLINTNEXTLINE(modernize-avoid-variadic-functions)
 [[noreturn, gnu::cold, gnu::format(printf, 2, 3)]] inline void fault(const Lane& culprit, const char* format, ...) {
   char message[512];
   const int used =

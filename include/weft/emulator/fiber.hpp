@@ -15,6 +15,8 @@ extern "C" {
 [[gnu::weak]] void __sanitizer_start_switch_fiber(void** fake_stack, const void* bottom, std::size_t size);
 [[gnu::weak]] void __sanitizer_finish_switch_fiber(void* fake_stack, const void** old_bottom, std::size_t* old_size);
 [[gnu::weak]] void __asan_unpoison_memory_region(const volatile void* start, std::size_t size);
+[[gnu::weak]] void __asan_suppress_fake_stack();
+[[gnu::weak]] void __asan_unsuppress_fake_stack();
 }
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
@@ -35,7 +37,7 @@ class Fiber {
   // A fiber that starts the job when it is switched to, or null if the system has no memory for its stack.
   static Fiber* take(Job job) {
     Pool& pool = the_pool();
-    const std::lock_guard lock(pool.mutex);
+    const std::scoped_lock lock(pool.mutex);
     Fiber* fiber = pool.idle != nullptr ? pool.idle : create(pool.created++);
     if (fiber == nullptr) return nullptr;
     pool.idle = fiber->next_idle_;
@@ -50,7 +52,7 @@ class Fiber {
       rewind();
     }
     Pool& pool = the_pool();
-    const std::lock_guard lock(pool.mutex);
+    const std::scoped_lock lock(pool.mutex);
     next_idle_ = pool.idle;
     pool.idle = this;
   }
@@ -62,6 +64,14 @@ class Fiber {
     if (__sanitizer_start_switch_fiber != nullptr)
       __sanitizer_start_switch_fiber(&fake_stack_, next.bottom_, next.size_);
     resume(boost::context::detail::jump_fcontext(next.context_, &next).fctx);
+  }
+
+  // Switches from the thread's own stack, and returns when some fiber switches back to it. ASan would give each fiber
+  // megabytes of frames with which to find uses after return, so that check pauses if ASan is new enough to let it.
+  void enter(Fiber& first) {
+    if (__asan_suppress_fake_stack != nullptr) __asan_suppress_fake_stack();
+    switch_to(first);
+    if (__asan_unsuppress_fake_stack != nullptr) __asan_unsuppress_fake_stack();
   }
 
  private:

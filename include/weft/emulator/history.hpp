@@ -31,7 +31,7 @@ inline bool writes(Access access) { return access >= Access::store; }
 inline const char* name_of(Access access) {
   constexpr const char* names[] = {"load",     "ldmatrix", "wgmma",    "TMA store",     "mbarrier arrival", "store",
                                    "stmatrix", "cp.async", "TMA load", "mbarrier init", "mbarrier init"};
-  return names[int(access)];
+  return names[static_cast<int>(access)];
 }
 
 struct Event {

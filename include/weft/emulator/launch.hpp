@@ -108,7 +108,7 @@ inline Status run_cluster(const Grid& grid, int first_block, Random& random) {
   Cluster state{grid, emulator::settings(), emulator::counters(), random, random.below(lanes_per_warp)};
   running_cluster = &state;
   if (populate(state, first_block)) {
-    state.host.switch_to(schedule(nullptr));
+    state.host.enter(schedule(nullptr));
   } else {
     state.fault = "the emulator could not map a stack for each thread";
   }

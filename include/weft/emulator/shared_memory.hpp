@@ -26,7 +26,8 @@ inline void check_shared(const Lane& lane, const char* what, std::int64_t offset
           static_cast<long long>(offset), cluster().grid.shared_bytes);
   }
   if ((offset & (alignment - 1)) != 0) {
-    fault(lane, "%s at shared offset %d is misaligned: it needs a multiple of %d", what, int(offset), alignment);
+    fault(lane, "%s at shared offset %d is misaligned: it needs a multiple of %d", what, static_cast<int>(offset),
+          alignment);
   }
 }
 

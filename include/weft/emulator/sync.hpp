@@ -64,7 +64,7 @@ inline constexpr WarpInstruction bar_sync{"a block barrier", &reach_block_barrie
 // 0 threads stands for all that have not exited.
 WEFT_MODEL bool sync_threads(int barrier, int threads, bool vote) {
   BarrierOperands operands{barrier, threads, vote};
-  converge(bar_sync, &operands, std::uint64_t(unsigned(barrier)) << 32 | unsigned(threads));
+  converge(bar_sync, &operands, static_cast<std::uint64_t>(threads) * 16 + static_cast<std::uint64_t>(barrier));
   return operands.vote;
 }
 

@@ -179,8 +179,9 @@ WEFT_MODEL void control_wgmmas(const WarpInstruction& instruction, int pending =
 
 WEFT_MODEL void wgmma(WgmmaOperands operands) {
   require_hopper(wgmma_start.name);
-  converge(wgmma_start, &operands,
-           (operands.a.descriptor << 15 ^ operands.b.descriptor) + (operands.accumulate ? 1U << 14 : 0));
+  // A hash of what the lanes must agree on.
+  const auto shape = static_cast<std::uint64_t>(2 * operands.width + int{operands.accumulate});
+  converge(wgmma_start, &operands, (operands.a.descriptor * 0x10001 + operands.b.descriptor) * 1021 + shape);
 }
 
 }  // namespace weft::detail::emulation

@@ -45,11 +45,6 @@ void store_shared(void* pointer, const Words<Bytes>& w) {
   emulation::store_shared(pointer, w.items, Bytes);
 }
 
-// The hardware gives each rank a window of 2^24 bytes.
-inline std::uint32_t cluster_address(const void* pointer, int rank) {
-  return static_cast<std::uint32_t>(rank) << 24 | shared_address(pointer);
-}
-
 inline Words<16> load_cluster(const void* pointer, int rank) {
   Words<16> w;
   emulation::load_cluster(w.items, pointer, rank);

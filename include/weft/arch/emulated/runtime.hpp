@@ -67,12 +67,12 @@ class SharedAllowances {
 
   void grant(const Kernel& kernel, int ordinal) {
     if (covers(kernel, ordinal)) return;
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     granted_.emplace_back(kernel.function, ordinal);
   }
 
   bool covers(const Kernel& kernel, int ordinal) {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     for (const auto& [function, device] : granted_) {
       if (function == kernel.function && device == ordinal) return true;
     }
