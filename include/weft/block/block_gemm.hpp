@@ -35,7 +35,10 @@ class BlockGemm {
     if constexpr (Atom::asynchronous) {
       wgmma_wait<0>();
       pin_sums();
-      if (k_blocks_ == 0) sums_ = {};
+      if (k_blocks_ == 0) {
+        sums_ = {};
+        pin_sums();  // so that this stays a branch, and does not become a select for each register
+      }
     }
     return sums_;
   }

@@ -80,7 +80,7 @@ class TmaStageCopy {
  public:
   struct Arguments {
     TensorMap map;
-    int box_lines;
+    int box_lines;  // 0 if the operand is empty
     Reuse reuse;
   };
   // Each peer's part must be a whole period of the swizzle.
@@ -88,14 +88,16 @@ class TmaStageCopy {
   static constexpr Needs needs() { return {.tma = true}; }
 
   static Arguments arguments(const Operand& operand, FeedOptions options, Status& status) {
-    const int box_lines = Tile::lines / options.peers;
+    const int box_lines = operand.memory().empty() ? 0 : Tile::lines / options.peers;
     return {tensor_map(operand.memory(), Tile::panel_width, box_lines, status), box_lines, options.reuse};
   }
 
   WEFT_DEVICE TmaStageCopy(const Arguments& arguments, Value* stages, Peers peers)
       : arguments_(arguments), stages_(stages), peers_(peers) {}
 
-  WEFT_DEVICE void warm_up() const { prefetch_tensor_map(arguments_.map); }
+  WEFT_DEVICE void warm_up() const {
+    if (arguments_.box_lines > 0) prefetch_tensor_map(arguments_.map);
+  }
 
   WEFT_DEVICE void seek(std::int64_t tile, int k_block) {
     line_ = static_cast<int>(Tile::rows_are_lines ? tile : k_block) * Tile::lines + own_first_line();

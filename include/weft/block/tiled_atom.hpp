@@ -48,7 +48,7 @@ struct TiledAtom {
   static constexpr Target target = config.target;
   static constexpr MainLoop main_loop = config.main_loop;
   static constexpr Staging c_staging = config.c_staging;
-  static constexpr bool has_ring = config.ring > 1;
+  static constexpr bool has_ring = config.a_staging == Staging::direct || config.b_staging == Staging::direct;
   static constexpr bool swapped = config.first_operand == FirstOperand::b;
 
   static constexpr int first_rows = swapped ? config.tile.n : config.tile.m;

@@ -20,6 +20,9 @@ struct Work {
   int first_slot = 0;
   int own_slot = 0;
 
+  // A promise that the next turn has at least so many K blocks. The epilogue spreads its stores over them.
+  int next_k_blocks = 0;
+
   friend bool operator==(const Work&, const Work&) = default;
 };
 

@@ -213,8 +213,11 @@ class Coordinate {
   WEFT_HOST_DEVICE constexpr bool valid() const { return descriptor_.valid(index_); }
 
   WEFT_HOST_DEVICE constexpr void step(const IndexOf<D>& by) {
-    offset_ += descriptor_.distance(index_, by);
+    // Shared memory is swizzled and its lengths are constants, so its offsets fold best when they are worked out anew.
+    constexpr bool anew = sizeof(offset_) == 4;
+    if constexpr (!anew) offset_ += descriptor_.distance(index_, by);
     add(by, detail::IndicesBelow<D::rank>{});
+    if constexpr (anew) offset_ = descriptor_.offset(index_);
   }
 
  private:

@@ -130,6 +130,11 @@ inline Result<Dispatch> dispatch_as(const Instance& instance, const Config& conf
   return dispatch;
 }
 
+inline CacheHints cache_hints(const Dispatch& dispatch) {
+  const bool b_read_once = dispatch.schedule.tiles.m <= dispatch.schedule.cluster.m;
+  return {.b = b_read_once ? Reuse::none : Reuse::expected};
+}
+
 // About what the memory system delivers while one kernel ends and the next starts.
 inline int early_k_blocks(const Dispatch& dispatch) {
   constexpr std::int64_t early_bytes = 8 << 20;
@@ -147,13 +152,12 @@ inline Status launch(const Dispatch& dispatch, const Problem& problem, const Opt
                        options.workspace.size());
   }
   const Schedule& schedule = dispatch.schedule;
-  const bool b_read_once = schedule.tiles.m <= schedule.cluster.m;
   LaunchRequest request{.problem = problem,
                         .schedule = schedule,
                         .slots = {},
                         .alpha = problem.k == 0 ? 0 : options.alpha,
                         .beta = options.beta,
-                        .b_reuse = b_read_once ? Reuse::none : Reuse::expected,
+                        .hints = cache_hints(dispatch),
                         .early_k_blocks = options.constant_b && workspace_bytes == 0 ? early_k_blocks(dispatch) : 0,
                         .stream = options.stream};
   if (workspace_bytes > 0) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include <weft/epilogue/deferred_store.hpp>
 #include <weft/epilogue/direct_store.hpp>
 #include <weft/epilogue/k_reduction.hpp>
 #include <weft/epilogue/staged_store.hpp>
@@ -18,11 +19,16 @@ struct EpilogueOptions {
   Function function;
 };
 
+template <class Tiled, class C>
+using StoreFor =
+    std::conditional_t<Tiled::c_staging == Staging::direct, DirectStore<Tiled, C>,
+                       std::conditional_t<can_defer<Tiled, C>(), DeferredStore<Tiled, C>, StagedStore<Tiled, C>>>;
+
 // C's rows are those of the first operand.
 template <class Tiled, class C, class Function>
 class Epilogue {
   using Value = typename C::Value;
-  using Store = std::conditional_t<Tiled::c_staging == Staging::shared, StagedStore<Tiled, C>, DirectStore<Tiled, C>>;
+  using Store = StoreFor<Tiled, C>;
   using Reduction = KReduction<Tiled>;
 
   static constexpr int values = Store::Piece::size;
@@ -40,8 +46,8 @@ class Epilogue {
   WEFT_HOST_DEVICE static constexpr Region<float> sums_region() { return Reduction::region(); }
   WEFT_HOST_DEVICE static constexpr Region<Value> tile_region() { return Store::region(); }
 
-  static Arguments arguments(const C& c, const EpilogueOptions<Function>& options, Status& status) {
-    return {Store::arguments(c, status), options};
+  static Arguments arguments(const C& c, Reuse reuse, const EpilogueOptions<Function>& options, Status& status) {
+    return {Store::arguments(c, reuse, status), options};
   }
 
   WEFT_DEVICE Epilogue(const Arguments& arguments, float* sums, Value* tile, const ClusterPlace& cluster, int warp)
@@ -50,60 +56,82 @@ class Epilogue {
         store_(arguments.store, tile, warp),
         warp_(warp) {}
 
-  // The loop over pieces stays rolled, so the user's function and the stores are compiled once, not for each piece.
   WEFT_DEVICE void write(const typename Tiled::Accumulators& sums, const Work& work) {
     const WarpPlace place = Tiled::place(warp_);
-    const std::int64_t top = (Tiled::swapped ? work.n : work.m) * (Tiled::first_rows / atom_rows) + place.first;
-    const std::int64_t left = ((Tiled::swapped ? work.m : work.n) * Tiled::second_warps + place.second) * pieces_across;
-    const int group = warp_ % Tiled::plane_warps / Store::group_warps;
-
-    const auto deal = reduction_.publish(sums, work);
-    WEFT_NO_UNROLL
-    for (int piece = 0; piece < pieces; ++piece) {
-      if (deal.split() && !deal.includes(group * pieces + piece)) continue;
-      const auto at = divide(piece, Constant<pieces_across>{});
-      write_piece(deal.split() ? scaled(reduction_.template total<values>(piece, work), 0) : pick(sums, piece),
-                  top + at.quotient * Tiled::first_warps, left + at.remainder);
+    const Corner corner{(Tiled::swapped ? work.n : work.m) * (Tiled::first_rows / atom_rows) + place.first,
+                        ((Tiled::swapped ? work.m : work.n) * Tiled::second_warps + place.second) * pieces_across};
+    if constexpr (defers) {
+      if (!reduction_.splits(work) && options_.beta == 0) {
+        store_.defer(corner, work.next_k_blocks, [&](int piece) { return finished(scaled(sums, piece)); });
+        return;
+      }
     }
-    reduction_.retire();
+    write_by_pieces(sums, work, corner);
+    if constexpr (defers) store_.defer_nothing();
+  }
+
+  // A pipeline that lets the epilogue overlap its main loop calls this in each K block, counting down to 1.
+  WEFT_DEVICE void resume(int k_blocks_left) {
+    if constexpr (defers) store_.resume(k_blocks_left);
   }
 
   // Once, before the block exits.
   WEFT_DEVICE void finish() const { store_.finish(); }
 
  private:
-  using Piece = Array<float, values>;
+  using Floats = Array<float, values>;
+  using Corner = PieceCorner<Tiled, Store::piece_width>;
+  static constexpr bool defers = std::is_same_v<Store, DeferredStore<Tiled, C>>;
 
-  template <int Size>
-  WEFT_DEVICE Piece scaled(const Array<float, Size>& sums, int first) const {
-    Piece piece;
-    WEFT_UNROLL
-    for (int i = 0; i < values; ++i) {
-      piece[i] = options_.alpha * sums[first + i];
-      pin_register(piece[i]);
+  // This loop stays rolled, so the reduction, the loads of C and the stores are compiled once and not for each piece.
+  WEFT_DEVICE void write_by_pieces(const typename Tiled::Accumulators& sums, const Work& work, const Corner& corner) {
+    const int group = warp_ % Tiled::plane_warps / Store::group_warps;
+    const auto deal = reduction_.publish(sums, work);
+    WEFT_NO_UNROLL
+    for (int piece = 0; piece < pieces; ++piece) {
+      if (!deal.includes(group * pieces + piece)) continue;
+      Floats result =
+          reduction_.splits(work) ? scaled(reduction_.template total<values>(piece, work)) : pick(sums, piece);
+      if (options_.beta != 0) {
+        const Floats old = to_floats(store_.read(corner.down(piece), corner.across(piece)));
+        WEFT_UNROLL
+        for (int i = 0; i < values; ++i) result[i] += options_.beta * old[i];
+      }
+      store_.write(corner.down(piece), corner.across(piece), finished(result));
     }
+    reduction_.retire();
+  }
+
+  WEFT_DEVICE Floats scaled(Floats piece) const {
+    WEFT_UNROLL
+    for (int i = 0; i < values; ++i) piece[i] *= options_.alpha;
     return piece;
   }
 
-  // Registers cannot be indexed at run time, so each piece has a branch. The pins in `scaled` keep the branches apart.
-  WEFT_DEVICE Piece pick(const typename Tiled::Accumulators& sums, int wanted) const {
-    Piece picked{};
+  WEFT_DEVICE Floats scaled(const typename Tiled::Accumulators& sums, int piece) const {
+    Floats result;
     WEFT_UNROLL
-    for (int piece = 0; piece < pieces; ++piece) {
-      if (piece == wanted) picked = scaled(sums[piece / pieces_across], piece % pieces_across * values);
+    for (int i = 0; i < values; ++i) result[i] = sums[piece / pieces_across][piece % pieces_across * values + i];
+    return scaled(result);
+  }
+
+  // Registers cannot be indexed at run time, so each piece has a branch. The pins keep the branches apart.
+  WEFT_DEVICE Floats pick(const typename Tiled::Accumulators& sums, int wanted) const {
+    Floats picked = scaled(sums, 0);
+    WEFT_UNROLL
+    for (int piece = 1; piece < pieces; ++piece) {
+      if (piece != wanted) continue;
+      picked = scaled(sums, piece);
+      WEFT_UNROLL
+      for (int i = 0; i < values; ++i) pin_register(picked[i]);
     }
     return picked;
   }
 
-  WEFT_DEVICE void write_piece(Piece piece, std::int64_t down, std::int64_t across) {
-    if (options_.beta != 0) {
-      const Piece old = to_floats(store_.read(down, across));
-      WEFT_UNROLL
-      for (int i = 0; i < values; ++i) piece[i] += options_.beta * old[i];
-    }
+  WEFT_DEVICE typename Store::Piece finished(Floats piece) const {
     WEFT_UNROLL
     for (int i = 0; i < values; ++i) piece[i] = options_.function(piece[i]);
-    store_.write(down, across, from_floats<Value>(piece));
+    return from_floats<Value>(piece);
   }
 
   const EpilogueOptions<Function>& options_;

@@ -39,11 +39,15 @@ class KReduction {
     int parts;
     int own;
 
-    WEFT_DEVICE bool split() const { return parts > 0; }
     WEFT_DEVICE bool includes(int unit) const {
-      return static_cast<unsigned>(unit) % parts == static_cast<unsigned>(own);
+      return (parts == 1 ? 0 : static_cast<unsigned>(unit) % static_cast<unsigned>(parts)) ==
+             static_cast<unsigned>(own);
     }
   };
+
+  WEFT_DEVICE bool splits(const Work& work) const {
+    return Tiled::k_warps > 1 || cluster_parts() > 1 || in_workspace(work);
+  }
 
   // All multiplying threads call this, and later retire.
   WEFT_DEVICE Deal publish(const typename Tiled::Accumulators& sums, const Work& work) const {
@@ -55,7 +59,7 @@ class KReduction {
       return {1, sync_threads_any(multipliers_barrier, Tiled::threads, last) ? 0 : 1};
     }
     const int parts = Tiled::k_warps * cluster_parts();
-    if (parts == 1) return {0, 0};
+    if (parts == 1) return {1, 0};
     sync_multipliers();  // The sums may take the place of the stages.
     put(sums, in_shared(warp_));
     if (cluster_parts() > 1) {

@@ -25,22 +25,25 @@ class StagedStore {
 
  public:
   static constexpr int group_warps = Operand::rows_are_lines ? 1 : gcd(Tiled::first_warps, full_line / atom_rows);
-  // A ring is refilled before the epilogue, so it leaves few registers. Fewer lines at a time need fewer.
-  static constexpr int piece_width = gcd(Tiled::width, Tiled::has_ring && !Operand::rows_are_lines ? 32 : full_line);
+  static constexpr int piece_width = gcd(Tiled::width, full_line);
   using Piece = Fragment<Value, piece_width / 2>;
+
+  static constexpr int pieces = Tiled::repeats * Tiled::width / piece_width;
+  // TMA empties one buffer while the warp fills the next. A direct feed leaves room for the whole of a 16-bit tile.
+  static constexpr int buffers = !has_tma                            ? 1
+                                 : Tiled::has_ring && is_half<Value> ? pieces
+                                                                     : min(pieces, 2 * full_line / piece_width);
 
  private:
   using Tile = SharedTile<Value, group_warps * atom_rows, piece_width, Operand::rows_are_lines>;
   static constexpr int groups = Tiled::warps / group_warps;
-  static constexpr int pieces = Tiled::repeats * Tiled::width / piece_width;
-  // TMA empties one buffer while the warp fills the next.
-  static constexpr int buffers = has_tma ? min(pieces, 2 * full_line / piece_width) : 1;
   static_assert(group_warps == 1 || first_group_barrier + groups <= 16, "a block has only 16 barriers");
 
  public:
   struct Arguments {
     TensorMap map;
     Operand c;
+    Reuse reuse;
     bool aligned;  // C can be moved in 16-byte vectors, none of which crosses its edge
   };
 
@@ -48,9 +51,9 @@ class StagedStore {
     return {groups * buffers * Tile::size, shared_alignment, storing | reducing};
   }
 
-  static Arguments arguments(const Operand& c, Status& status) {
+  static Arguments arguments(const Operand& c, Reuse reuse, Status& status) {
     const bool aligned = c.memory().meets({.vector_bytes = 16, .tma = has_tma});
-    return {has_tma && aligned ? tensor_map(c.memory(), Tile::panel_width, Tile::lines, status) : TensorMap{}, c,
+    return {has_tma && aligned ? tensor_map(c.memory(), Tile::panel_width, Tile::lines, status) : TensorMap{}, c, reuse,
             aligned};
   }
 
@@ -65,19 +68,46 @@ class StagedStore {
   }
 
   WEFT_DEVICE Piece read(std::int64_t down, std::int64_t across) const {
-    claim_buffer();
+    claim_buffers<1>();
     auto copy = group_copy(arguments_.c.template by_lines<0>(), Tile::by_lines(buffer()));
     copy.move_source(line_tile(down, across), element_tile(down, across));
     copy.template copy<8>();
     sync_group();
-    return own_fragment().read();
+    return fragment_in(buffer()).read();
   }
 
   WEFT_DEVICE void write(std::int64_t down, std::int64_t across, const Piece& piece) {
-    claim_buffer();
-    own_fragment().template write<Tiled::target>(piece);
-    if constexpr (has_tma) fence_async_proxy();
-    sync_group();
+    stage_next(piece);
+    send(down, across);
+  }
+
+  WEFT_DEVICE void finish() const {
+    if constexpr (has_tma) {
+      if (leads()) wait_tma_stores<0>();
+    }
+  }
+
+ protected:
+  WEFT_DEVICE int group() const { return group_; }
+
+  WEFT_DEVICE void stage_next(const Piece& piece) const {
+    claim_buffers<1>();
+    fragment_in(buffer()).template write<Tiled::target>(piece);
+    publish();
+  }
+
+  // Fills buffer i with make(i), and makes the first one the next to be sent.
+  template <class Make>
+  WEFT_DEVICE void stage_all(const Make& make) {
+    claim_buffers<buffers>();
+    WEFT_UNROLL
+    for (int i = 0; i < buffers; ++i) fragment_in(shared_ + i * Tile::size).template write<Tiled::target>(make(i));
+    publish();
+    next_ = 0;
+  }
+
+  // Moves the next buffer to C.
+  WEFT_DEVICE void send(std::int64_t down, std::int64_t across) {
     const std::int64_t line = line_tile(down, across);
     const std::int64_t element = element_tile(down, across);
     if (!arguments_.aligned) {
@@ -86,15 +116,9 @@ class StagedStore {
       drain<16>(line, element);
     } else if (leads()) {
       tma_store(arguments_.map, static_cast<int>(element) * Tile::line_length, static_cast<int>(line) * Tile::lines,
-                buffer(), Reuse::expected);
+                buffer(), arguments_.reuse);
     }
     next_ = next_ + 1 == buffers ? 0 : next_ + 1;
-  }
-
-  WEFT_DEVICE void finish() const {
-    if constexpr (has_tma) {
-      if (leads()) wait_tma_stores<0>();
-    }
   }
 
  private:
@@ -109,9 +133,15 @@ class StagedStore {
     }
   }
 
-  WEFT_DEVICE void claim_buffer() const {
+  WEFT_DEVICE void publish() const {
+    if constexpr (has_tma) fence_async_proxy();
+    sync_group();
+  }
+
+  template <int Count>
+  WEFT_DEVICE void claim_buffers() const {
     if constexpr (has_tma) {
-      if (leads()) wait_tma_stores<buffers - 1>();
+      if (leads()) wait_tma_stores<buffers - Count>();
     }
     sync_group();
   }
@@ -124,8 +154,8 @@ class StagedStore {
     return Operand::rows_are_lines ? across : divide(down, Constant<group_warps>{}).quotient;
   }
 
-  WEFT_DEVICE auto own_fragment() const {
-    const auto tile = Tile::by_rows(buffer());
+  WEFT_DEVICE auto fragment_in(Value* data) const {
+    const auto tile = Tile::by_rows(data);
     return shared_fragment<Tile, Atom>(tile.with(Atom::template accumulator<piece_width>(tile.descriptor)),
                                        warp_in_group_, 0);
   }
@@ -140,7 +170,7 @@ class StagedStore {
   WEFT_DEVICE void drain(std::int64_t line, std::int64_t element) const {
     auto copy = group_copy(Tile::by_lines(buffer()), arguments_.c.template by_lines<Alignment>());
     copy.move_destination(line, element);
-    copy.template copy<Alignment == 16 ? 4 : 8>();
+    copy.template copy<Alignment == 16 ? 4 : 16>();
   }
 
   const Arguments& arguments_;

@@ -55,8 +55,12 @@ class PersistentWalk {
     if (patch >= count_) return {};
     const TileIndex at = tile(patch, place);
     const int part = place.at.k;
-    return {true, at.m, at.n, part * k_share_ + detail::min(part, k_left_over_),
-            k_share_ + (part < k_left_over_ ? 1 : 0)};
+    return {.exists = true,
+            .m = at.m,
+            .n = at.n,
+            .first_k_block = part * k_share_ + detail::min(part, k_left_over_),
+            .k_blocks = k_share_ + (part < k_left_over_ ? 1 : 0),
+            .next_k_blocks = patch + clusters_ < count_ ? k_share_ : 0};
   }
 
   WEFT_HOST_DEVICE detail::ClusterPlace place(int block) const { return layout_.place(block); }

@@ -76,14 +76,16 @@ WEFT_DEVICE int next_of(int i) {
   return i + 1 == Count ? 0 : i + 1;
 }
 
-// B has been declared constant, so the L2 may fetch the start of it while the previous kernel still runs.
-WEFT_DEVICE void fetch_early(OperandFeed auto& b, const Work& work, int k_blocks) {
-  if constexpr (requires { b.prefetch(); }) {
-    if (k_blocks == 0 || !work.exists) return;
+// Waits for the previous kernel. If B has been declared constant, the warps that load it first send the L2 for its
+// start.
+template <bool LoadsB>
+WEFT_DEVICE void wait_for_inputs(OperandFeed auto& b, const Work& work, int early_k_blocks) {
+  if constexpr (LoadsB && requires { b.prefetch(); }) {
     b.seek(work.n, work.first_k_block);
     WEFT_NO_UNROLL
-    for (int k = min(k_blocks, work.k_blocks); k > 0; --k) b.prefetch();
+    for (int k = min(early_k_blocks, work.k_blocks); k > 0; --k) b.prefetch();
   }
+  wait_for_previous_kernel();
 }
 
 }  // namespace detail

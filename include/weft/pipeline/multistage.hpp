@@ -24,12 +24,11 @@ class Multistage {
 
   template <int Stages>
   WEFT_DEVICE static void run(OperandFeed auto& a, OperandFeed auto& b, auto& gemm, auto& epilogue, const auto& block) {
-    Work work = block.work(0);
     release_next_kernel();
-    fetch_early(b, work, block.early_k_blocks);
-    wait_for_previous_kernel();
-
-    for (std::int64_t turn = 1; work.exists; work = block.work(turn++)) {
+    for (std::int64_t turn = 0;; ++turn) {
+      const Work work = block.work(turn);
+      if (turn == 0) wait_for_inputs<true>(b, work, block.early_k_blocks);
+      if (!work.exists) break;
       seek(a, b, work);
       multiply<Stages>(a, b, gemm, work.k_blocks);
       const auto& sums = gemm.finish();

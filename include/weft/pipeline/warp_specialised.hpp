@@ -31,7 +31,8 @@ class WarpSpecialised {
  public:
   static constexpr int threads = (consumers + (trades_registers ? warps_per_warpgroup : 1)) * warp_size;
   static constexpr int min_stages = 2;
-  static constexpr int max_stages = 16;
+  // Direct loads in flight need room in the L1, which is what shared memory leaves over.
+  static constexpr int max_stages = config.ring > 1 ? config.ring + 1 : 16;
   static constexpr int barriers_per_stage = 2;
   // A cluster that splits K has one tile, so its stages are free for the sums. Warps that split K go on to another.
   static constexpr Phases stage_phases = config.warps.k > 1 ? all_phases : multiplying | storing;
@@ -39,29 +40,27 @@ class WarpSpecialised {
 
   template <int Stages>
   WEFT_DEVICE static void run(OperandFeed auto& a, OperandFeed auto& b, auto& gemm, auto& epilogue, const auto& block) {
-    const Work first = block.work(0);
-    if (block.warp == consumers && first.k_blocks > 0 && elect_one()) a.warm_up(), b.warm_up();
+    if (block.warp == consumers && elect_one()) a.warm_up(), b.warm_up();
     StageBarriers<Stages> stages(block.barriers, block.cluster);
     stages.initialise(consumers);
     release_next_kernel();
-    if (config.b_staging == Staging::shared ? block.warp == consumers : block.warp < consumers) {
-      fetch_early(b, first, block.early_k_blocks);
-    }
-    wait_for_previous_kernel();
 
     if (block.warp >= consumers) {
       if constexpr (trades_registers) shrink_registers<producer_registers>();
-      if (block.warp == consumers) produce(a, b, stages, block, first);
+      if (block.warp == consumers) produce(a, b, stages, block);
     } else {
       if constexpr (trades_registers) grow_registers<consumer_registers>();
-      consume(a, b, gemm, epilogue, stages, block, first);
+      consume(a, b, gemm, epilogue, stages, block);
     }
   }
 
  private:
   template <OperandFeed A, OperandFeed B>
-  WEFT_DEVICE static void produce(A& a, B& b, auto& stages, const auto& block, Work work) {
-    for (std::int64_t turn = 1; work.exists; work = block.work(turn++)) {
+  WEFT_DEVICE static void produce(A& a, B& b, auto& stages, const auto& block) {
+    for (std::int64_t turn = 0;; ++turn) {
+      const Work work = block.work(turn);
+      if (turn == 0) wait_for_inputs<config.b_staging == Staging::shared>(b, work, block.early_k_blocks);
+      if (!work.exists) break;
       seek(a, b, work);
       WEFT_NO_UNROLL
       for (int k = 0; k < work.k_blocks; ++k, stages.advance()) {
@@ -74,25 +73,27 @@ class WarpSpecialised {
   }
 
   WEFT_DEVICE static void consume(OperandFeed auto& a, OperandFeed auto& b, auto& gemm, auto& epilogue, auto& stages,
-                                  const auto& block, Work work) {
-    seek(a, b, work);
-    Ring::prime(a, b, work.k_blocks);
-    for (std::int64_t turn = 1; work.exists; ++turn) {
+                                  const auto& block) {
+    for (std::int64_t turn = 0;; ++turn) {
+      const Work work = block.work(turn);
+      if (turn == 0) wait_for_inputs<config.b_staging == Staging::direct>(b, work, block.early_k_blocks);
+      if (!work.exists) break;
+      seek(a, b, work);
+      Ring::prime(a, b, work.k_blocks);
       gemm.begin();
       for_each_slot<config.ring>(work.k_blocks, [&](int k, int slot) {
         stages.wait_until_full();
         gemm.accumulate(a.fragments(stages.stage(), slot), b.fragments(stages.stage(), slot));
+        // Without wgmma's wait, only a fence keeps TMA from overtaking loads that are still queued.
+        if constexpr (lag == 0) fence_async_proxy(), sync_warp();
         if (k >= lag) stages.template release<lag>();
         Ring::refill(a, b, k, slot, work.k_blocks);
+        epilogue.resume(work.k_blocks - k);
         stages.advance();
       });
-      const Work next = block.work(turn);  // while the last K block is multiplied
       const auto& sums = gemm.finish();
       if (lag > 0 && work.k_blocks > 0) stages.template release<lag>();
-      seek(a, b, next);
-      Ring::prime(a, b, next.k_blocks);  // these loads fly during the epilogue
       epilogue.write(sums, work);
-      work = next;
     }
     epilogue.finish();
   }

@@ -32,7 +32,7 @@ WEFT_DEVICE bool sync_threads_any(int barrier, int threads, bool vote) {
                : "=r"(any)
                : "r"(barrier), "r"(threads), "r"(static_cast<int>(vote))
                : "memory");
-  return any != 0;
+  return __any_sync(~0U, any) != 0;  // The vote tells the compiler that the lanes agree.
 }
 
 // True in one lane of the warp, always the same. All lanes must call it. sm90.
@@ -42,11 +42,15 @@ WEFT_DEVICE bool elect_one() {
   return elected != 0;
 }
 
-// The two halves of a barrier for all threads of the cluster that have not exited. Whole warps call them. sm90.
-WEFT_DEVICE void cluster_arrive() { asm volatile("barrier.cluster.arrive.aligned;" ::: "memory"); }
+// The two halves of a barrier for all threads of the cluster that have not exited. Whole warps call them. Arriving
+// publishes only the writes to the block's own shared memory: a full release would wait for the L2. sm90.
+WEFT_DEVICE void cluster_arrive() {
+  asm volatile("fence.release.sync_restrict::shared::cta.cluster; barrier.cluster.arrive.relaxed.aligned;" ::
+                   : "memory");
+}
 WEFT_DEVICE void cluster_wait() { asm volatile("barrier.cluster.wait.aligned;" ::: "memory"); }
 
-// As cluster_arrive, but it does not publish the thread's writes, which makes it much cheaper.
+// As cluster_arrive, but it publishes nothing.
 WEFT_DEVICE void cluster_arrive_relaxed() { asm volatile("barrier.cluster.arrive.relaxed.aligned;" ::: "memory"); }
 
 // Programmatic dependent launch. A kernel may start while the previous one runs, so a thread must call this before

@@ -1,0 +1,69 @@
+// A staged store that overlaps the next tile's main loop.
+//
+// All blocks finish their tiles together. If they then stored them at once, the tensor cores would idle while the L2
+// took the burst, and TMA's loads would queue behind it. So a finished tile is only rounded and put aside, in the
+// buffers and a few registers, and leaves a piece at a time while the next one is multiplied.
+#pragma once
+
+#include <weft/epilogue/piece_corner.hpp>
+#include <weft/epilogue/staged_store.hpp>
+
+namespace weft::detail {
+
+template <class Tiled, class Operand>
+constexpr bool can_defer() {
+  if constexpr (Tiled::main_loop != MainLoop::warp_specialised || Tiled::k_warps > 1 ||
+                Tiled::c_staging != Staging::shared) {
+    return false;
+  } else {
+    using Staged = StagedStore<Tiled, Operand>;
+    constexpr int held = (Staged::pieces - Staged::buffers) * bytes_of<typename Staged::Piece> / 4;
+    return held == 0 || (!Tiled::has_ring && Tiled::repeats * Tiled::width / 2 + held <= 160);
+  }
+}
+
+template <class Tiled, class Operand>
+class DeferredStore : public StagedStore<Tiled, Operand> {
+  using Staged = StagedStore<Tiled, Operand>;
+  using Corner = PieceCorner<Tiled, Staged::piece_width>;
+  static constexpr int held_pieces = Staged::pieces - Staged::buffers;
+
+ public:
+  using Staged::Staged;
+
+  // Takes make(i) for each piece i. What will not fit into `k_blocks` calls of resume leaves now.
+  template <class Make>
+  WEFT_DEVICE void defer(const Corner& corner, int k_blocks, const Make& make) {
+    this->stage_all(make);
+    WEFT_UNROLL
+    for (int i = 0; i < held_pieces; ++i) held_[i] = make(Staged::buffers + i);
+    corner_ = corner;
+    WEFT_NO_UNROLL
+    for (waiting_ = Staged::pieces; waiting_ > k_blocks;) send_next();
+  }
+
+  // Nothing is waiting anyway, but saying so frees the registers for whatever came before this call.
+  WEFT_DEVICE void defer_nothing() { held_ = {}, corner_ = {}, waiting_ = 0; }
+
+  // While there is time, neighbouring groups take turns.
+  WEFT_DEVICE void resume(int k_blocks_left) {
+    if (waiting_ > 0 && (((k_blocks_left + this->group()) & 1) != 0 || waiting_ >= k_blocks_left)) send_next();
+  }
+
+ private:
+  WEFT_DEVICE void send_next() {
+    if (held_pieces > 0 && waiting_ <= held_pieces) {
+      this->stage_next(held_[0]);
+      WEFT_UNROLL
+      for (int i = 1; i < held_pieces; ++i) held_[i - 1] = held_[i];
+    }
+    const int piece = Staged::pieces - waiting_--;
+    this->send(corner_.down(piece), corner_.across(piece));
+  }
+
+  Array<typename Staged::Piece, held_pieces> held_{};
+  Corner corner_{};
+  int waiting_ = 0;
+};
+
+}  // namespace weft::detail
