@@ -1,0 +1,194 @@
+// Shapes and operands that broke other GEMM libraries.
+#include <weft/device/describe.hpp>
+
+#include "test/support/trial.hpp"
+
+namespace weft::test {
+namespace {
+
+using catalog::emulated;
+using catalog::operations;
+
+using Cases = DeviceTest;
+
+Problem of_ones(Problem problem) {
+  problem.a = problem.b = all(1);
+  return problem;
+}
+
+// Every operation takes the problem under each staging, and with and without a workspace.
+void expect_right(Problem problem) {
+  for (const Operation* operation : operations()) {
+    for (const Staging staging : {Staging::automatic, Staging::shared, Staging::direct}) {
+      problem.options.b_staging = staging;
+      Trial trial(*operation, problem);
+      if (staging == Staging::automatic) trial.give_workspace();
+      EXPECT_TRUE(trial.right(trial.gemm()));
+    }
+  }
+}
+
+// With A = B = 1, every element of C is K. Constants hide faults of indexing, so varying integers follow.
+void expect_k_then_right(const Problem& problem) {
+  for (const Operation* operation : operations()) {
+    const Trial trial(*operation, of_ones(problem));
+    EXPECT_TRUE(trial.right(trial.gemm()));
+    EXPECT_TRUE(holds(trial.c(), all(static_cast<float>(problem.k))));
+  }
+  expect_right(problem);
+}
+
+TEST_F(Cases, KTailsReadNothingBeyondTheirOperands) {
+  for (const int k : {8, 40, 72, 200}) expect_k_then_right({128, 128, k});
+}
+
+TEST_F(Cases, SmallerThanAnInstruction) { expect_k_then_right({4, 4, 4}); }
+
+TEST_F(Cases, NoKOnlyScalesC) {
+  for (const Operation* operation : operations()) {
+    const Trial trial(*operation, {.m = 20, .n = 33, .k = 0, .c = all(3), .options = {.beta = 2}});
+    ASSERT_EQ(trial.operands().a.data, nullptr);
+    ASSERT_EQ(trial.operands().b.data, nullptr);
+    EXPECT_TRUE(trial.right(trial.gemm()));
+    EXPECT_TRUE(holds(trial.c(), all(6)));
+  }
+  expect_right({.m = 20, .n = 33, .k = 0, .c = integers(3), .options = {.beta = 2}});
+}
+
+TEST_F(Cases, AlphaOfZeroReadsNeitherInput) {
+  expect_right({20, 33, 40, nans(), nans(), integers(3), {.alpha = 0, .beta = -1}});
+}
+
+TEST_F(Cases, AnEmptyCTouchesNothing) {
+  for (const Operation* operation : operations()) {
+    for (const Problem& problem : {Problem{0, 24, 16}, Problem{24, 0, 16}, Problem{0, 0, 0}}) {
+      Trial trial(*operation, problem);
+      trial.give_workspace(4096);
+      EXPECT_TRUE(succeeds(trial.gemm()));
+      EXPECT_TRUE(trial.untouched());
+      EXPECT_FALSE(trial.wrote_workspace());
+    }
+  }
+}
+
+TEST_F(Cases, BetaOfZeroIgnoresC) {
+  const Values infinities = all(std::numeric_limits<float>::infinity());
+  expect_k_then_right({.m = 65, .n = 65, .k = 64, .c = nans()});
+  expect_k_then_right({.m = 65, .n = 65, .k = 64, .c = infinities});
+}
+
+TEST_F(Cases, BetaOfZeroIgnoresCUnderSplitK) {
+  const Operation& operation = *operations().front();
+  const std::vector<Config> splitting = instances_of(operation, [](const Config& instance) {
+    const Shape cluster = instance.cluster;
+    return cluster.m * cluster.n == 1 && (instance.stream_k || cluster.k == 2);
+  });
+  ASSERT_FALSE(splitting.empty());
+  for (const Config& instance : splitting) {
+    const Problem deep{.m = 65, .n = 65, .k = 2 * instance.tile.k, .c = all(std::numeric_limits<float>::infinity())};
+    for (const Problem& problem : {of_ones({65, 65, 64}), deep}) {
+      Trial trial(operation, problem);
+      trial.give_workspace();
+      EXPECT_TRUE(trial.right(trial.gemm_with(instance))) << weft::to_string(instance);
+    }
+  }
+}
+
+TEST_F(Cases, RowsOfCThatAreNotAligned) { expect_k_then_right({16, 130, 64}); }
+
+// A TMA store writes whole chunks of 16 bytes.
+TEST_F(Cases, AlignedLinesOfCThatEndInsideAChunk) {
+  expect_k_then_right({.m = 16, .n = 130, .k = 64, .c_placing = {.gap = 6}});
+  for (const Operation* operation : operations()) {
+    const bool by_rows = operation->signature().c == Storage::row;
+    Trial trial(*operation, {.m = by_rows ? 16 : 130, .n = by_rows ? 130 : 16, .k = 64, .c_placing = {.gap = 6}});
+    trial.give_workspace();
+    for (const Config& kernel : kernels_of(*operation)) {
+      trial.reset_c();
+      EXPECT_TRUE(trial.right(trial.gemm_with(kernel))) << weft::to_string(kernel);
+    }
+  }
+}
+
+TEST_F(Cases, AFewRowsAndALongK) {
+  for (const Operation* operation : operations()) {
+    if (operation->signature().b != Storage::packed) continue;
+    for (const int n : {32, 128}) {
+      if (emulated && (n > 32 || operation->signature().a == Storage::col)) continue;  // to save time
+      const Trial trial(*operation, {3, n, 10944});
+      EXPECT_TRUE(trial.right(trial.gemm()));
+    }
+  }
+  expect_right({3, 32, emulated ? 520 : 10944});
+}
+
+// Runs `test`, or skips if the device has too little memory for it.
+template <class Test>
+void if_memory_allows(const Test& test) {
+  try {
+    test();
+  } catch (const catalog::OutOfDeviceMemory& error) {
+    GTEST_SKIP() << error.what();
+  }
+}
+
+// One operand at a time has the stride, and only a few lines.
+TEST_F(Cases, LeadingDimensionsFromTwoToThe31) {
+  const std::pair<std::int64_t, int> strides[] = {{1LL << 31, 3}, {(1LL << 31) + 1, 2}, {(1LL << 32) + 8, 2}};
+  if_memory_allows([&] {
+    for (const Operation* operation : operations()) {
+      for (const auto& [stride, lines] : strides) {
+        const Placing wide{.gap = stride - lines};
+        for (Problem problem : {Problem{.a_placing = wide}, Problem{.b_placing = wide}, Problem{.c_placing = wide}}) {
+          problem.m = problem.n = problem.k = lines;
+          Trial trial(*operation, problem);
+          EXPECT_TRUE(trial.right(trial.gemm()));
+          trial.give_workspace();
+          trial.reset_c();
+          EXPECT_TRUE(trial.right(trial.gemm()));
+        }
+      }
+    }
+  });
+}
+
+// Whole vectors let every kernel take the operands where they lie.
+TEST_F(Cases, EveryKernelTakesLeadingDimensionsBeyondTwoToThe31) {
+  const Operation* operation = catalog::find_operation({});
+  if (operation == nullptr) GTEST_SKIP() << "the build lacks " << name_of(Signature{});
+  if_memory_allows([&] {
+    const Placing wide{.gap = 1LL << 31};
+    const Trial inputs(*operation, {.m = 3, .n = 3, .k = 72, .a_placing = wide, .b_placing = wide});
+    const Trial output(*operation,
+                       {.m = 3, .n = 72, .k = 8, .c = integers(3), .options = {.beta = 1}, .c_placing = wide});
+    for (const Config& kernel : kernels_of(*operation)) {
+      for (const Trial* trial : {&inputs, &output}) {
+        trial->reset_c();
+        EXPECT_TRUE(trial->right(trial->gemm_with(kernel))) << weft::to_string(kernel);
+      }
+    }
+  });
+}
+
+#ifndef WEFT_EMULATE
+
+TEST_F(Cases, MoreThanTwoToThe31ElementsOfA) {
+  if_memory_allows([] {
+    expect_right({175000, 64, 12288, numbered_rows(), all(1)});
+    const Trial trial(*operations().front(), {175000, 64, 12288});
+    EXPECT_TRUE(trial.right(trial.gemm()));
+  });
+}
+
+TEST_F(Cases, MoreThanTwoToThe31ElementsOfB) {
+  if_memory_allows([] { expect_right({8, 175000, 12288}); });
+}
+
+TEST_F(Cases, MoreThanTwoToThe31ElementsOfC) {
+  if_memory_allows([] { expect_k_then_right({65537, 32768, 16}); });
+}
+
+#endif
+
+}  // namespace
+}  // namespace weft::test

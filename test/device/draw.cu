@@ -1,0 +1,191 @@
+#include "test/device/draw.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <weft/core/integers.hpp>
+#include <weft/device/describe.hpp>
+
+namespace weft::test {
+namespace {
+
+using catalog::emulated;
+using detail::ceil_div;
+using detail::round_up;
+
+constexpr int vector_elements = 8;
+
+std::int64_t line_length(Storage storage, std::int64_t rows, std::int64_t cols) {
+  return storage == Storage::row ? cols : rows;
+}
+
+std::string schedule_kind(const Config& instance) {
+  std::string kind = instance.stream_k ? "stream-K" : "whole tiles";
+  if (instance.cluster.m > 1) kind += ", a cluster along M";
+  if (instance.cluster.n > 1) kind += ", a cluster along N";
+  if (instance.cluster.k > 1) kind += ", a cluster along K";
+  return kind;
+}
+
+// No fewer than the blocks that a multiprocessor holds. A GPU is bound by its blocks, warps and registers.
+int most_resident(const Config& instance) {
+  if (emulated) return instance.resident_blocks;
+  const auto [m, n, k] = instance.warps;
+  return std::min({32, 64 / (m * n * k), 65535 / (instance.tile.m * instance.tile.n * k)});
+}
+
+}  // namespace
+
+bool has_aligned_inputs(const Call& call) {
+  const auto aligned = [](std::int64_t length, const Placing& placing) {
+    return (length | placing.gap | placing.offset) % vector_elements == 0;
+  };
+  const Signature signature = call.operation->signature();
+  const Problem& problem = call.problem;
+  return aligned(line_length(signature.a, problem.m, problem.k), problem.a_placing) &&
+         (signature.b == Storage::packed || aligned(line_length(signature.b, problem.k, problem.n), problem.b_placing));
+}
+
+std::map<std::string, Goal> list_goals() {
+  std::map<std::string, Goal> goals;
+  for (const Operation* operation : catalog::operations()) {
+    const std::string prefix = name_of(operation->signature()) + ": ";
+    for (const Config& instance : instances_of(*operation)) {
+      const auto add = [&](const std::string& name, Goal goal) {
+        goal.operation = operation;
+        goals.try_emplace(prefix + name, goal).first->second.instances.push_back(instance);
+      };
+      if (instance == unscheduled(instance)) {
+        add("the kernel " + weft::to_string(instance), {.wraps = true, .persists = true});
+        if (instance.realign && instance.alignment > 2) add("realignment", {.realigns = true});
+      } else {
+        add(schedule_kind(instance),
+            {.wraps = true, .persists = instance.cluster.k == 1, .streams = instance.stream_k});
+      }
+      if (!emulated) add(weft::to_string(instance), {.streams = instance.stream_k});
+    }
+  }
+  return goals;
+}
+
+Dealer::Dealer(std::uint64_t seed) : random_(seed) {
+  for (const Operation* operation : catalog::operations()) instances_[operation] = instances_of(*operation);
+}
+
+Call Dealer::any_call() {
+  const auto operations = catalog::operations();
+  Call call = blank_call(*operations[random_.bits() % operations.size()]);
+  Problem& problem = call.problem;
+  const std::int64_t side = emulated ? random_.pick({20, 70, 140}) : random_.pick({40, 300, 300, 1100});
+  problem.m = extent(side);
+  problem.n = extent(side);
+  problem.k = extent(2 * side);
+  if (!emulated && random_.one_in(8)) *random_.pick({&problem.m, &problem.n, &problem.k}) = extent(6000);
+  const bool aligned = random_.one_in(3);
+  if (aligned) {
+    for (std::int64_t* size : {&problem.m, &problem.n, &problem.k}) *size = round_up(*size, vector_elements);
+  }
+  place(call, aligned);
+
+  if (random_.one_in(2)) {
+    call.instance = random_.pick(instances_[call.operation]);
+    call.instance->band = random_.between(0, 3);
+    if (random_.one_in(6)) call.instance->realign = false;
+  }
+  // A named instance refuses more, so it meets the options that it may refuse less often.
+  const int rarity = call.instance ? 8 : 2;
+  if (random_.one_in(rarity)) call.workspace = random_.pick({Workspace::none, Workspace::none, Workspace::too_small});
+  if (random_.one_in(rarity)) problem.options.b_staging = random_.pick({Staging::shared, Staging::direct});
+  problem.options.batch_invariant = random_.one_in(2 * rarity);
+  if (random_.one_in(20)) {
+    problem.options.alpha = 0;
+    problem.a = problem.b = nans();
+  }
+  return call;
+}
+
+Call Dealer::call_for(const Goal& goal, bool tame) {
+  Call call = blank_call(*goal.operation);
+  call.instance = random_.pick(goal.instances);
+  call.instance->band = random_.between(0, 3);
+  // With aligned inputs, only stream-K has a reason to write the workspace.
+  const bool aligned = !goal.realigns && (tame || goal.streams || random_.one_in(2));
+  shape_for(goal, aligned, call);
+  place(call, aligned);
+  if (goal.realigns) call.problem.a_placing.offset |= 1;
+  return call;
+}
+
+std::int64_t Dealer::extent(std::int64_t limit) {
+  if (random_.one_in(40)) return 0;
+  if (random_.one_in(6)) return random_.between(1, 9);
+  const std::int64_t any = random_.between(1, limit);
+  if (random_.one_in(2)) return any;
+  const std::int64_t whole = round_up(any, random_.pick({8, 16, 64}));
+  return whole + random_.pick({-1, 0, 0, 1});
+}
+
+// An extent that takes `tiles` tiles.
+std::int64_t Dealer::covering(std::int64_t tiles, int tile, bool aligned) {
+  const int last = random_.one_in(4) ? tile : random_.between(1, tile);
+  return (tiles - 1) * tile + (aligned ? round_up(last, vector_elements) : last);
+}
+
+Placing Dealer::placing(std::int64_t line_length, bool aligned) {
+  if (!aligned && random_.one_in(3)) return {};
+  // Pointers and strides of every alignment, whatever the length of a line.
+  const int unit = aligned ? vector_elements : random_.pick({1, 1, 2, 4, vector_elements, vector_elements});
+  const std::int64_t gap = round_up(line_length, unit) - line_length + unit * random_.pick({0, 0, 1, 2, 5});
+  return {gap, unit * random_.between(0, 5)};
+}
+
+Call Dealer::blank_call(const Operation& operation) {
+  Call call{.operation = &operation,
+            .workspace = Workspace::ample,
+            .multiprocessors = emulated ? random_.between(1, 5) : multiprocessors()};
+  Problem& problem = call.problem;
+  const auto values = random_.one_in(4) ? reals : integers;
+  problem.a = values(random_.bits());
+  problem.b = values(random_.bits());
+  problem.options.alpha = random_.pick({1.0F, 1.0F, -1.0F, 0.5F, 3.0F});
+  problem.options.beta = random_.pick({0.0F, 0.0F, 0.0F, 1.0F, -2.0F, 0.25F});
+  problem.options.constant_b = random_.one_in(3);
+  if (problem.options.beta != 0) problem.c = integers(random_.bits());
+  problem.packed_from = random_.pick({Storage::row, Storage::col});
+  return call;
+}
+
+void Dealer::shape_for(const Goal& goal, bool aligned, Call& call) {
+  const Config& instance = *call.instance;
+  const auto [tile, cluster] = std::pair(instance.tile, instance.cluster);
+  const int blocks = cluster.m * cluster.n * cluster.k;
+  // The emulator's time goes with the tiles, so its device is as small as lets the goal be reached.
+  if (emulated) call.multiprocessors = blocks * (goal.streams ? 2 : 1);
+
+  // A patch is the tiles that a cluster takes at once.
+  const int resident = std::max(call.multiprocessors * most_resident(instance) / blocks, 1);
+  const int spare = emulated ? 1 : random_.between(1, 12);
+  const int patches = goal.persists ? resident + spare : spare;
+  int down = std::min(random_.between(1, emulated ? 1 : 16), patches);
+  int across = ceil_div(patches, down);
+  if (random_.one_in(2)) std::swap(down, across);
+
+  const int depth = std::max(instance.stages, instance.ring);
+  const int k_blocks =
+      goal.wraps ? (depth + 1) * cluster.k + random_.between(0, 1) : random_.between(2, 2 * depth + cluster.k);
+  const auto tiles = [&](int count, int per_patch) { return count * per_patch - random_.between(0, per_patch - 1); };
+  call.problem.m = covering(tiles(down, cluster.m), tile.m, aligned);
+  call.problem.n = covering(tiles(across, cluster.n), tile.n, aligned);
+  call.problem.k = covering(k_blocks, tile.k, aligned);
+}
+
+void Dealer::place(Call& call, bool aligned_inputs) {
+  const Signature signature = call.operation->signature();
+  Problem& problem = call.problem;
+  const Storage b = signature.b == Storage::packed ? problem.packed_from : signature.b;
+  problem.a_placing = placing(line_length(signature.a, problem.m, problem.k), aligned_inputs);
+  problem.b_placing = placing(line_length(b, problem.k, problem.n), aligned_inputs && signature.b != Storage::packed);
+  problem.c_placing = placing(line_length(signature.c, problem.m, problem.n), random_.one_in(2));
+}
+
+}  // namespace weft::test

@@ -1,0 +1,111 @@
+// Any call gives the right answer and touches nothing else, or is refused by an instance that it named.
+//
+// WEFT_TEST_SEED and WEFT_TEST_PROBLEMS set the seed and the least number of problems to run: the test goes on until
+// it has reached all its goals. WEFT_TEST_SAMPLE=1 is for compute-sanitizer: it stops at that number, and gives each
+// operand an allocation that ends where the operand does.
+#include <cstdlib>
+#include <iostream>
+#include <iterator>
+
+#include <weft/device/describe.hpp>
+#include <weft/emulator/settings.hpp>
+
+#include "test/device/draw.hpp"
+
+namespace weft::test {
+namespace {
+
+std::uint64_t environment(const char* name, std::uint64_t otherwise) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? otherwise : std::stoull(value);
+}
+
+bool may_refuse(const Call& call) {
+  const Options& options = call.problem.options;
+  if (!call.instance) return false;
+  return options.batch_invariant || !has_aligned_inputs(call) ||
+         (options.b_staging != Staging::automatic && options.b_staging != call.instance->b_staging) ||
+         (call.instance->stream_k && call.workspace != Workspace::ample);
+}
+
+class Property : public DeviceTest {
+ protected:
+  // Tells whether the call ran and, if `needs_workspace`, wrote to its workspace.
+  bool check(const Call& call, Random& random, bool needs_workspace = false) {
+    SCOPED_TRACE(detail::text("problem ", ran_ + refused_, " on ", call.multiprocessors, " multiprocessors"));
+    emulator::settings() = {.seed = random.bits(), .multiprocessors = call.multiprocessors};
+    Trial trial(*call.operation, call.problem);
+    if (call.workspace != Workspace::none) {
+      const std::size_t ample = trial.workspace_size();
+      const std::size_t bytes = call.workspace == Workspace::ample ? ample : random.bits() % (ample + 1);
+      const int offset = random.pick({0, 0, 1, 4, 16, 255});
+      trial.give_workspace(bytes, offset, random.pick<std::uint8_t>({0x01, 0x7F, 0xA5, 0xFF}));
+    }
+    const Config instance = call.instance ? *call.instance : choice_for(call, trial);
+    SCOPED_TRACE((call.instance ? "gemm_with " : "gemm, which chose ") + weft::to_string(instance));
+
+    const Status status = call.instance ? trial.gemm_with(instance) : trial.gemm();
+    if (status.code() == StatusCode::unsupported && may_refuse(call)) {
+      ++refused_;
+      EXPECT_TRUE(trial.untouched());
+      EXPECT_FALSE(call.workspace == Workspace::ample && refuses(status, StatusCode::unsupported, {"a workspace of"}))
+          << status.message();
+      return false;
+    }
+    ++ran_;
+    EXPECT_TRUE(trial.right(status));
+    return !needs_workspace || trial.wrote_workspace();
+  }
+
+  void reach(const std::string& name, const Goal& goal, Dealer& dealer) {
+    constexpr int attempts = 12;
+    for (int attempt = 0; attempt < attempts; ++attempt) {
+      if (check(dealer.call_for(goal, attempt > 1), dealer.random(), goal.streams || goal.realigns)) return;
+    }
+    ADD_FAILURE() << "no problem reached " << name;
+  }
+
+  std::uint64_t ran_ = 0;
+  std::uint64_t refused_ = 0;
+
+ private:
+  static Config choice_for(const Call& call, const Trial& trial) {
+    const Result<Choice> choice = call.operation->explain(trial.operands(), trial.options());
+    EXPECT_TRUE(succeeds(choice.status()));
+    if (trial.options().b_staging != Staging::automatic && call.problem.m > 0 && call.problem.n > 0) {
+      EXPECT_EQ(choice.value().config.b_staging, trial.options().b_staging);
+    }
+    return choice.value().config;
+  }
+};
+
+TEST_F(Property, EveryDrawnProblemIsRight) {
+  constexpr int most_failures = 10;
+  const std::uint64_t seed = environment("WEFT_TEST_SEED", 1);
+  const std::uint64_t problems = environment("WEFT_TEST_PROBLEMS", catalog::emulated ? 200 : 3000);
+  const bool sample = environment("WEFT_TEST_SAMPLE", 0) != 0;
+  SCOPED_TRACE(detail::text("WEFT_TEST_SEED=", seed));
+  if (sample) use_exact_allocations();
+
+  Dealer dealer(seed);
+  std::map<std::string, Goal> goals = list_goals();
+  const std::size_t goal_count = goals.size();
+  const testing::TestResult& result = *testing::UnitTest::GetInstance()->current_test_info()->result();
+  while ((ran_ < problems || (!sample && !goals.empty())) && result.total_part_count() < most_failures) {
+    if (goals.empty() || (ran_ < problems && dealer.random().one_in(2))) {
+      check(dealer.any_call(), dealer.random());
+    } else {
+      const auto goal = std::next(goals.begin(), dealer.random().between(0, std::ssize(goals) - 1));
+      reach(goal->first, goal->second, dealer);
+      goals.erase(goal);
+    }
+  }
+  std::cout << "Seed " << seed << " on " << catalog::device_name() << ": " << ran_ << " problems ran, " << refused_
+            << " more were refused by the instance that they named, and " << goal_count - goals.size() << " of "
+            << goal_count << " goals were tried.\n";
+  EXPECT_GE(ran_, problems);
+  EXPECT_TRUE(sample || goals.empty());
+}
+
+}  // namespace
+}  // namespace weft::test
