@@ -2,6 +2,8 @@
 #include <cstdint>
 #include <vector>
 
+#include <weft/core/integers.hpp>
+
 #include "test/arch/harness.hpp"
 
 namespace weft::detail {
