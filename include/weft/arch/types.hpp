@@ -33,7 +33,7 @@ template <int Bytes>
 using Words = Array<std::uint32_t, (Bytes + 3) / 4>;
 
 // Whether data will be wanted again.
-enum class Reuse : std::uint8_t { expected, none, certain };
+enum class Reuse : std::uint8_t { expected, none };
 
 // An mbarrier.
 struct alignas(8) Barrier {

@@ -15,7 +15,17 @@ class BlockwiseCopy {
   static constexpr int vector_width = detail::gcd(Length, detail::gcd(From::vector_width(1), To::vector_width(1)));
   static constexpr int vector_bytes = vector_width * detail::bytes_of<typename From::Value>;
 
-  BlockwiseCopy() = default;
+  using Vector = Fragment<typename From::Value, vector_width>;
+
+ private:
+  static constexpr int vectors = Length / vector_width;                                 // in a line
+  static constexpr int across = detail::gcd(vectors, detail::gcd(Threads, warp_size));  // threads on a line
+  static constexpr int down = Threads / across;                                         // lines in a pass
+  static constexpr int per_line = vectors / across;
+  static constexpr int passes = detail::ceil_div(Lines, down);
+
+ public:
+  static constexpr int count = passes * per_line;  // of one thread's vectors
 
   // Both sides start at their first tile.
   WEFT_DEVICE BlockwiseCopy(const From& from, const To& to, int thread)
@@ -27,32 +37,37 @@ class BlockwiseCopy {
   WEFT_DEVICE void move_source(std::int64_t down, std::int64_t along) { from_.step(down * Lines, along * vectors); }
   WEFT_DEVICE void move_destination(std::int64_t down, std::int64_t along) { to_.step(down * Lines, along * vectors); }
 
-  // The same copy into another buffer of the same layout, such as another stage.
-  WEFT_DEVICE BlockwiseCopy to(typename To::Value* buffer) const {
-    BlockwiseCopy result = *this;
-    result.to_.rebase(buffer);
-    return result;
-  }
-
   // Through registers, with at most about Batch loads in flight.
   template <int Batch = 16, class Operation = Identity>
   WEFT_DEVICE void copy(const Operation& operation = {}) const {
     constexpr int batch = detail::gcd(passes, detail::max(Batch / per_line, 1)) * per_line;
-    Source from = from_;
-    Destination to = to_;
+    BlockwiseCopy rest = *this;
     WEFT_NO_UNROLL
     for (int first = 0; first < count; first += batch) {
-      Source loaded = from;
-      Array<FragmentOf<Source>, batch> held;
-      WEFT_UNROLL
-      for (int i = 0; i < batch; step_past(from, i++)) {
-        held[i] = detail::load_if<detail::Reuse::expected>(in_tile(first + i), from);
-      }
-      WEFT_UNROLL
-      for (int i = 0; i < batch; step_past(loaded, i), step_past(to, i++)) {
-        detail::apply(operation, loaded, held[i]);
-        if (in_tile(first + i)) store(to, held[i]);
-      }
+      rest.deposit(rest.template fetch<batch>(), operation);
+      rest.skip(batch / per_line * down);
+    }
+  }
+
+  // The two halves of a copy through registers, so that other work can come between them.
+  template <int Count = count>
+  WEFT_DEVICE Array<Vector, Count> fetch() const {
+    Array<Vector, Count> held;
+    Walk<Source> from(from_);
+    WEFT_UNROLL
+    for (int i = 0; i < Count; ++i) held[i] = detail::load_if<detail::Reuse::expected>(in_tile(i), from.take(i));
+    return held;
+  }
+
+  template <int Count, class Operation = Identity>
+  WEFT_DEVICE void deposit(Array<Vector, Count> held, const Operation& operation = {}) const {
+    Walk<Source> from(from_);
+    Walk<Destination> to(to_);
+    WEFT_UNROLL
+    for (int i = 0; i < Count; ++i) {
+      detail::apply(operation, from.take(i), held[i]);
+      const Destination place = to.take(i);
+      if (in_tile(i)) store(place, held[i]);
     }
   }
 
@@ -63,26 +78,18 @@ class BlockwiseCopy {
     if constexpr (vector_bytes < 4) {
       copy();
     } else {
-      Source from = from_;
-      Destination to = to_;
+      Walk<Source> from(from_);
+      Walk<Destination> to(to_);
       WEFT_UNROLL
-      for (int i = 0; i < count; step_past(from, i), step_past(to, i++)) {
-        if (!in_tile(i)) continue;
-        const auto source = from.element(0);
-        detail::copy_async<vector_bytes>(to.data() + to.element(0).offset(), from.data(), source.offset(),
-                                         source.valid());
+      for (int i = 0; i < count; ++i) {
+        const auto source = from.take(i).element(0);
+        auto* place = to_.data() + to.take(i).element(0).offset();
+        if (in_tile(i)) detail::copy_async<vector_bytes>(place, from_.data(), source.offset(), source.valid());
       }
     }
   }
 
  private:
-  static constexpr int vectors = Length / vector_width;         // in a line
-  static constexpr int across = detail::gcd(vectors, Threads);  // threads on a line
-  static constexpr int down = Threads / across;                 // lines in a pass
-  static constexpr int per_line = vectors / across;
-  static constexpr int passes = detail::ceil_div(Lines, down);
-  static constexpr int count = passes * per_line;  // of this thread's vectors
-
   template <class TensorType>
   WEFT_HOST_DEVICE static auto in_vectors(const TensorType& tensor) {
     return tensor.with(transform(tensor.descriptor, pass_through(), unmerge(Rest{}, Constant<vector_width>{})));
@@ -91,11 +98,26 @@ class BlockwiseCopy {
   using Source = Window<decltype(in_vectors(std::declval<From>()))>;
   using Destination = Window<decltype(in_vectors(std::declval<To>()))>;
 
-  // From this thread's vector i to its next.
+  // A thread's vectors, in order. Global memory has a run-time stride, so the cheapest way down is a line at a time.
+  // In swizzled memory it is from the top of each column, which is often a constant distance.
   template <class W>
-  WEFT_DEVICE static void step_past(W& window, int i) {
-    const bool ends_line = i % per_line == per_line - 1;
-    window.step(ends_line ? down : 0, ends_line ? across - vectors : across);
+  struct Walk {
+    W line;
+
+    WEFT_DEVICE explicit Walk(const W& first) : line(first) {}
+
+    WEFT_DEVICE W take(int i) {
+      const W taken = line.stepped(0, i % per_line * across);
+      if (W::space == Space::shared) return taken.stepped(i / per_line * down, 0);
+      if (i % per_line == per_line - 1) line.step(down, 0);
+      return taken;
+    }
+  };
+
+  WEFT_DEVICE void skip(int lines) {
+    from_.step(lines, 0);
+    to_.step(lines, 0);
+    line_ += lines;
   }
 
   WEFT_DEVICE bool in_tile(int i) const { return Lines % down == 0 || line_ + i / per_line * down < Lines; }

@@ -29,7 +29,8 @@ class DirectFeed {
       : operand_(arguments), place_(place) {}
 
   WEFT_DEVICE void warm_up() const {}
-  WEFT_DEVICE void fill(int, Barrier*) {}
+  WEFT_DEVICE void fill(int, Barrier*) const {}
+  WEFT_DEVICE void land(int) const {}
 
   WEFT_DEVICE void seek(std::int64_t tile, int k_block) {
     newest_ = Source(operand_.template fragments<Alignment, Share>(),

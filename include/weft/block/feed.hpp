@@ -15,6 +15,7 @@ concept OperandFeed = requires(F feed, std::int64_t tile, int k_block, int stage
   { F::stage_bytes } -> std::convertible_to<int>;
   feed.seek(tile, k_block);
   feed.fill(stage, full);       // starts the next K block on its way to a stage; TMA reports to `full`
+  feed.land(stage);             // follows each fill by threads, and stores what had to pass through registers
   feed.load(slot, true);        // starts the next K block on its way to a slot, if it is wanted
   feed.fragments(stage, slot);  // the oldest K block, for the block GEMM; once for each
 };

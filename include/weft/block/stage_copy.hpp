@@ -27,46 +27,78 @@ inline TensorMap tensor_map(const Lines& matrix, int box_length, int box_lines, 
   return map;
 }
 
+// cp.async where it can. Narrow vectors and element-wise operations must pass through registers, and wait there while
+// a K block is multiplied.
 template <class Operand, class Tile, int Threads, int Alignment>
 class ThreadStageCopy {
   using Value = typename Operand::Value;
-  using Copy = BlockwiseCopy<Threads, Tile::lines, Tile::line_length,
-                             decltype(std::declval<Operand>().template by_lines<Alignment>()),
-                             decltype(Tile::by_lines(nullptr))>;
+  template <int Bytes>
+  using Copy =
+      BlockwiseCopy<Threads, Tile::lines, Tile::line_length,
+                    decltype(std::declval<Operand>().template by_lines<Bytes>()), decltype(Tile::by_lines(nullptr))>;
+
+  static constexpr bool plain = std::is_same_v<typename Operand::Operation, Identity>;
+  static constexpr bool asynchronous = plain && Copy<Alignment>::vector_bytes >= 4;
+  static constexpr bool holds = !asynchronous && Copy<Alignment>::count <= 32;
+  // An instance that takes any alignment still gives cp.async to whichever operand is aligned to this.
+  static constexpr int better_alignment = 8;
+  static constexpr bool may_do_better = plain && !asynchronous;
 
  public:
-  using Arguments = Operand;
+  struct Arguments {
+    Operand operand;
+    bool better_aligned;
+  };
   static constexpr int max_peers = 1;
-  static constexpr Needs needs() { return {Copy::vector_bytes}; }
+  static constexpr Needs needs() { return {Copy<Alignment>::vector_bytes}; }
 
-  static Arguments arguments(const Operand& operand, FeedOptions, Status&) { return operand; }
-
-  WEFT_DEVICE ThreadStageCopy(const Arguments& arguments, Value* stages, Peers)
-      : operand_(arguments), stages_(stages) {}
-
-  WEFT_DEVICE void seek(std::int64_t tile, int k_block) {
-    copy_ = Copy(operand_.template by_lines<Alignment>(), Tile::by_lines(stages_), thread_index());
-    move(tile, k_block);
+  static Arguments arguments(const Operand& operand, FeedOptions, Status&) {
+    if constexpr (may_do_better) {
+      return {operand, operand.memory().meets({better_alignment})};
+    } else {
+      return {operand, false};
+    }
   }
 
+  WEFT_DEVICE ThreadStageCopy(const Arguments& arguments, Value* stages, Peers)
+      : arguments_(arguments), stages_(stages) {}
+
+  WEFT_DEVICE void seek(std::int64_t tile, int k_block) { tile_ = tile, k_block_ = k_block; }
+
   WEFT_DEVICE void fill(int stage, Barrier*) {
-    const Copy copy = copy_.to(stages_ + stage * Tile::size);
-    if constexpr (std::is_same_v<typename Operand::Operation, Identity>) {
-      copy.start();
-    } else {
-      copy.copy(operand_.operation);
+    if constexpr (may_do_better) {
+      if (arguments_.better_aligned) return copy_to<better_alignment>(stage).start();
     }
-    move(0, 1);
+    if constexpr (asynchronous) {
+      copy_to<Alignment>(stage).start();
+    } else if constexpr (holds) {
+      held_ = copy_to<Alignment>(stage).fetch();
+    } else {
+      copy_to<Alignment>(stage).copy(arguments_.operand.operation);
+    }
+  }
+
+  WEFT_DEVICE void land(int stage) {
+    if constexpr (holds) {
+      if (!arguments_.better_aligned) copy_to<Alignment>(stage).deposit(held_, arguments_.operand.operation);
+    }
+    ++k_block_;
   }
 
  private:
-  WEFT_DEVICE void move(std::int64_t tiles, int k_blocks) {
-    copy_.move_source(Tile::rows_are_lines ? tiles : k_blocks, Tile::rows_are_lines ? k_blocks : tiles);
+  template <int Bytes>
+  WEFT_DEVICE Copy<Bytes> copy_to(int stage) const {
+    Copy<Bytes> copy(arguments_.operand.template by_lines<Bytes>(), Tile::by_lines(stages_ + stage * Tile::size),
+                     thread_index());
+    copy.move_source(Tile::rows_are_lines ? tile_ : k_block_, Tile::rows_are_lines ? k_block_ : tile_);
+    return copy;
   }
 
-  const Operand& operand_;
+  const Arguments& arguments_;
   Value* stages_;
-  Copy copy_;
+  std::int64_t tile_ = 0;
+  int k_block_ = 0;
+  Array<typename Copy<Alignment>::Vector, holds ? Copy<Alignment>::count : 0> held_{};
 };
 
 // The whole producer warp calls these, so that their arithmetic stays in uniform registers. One lane starts the copies.
@@ -119,6 +151,8 @@ class TmaStageCopy {
     }
     advance();
   }
+
+  WEFT_DEVICE void land(int) const {}
 
   // As fill, but only as far as the L2.
   WEFT_DEVICE void prefetch() {

@@ -85,8 +85,9 @@ struct Transformed<Lower, Transform, At, Indices<Before...>, Indices<Upper...>, 
   }
 
   WEFT_HOST_DEVICE constexpr Index distance(const Array<Index, rank>& index, const Array<Index, rank>& step) const {
-    const auto from = transform.lower(Own{(Transform::linear ? 0 : index[At + Upper])...});
-    const auto to = transform.lower(Own{((Transform::linear ? 0 : index[At + Upper]) + step[At + Upper])...});
+    const bool linear = Transform::linear(Own{step[At + Upper]...});
+    const auto from = transform.lower(Own{(linear ? 0 : index[At + Upper])...});
+    const auto to = transform.lower(Own{((linear ? 0 : index[At + Upper]) + step[At + Upper])...});
     return lower.distance(lowered(index), {step[Before]..., (to[Low] - from[Low])..., step[end + After]...});
   }
 
@@ -213,11 +214,8 @@ class Coordinate {
   WEFT_HOST_DEVICE constexpr bool valid() const { return descriptor_.valid(index_); }
 
   WEFT_HOST_DEVICE constexpr void step(const IndexOf<D>& by) {
-    // Shared memory is swizzled and its lengths are constants, so its offsets fold best when they are worked out anew.
-    constexpr bool anew = sizeof(offset_) == 4;
-    if constexpr (!anew) offset_ += descriptor_.distance(index_, by);
+    offset_ += descriptor_.distance(index_, by);
     add(by, detail::IndicesBelow<D::rank>{});
-    if constexpr (anew) offset_ = descriptor_.offset(index_);
   }
 
  private:

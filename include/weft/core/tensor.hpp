@@ -82,9 +82,6 @@ class Window {
 
   WEFT_HOST_DEVICE constexpr auto* data() const { return data_; }
 
-  // Moves to the same place in other memory, which must be as well aligned.
-  WEFT_HOST_DEVICE constexpr void rebase(decltype(TensorType::data) data) { data_ = data; }
-
   // Where element i of the window lies, relative to data().
   WEFT_HOST_DEVICE constexpr Coordinate<D> element(int i) const {
     IndexOf<D> by{};

@@ -2,7 +2,7 @@
 // dimensions that it was applied to, and offers:
 //   lengths()        the upper lengths
 //   lower(upper)     the lower index
-//   linear           whether a step moves the lower index by the same amount wherever it starts
+//   linear(step)     whether the step moves the lower index by the same amount wherever it starts
 //   guards, valid()  whether some upper indices stand for no element, and which
 //   run(dim, below)  the run of an upper dimension, given that of the last lower one (see descriptor.hpp)
 #pragma once
@@ -23,8 +23,12 @@ template <int LowerRank, int UpperRank, bool Linear = true, bool Guards = false>
 struct TransformTraits {
   static constexpr int lower_rank = LowerRank;
   static constexpr int upper_rank = UpperRank;
-  static constexpr bool linear = Linear;
   static constexpr bool guards = Guards;
+
+  template <class Index>
+  WEFT_HOST_DEVICE static constexpr bool linear(const Array<Index, UpperRank>&) {
+    return Linear;
+  }
 };
 
 template <class Length, class Before, class After>
@@ -156,6 +160,12 @@ struct XorSwizzle : TransformTraits<2, 2, false> {
   template <class Index>
   WEFT_HOST_DEVICE constexpr Array<Index, 2> lower(const Array<Index, 2>& upper) const {
     return {upper[0], upper[1] ^ (divide(upper[0], Constant<Period>{}).quotient & (Columns - 1))};
+  }
+
+  // The pattern repeats.
+  template <class Index>
+  WEFT_HOST_DEVICE static constexpr bool linear(const Array<Index, 2>& step) {
+    return step[0] % (Period * Columns) == 0 && step[1] == 0;
   }
 
   WEFT_HOST_DEVICE static constexpr int run(int, int) { return 1; }

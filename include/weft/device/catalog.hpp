@@ -20,15 +20,15 @@ struct Catalog {
 // Calls visit(config) for each schedule that the front door considers for an instance.
 template <class Visit>
 void for_each_schedule(const Instance& instance, const Visit& visit) {
-  constexpr Shape clusters[] = {{1, 1, 1}, {2, 1, 1}, {1, 2, 1}, {2, 2, 1}, {4, 1, 1}, {1, 4, 1}, {1, 1, 2},
-                                {1, 1, 3}, {1, 1, 4}, {1, 1, 6}, {1, 1, 8}, {2, 1, 2}, {1, 2, 2}};
+  constexpr Shape clusters[] = {{1, 1, 1}, {2, 1, 1}, {1, 2, 1}, {1, 4, 1}, {1, 1, 2},
+                                {1, 1, 3}, {1, 1, 4}, {1, 1, 8}, {2, 1, 2}};
   Config config = instance.config;
   config.realign = true;
   for (const bool stream_k : {false, true}) {
     for (const Shape cluster : clusters) {
       config.stream_k = stream_k;
       config.cluster = cluster;
-      if (stream_k && ClusterLayout::size_of(cluster) > 2) continue;
+      if (stream_k && cluster.n > 1) continue;
       if (schedule_fault(instance, config) == nullptr) visit(config);
     }
   }

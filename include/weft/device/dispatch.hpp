@@ -130,11 +130,6 @@ inline Result<Dispatch> dispatch_as(const Instance& instance, const Config& conf
   return dispatch;
 }
 
-inline CacheHints cache_hints(const Dispatch& dispatch) {
-  const bool b_read_once = dispatch.schedule.tiles.m <= dispatch.schedule.cluster.m;
-  return {.b = b_read_once ? Reuse::none : Reuse::expected};
-}
-
 // About what the memory system delivers while one kernel ends and the next starts.
 inline int early_k_blocks(const Dispatch& dispatch) {
   constexpr std::int64_t early_bytes = 8 << 20;
@@ -157,7 +152,7 @@ inline Status launch(const Dispatch& dispatch, const Problem& problem, const Opt
                         .slots = {},
                         .alpha = problem.k == 0 ? 0 : options.alpha,
                         .beta = options.beta,
-                        .hints = cache_hints(dispatch),
+                        .b_reuse = schedule.tiles.m <= schedule.cluster.m ? Reuse::none : Reuse::expected,
                         .early_k_blocks = options.constant_b && workspace_bytes == 0 ? early_k_blocks(dispatch) : 0,
                         .stream = options.stream};
   if (workspace_bytes > 0) {

@@ -11,13 +11,6 @@
 
 namespace weft::detail {
 
-// What the L2 is told about each matrix.
-struct CacheHints {
-  Reuse a = Reuse::expected;
-  Reuse b = Reuse::expected;
-  Reuse c = Reuse::expected;
-};
-
 // All that a launch needs but the Call.
 struct LaunchRequest {
   Problem problem;  // A and B may have moved to the workspace
@@ -25,7 +18,7 @@ struct LaunchRequest {
   WorkspaceSlots slots;
   float alpha;
   float beta;
-  CacheHints hints;
+  Reuse b_reuse;
   int early_k_blocks;
   Stream stream;
 };
@@ -59,16 +52,15 @@ inline constexpr OperandFacts facts_of{CallType::B::packed, is_plain<typename Ca
 template <class Gemm, class CallType>
 Status launch_gemm(const LoadedKernel& kernel, const LaunchRequest& request, const void* erased_call) {
   const auto& call = *static_cast<const CallType*>(erased_call);
-  const auto& [problem, schedule, slots, alpha, beta, hints, early_k_blocks, stream] = request;
+  const auto& [problem, schedule, slots, alpha, beta, b_reuse, early_k_blocks, stream] = request;
   using C = typename CallType::template C<Gemm::Tiled::swapped>;
 
   Status status;
   const typename Gemm::Arguments arguments{
-      Gemm::FeedA::arguments(make_operand<typename CallType::A>(problem.a, call.a), {schedule.cluster.n, hints.a},
+      Gemm::FeedA::arguments(make_operand<typename CallType::A>(problem.a, call.a), {schedule.cluster.n}, status),
+      Gemm::FeedB::arguments(make_operand<typename CallType::B>(problem.b, call.b), {schedule.cluster.m, b_reuse},
                              status),
-      Gemm::FeedB::arguments(make_operand<typename CallType::B>(problem.b, call.b), {schedule.cluster.m, hints.b},
-                             status),
-      Gemm::Output::arguments(make_operand<C>(problem.c, {}), hints.c, {alpha, beta, slots, call.function}, status),
+      Gemm::Output::arguments(make_operand<C>(problem.c, {}), {alpha, beta, slots, call.function}, status),
       typename Gemm::Map(schedule),
       ClusterLayout(schedule.cluster),
       early_k_blocks};

@@ -19,9 +19,14 @@ class InstanceList {
  public:
   constexpr explicit InstanceList(const ListFacts& facts) : operands_(facts.operands) {
     const bool plain = operands_.a_plain && (operands_.b_plain || operands_.b_packed);
-    if (facts.sm90 && plain) add_hopper(facts);
-    if (facts.sm80 && plain) add_ampere();
-    add_fallbacks();
+    if (facts.sm90 && plain) operands_.b_packed ? add_hopper_packed() : add_hopper();
+    if (facts.sm80 && plain) operands_.b_packed ? add_ampere_packed() : add_ampere();
+    for (const Target target : {Target::sm90, Target::sm80}) {
+      if (!(target == Target::sm90 ? facts.sm90 : facts.sm80)) continue;
+      if (facts.k_contiguous && plain) operands_.b_packed ? add_decode_packed(target) : add_decode(target);
+      add_shared_fallback(target);
+    }
+    add_direct_fallback();
   }
 
   [[nodiscard]] constexpr int size() const { return size_; }
@@ -30,32 +35,84 @@ class InstanceList {
  private:
   static constexpr Staging shared = Staging::shared;
   static constexpr Staging direct = Staging::direct;
+  static constexpr MainLoop multistage = MainLoop::multistage;
 
-  constexpr void add_hopper(const ListFacts& facts) {
-    if (operands_.b_packed) {
-      add(Target::sm90, {{.tile = {256, 128, 64}}, {.tile = {128, 128, 64}}, {.tile = {16, 64, 128}}});
-      return;
-    }
-    add(Target::sm90, {{.tile = {128, 256, 64}}, {.tile = {128, 128, 64}}, {.tile = {16, 64, 128}}});
-    if (facts.k_contiguous) {
-      add(Target::sm90, {{.tile = {8, 32, 256}, .b_staging = direct, .warps = {1, 1, 8}, .a_staging = direct}});
-    }
+  // Widths that are not powers of two fill the chip where the others leave a partial round.
+  constexpr void add_hopper() {
+    add(Target::sm90, {{.tile = {128, 256, 64}},
+                       {.tile = {128, 192, 64}},
+                       {.tile = {128, 128, 64}},
+                       {.tile = {128, 96, 64}},
+                       {.tile = {128, 64, 128}, .first_operand = FirstOperand::a},
+                       {.tile = {64, 64, 128}},
+                       {.tile = {16, 64, 128}, .resident_blocks = 2}});
   }
 
+  constexpr void add_hopper_packed() {
+    add(Target::sm90, {{.tile = {256, 128, 64}, .ring = 4},
+                       {.tile = {128, 128, 64}},
+                       {.tile = {64, 64, 128}, .stages = 4},
+                       {.tile = {32, 64, 256}, .stages = 3, .warps = {1, 4, 2}},
+                       {.tile = {32, 64, 128}, .stages = 4, .ring = 4, .resident_blocks = 2}});
+  }
+
+  // The first needs 144 KB, so GPUs with less step down to the second.
   constexpr void add_ampere() {
-    if (operands_.b_packed) {
-      add(Target::sm80, {{.tile = {128, 128, 32}}, {.tile = {16, 32, 256}, .warps = {1, 1, 8}}});
-      return;
-    }
-    add(Target::sm80, {{.tile = {128, 128, 32}, .warps = {2, 2, 1}},
-                       {.tile = {32, 64, 64}},
-                       {.tile = {16, 32, 256}, .b_staging = direct, .warps = {1, 1, 8}}});
+    add(Target::sm80, {{.tile = {128, 256, 64}, .stages = 3, .warps = {2, 4, 1}},
+                       {.tile = {128, 128, 64}, .warps = {2, 4, 1}},
+                       {.tile = {64, 64, 64}, .warps = {2, 2, 1}}});
   }
 
-  // These take any problem, in any build for sm80 or later.
-  constexpr void add_fallbacks() {
-    add(Target::sm80, {{.tile = {64, 64, 32}, .b_staging = direct, .ring = 2, .alignment = 2},
-                       {.tile = {128, 128, 32}, .b_staging = shared, .stages = 3, .alignment = 2}});
+  constexpr void add_ampere_packed() {
+    add(Target::sm80, {{.tile = {128, 128, 64}, .ring = 3, .warps = {2, 4, 1}}, {.tile = {32, 64, 128}, .ring = 3}});
+  }
+
+  // With few rows the only cost is reading B, so these give B to every warp's ring and split K over the warps.
+  constexpr void add_decode(Target target) {
+    add(target, {{.tile = {8, 16, 512},
+                  .b_staging = direct,
+                  .ring = 2,
+                  .warps = {1, 1, 8},
+                  .a_staging = direct,
+                  .resident_blocks = 3},
+                 {.tile = {16, 16, 256},
+                  .b_staging = direct,
+                  .ring = 2,
+                  .warps = {1, 1, 4},
+                  .a_staging = direct,
+                  .resident_blocks = 4},
+                 {.tile = {32, 32, 256},
+                  .b_staging = direct,
+                  .stages = 3,
+                  .ring = 3,
+                  .warps = {1, 2, 4},
+                  .main_loop = multistage,
+                  .resident_blocks = 2}});
+  }
+
+  constexpr void add_decode_packed(Target target) {
+    add(target, {{.tile = {8, 16, 512}, .ring = 2, .warps = {1, 1, 8}, .a_staging = direct, .resident_blocks = 3},
+                 {.tile = {8, 16, 512}, .ring = 3, .warps = {1, 1, 8}, .a_staging = direct, .resident_blocks = 2},
+                 {.tile = {16, 16, 256}, .ring = 4, .warps = {1, 1, 4}, .main_loop = multistage, .resident_blocks = 3},
+                 {.tile = {16, 16, 512},
+                  .stages = 3,
+                  .ring = 3,
+                  .warps = {1, 1, 8},
+                  .main_loop = multistage,
+                  .resident_blocks = 2}});
+  }
+
+  // The fallbacks take any problem. The direct one also runs whatever the architecture flags, from sm_80 on.
+  constexpr void add_shared_fallback(Target target) {
+    add(target, {{.tile = {128, 128, 64},
+                  .b_staging = shared,
+                  .warps = target == Target::sm90 ? Shape{8, 2, 1} : Shape{4, 2, 1},
+                  .alignment = 2}});
+  }
+
+  constexpr void add_direct_fallback() {
+    add(Target::sm80,
+        {{.tile = {64, 64, 32}, .b_staging = direct, .stages = 2, .ring = 2, .c_staging = direct, .alignment = 2}});
   }
 
   constexpr void add(Target target, std::initializer_list<Config> configs) {
@@ -63,7 +120,7 @@ class InstanceList {
   }
 
   OperandFacts operands_;
-  Array<Config, 64> configs_{};
+  Array<Config, 24> configs_{};
   int size_ = 0;
 };
 

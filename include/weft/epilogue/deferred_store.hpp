@@ -27,6 +27,7 @@ class DeferredStore : public StagedStore<Tiled, Operand> {
   using Staged = StagedStore<Tiled, Operand>;
   using Corner = PieceCorner<Tiled, Staged::piece_width>;
   static constexpr int held_pieces = Staged::pieces - Staged::buffers;
+  static constexpr int never = -1;
 
  public:
   using Staged::Staged;
@@ -40,14 +41,18 @@ class DeferredStore : public StagedStore<Tiled, Operand> {
     corner_ = corner;
     WEFT_NO_UNROLL
     for (waiting_ = Staged::pieces; waiting_ > k_blocks;) send_next();
+    // If there is time, neighbouring groups take turns.
+    interval_ = k_blocks >= 2 * Staged::pieces ? 2 : 1;
+    due_ = waiting_ == 0 ? never : this->group() & (interval_ - 1);
   }
 
   // Nothing is waiting anyway, but saying so frees the registers for whatever came before this call.
-  WEFT_DEVICE void defer_nothing() { held_ = {}, corner_ = {}, waiting_ = 0; }
+  WEFT_DEVICE void defer_nothing() { held_ = {}, corner_ = {}, waiting_ = 0, interval_ = 0, due_ = never; }
 
-  // While there is time, neighbouring groups take turns.
-  WEFT_DEVICE void resume(int k_blocks_left) {
-    if (waiting_ > 0 && (((k_blocks_left + this->group()) & 1) != 0 || waiting_ >= k_blocks_left)) send_next();
+  WEFT_DEVICE void resume(int k) {
+    if (k != due_) return;
+    send_next();
+    due_ = waiting_ == 0 ? never : k + interval_;
   }
 
  private:
@@ -64,6 +69,8 @@ class DeferredStore : public StagedStore<Tiled, Operand> {
   Array<typename Staged::Piece, held_pieces> held_{};
   Corner corner_{};
   int waiting_ = 0;
+  int interval_ = 0;
+  int due_ = never;  // the K block in which the next piece leaves
 };
 
 }  // namespace weft::detail

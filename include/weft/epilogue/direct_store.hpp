@@ -25,7 +25,7 @@ class DirectStore {
 
   WEFT_HOST_DEVICE static constexpr Region<Value> region() { return {}; }
 
-  static Arguments arguments(const Operand& c, Reuse, Status&) { return c; }
+  static Arguments arguments(const Operand& c, Status&) { return c; }
 
   WEFT_DEVICE DirectStore(const Arguments& arguments, Value*, int) : c_(arguments) {}
 

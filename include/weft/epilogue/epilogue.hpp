@@ -46,8 +46,8 @@ class Epilogue {
   WEFT_HOST_DEVICE static constexpr Region<float> sums_region() { return Reduction::region(); }
   WEFT_HOST_DEVICE static constexpr Region<Value> tile_region() { return Store::region(); }
 
-  static Arguments arguments(const C& c, Reuse reuse, const EpilogueOptions<Function>& options, Status& status) {
-    return {Store::arguments(c, reuse, status), options};
+  static Arguments arguments(const C& c, const EpilogueOptions<Function>& options, Status& status) {
+    return {Store::arguments(c, status), options};
   }
 
   WEFT_DEVICE Epilogue(const Arguments& arguments, float* sums, Value* tile, const ClusterPlace& cluster, int warp)
@@ -70,9 +70,9 @@ class Epilogue {
     if constexpr (defers) store_.defer_nothing();
   }
 
-  // A pipeline that lets the epilogue overlap its main loop calls this in each K block, counting down to 1.
-  WEFT_DEVICE void resume(int k_blocks_left) {
-    if constexpr (defers) store_.resume(k_blocks_left);
+  // A pipeline that lets the epilogue overlap its main loop calls this in K block k of each tile, counting from 0.
+  WEFT_DEVICE void resume(int k) {
+    if constexpr (defers) store_.resume(k);
   }
 
   // Once, before the block exits.

@@ -43,7 +43,6 @@ class StagedStore {
   struct Arguments {
     TensorMap map;
     Operand c;
-    Reuse reuse;
     bool aligned;  // C can be moved in 16-byte vectors, none of which crosses its edge
   };
 
@@ -51,9 +50,9 @@ class StagedStore {
     return {groups * buffers * Tile::size, shared_alignment, storing | reducing};
   }
 
-  static Arguments arguments(const Operand& c, Reuse reuse, Status& status) {
+  static Arguments arguments(const Operand& c, Status& status) {
     const bool aligned = c.memory().meets({.vector_bytes = 16, .tma = has_tma});
-    return {has_tma && aligned ? tensor_map(c.memory(), Tile::panel_width, Tile::lines, status) : TensorMap{}, c, reuse,
+    return {has_tma && aligned ? tensor_map(c.memory(), Tile::panel_width, Tile::lines, status) : TensorMap{}, c,
             aligned};
   }
 
@@ -116,7 +115,7 @@ class StagedStore {
       drain<16>(line, element);
     } else if (leads()) {
       tma_store(arguments_.map, static_cast<int>(element) * Tile::line_length, static_cast<int>(line) * Tile::lines,
-                buffer(), arguments_.reuse);
+                buffer(), Reuse::expected);
     }
     next_ = next_ + 1 == buffers ? 0 : next_ + 1;
   }

@@ -115,14 +115,15 @@ struct GridwiseGemm {
 
   WEFT_DEVICE static void run(const Arguments& arguments) {
     constexpr auto plan = plan_for(stages);
+    std::byte* shared = held_shared_memory();
     const BlockContext<Map> block{arguments.map, arguments.cluster.place(block_index()), warp_index(),
-                                  shared_region<barriers>(plan).data(), arguments.early_k_blocks};
+                                  region_in<barriers>(shared, plan).data(), arguments.early_k_blocks};
     const WarpPlace place = Tiled::place(block.warp);
-    FeedA a(arguments.a, shared_region<a_stages>(plan).data(), block.cluster.sharing_a, place);
-    FeedB b(arguments.b, shared_region<b_stages>(plan).data(), block.cluster.sharing_b, place);
+    FeedA a(arguments.a, region_in<a_stages>(shared, plan).data(), block.cluster.sharing_a, place);
+    FeedB b(arguments.b, region_in<b_stages>(shared, plan).data(), block.cluster.sharing_b, place);
     BlockGemm<Tiled> gemm;
-    Output epilogue(arguments.c, shared_region<sums>(plan).data(), shared_region<c_tile>(plan).data(), block.cluster,
-                    block.warp);
+    Output epilogue(arguments.c, region_in<sums>(shared, plan).data(), region_in<c_tile>(shared, plan).data(),
+                    block.cluster, block.warp);
     MainLoop::template run<stages>(a, b, gemm, epilogue, block);
   }
 };

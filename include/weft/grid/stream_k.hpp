@@ -21,8 +21,18 @@ class StreamKWalk {
         first_patch_(Whole::patch_count(schedule) - streamed(schedule)),
         k_blocks_(schedule.k_blocks),
         total_(streamed(schedule) * schedule.k_blocks),
-        run_(detail::ceil_div(total_, schedule.resident_clusters)),
+        run_(run_length(schedule)),
         slots_per_rank_(slots_per_rank(schedule)) {}
+
+  // The K blocks that a cluster gets in the last round. Where each patch can have several clusters to itself, it does:
+  // then all work on the same few ranges of K, which the L2 can hold, and each leaves only one sum.
+  static int run_length(const Schedule& schedule) {
+    const std::int64_t patches = streamed(schedule);
+    if (patches == 0) return 0;
+    const std::int64_t each = detail::min<std::int64_t>(schedule.resident_clusters / patches, most_parts);
+    return static_cast<int>(each > 1 ? detail::ceil_div(schedule.k_blocks, each)
+                                     : detail::ceil_div(patches * schedule.k_blocks, schedule.resident_clusters));
+  }
 
   // How many tiles of float the workspace must hold.
   static int slots(const Schedule& schedule) {
@@ -56,6 +66,9 @@ class StreamKWalk {
   }
 
  private:
+  // One block adds all the parts of a tile, so beyond this more parts cost more than they save.
+  static constexpr int most_parts = 4;
+
   // The patches of the partial round.
   static std::int64_t streamed(const Schedule& schedule) {
     const bool applies = schedule.stream_k && schedule.cluster.k == 1 && schedule.k_blocks > 0;

@@ -47,15 +47,15 @@ class Multistage {
     constexpr int ahead = Stages - 1 - lag;
     Ring::prime(a, b, k_blocks);
     WEFT_NO_UNROLL
-    for (int k = 0; k < ahead; ++k) fill(a, b, k, k < k_blocks);
+    for (int k = 0; k < ahead; ++k) fill_during(a, b, k, k < k_blocks, [] {});
 
     int stage = 0;
     int free_stage = ahead;
     gemm.begin();
     for_each_slot<config.ring>(k_blocks, [&](int k, int slot) {
       wait_for_oldest<ahead>();
-      fill(a, b, free_stage, k + ahead < k_blocks);
-      gemm.accumulate(a.fragments(stage, slot), b.fragments(stage, slot));
+      fill_during(a, b, free_stage, k + ahead < k_blocks,
+                  [&] { gemm.accumulate(a.fragments(stage, slot), b.fragments(stage, slot)); });
       Ring::refill(a, b, k, slot, k_blocks);
       stage = next_of<Stages>(stage);
       free_stage = next_of<Stages>(free_stage);
@@ -63,14 +63,12 @@ class Multistage {
   }
 
   // Past the last K block it still closes a group, so that the waits count right.
-  WEFT_DEVICE static void fill(OperandFeed auto& a, OperandFeed auto& b, int stage, bool wanted) {
-    if constexpr (uses_stages) {
-      if (wanted) {
-        a.fill(stage, nullptr);
-        b.fill(stage, nullptr);
-      }
-      commit_copies();
-    }
+  WEFT_DEVICE static void fill_during(OperandFeed auto& a, OperandFeed auto& b, int stage, bool wanted,
+                                      const auto& work) {
+    if (wanted) a.fill(stage, nullptr), b.fill(stage, nullptr);
+    if constexpr (uses_stages) commit_copies();
+    work();
+    if (wanted) a.land(stage), b.land(stage);
   }
 
   // The barrier also tells that every warp has left the stage that is filled next.

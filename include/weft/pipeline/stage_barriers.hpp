@@ -12,7 +12,11 @@ template <int Stages>
 class StageBarriers {
  public:
   WEFT_DEVICE StageBarriers(Barrier* barriers, const ClusterPlace& cluster)
-      : full_(barriers), empty_(barriers + Stages), blocks_(cluster.plane_size), first_rank_(cluster.plane_start) {}
+      : full_(barriers),
+        empty_(barriers + Stages),
+        blocks_(cluster.plane_size),
+        signals_(lane_index() < blocks_),
+        signalled_rank_(cluster.plane_start + lane_index()) {}
 
   // The whole block calls this once.
   WEFT_DEVICE void initialise(int multiplying_warps) const {
@@ -45,19 +49,23 @@ class StageBarriers {
   }
 
   // A multiplying warp's side.
-  WEFT_DEVICE void wait_until_full() const { barrier_wait(full_ + stage_, parity_); }
+  WEFT_DEVICE int wait_until_full() {
+    const int stage = stage_;
+    barrier_wait(full_ + stage, parity_);
+    advance();
+    return stage;
+  }
 
-  template <int StagesBack>
-  WEFT_DEVICE void release() const {
-    const int stage = stage_ - StagesBack + (stage_ < StagesBack ? Stages : 0);
-    if (lane_index() < blocks_) barrier_arrive_in(empty_ + stage, first_rank_ + lane_index());
+  WEFT_DEVICE void release(int stage, bool wanted = true) const {
+    if (both(wanted, signals_)) barrier_arrive_in(empty_ + stage, signalled_rank_);
   }
 
  private:
   Barrier* full_;
   Barrier* empty_;
   int blocks_;
-  int first_rank_;
+  bool signals_;  // a warp has one lane for each block that it releases a stage in
+  int signalled_rank_;
   int stage_ = 0;
   int parity_ = 0;
 };

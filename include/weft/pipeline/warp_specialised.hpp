@@ -15,6 +15,7 @@ class WarpSpecialised {
                 "with both operands direct, a producer has nothing to do: use the multistage main loop");
 
   static constexpr int lag = config.instruction == Instruction::wgmma ? 1 : 0;
+  static constexpr bool has_ring = config.a_staging == Staging::direct || config.b_staging == Staging::direct;
   using Ring = Rings<config.ring, lag>;
   static constexpr int consumers = config.warps.m * config.warps.n * config.warps.k;
 
@@ -32,7 +33,7 @@ class WarpSpecialised {
   static constexpr int threads = (consumers + (trades_registers ? warps_per_warpgroup : 1)) * warp_size;
   static constexpr int min_stages = 2;
   // Direct loads in flight need room in the L1, which is what shared memory leaves over.
-  static constexpr int max_stages = config.ring > 1 ? config.ring + 1 : 16;
+  static constexpr int max_stages = has_ring ? config.ring + 1 : 16;
   static constexpr int barriers_per_stage = 2;
   // A cluster that splits K has one tile, so its stages are free for the sums. Warps that split K go on to another.
   static constexpr Phases stage_phases = config.warps.k > 1 ? all_phases : multiplying | storing;
@@ -74,28 +75,40 @@ class WarpSpecialised {
 
   WEFT_DEVICE static void consume(OperandFeed auto& a, OperandFeed auto& b, auto& gemm, auto& epilogue, auto& stages,
                                   const auto& block) {
+    // Finding the next tile hides under the last K block, if there are registers to spare for it.
+    constexpr bool looks_ahead = !has_ring;
+    Work next = looks_ahead ? block.work(0) : Work{};
     for (std::int64_t turn = 0;; ++turn) {
-      const Work work = block.work(turn);
+      const Work work = looks_ahead ? next : block.work(turn);
       if (turn == 0) wait_for_inputs<config.b_staging == Staging::direct>(b, work, block.early_k_blocks);
       if (!work.exists) break;
-      seek(a, b, work);
-      Ring::prime(a, b, work.k_blocks);
-      gemm.begin();
-      for_each_slot<config.ring>(work.k_blocks, [&](int k, int slot) {
-        stages.wait_until_full();
-        gemm.accumulate(a.fragments(stages.stage(), slot), b.fragments(stages.stage(), slot));
-        // Without wgmma's wait, only a fence keeps TMA from overtaking loads that are still queued.
-        if constexpr (lag == 0) fence_async_proxy(), sync_warp();
-        if (k >= lag) stages.template release<lag>();
-        Ring::refill(a, b, k, slot, work.k_blocks);
-        epilogue.resume(work.k_blocks - k);
-        stages.advance();
-      });
+      const int busy_stage = multiply(a, b, gemm, epilogue, stages, work);
+      if constexpr (looks_ahead) next = block.work(turn + 1);
       const auto& sums = gemm.finish();
-      if (lag > 0 && work.k_blocks > 0) stages.template release<lag>();
+      stages.release(busy_stage, lag > 0 && work.k_blocks > 0);
       epilogue.write(sums, work);
     }
     epilogue.finish();
+  }
+
+  // Returns the stage that wgmma still reads.
+  WEFT_DEVICE static int multiply(OperandFeed auto& a, OperandFeed auto& b, auto& gemm, auto& epilogue, auto& stages,
+                                  const Work& work) {
+    seek(a, b, work);
+    Ring::prime(a, b, work.k_blocks);
+    int busy_stage = 0;
+    gemm.begin();
+    for_each_slot<config.ring>(work.k_blocks, [&](int k, int slot) {
+      const int stage = stages.wait_until_full();
+      gemm.accumulate(a.fragments(stage, slot), b.fragments(stage, slot));
+      // Without wgmma's wait, only a fence keeps TMA from overtaking loads that are still queued.
+      if constexpr (lag == 0) fence_async_proxy(), sync_warp();
+      stages.release(lag == 0 ? stage : busy_stage, k >= lag);
+      busy_stage = stage;
+      Ring::refill(a, b, k, slot, work.k_blocks);
+      epilogue.resume(k);
+    });
+    return busy_stage;
   }
 };
 

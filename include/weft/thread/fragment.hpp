@@ -21,13 +21,13 @@ struct Fragment {
   WEFT_HOST_DEVICE constexpr T get(int i) const { return detail::bit_cast<T>(static_cast<Bits>(vector<1>(i)[0])); }
   WEFT_HOST_DEVICE constexpr void set(int i, T value) { set_vector<1>(i, {detail::bit_cast<Bits>(value)}); }
 
-  // Count elements from `first`, which is a multiple of Count.
+  // Count elements from `first`, which is a multiple of Count. Bits beyond them are whatever follows.
   template <int Count>
   WEFT_HOST_DEVICE constexpr detail::Words<Count * element_bytes> vector(int first) const {
     const int byte = first * element_bytes;
     detail::Words<Count * element_bytes> result{};
     WEFT_UNROLL
-    for (int w = 0; w < result.size; ++w) result[w] = (words[byte / 4 + w] >> (byte % 4 * 8)) & mask<Count>;
+    for (int w = 0; w < result.size; ++w) result[w] = words[byte / 4 + w] >> (byte % 4 * 8);
     return result;
   }
 

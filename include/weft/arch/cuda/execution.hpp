@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 #include <weft/arch/types.hpp>
 
@@ -85,6 +86,12 @@ WEFT_DEVICE void trap(const char* /*reason*/) { __trap(); }
 WEFT_DEVICE std::byte* dynamic_shared_memory() {
   extern __shared__ __align__(shared_alignment) std::byte weft_shared_memory[];
   return weft_shared_memory;
+}
+
+// The same, for a whole warp. ptxas would otherwise read the address from a slow special register inside every loop.
+WEFT_DEVICE std::byte* held_shared_memory() {
+  const auto address = static_cast<std::uint32_t>(__cvta_generic_to_shared(dynamic_shared_memory()));
+  return static_cast<std::byte*>(__cvta_shared_to_generic(__shfl_sync(~0U, address, 0)));
 }
 
 WEFT_DEVICE int dynamic_shared_bytes() {

@@ -17,6 +17,16 @@ WEFT_DEVICE std::uint32_t shared_address(const void* pointer) {
 // The operand `valid` is %n.
 #define WEFT_IF_VALID(n, instruction) "{.reg .pred p; setp.ne.b32 p, %" #n ", 0; @p " instruction ";}"
 
+// The zeros are predicated too. If they were not, ptxas would sometimes merge them with a move right after the load,
+// which waits for it and so empties a ring.
+#define WEFT_LOAD_16(hints)                                                         \
+  asm volatile(                                                                     \
+      "{.reg .pred p; setp.ne.b32 p, %5, 0;"                                        \
+      "@!p mov.b32 %0, 0; @!p mov.b32 %1, 0; @!p mov.b32 %2, 0; @!p mov.b32 %3, 0;" \
+      "@p ld.global" hints ".v4.b32 {%0, %1, %2, %3}, [%4];}"                       \
+      : "=r"(w[0]), "=r"(w[1]), "=r"(w[2]), "=r"(w[3])                              \
+      : "l"(from), "r"(flag))
+
 // Gives zeros unless valid.
 template <int Bytes, Reuse Policy = Reuse::expected, class T>
 WEFT_DEVICE Words<Bytes> load_global(const T* base, std::int64_t offset, bool valid) {
@@ -24,13 +34,9 @@ WEFT_DEVICE Words<Bytes> load_global(const T* base, std::int64_t offset, bool va
   const int flag = valid ? 1 : 0;
   Words<Bytes> w{};
   if constexpr (Bytes == 16 && Policy == Reuse::none) {
-    asm volatile(WEFT_IF_VALID(5, "ld.global.L1::no_allocate.L2::256B.v4.b32 {%0, %1, %2, %3}, [%4]")
-                 : "+r"(w[0]), "+r"(w[1]), "+r"(w[2]), "+r"(w[3])
-                 : "l"(from), "r"(flag));
+    WEFT_LOAD_16(".L1::no_allocate.L2::256B");
   } else if constexpr (Bytes == 16) {
-    asm volatile(WEFT_IF_VALID(5, "ld.global.v4.b32 {%0, %1, %2, %3}, [%4]")
-                 : "+r"(w[0]), "+r"(w[1]), "+r"(w[2]), "+r"(w[3])
-                 : "l"(from), "r"(flag));
+    WEFT_LOAD_16("");
   } else if constexpr (Bytes == 8) {
     asm volatile(WEFT_IF_VALID(3, "ld.global.v2.b32 {%0, %1}, [%2]") : "+r"(w[0]), "+r"(w[1]) : "l"(from), "r"(flag));
   } else if constexpr (Bytes == 4) {
@@ -70,6 +76,7 @@ WEFT_DEVICE void prefetch_global(const T* base, std::int64_t offset, bool valid)
   asm volatile(WEFT_IF_VALID(1, "prefetch.global.L2 [%0]")::"l"(base + offset), "r"(valid ? 1 : 0));
 }
 
+#undef WEFT_LOAD_16
 #undef WEFT_IF_VALID
 
 template <int Bytes>

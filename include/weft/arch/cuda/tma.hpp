@@ -11,9 +11,9 @@ WEFT_DEVICE void prefetch_tensor_map(const TensorMap& map) {
   asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory");
 }
 
-// What createpolicy gives for evict_first, evict_last and evict_normal over all accesses.
+// What createpolicy gives for evict_first and evict_normal over all accesses.
 WEFT_DEVICE std::uint64_t eviction_policy(Reuse reuse) {
-  return reuse == Reuse::none ? 0x12F0000000000000 : reuse == Reuse::certain ? 0x14F0000000000000 : 0x1000000000000000;
+  return reuse == Reuse::none ? 0x12F0000000000000 : 0x1000000000000000;
 }
 
 // Elements outside the matrix become zeros. The whole box's bytes count towards the barrier.

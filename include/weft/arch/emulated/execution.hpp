@@ -54,6 +54,7 @@ void grow_registers() {
 inline void trap(const char* reason) { emulation::fault(emulation::this_lane(), "trap: %s", reason); }
 
 inline std::byte* dynamic_shared_memory() { return emulation::this_lane().block->shared.get(); }
+inline std::byte* held_shared_memory() { return dynamic_shared_memory(); }
 inline int dynamic_shared_bytes() { return emulation::cluster().grid.shared_bytes; }
 
 }  // namespace detail
