@@ -1,0 +1,202 @@
+// Every order visits each tile once, and every map each K block of each tile once.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include <weft/core/status.hpp>
+#include <weft/grid/stream_k.hpp>
+
+#include "test/support/random.hpp"
+
+namespace weft {
+namespace {
+
+using Tile = std::pair<std::int64_t, std::int64_t>;
+
+template <class Order>
+std::vector<Tile> visits(TileIndex tiles, int band, std::int64_t first, std::int64_t count) {
+  const Order order(tiles, band);
+  std::vector<Tile> visited;
+  for (std::int64_t i = first; i < first + count; ++i) visited.emplace_back(order.tile(i).m, order.tile(i).n);
+  return visited;
+}
+
+TEST(TileOrders, GoTheWayTheirNamesSay) {
+  using Tiles = std::vector<Tile>;
+  EXPECT_EQ(visits<RowMajorOrder>({2, 2}, 1, 0, 4), (Tiles{{0, 0}, {0, 1}, {1, 0}, {1, 1}}));
+  EXPECT_EQ(visits<ColumnMajorOrder>({2, 2}, 1, 0, 4), (Tiles{{0, 0}, {1, 0}, {0, 1}, {1, 1}}));
+  EXPECT_EQ(visits<BandedOrder>({3, 2}, 2, 0, 6), (Tiles{{0, 0}, {1, 0}, {0, 1}, {1, 1}, {2, 1}, {2, 0}}));
+}
+
+template <class Order>
+class AnyOrder : public testing::Test {};
+
+using Orders = testing::Types<RowMajorOrder, ColumnMajorOrder, BandedOrder>;
+TYPED_TEST_SUITE(AnyOrder, Orders);
+
+void expect_distinct_and_inside(const std::vector<Tile>& visited, TileIndex tiles) {
+  EXPECT_EQ(std::set(visited.begin(), visited.end()).size(), visited.size());
+  for (const auto& [m, n] : visited) ASSERT_TRUE(m >= 0 && m < tiles.m && n >= 0 && n < tiles.n) << m << ", " << n;
+}
+
+TYPED_TEST(AnyOrder, VisitsEveryTileOnce) {
+  for (int m = 1; m <= 12; ++m) {
+    for (int n = 1; n <= 12; ++n) {
+      for (const int band : {1, 2, 3, 5, 8, INT32_MAX}) {
+        expect_distinct_and_inside(visits<TypeParam>({m, n}, band, 0, m * n), {m, n});
+      }
+    }
+  }
+}
+
+// An index that was cut to 31 or 32 bits would repeat a tile from the start.
+TYPED_TEST(AnyOrder, CountsBeyond32Bits) {
+  for (const TileIndex tiles : {TileIndex{100003, 70001}, TileIndex{(1LL << 33) + 1, 3}, TileIndex{3, 1LL << 33}}) {
+    std::vector<Tile> visited;
+    for (const std::int64_t first : {0LL, (1LL << 31) - 100, (1LL << 32) - 100, tiles.m * tiles.n - 200LL}) {
+      for (const Tile& tile : visits<TypeParam>(tiles, 8, first, 200)) visited.push_back(tile);
+    }
+    expect_distinct_and_inside(visited, tiles);
+  }
+}
+
+int blocks_of(const Schedule& schedule) { return schedule.cluster.m * schedule.cluster.n * schedule.cluster.k; }
+
+Schedule draw_schedule(test::Random& random) {
+  Schedule schedule{{random.between(1, 12), random.between(1, 12)},
+                    random.between(0, random.pick({3, 40})),
+                    random.between(1, random.pick({6, 140})),
+                    {},
+                    random.between(1, 9),
+                    random.one_in(2)};
+  do {
+    schedule.cluster = {random.pick({1, 1, 2, 3, 4}), random.pick({1, 1, 2, 4}), random.pick({1, 1, 1, 1, 2, 3, 8})};
+  } while (blocks_of(schedule) > 8);
+  return schedule;
+}
+
+// The blocks that share an operand by multicast must load the same part of it in the same turn.
+void expect_in_step(const Work& work, const Work& first_in_plane, int rank_in_plane, Shape cluster) {
+  EXPECT_EQ(work.exists, first_in_plane.exists);
+  if (!work.exists) return;
+  EXPECT_EQ(work.first_k_block, first_in_plane.first_k_block);
+  EXPECT_EQ(work.k_blocks, first_in_plane.k_blocks);
+  EXPECT_EQ(work.m, first_in_plane.m + rank_in_plane % cluster.m);
+  EXPECT_EQ(work.n, first_in_plane.n + rank_in_plane / cluster.m);
+}
+
+// All the work that the blocks ask for from a turn on, by tile.
+template <class Map>
+std::map<Tile, std::vector<Work>> deal(const Schedule& schedule, std::int64_t first_turn = 0) {
+  const Map map(schedule);
+  const int plane = schedule.cluster.m * schedule.cluster.n;
+  EXPECT_EQ(map.blocks() % blocks_of(schedule), 0);
+  EXPECT_TRUE(schedule.cluster.k > 1 || map.blocks() <= schedule.resident_clusters * plane);
+
+  std::map<Tile, std::vector<Work>> shares;
+  for (int block = 0; block < map.blocks(); ++block) {
+    for (std::int64_t turn = first_turn;; ++turn) {
+      const Work work = map.work(block, turn);
+      expect_in_step(work, map.work(block - block % plane, turn), block % plane, schedule.cluster);
+      if (!work.exists) break;
+      if (schedule.cluster.k > 1) {
+        const Work leader = map.work(block - block % blocks_of(schedule) + block % plane, turn);
+        EXPECT_TRUE(turn == 0 && work.m == leader.m && work.n == leader.n);
+      }
+      shares[{work.m, work.n}].push_back(work);
+    }
+  }
+  return shares;
+}
+
+// Each tile's shares are its K blocks end to end. Those that go through the workspace have consecutive slots in K
+// order, which no other tile has.
+void expect_whole_tiles(const std::map<Tile, std::vector<Work>>& tiles, const Schedule& schedule, int slots) {
+  std::set<int> taken;
+  for (auto [tile, shares] : tiles) {
+    std::stable_sort(shares.begin(), shares.end(),
+                     [](const Work& x, const Work& y) { return x.first_k_block < y.first_k_block; });
+    const int count = static_cast<int>(shares.size());
+    const bool through_workspace = schedule.cluster.k == 1 && count > 1;
+    EXPECT_TRUE(through_workspace || count == schedule.cluster.k);
+    int next_k_block = 0;
+    int next_slot = shares.front().first_slot;
+    for (const Work& share : shares) {
+      EXPECT_EQ(share.first_k_block, next_k_block);
+      EXPECT_GE(share.k_blocks, through_workspace ? 1 : 0);
+      next_k_block += share.k_blocks;
+      EXPECT_EQ(share.slots, through_workspace ? count : 1);
+      if (!through_workspace) continue;
+      EXPECT_EQ(share.first_slot, shares.front().first_slot);
+      EXPECT_EQ(share.own_slot, next_slot++);
+      EXPECT_TRUE(share.own_slot >= 0 && share.own_slot < slots && taken.insert(share.own_slot).second);
+    }
+    EXPECT_EQ(next_k_block, schedule.k_blocks);
+  }
+}
+
+template <class Map>
+int slots_of(const Schedule& schedule) {
+  if constexpr (requires { Map::slots(schedule); }) {
+    return Map::slots(schedule);
+  } else {
+    return 0;
+  }
+}
+
+template <class Map>
+class AnyMap : public testing::Test {
+  static_assert(TileMap<Map>);
+};
+
+using Maps = testing::Types<PersistentWalk<RowMajorOrder>, PersistentWalk<BandedOrder>, StreamKWalk<ColumnMajorOrder>,
+                            StreamKWalk<BandedOrder>>;
+TYPED_TEST_SUITE(AnyMap, Maps);
+
+TYPED_TEST(AnyMap, CoversEveryKBlockOfEveryTileOnce) {
+  test::Random random(1);
+  for (int i = 0; i < 1500 && !this->HasFailure(); ++i) {
+    SCOPED_TRACE(detail::text("schedule ", i));
+    const Schedule schedule = draw_schedule(random);
+    const auto tiles = deal<TypeParam>(schedule);
+    expect_whole_tiles(tiles, schedule, slots_of<TypeParam>(schedule));
+    const auto inside = std::count_if(tiles.begin(), tiles.end(), [&](const auto& entry) {
+      const auto [m, n] = entry.first;
+      EXPECT_TRUE(m >= 0 && n >= 0);
+      return m < schedule.tiles.m && n < schedule.tiles.n;
+    });
+    EXPECT_EQ(inside, schedule.tiles.m * schedule.tiles.n);
+  }
+}
+
+TYPED_TEST(AnyMap, EndsRightBeyond32BitsOfTilesAndOfKBlocks) {
+  for (const int resident : {3, 132}) {
+    const Schedule schedule{{1000003, 70001}, INT32_MAX - 256, resident, {1, 1, 1}, 8, true};
+    const std::int64_t count = schedule.tiles.m * schedule.tiles.n;
+    const std::int64_t blocks = TypeParam(schedule).blocks();
+    const std::int64_t first_turn = count / blocks - 2;
+    const auto tiles = deal<TypeParam>(schedule, first_turn);
+    expect_whole_tiles(tiles, schedule, slots_of<TypeParam>(schedule));
+    EXPECT_EQ(std::ssize(tiles), count - first_turn * blocks);
+    EXPECT_EQ(tiles.rbegin()->first.first, schedule.tiles.m - 1);
+  }
+}
+
+TEST(StreamKWalk, SharesThePartialRoundEvenly) {
+  const Schedule schedule{.tiles = {3, 3}, .k_blocks = 40, .resident_clusters = 6, .stream_k = true};
+  const StreamKWalk<> map(schedule);
+  ASSERT_EQ(map.blocks(), 6);
+  for (int block = 0; block < 6; ++block) {
+    int k_blocks = 0;
+    for (int turn = 0; map.work(block, turn).exists; ++turn) k_blocks += map.work(block, turn).k_blocks;
+    EXPECT_EQ(k_blocks, 9 * 40 / 6);
+  }
+}
+
+}  // namespace
+}  // namespace weft
