@@ -1,4 +1,7 @@
 // Shapes and operands that broke other GEMM libraries.
+#include <limits>
+#include <utility>
+
 #include <weft/device/describe.hpp>
 
 #include "test/support/trial.hpp"
@@ -16,12 +19,15 @@ Problem of_ones(Problem problem) {
   return problem;
 }
 
-// Every operation takes the problem under each staging, and with and without a workspace.
+// Every operation takes the problem under each staging, and with and without a workspace. The emulator is slow, so
+// there the operations share out the stagings.
 void expect_right(Problem problem) {
-  for (const Operation* operation : operations()) {
-    for (const Staging staging : {Staging::automatic, Staging::shared, Staging::direct}) {
+  constexpr Staging stagings[] = {Staging::automatic, Staging::direct, Staging::shared};
+  for (std::size_t i = 0; i < operations().size(); ++i) {
+    for (const Staging staging : stagings) {
+      if (emulated && staging != stagings[i % 3]) continue;
       problem.options.b_staging = staging;
-      Trial trial(*operation, problem);
+      Trial trial(*operations()[i], problem);
       if (staging == Staging::automatic) trial.give_workspace();
       EXPECT_TRUE(trial.right(trial.gemm()));
     }
@@ -30,7 +36,7 @@ void expect_right(Problem problem) {
 
 // With A = B = 1, every element of C is K. Constants hide faults of indexing, so varying integers follow.
 void expect_k_then_right(const Problem& problem) {
-  for (const Operation* operation : operations()) {
+  for (const Operation* operation : operations().first(emulated ? 1 : operations().size())) {
     const Trial trial(*operation, of_ones(problem));
     EXPECT_TRUE(trial.right(trial.gemm()));
     EXPECT_TRUE(holds(trial.c(), all(static_cast<float>(problem.k))));
@@ -81,7 +87,8 @@ TEST_F(Cases, BetaOfZeroIgnoresCUnderSplitK) {
   const Operation& operation = *operations().front();
   const std::vector<Config> splitting = instances_of(operation, [](const Config& instance) {
     const Shape cluster = instance.cluster;
-    return cluster.m * cluster.n == 1 && (instance.stream_k || cluster.k == 2);
+    return emulated ? cluster.m * cluster.n == 1 && (instance.stream_k || cluster.k == 2) && instance.tile.n <= 128
+                    : instance.stream_k || cluster.k > 1;
   });
   ASSERT_FALSE(splitting.empty());
   for (const Config& instance : splitting) {

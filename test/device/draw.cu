@@ -49,20 +49,21 @@ bool has_aligned_inputs(const Call& call) {
 std::map<std::string, Goal> list_goals() {
   std::map<std::string, Goal> goals;
   for (const Operation* operation : catalog::operations()) {
-    const std::string prefix = name_of(operation->signature()) + ": ";
+    const std::string own = name_of(operation->signature()) + ": ";
+    // The emulator has time for each kind of schedule only once with a packed B and once without.
+    const std::string shared = !emulated ? own : operation->signature().b == Storage::packed ? "packed: " : "plain: ";
     for (const Config& instance : instances_of(*operation)) {
-      const auto add = [&](const std::string& name, Goal goal) {
-        goal.operation = operation;
-        goals.try_emplace(prefix + name, goal).first->second.instances.push_back(instance);
+      const auto add = [&](const std::string& name, const Goal& goal) {
+        goals.try_emplace(name, goal).first->second.instances.emplace_back(operation, instance);
       };
       if (instance == unscheduled(instance)) {
-        add("the kernel " + weft::to_string(instance), {.wraps = true, .persists = true});
-        if (instance.realign && instance.alignment > 2) add("realignment", {.realigns = true});
+        add(own + "the kernel " + weft::to_string(instance), {.wraps = true, .persists = true});
+        if (instance.realign && instance.alignment > 2) add(own + "realignment", {.realigns = true});
       } else {
-        add(schedule_kind(instance),
+        add(shared + schedule_kind(instance),
             {.wraps = true, .persists = instance.cluster.k == 1, .streams = instance.stream_k});
       }
-      if (!emulated) add(weft::to_string(instance), {.streams = instance.stream_k});
+      if (!emulated) add(own + weft::to_string(instance), {.streams = instance.stream_k});
     }
   }
   return goals;
@@ -105,8 +106,9 @@ Call Dealer::any_call() {
 }
 
 Call Dealer::call_for(const Goal& goal, bool tame) {
-  Call call = blank_call(*goal.operation);
-  call.instance = random_.pick(goal.instances);
+  const auto [operation, instance] = random_.pick(goal.instances);
+  Call call = blank_call(*operation);
+  call.instance = instance;
   call.instance->band = random_.between(0, 3);
   // With aligned inputs, only stream-K has a reason to write the workspace.
   const bool aligned = !goal.realigns && (tame || goal.streams || random_.one_in(2));

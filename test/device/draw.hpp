@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "test/support/random.hpp"
@@ -27,12 +28,13 @@ bool has_aligned_inputs(const Call& call);
 
 // Something that at least one right answer must have gone through.
 struct Goal {
-  const Operation* operation = nullptr;
-  std::vector<Config> instances{};  // any of these will do
-  bool wraps = false;               // a block's K blocks outnumber its stages and its ring
-  bool persists = false;            // the tiles outnumber the blocks that can be resident
-  bool streams = false;             // stream-K leaves sums in the workspace
-  bool realigns = false;            // an input is copied to the workspace
+  // Any of these will do.
+  std::vector<std::pair<const Operation*, Config>> instances{};
+
+  bool wraps = false;     // a block's K blocks outnumber its stages and its ring
+  bool persists = false;  // the tiles outnumber the blocks that can be resident
+  bool streams = false;   // stream-K leaves sums in the workspace
+  bool realigns = false;  // an input is copied to the workspace
 };
 
 // By name: each kernel, each kind of schedule and, on a GPU, each listed instance.

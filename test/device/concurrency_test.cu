@@ -1,0 +1,247 @@
+// Calls among other work: host threads, streams, graphs, and kernels that overlap their neighbours.
+#include <array>
+#include <cstdlib>
+#include <deque>
+#include <iostream>
+#include <latch>
+#include <thread>
+
+#include <weft/device/describe.hpp>
+
+#include "test/support/trial.hpp"
+
+#ifndef WEFT_EMULATE
+#include "instances/cuda_check.hpp"
+#endif
+
+namespace weft::test {
+namespace {
+
+using catalog::DeviceStream;
+using catalog::emulated;
+using catalog::operations;
+
+using Concurrency = DeviceTest;
+
+TEST_F(Concurrency, ManyHostThreadsOnTheirOwnStreams) {
+  constexpr int threads = emulated ? 4 : 16;
+  constexpr int rounds = emulated ? 3 : 40;
+  constexpr int side = emulated ? 40 : 700;
+  std::latch start(threads);
+  std::vector<std::jthread> workers;
+  workers.reserve(threads);
+  for (int thread = 0; thread < threads; ++thread) {
+    workers.emplace_back([&start, thread] {
+      const DeviceStream stream;
+      Random random(static_cast<std::uint64_t>(thread));
+      start.arrive_and_wait();
+      for (int round = 0; round < rounds; ++round) {
+        const Operation& operation = *operations()[static_cast<std::size_t>(round) % operations().size()];
+        Trial trial(operation, {.m = random.between(1, side),
+                                .n = random.between(1, side),
+                                .k = random.between(1, side) * random.pick({1, 8}),
+                                .a = integers(random.bits()),
+                                .options = {.stream = stream.get()}});
+        if (random.one_in(2)) trial.give_workspace();
+        EXPECT_TRUE(trial.right(trial.gemm()));
+      }
+    });
+  }
+}
+
+#ifndef WEFT_EMULATE
+
+using catalog::check;
+
+// What `enqueue` puts in the stream. The global mode fails the capture if any thread makes a call that it forbids.
+class Graph {
+ public:
+  Graph(Stream stream, const std::function<Status()>& enqueue) : stream_(stream) {
+    check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), "begin a capture");
+    EXPECT_TRUE(succeeds(enqueue()));
+    cudaGraph_t graph = nullptr;
+    check(cudaStreamEndCapture(stream, &graph), "end a capture");
+    check(cudaGraphInstantiate(&executable_, graph), "instantiate a graph");
+    check(cudaGraphDestroy(graph), "destroy a graph");
+  }
+  Graph(const Graph&) = delete;
+  Graph& operator=(const Graph&) = delete;
+  ~Graph() { static_cast<void>(cudaGraphExecDestroy(executable_)); }
+
+  void replay() const {
+    catalog::synchronize(nullptr);
+    check(cudaGraphLaunch(executable_, stream_), "launch a graph");
+  }
+
+ private:
+  Stream stream_;
+  cudaGraphExec_t executable_ = nullptr;
+};
+
+testing::AssertionResult capture_then_replay() {
+  const Operation& operation = *operations().front();
+  const DeviceStream stream;
+  const Trial trial(operation, {128, 128, 128, all(1), all(1), nans(), {.stream = stream.get()}});
+  const Graph graph(stream.get(), [&] { return trial.gemm(); });
+  if (const auto result = trial.untouched(); !result) return result;
+  for (const int a : {1, 2}) {
+    fill(trial.a(), all(a));
+    graph.replay();
+    if (const auto result = holds(trial.c(), all(128 * a)); !result) return result;
+  }
+  fill(trial.a(), integers(1));
+  graph.replay();
+  return matches_reference(trial.c(), {128, 128, 128, integers(1), all(1)});
+}
+
+// This style of death test starts the program afresh.
+TEST_F(Concurrency, TheFirstCallOfAProcessMayBeCaptured) {
+  testing::GTEST_FLAG(death_test_style) = "threadsafe";
+  const auto exit_with = [](const testing::AssertionResult& result) {
+    std::cerr << result.message();
+    std::exit(result ? 0 : 1);
+  };
+  EXPECT_EXIT(exit_with(capture_then_replay()), testing::ExitedWithCode(0), "");
+}
+
+// A replay finds the workspace as the last one left it.
+TEST_F(Concurrency, EveryInstanceReplays) {
+  const DeviceStream stream;
+  const Operation& operation = *operations().front();
+  for (const int offset : {0, 1}) {
+    Problem problem{.m = 136, .n = 264, .k = 1032, .options = {.stream = stream.get()}, .a_placing = {0, offset}};
+    Trial trial(operation, problem);
+    trial.give_workspace();
+    for (const Config& instance : instances_of(operation)) {
+      const Graph graph(stream.get(), [&] { return trial.gemm_with(instance); });
+      for (const int seed : {5, 6}) {
+        problem.a = integers(seed);
+        fill(trial.a(), problem.a);
+        graph.replay();
+        ASSERT_TRUE(matches_reference(trial.c(), problem)) << weft::to_string(instance);
+      }
+    }
+  }
+}
+
+TEST_F(Concurrency, AReplayReadsARepackedB) {
+  const DeviceStream stream;
+  for (const Operation* operation : operations()) {
+    if (operation->signature().b != Storage::packed) continue;
+    const Trial trial(*operation, {16, 128, 128, all(1), all(1), nans(), {.stream = stream.get()}});
+    const Graph graph(stream.get(), [&] { return trial.gemm(); });
+    const Graph repack(stream.get(), [&] {
+      return operation->pack(trial.operands().b, Storage::col, trial.packed_b(), stream.get()).status();
+    });
+    graph.replay();
+    EXPECT_TRUE(holds(trial.c(), all(128)));
+    for (const Values& b : {all(2), integers(4)}) {
+      fill(trial.b(), b);
+      repack.replay();
+      graph.replay();
+      EXPECT_TRUE(matches_reference(trial.c(), {16, 128, 128, all(1), b}));
+    }
+  }
+}
+
+// Each launch adds to C, so one wrong launch among them shows at the end. The signs alternate to keep C exact.
+TEST_F(Concurrency, StreamKSharesTheGpuWithItself) {
+  constexpr int launches = 1001;
+  const Operation* operation = operations().front();
+  for (const Operation* other : operations()) {
+    if (other->signature().output == Element::f32) operation = other;
+  }
+  const bool accumulates = operation->signature().output == Element::f32;
+  const std::vector<Config> instances = instances_of(*operation, [](const Config& config) { return config.stream_k; });
+  ASSERT_FALSE(instances.empty());
+
+  const std::array<DeviceStream, 4> streams;
+  std::deque<Trial> trials;
+  for (const DeviceStream& stream : streams) {
+    const Options options{.stream = stream.get(), .beta = accumulates ? 1.0F : 0.0F};
+    trials.emplace_back(*operation, Problem{384, 384, 8192, integers(trials.size()), integers(9), all(0), options});
+    trials.back().give_workspace();
+  }
+  for (std::size_t launch = 0; launch < launches; ++launch) {
+    for (const Trial& trial : trials) {
+      Options options = trial.options();
+      options.alpha = launch % 2 == 0 ? 1 : -1;
+      ASSERT_TRUE(succeeds(operation->gemm_with(instances[launch % instances.size()], trial.operands(), options)));
+    }
+  }
+  for (const Trial& trial : trials) {
+    EXPECT_TRUE(trial.right({}));
+    EXPECT_TRUE(trial.wrote_workspace());
+  }
+}
+
+// Lets the next kernel start at once, and only then, after a pause, writes the elements.
+__global__ void write_late(AnyMatrix matrix, Values values) {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+  constexpr long long pause_cycles = 400000;
+  for (const long long start = clock64(); clock64() - start < pause_cycles;) {
+  }
+  for (std::int64_t i = threadIdx.x; i < matrix.rows * matrix.cols; i += blockDim.x) {
+    const AnyMatrix::Index at = matrix.index(i);
+    matrix.set(at, values.at(at.row, at.column));
+  }
+}
+
+TEST_F(Concurrency, ValuesThatThePreviousKernelWritesLateAreUsed) {
+  const DeviceStream stream;
+  for (const Operation* operation : operations()) {
+    for (const int offset : {0, 1}) {
+      const Problem problem{40, 72, 264, integers(1), integers(2), integers(3), {stream.get(), 1, 1}, {0, offset}};
+      Trial trial(*operation, problem);
+      trial.give_workspace();
+      std::vector<std::pair<AnyMatrix, Values>> inputs{{trial.a(), problem.a}, {trial.c(), problem.c}};
+      if (operation->signature().b != Storage::packed) inputs.emplace_back(trial.b(), problem.b);
+
+      for (const Config& instance : instances_of(*operation, [](const Config& c) { return c.cluster.k <= 2; })) {
+        for (const auto& [matrix, values] : inputs) {
+          trial.reset_c();
+          fill(matrix, nans());
+          catalog::synchronize(nullptr);
+          Options options = trial.options();
+          options.constant_b = matrix.data != trial.b().data;
+          write_late<<<1, 256, 0, stream.get()>>>(matrix, values);
+          ASSERT_TRUE(trial.right(operation->gemm_with(instance, trial.operands(), options)))
+              << weft::to_string(instance);
+        }
+      }
+    }
+  }
+}
+
+// Each call reads what the one before wrote, and overwrites what that one read. They share one workspace.
+TEST_F(Concurrency, AChainOfCallsStaysInOrder) {
+  constexpr int side = 520;
+  for (const Operation* operation : operations()) {
+    const Signature signature = operation->signature();
+    if (signature.input != signature.output || signature.a != signature.c) continue;
+    Trial trial(*operation, {.m = 200, .n = side, .k = side, .b = identity(), .options = {.constant_b = true}});
+    trial.give_workspace();
+    Operands backwards = trial.operands();
+    backwards.a.data = trial.c().data;
+    backwards.c.data = trial.a().data;
+    Options options = trial.options();
+    for (const Config& instance : instances_of(*operation)) {
+      options.alpha = 2;
+      ASSERT_TRUE(succeeds(operation->gemm_with(instance, trial.operands(), options)));
+      options.alpha = -0.5;
+      ASSERT_TRUE(succeeds(operation->gemm_with(instance, backwards, options)));
+      options.alpha = 1;
+      ASSERT_TRUE(succeeds(operation->gemm(trial.operands(), options)));
+      options.alpha = -1;
+      ASSERT_TRUE(succeeds(operation->gemm(backwards, options)));
+    }
+    EXPECT_TRUE(trial.right(trial.gemm()));
+  }
+}
+
+#endif
+
+}  // namespace
+}  // namespace weft::test

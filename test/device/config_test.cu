@@ -1,0 +1,180 @@
+// gemm<config> with kernels that the front door's lists lack.
+#include <type_traits>
+
+#include <weft/gemm.hpp>
+
+#include "test/support/trial.hpp"
+
+#ifndef WEFT_EMULATE
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+#endif
+
+namespace weft::test {
+namespace {
+
+constexpr Staging direct = Staging::direct;
+constexpr Storage row = Storage::row;
+constexpr Storage col = Storage::col;
+
+template <class T, Storage storage>
+auto typed(const AnyMatrix& matrix) {
+  using View = Matrix<T, storage == row ? Layout::row_major : Layout::col_major>;
+  return View{reinterpret_cast<T*>(matrix.data), matrix.rows, matrix.cols, matrix.leading_dimension};
+}
+
+// Several tiles each way with ragged edges, in whole vectors. The stages and the ring wrap, and K has a tail.
+Problem problem_for(const Config& config) {
+  const Shape tile = config.tile;
+  const int k_blocks = detail::max(detail::max(config.stages, config.ring), config.cluster.k) + 1;
+  return {.m = tile.m + 24,
+          .n = 2 * tile.n + 8,
+          .k = k_blocks * tile.k + 8,
+          .c = integers(3),
+          .options = {.alpha = 0.5, .beta = -2},
+          .a_placing = {8, 8},
+          .b_placing = {16, 0},
+          .c_placing = {3, 1}};
+}
+
+template <Config config, Storage storage_a, Storage storage_b, Storage storage_c, class Parts = Policies,
+          class Function = Identity>
+void expect_right(const Problem& problem, const Function& epilogue = {}) {
+  Trial trial({Element::bf16, Element::f32, storage_a, storage_b, storage_c}, problem);
+  const auto a = typed<const bf16, storage_a>(trial.a());
+  const auto b = typed<bf16, storage_b>(trial.b());
+  const auto c = typed<float, storage_c>(trial.c());
+  if constexpr (config.realign) trial.give_workspace(workspace_size<config, Parts>(a, b, c));
+  const Status status = trial.run([&] { return gemm<config, Parts>(a, b, c, trial.options(), epilogue); });
+  EXPECT_TRUE(trial.right(status, {.folds = std::is_same_v<Function, Fold>})) << weft::to_string(config);
+  EXPECT_EQ(trial.wrote_workspace(), config.realign);
+}
+
+using Configs = DeviceTest;
+
+// Padding that went through this would turn the whole of C into NaN.
+struct AddUnlessZero {
+  float amount;
+
+  WEFT_HOST_DEVICE float operator()(float value) const { return value == 0 ? __builtin_huge_valf() : value + amount; }
+};
+
+template <Config config, Storage storage_b>
+void expect_fused(Problem problem) {
+  problem.a = problem.a.plus(5);
+  problem.b = problem.b.plus(5);
+  Trial trial({Element::f16, Element::f16, row, storage_b, row}, problem);
+  trial.give_workspace(std::size_t{1} << (catalog::emulated ? 17 : 26));
+  const Status status = trial.run([&] {
+    return gemm<config>(elementwise(typed<f16, row>(trial.a()), AddUnlessZero{-4}),
+                        elementwise(typed<f16, storage_b>(trial.b()), AddUnlessZero{-6}), typed<f16, row>(trial.c()),
+                        trial.options(), Fold{});
+  });
+  EXPECT_TRUE(trial.right(status, {.added_to_a = -4, .added_to_b = -6, .folds = true}));
+  EXPECT_EQ(trial.wrote_workspace(), config.stream_k);
+}
+
+TEST_F(Configs, ElementwiseOperationsSkipTheKTailOfASharedBAndAnEpilogueRunsOnceUnderStreamK) {
+  constexpr Config config{.tile = {64, 32, 32}, .stages = 3, .stream_k = true};
+  expect_fused<config, row>(problem_for(config));
+}
+
+TEST_F(Configs, ElementwiseOperationsSkipTheKTailOfADirectB) {
+  constexpr Config config{.tile = {16, 64, 32}, .b_staging = direct, .stages = 3, .ring = 2, .alignment = 2};
+  Problem problem = problem_for(config);
+  problem.k -= 3;
+  expect_fused<config, col>(problem);
+}
+
+constexpr Config warps_every_way{
+    .tile = {32, 32, 32}, .stages = 2, .warps = {2, 2, 2}, .instruction = Instruction::mma_sync};
+
+// Under sm90 its main loop is the warp-specialised one.
+TEST_F(Configs, MmaSyncWithWarpsAlongMNAndK) {
+  expect_right<warps_every_way, col, row, col>(problem_for(warps_every_way), Fold{});
+}
+
+struct RowByRow : Policies {
+  using TileMap = PersistentWalk<RowMajorOrder>;
+};
+
+constexpr Config direct_a{.tile = {32, 16, 32}, .stages = 2, .ring = 3, .a_staging = direct};
+
+TEST_F(Configs, ADirectAWithAUsersTileMap) { expect_right<direct_a, row, row, row, RowByRow>(problem_for(direct_a)); }
+
+TEST_F(Configs, AUsersTileMapWithoutStreamKRefusesIt) {
+  constexpr Config config{.tile = {32, 16, 32}, .stages = 2, .ring = 3, .a_staging = direct, .stream_k = true};
+  const Trial trial({Element::bf16, Element::f32, row, row, row}, {8, 8, 8});
+  const Status status =
+      gemm<config, RowByRow>(typed<bf16, row>(trial.a()), typed<bf16, row>(trial.b()), typed<float, row>(trial.c()));
+  EXPECT_TRUE(refuses(status, StatusCode::unsupported, {"StreamKWalk"}));
+  EXPECT_TRUE(trial.untouched());
+}
+
+TEST_F(Configs, AnUnalignedInputIsRefusedOrRealigned) {
+  constexpr Config realigning{.tile = {32, 16, 32}, .stages = 2, .ring = 3, .a_staging = direct, .realign = true};
+  const Problem problem{.m = 33, .n = 19, .k = 45, .a_placing = {0, 1}};
+  const Trial trial({Element::bf16, Element::f32, row, row, row}, problem);
+  const Status status =
+      gemm<direct_a, RowByRow>(typed<bf16, row>(trial.a()), typed<bf16, row>(trial.b()), typed<float, row>(trial.c()));
+  EXPECT_TRUE(refuses(status, StatusCode::unsupported, {" of A aligned to "}));
+  EXPECT_TRUE(trial.untouched());
+  expect_right<realigning, row, row, row, RowByRow>(problem);
+}
+
+// Runs a generic lambda if the build and the device have sm90, and compiles it only if the build has.
+template <class Test, bool Builds = detail::builds_for(Target::sm90)>
+void on_sm90(const Test& test) {
+  if constexpr (Builds) {
+    if (detail::device_info(0).value().capability == 90) return test(std::integral_constant<Target, Target::sm90>{});
+  }
+  GTEST_SKIP() << "it needs sm90";
+}
+
+template <Target target>
+constexpr Config wgmma_direct{.tile = {24, 64, 64},
+                              .b_staging = direct,
+                              .stages = 2,
+                              .ring = 3,
+                              .target = target,
+                              .instruction = Instruction::wgmma};
+
+TEST_F(Configs, WgmmaTakesAnUnpackedBDirectlyInBothLayouts) {
+  on_sm90([]<Target target>(std::integral_constant<Target, target>) {
+    const Problem problem = problem_for(wgmma_direct<target>);
+    expect_right<wgmma_direct<target>, row, col, row>(problem);
+    expect_right<wgmma_direct<target>, col, row, col>(problem);
+  });
+}
+
+template <Target target>
+constexpr Config wgmma_multistage{.tile = {64, 40, 32},
+                                  .stages = 3,
+                                  .target = target,
+                                  .instruction = Instruction::wgmma,
+                                  .main_loop = MainLoop::multistage,
+                                  .cluster = {1, 1, 3}};
+
+TEST_F(Configs, WgmmaUnderMultistageRunsAnEpilogueOnceUnderSplitK) {
+  on_sm90([]<Target target>(std::integral_constant<Target, target>) {
+    Problem problem = problem_for(wgmma_multistage<target>);
+    problem.k *= 3;
+    expect_right<wgmma_multistage<target>, row, col, row>(problem, Fold{});
+  });
+}
+
+#ifndef WEFT_EMULATE
+
+TEST_F(Configs, TheVendorsTypesGiveWeftsViews) {
+  static_assert(std::is_same_v<decltype(col_major(std::declval<__half*>(), 1, 1)), Matrix<f16, Layout::col_major>>);
+  const Trial trial({Element::bf16, Element::f32, row, row, row}, {40, 24, 72});
+  const auto* a = reinterpret_cast<const __nv_bfloat16*>(trial.a().data);
+  auto* b = reinterpret_cast<__nv_bfloat16*>(trial.b().data);
+  auto* c = reinterpret_cast<float*>(trial.c().data);
+  EXPECT_TRUE(trial.right(gemm<direct_a, RowByRow>(row_major(a, 40, 72), row_major(b, 72, 24), row_major(c, 40, 24))));
+}
+
+#endif
+
+}  // namespace
+}  // namespace weft::test

@@ -1,0 +1,158 @@
+// The packed format. Users store it, so what these tests pin may change only with the record's version.
+#include <array>
+
+#include <weft/device/describe.hpp>
+#include <weft/device/packed.hpp>
+
+#include "test/support/trial.hpp"
+
+namespace weft::test {
+namespace {
+
+using catalog::emulated;
+
+class Packed : public DeviceTest {
+ protected:
+  void SetUp() override {
+    DeviceTest::SetUp();
+    for (const Operation* operation : catalog::operations()) {
+      if (operation->signature().b == Storage::packed) operations_.push_back(operation);
+    }
+    if (operations_.empty()) GTEST_SKIP() << "the build has no operation with a packed B";
+  }
+
+  std::vector<const Operation*> operations_;
+};
+
+// Version 1: [n / 16][k / 16][lane][8], with zeros beyond the edges.
+template <class T>
+std::vector<std::uint16_t> version_1(const Values& b, int k, int n) {
+  std::vector<std::uint16_t> bits;
+  for (int left = 0; left < n; left += 16) {
+    for (int top = 0; top < k; top += 16) {
+      for (int lane = 0; lane < 32; ++lane) {
+        for (int v = 0; v < 8; ++v) {
+          const int column = left + lane / 4 + 8 * (v / 2 % 2);
+          const int row = top + 2 * (lane % 4) + v % 2 + 8 * (v / 4);
+          bits.push_back(row < k && column < n ? T(b.at(row, column)).bits : 0);
+        }
+      }
+    }
+  }
+  return bits;
+}
+
+template <class T>
+void expect_version_1(const Trial& trial, const Problem& problem, std::uint8_t element) {
+  std::vector<std::uint16_t> bits(trial.packed_b().size() / 2);
+  catalog::copy_to_host(bits.data(), trial.packed_b().data(), trial.packed_b().size());
+  EXPECT_EQ(bits, version_1<T>(problem.b, static_cast<int>(problem.k), static_cast<int>(problem.n)));
+
+  using Bytes = std::array<std::uint8_t, 32>;
+  Bytes record{1, 0, 0, 0, 1, 0, 0, 0, element};
+  record[16] = static_cast<std::uint8_t>(problem.k);
+  record[24] = static_cast<std::uint8_t>(problem.n);
+  EXPECT_EQ(detail::bit_cast<Bytes>(std::any_cast<PackedMatrix<T>>(trial.operands().packed_b).record()), record);
+}
+
+TEST_F(Packed, TheBytesAndTheRecordAreThoseOfVersion1) {
+  for (const Operation* operation : operations_) {
+    for (const Storage source : {Storage::row, Storage::col}) {
+      for (const auto& [k, n] : {std::pair{1, 1}, {16, 16}, {48, 32}, {37, 83}}) {
+        const Problem problem{.m = 1, .n = n, .k = k, .b = reals(5), .b_placing = {3, 1}, .packed_from = source};
+        SCOPED_TRACE(to_string(problem));
+        const Trial trial(*operation, problem);
+        if (operation->signature().input == Element::bf16) {
+          expect_version_1<bf16>(trial, problem, 1);
+        } else {
+          expect_version_1<f16>(trial, problem, 2);
+        }
+        EXPECT_TRUE(trial.untouched());
+      }
+    }
+  }
+}
+
+TEST_F(Packed, OnePackingServesEveryInstanceAndEveryM) {
+  const int side = emulated ? 48 : 256;
+  for (const Operation* operation : operations_) {
+    const Trial packing(*operation, {.m = 0, .n = side, .k = side, .b = identity()});
+    for (const int m : emulated ? std::vector{17} : std::vector{1, 16, 17, 128, 4096}) {
+      Trial trial(*operation, {.m = m, .n = side, .k = side, .a = reals(1), .b = nans()});
+      trial.give_workspace();
+      Operands operands = trial.operands();
+      operands.packed_b = packing.operands().packed_b;
+      for (const Config& instance : emulated ? kernels_of(*operation) : instances_of(*operation)) {
+        SCOPED_TRACE(detail::text(weft::to_string(instance), ", M = ", m));
+        trial.reset_c();
+        ASSERT_TRUE(succeeds(operation->gemm_with(instance, operands, trial.options())));
+        EXPECT_TRUE(holds(trial.c(), reals(1)));
+      }
+    }
+  }
+}
+
+TEST_F(Packed, AStoredBufferReopensElsewhere) {
+  for (const Operation* operation : operations_) {
+    const Problem problem{5, 21, 37};
+    const Trial trial(*operation, problem);
+    std::vector<std::byte> stored(trial.packed_b().size());
+    catalog::copy_to_host(stored.data(), trial.packed_b().data(), stored.size());
+    catalog::fill_bytes(trial.packed_b().data(), 0xFF, stored.size());
+    const GuardedLines loaded(stored.size(), 16);
+    catalog::copy_to_device(loaded.bytes().data(), stored.data(), stored.size());
+
+    Operands operands = trial.operands();
+    if (operation->signature().input == Element::bf16) {
+      operands.packed_b = open_packed<bf16>({1, 1, 1, 0, 37, 21}, loaded.bytes()).value();
+    } else {
+      operands.packed_b = open_packed<f16>({1, 1, 2, 0, 37, 21}, loaded.bytes()).value();
+    }
+    EXPECT_TRUE(trial.right(operation->gemm(operands, {})));
+  }
+}
+
+TEST_F(Packed, PackRefusesWhatItCannotWrite) {
+  const Operation& operation = *operations_.front();
+  const GuardedMatrix b(operation.signature().input, Storage::row, 32, 32, integers(1));
+  const GuardedLines buffer(2048 + 16);
+  buffer.fill(7);
+  const auto refused = [&](const catalog::InputMatrix& matrix, std::span<std::byte> to, const std::string& phrase) {
+    return refuses(operation.pack(matrix, Storage::row, to, nullptr).status(), StatusCode::invalid_argument, {phrase});
+  };
+  EXPECT_TRUE(refused(b.untyped(), buffer.bytes().first(2047), "needs 2048"));
+  EXPECT_TRUE(refused(b.untyped(), buffer.bytes().subspan(8), "aligned to 16"));
+  EXPECT_TRUE(refused(b.untyped(), b.memory().bytes(), "overlap B"));
+  EXPECT_TRUE(refused({nullptr, 32, 32, 32}, buffer.bytes(), "null"));
+  EXPECT_TRUE(refused({b.view().data, 32, 32, 31}, buffer.bytes(), "at least 32"));
+  EXPECT_TRUE(refused({b.view().data, -1, 32, 32}, buffer.bytes(), "at least 0"));
+  EXPECT_EQ(operation.packed_size({b.view().data, -1, 32, 32}, Storage::row), 0U);
+  EXPECT_TRUE(buffer.holds_only(7));
+  EXPECT_TRUE(holds(b.view(), integers(1)));
+}
+
+// It only looks at the buffer's address and size, so host memory will do.
+TEST(OpenPacked, ChecksTheRecordAndTheBuffer) {
+  alignas(16) const std::array<std::byte, 2048 + 16> buffer{};
+  const auto opening = [&](const PackedRecord& record, std::size_t first = 0, std::size_t bytes = 2048) {
+    return open_packed<bf16>(record, std::span(buffer).subspan(first, bytes)).status();
+  };
+  const PackedRecord record{1, 1, 1, 0, 17, 32};
+  EXPECT_EQ(open_packed<bf16>(record, buffer).value().record(), record);
+  EXPECT_TRUE(succeeds(opening(record, 16)));
+  EXPECT_TRUE(succeeds(open_packed<bf16>({1, 1, 1, 0, 0, 32}, {}).status()));
+
+  EXPECT_TRUE(refuses(opening({}), StatusCode::unsupported, {"version is 0"}));
+  EXPECT_TRUE(refuses(opening({2, 1, 1, 0, 17, 32}), StatusCode::unsupported, {"version is 2", "only 1"}));
+  EXPECT_TRUE(refuses(opening({1, 2, 1, 0, 17, 32}), StatusCode::unsupported, {"family is 2", "only 1"}));
+  EXPECT_TRUE(refuses(opening({1, 1, 2, 0, 17, 32}), StatusCode::unsupported, {"element type", "is 2"}));
+  EXPECT_TRUE(refuses(opening({1, 1, 1, 128, 17, 32}), StatusCode::unsupported, {"group size is 128"}));
+  EXPECT_TRUE(refuses(opening({1, 1, 1, 0, -17, 32}), StatusCode::invalid_argument, {"at least 0"}));
+  EXPECT_TRUE(refuses(opening({1, 1, 1, 0, INT64_MAX, 32}), StatusCode::invalid_argument, {"at most"}));
+  EXPECT_TRUE(refuses(opening({1, 1, 1, 0, 17, INT64_MAX}), StatusCode::invalid_argument, {"2^50"}));
+  EXPECT_TRUE(refuses(opening(record, 0, 2047), StatusCode::invalid_argument, {"has 2047", "needs 2048"}));
+  EXPECT_TRUE(refuses(opening(record, 8), StatusCode::invalid_argument, {"aligned to 16"}));
+}
+
+}  // namespace
+}  // namespace weft::test
