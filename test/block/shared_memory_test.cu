@@ -134,7 +134,7 @@ template <int Factor, class Operation>
 __global__ void copy_tiles(const f16* source, int length, f16* destination) {
   constexpr auto plan = make_plan(Region<f16>{2 * tile_lines * tile_length, 16});
   f16* const stages = shared_region<0>(plan).data();
-  const auto chunks = dense<int>(Constant<tile_lines>{}, Constant<tile_length / 8>{}, Constant<8>{});
+  const auto chunks = dense<int>(Constant<2 * tile_lines>{}, Constant<tile_length / 8>{}, Constant<8>{});
   const auto tile = shared_tensor<16>(
       stages, transform(transform(chunks, xor_swizzle(), pass_through()), pass_through(), merge<2>()));
   const auto from =
@@ -144,19 +144,20 @@ __global__ void copy_tiles(const f16* source, int length, f16* destination) {
   auto in = blockwise_copy<threads, tile_lines, tile_length>(from, tile, thread_index());
   static_assert(decltype(in)::vector_width == Factor);
   for (int i = 0; i < 4; ++i) {
-    f16* const stage = stages + i % 2 * tile_lines * tile_length;
     if constexpr (std::is_same_v<Operation, Identity>) {
-      in.to(stage).start();
+      in.start();
       commit_copies();
       wait_copies();
     } else {
-      in.to(stage).copy(Operation{});
+      in.copy(Operation{});
     }
-    in.move_source(i % 2, i % 2 == 0 ? 1 : -1);
+    const int onwards = i % 2 == 0 ? 1 : -1;
+    in.move_source(i % 2, onwards);
+    in.move_destination(onwards, 0);
     sync_block();
 
-    auto out = blockwise_copy<threads, tile_lines, tile_length>(shared_tensor<16>(stage, tile.descriptor), to,
-                                                                threads - 1 - thread_index());
+    auto out = blockwise_copy<threads, tile_lines, tile_length>(tile, to, threads - 1 - thread_index());
+    out.move_source(i % 2, 0);
     out.move_destination(i / 2, i % 2);
     out.copy();
   }

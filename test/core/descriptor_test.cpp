@@ -126,9 +126,9 @@ void for_each_chain(const Visit& visit) {
       transform(transform(transform(dense(6, c<16>), pad(1, 1), pad(c<4>, c<4>)), merge<2>()), unmerge(Rest{}, c<12>)),
       4);
   visit(
-      transform(transform(dense<int>(c<8>, c<4>, c<8>), xor_swizzle<2>(), pass_through()), pass_through(), merge<2>()),
+      transform(transform(dense<int>(c<20>, c<4>, c<8>), xor_swizzle<2>(), pass_through()), pass_through(), merge<2>()),
       8);
-  visit(transform(dense(4, c<8>), xor_swizzle()), 1);
+  visit(transform(dense(12, c<4>), xor_swizzle()), 1);
 }
 
 TEST(Descriptor, ARunIsContiguousAlignedAndValidAsAWhole) {
@@ -183,12 +183,12 @@ TEST(Window, StepsOverTheLeadingDimensions) {
   Window window(tensor, 1, 3);
   EXPECT_EQ(window.size, 2);
   EXPECT_EQ(window.vector_width, 2);
-  EXPECT_EQ(window.element(1).offset(), 24 + 7);
-  EXPECT_FALSE(window.stepped(0, 5).element(0).valid());
-  EXPECT_FALSE(window.stepped(-2, 0).element(0).valid());
+  EXPECT_EQ(window.vector(1).offset(), 24 + 7);
+  EXPECT_FALSE(window.stepped(0, 5).vector(0).valid());
+  EXPECT_FALSE(window.stepped(-2, 0).vector(0).valid());
   window.step(4, -3);
-  EXPECT_TRUE(window.element(0).valid());
-  EXPECT_EQ(window.element(0).offset(), 5 * 24);
+  EXPECT_TRUE(window.vector(0).valid());
+  EXPECT_EQ(window.vector(0).offset(), 5 * 24);
 }
 
 }  // namespace

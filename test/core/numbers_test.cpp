@@ -81,7 +81,7 @@ void expect_exact_division() {
   const auto any = [&] { return static_cast<Integer>(random.between<Integer>(0, most) >> random.between(0, digits)); };
   for (int i = 0; i < 20000; ++i) {
     const Integer near_power = (Integer{1} << i % digits) + i % 3 - 1;
-    const Integer value = detail::max<Integer>(i == 0 ? most : i < 1000 ? near_power : any(), 1);
+    const auto value = detail::max<Integer>(i == 0 ? most : i < 1000 ? near_power : any(), 1);
     const detail::BasicDivisor<Integer> divisor(value);
     for (const Integer n : {Integer{0}, value, any(), most}) {
       const Integer multiple = n / value * value;

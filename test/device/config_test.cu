@@ -122,44 +122,42 @@ TEST_F(Configs, AnUnalignedInputIsRefusedOrRealigned) {
   expect_right<realigning, row, row, row, RowByRow>(problem);
 }
 
-// Runs a generic lambda if the build and the device have sm90, and compiles it only if the build has.
+// Runs test(policies) if the build and the device have sm90. It is generic so that other builds do not compile it.
 template <class Test, bool Builds = detail::builds_for(Target::sm90)>
 void on_sm90(const Test& test) {
   if constexpr (Builds) {
-    if (detail::device_info(0).value().capability == 90) return test(std::integral_constant<Target, Target::sm90>{});
+    if (detail::device_info(0).value().capability == 90) return test(Policies{});
   }
   GTEST_SKIP() << "it needs sm90";
 }
 
-template <Target target>
 constexpr Config wgmma_direct{.tile = {24, 64, 64},
                               .b_staging = direct,
                               .stages = 2,
                               .ring = 3,
-                              .target = target,
+                              .target = Target::sm90,
                               .instruction = Instruction::wgmma};
 
 TEST_F(Configs, WgmmaTakesAnUnpackedBDirectlyInBothLayouts) {
-  on_sm90([]<Target target>(std::integral_constant<Target, target>) {
-    const Problem problem = problem_for(wgmma_direct<target>);
-    expect_right<wgmma_direct<target>, row, col, row>(problem);
-    expect_right<wgmma_direct<target>, col, row, col>(problem);
+  on_sm90([]<class Parts>(Parts) {
+    const Problem problem = problem_for(wgmma_direct);
+    expect_right<wgmma_direct, row, col, row, Parts>(problem);
+    expect_right<wgmma_direct, col, row, col, Parts>(problem);
   });
 }
 
-template <Target target>
 constexpr Config wgmma_multistage{.tile = {64, 40, 32},
                                   .stages = 3,
-                                  .target = target,
+                                  .target = Target::sm90,
                                   .instruction = Instruction::wgmma,
                                   .main_loop = MainLoop::multistage,
                                   .cluster = {1, 1, 3}};
 
 TEST_F(Configs, WgmmaUnderMultistageRunsAnEpilogueOnceUnderSplitK) {
-  on_sm90([]<Target target>(std::integral_constant<Target, target>) {
-    Problem problem = problem_for(wgmma_multistage<target>);
+  on_sm90([]<class Parts>(Parts) {
+    Problem problem = problem_for(wgmma_multistage);
     problem.k *= 3;
-    expect_right<wgmma_multistage<target>, row, col, row>(problem, Fold{});
+    expect_right<wgmma_multistage, row, col, row, Parts>(problem, Fold{});
   });
 }
 

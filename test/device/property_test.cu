@@ -79,6 +79,24 @@ class Property : public DeviceTest {
   }
 };
 
+using Check = DeviceTest;
+
+TEST_F(Check, SeesOneWrongElementAndEachKindOfStrayWrite) {
+  for (const auto values : {integers, reals}) {
+    const Problem problem{.m = 9, .n = 9, .k = 40, .a = values(1), .c_placing = {.gap = 3}};
+    // The last element of C, then before C, in its first gap, and after it.
+    for (const int index : {8 * 12 + 8, -1, 9, 8 * 12 + 9}) {
+      const Trial trial(*catalog::operations().front(), problem);
+      ASSERT_TRUE(trial.right(trial.gemm()));
+      AnyMatrix element = trial.c();
+      element.data += index * static_cast<int>(size_of(element.element));
+      element.rows = element.cols = 1;
+      fill(element, all(0.375F));
+      EXPECT_FALSE(trial.right({})) << "at " << index;
+    }
+  }
+}
+
 TEST_F(Property, EveryDrawnProblemIsRight) {
   constexpr int most_failures = 10;
   const std::uint64_t seed = environment("WEFT_TEST_SEED", 1);

@@ -13,8 +13,7 @@ namespace {
 
 constexpr std::int64_t int64_max = std::numeric_limits<std::int64_t>::max();
 
-template <class Void>
-Void* bytes_past(Void* pointer, int bytes) {
+std::byte* bytes_past(const void* pointer, int bytes) {
   return static_cast<std::byte*>(const_cast<void*>(pointer)) + bytes;
 }
 
@@ -89,9 +88,7 @@ TEST_F(Refusals, ACThatSharesElementsWithAnInput) {
 }
 
 TEST_F(Refusals, AWorkspaceInsideAnOperand) {
-  const auto inside = [](const void* data) {
-    return std::span(static_cast<std::byte*>(const_cast<void*>(data)) + 100, 1);
-  };
+  const auto inside = [](const void* data) { return std::span(bytes_past(data, 100), 1); };
   expect_refusal([&](Operands& x, Options& o) { o.workspace = inside(x.a.data); }, {"workspace", "overlap A"}, false);
   expect_refusal([&](Operands& x, Options& o) { o.workspace = inside(x.b.data); }, {"workspace", "overlap B"}, true);
   expect_refusal([&](Operands& x, Options& o) { o.workspace = inside(x.c.data); }, {"workspace", "overlap C"}, false);

@@ -104,6 +104,7 @@ std::map<Tile, std::vector<Work>> deal(const Schedule& schedule, std::int64_t fi
       const Work work = map.work(block, turn);
       expect_in_step(work, map.work(block - block % plane, turn), block % plane, schedule.cluster);
       if (!work.exists) break;
+      EXPECT_LE(work.next_k_blocks, map.work(block, turn + 1).k_blocks);
       if (schedule.cluster.k > 1) {
         const Work leader = map.work(block - block % blocks_of(schedule) + block % plane, turn);
         EXPECT_TRUE(turn == 0 && work.m == leader.m && work.n == leader.n);

@@ -25,13 +25,13 @@ class Pool {
 
   std::shared_ptr<std::byte> lend(std::size_t bytes) {
     const std::size_t size = std::bit_ceil(bytes);
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     std::vector<std::byte*>& idle = idle_[size];
     if (idle.empty()) idle.push_back(buffers_.emplace_back(size).data());
     std::byte* data = idle.back();
     idle.pop_back();
     return {data, [this, size](std::byte* returned) {
-              const std::lock_guard again(mutex_);
+              const std::scoped_lock again(mutex_);
               idle_[size].push_back(returned);
             }};
   }
