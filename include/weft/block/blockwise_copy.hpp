@@ -45,7 +45,7 @@ class BlockwiseCopy {
     WEFT_NO_UNROLL
     for (int first = 0; first < count; first += batch) {
       rest.deposit(rest.template fetch<batch>(), operation);
-      rest.skip(batch / per_line * down);
+      if constexpr (batch < count) rest.skip(batch / per_line * down);
     }
   }
 
@@ -65,7 +65,7 @@ class BlockwiseCopy {
     Walk<Destination> to(to_);
     WEFT_UNROLL
     for (int i = 0; i < Count; ++i) {
-      detail::apply(operation, from.take(i), held[i]);
+      if constexpr (!std::is_same_v<Operation, Identity>) detail::apply(operation, from.take(i), held[i]);
       const Destination place = to.take(i);
       if (in_tile(i)) store(place, held[i]);
     }
@@ -82,8 +82,8 @@ class BlockwiseCopy {
       Walk<Destination> to(to_);
       WEFT_UNROLL
       for (int i = 0; i < count; ++i) {
-        const auto source = from.take(i).element(0);
-        auto* place = to_.data() + to.take(i).element(0).offset();
+        const auto source = from.take(i).vector(0);
+        auto* place = to_.data() + to.take(i).vector(0).offset();
         if (in_tile(i)) detail::copy_async<vector_bytes>(place, from_.data(), source.offset(), source.valid());
       }
     }
@@ -107,10 +107,14 @@ class BlockwiseCopy {
     WEFT_DEVICE explicit Walk(const W& first) : line(first) {}
 
     WEFT_DEVICE W take(int i) {
-      const W taken = line.stepped(0, i % per_line * across);
-      if (W::space == Space::shared) return taken.stepped(i / per_line * down, 0);
-      if (i % per_line == per_line - 1) line.step(down, 0);
-      return taken;
+      W taken = line;
+      if constexpr (per_line > 1) taken.step(0, i % per_line * across);
+      if constexpr (W::space == Space::shared) {
+        return taken.stepped(i / per_line * down, 0);
+      } else {
+        if (i % per_line == per_line - 1) line.step(down, 0);
+        return taken;
+      }
     }
   };
 

@@ -35,6 +35,7 @@ struct Memory {
   using Index = IndexType;
   static constexpr int rank = 1;
   static constexpr bool guards = false;
+  static constexpr bool linear = true;
 
   WEFT_HOST_DEVICE constexpr Index offset(const Array<Index, 1>& index) const { return index[0]; }
   WEFT_HOST_DEVICE constexpr bool valid(const Array<Index, 1>&) const { return true; }
@@ -55,6 +56,7 @@ struct Transformed<Lower, Transform, At, Indices<Before...>, Indices<Upper...>, 
   using Index = typename Lower::Index;
   static constexpr int rank = Lower::rank - Transform::lower_rank + Transform::upper_rank;
   static constexpr bool guards = Lower::guards || Transform::guards;
+  static constexpr bool linear = Lower::linear && Transform::linear;
 
   Lower lower;
   Transform transform;
@@ -85,10 +87,16 @@ struct Transformed<Lower, Transform, At, Indices<Before...>, Indices<Upper...>, 
   }
 
   WEFT_HOST_DEVICE constexpr Index distance(const Array<Index, rank>& index, const Array<Index, rank>& step) const {
-    const bool linear = Transform::linear(Own{step[At + Upper]...});
-    const auto from = transform.lower(Own{(linear ? 0 : index[At + Upper])...});
-    const auto to = transform.lower(Own{((linear ? 0 : index[At + Upper]) + step[At + Upper])...});
-    return lower.distance(lowered(index), {step[Before]..., (to[Low] - from[Low])..., step[end + After]...});
+    if constexpr (linear) {
+      return offset(step);
+    } else if constexpr (Transform::linear) {
+      return lower.distance(lowered(index), lowered(step));
+    } else {
+      const bool same = Transform::same_everywhere(Own{step[At + Upper]...});
+      const auto from = transform.lower(Own{(same ? 0 : index[At + Upper])...});
+      const auto to = transform.lower(Own{((same ? 0 : index[At + Upper]) + step[At + Upper])...});
+      return lower.distance(lowered(index), {step[Before]..., (to[Low] - from[Low])..., step[end + After]...});
+    }
   }
 
   WEFT_HOST_DEVICE static constexpr int run(int dim) {
@@ -113,6 +121,7 @@ struct Reordered {
   using Index = typename Lower::Index;
   static constexpr int rank = Lower::rank;
   static constexpr bool guards = Lower::guards;
+  static constexpr bool linear = Lower::linear;
   static_assert(sizeof...(Order) == rank && (0 | ... | (1 << Order)) == (1 << rank) - 1,
                 "reorder names each dimension once");
 
@@ -137,7 +146,7 @@ struct Reordered {
   WEFT_HOST_DEVICE static constexpr Array<Index, rank> lowered(const Array<Index, rank>& index) {
     Array<Index, rank> result{};
     int dim = 0;
-    ((result[Order] = index[dim++]), ...);
+    ((result.items[Order] = index.items[dim++]), ...);
     return result;
   }
 };

@@ -82,12 +82,14 @@ class Window {
 
   WEFT_HOST_DEVICE constexpr auto* data() const { return data_; }
 
-  // Where element i of the window lies, relative to data().
-  WEFT_HOST_DEVICE constexpr Coordinate<D> element(int i) const {
-    IndexOf<D> by{};
-    by[D::rank - 1] = i;
+  // Where the vector that starts with element i lies, relative to data().
+  WEFT_HOST_DEVICE constexpr Coordinate<D> vector(int i) const {
     Coordinate<D> result = start_;
-    result.step(by);
+    if constexpr (size > vector_width) {
+      IndexOf<D> by{};
+      by[D::rank - 1] = i;
+      result.step(by);
+    }
     return result;
   }
 

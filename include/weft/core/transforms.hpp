@@ -2,7 +2,8 @@
 // dimensions that it was applied to, and offers:
 //   lengths()        the upper lengths
 //   lower(upper)     the lower index
-//   linear(step)     whether the step moves the lower index by the same amount wherever it starts
+//   linear           whether lower(a + b) is lower(a) + lower(b)
+//   same_everywhere(step)  whether the step moves the lower index by the same amount wherever it starts
 //   guards, valid()  whether some upper indices stand for no element, and which
 //   run(dim, below)  the run of an upper dimension, given that of the last lower one (see descriptor.hpp)
 #pragma once
@@ -19,20 +20,21 @@ struct Rest {};
 
 namespace detail {
 
-template <int LowerRank, int UpperRank, bool Linear = true, bool Guards = false>
+template <int LowerRank, int UpperRank, bool Linear, bool Guards = false>
 struct TransformTraits {
   static constexpr int lower_rank = LowerRank;
   static constexpr int upper_rank = UpperRank;
+  static constexpr bool linear = Linear;
   static constexpr bool guards = Guards;
 
   template <class Index>
-  WEFT_HOST_DEVICE static constexpr bool linear(const Array<Index, UpperRank>&) {
-    return Linear;
+  WEFT_HOST_DEVICE static constexpr bool same_everywhere(const Array<Index, UpperRank>&) {
+    return LowerRank == 1;
   }
 };
 
 template <class Length, class Before, class After>
-struct Pad : TransformTraits<1, 1, true, true> {
+struct Pad : TransformTraits<1, 1, std::is_same_v<Before, Constant<0>>, true> {
   Length length;
   Before before;
   After after;
@@ -57,7 +59,7 @@ struct Pad : TransformTraits<1, 1, true, true> {
 };
 
 template <class Begin, class Length>
-struct Slice : TransformTraits<1, 1> {
+struct Slice : TransformTraits<1, 1, false> {
   Begin begin;
   Length length;
 
@@ -72,7 +74,7 @@ struct Slice : TransformTraits<1, 1> {
 };
 
 template <class Position>
-struct Freeze : TransformTraits<1, 0> {
+struct Freeze : TransformTraits<1, 0, false> {
   Position position;
 
   template <class Index>
@@ -87,7 +89,7 @@ template <class Lengths, class Strides>
 struct Embed;
 
 template <int... Dim, class Lengths, class... Strides>
-struct Embed<Lengths, TupleItems<Indices<Dim...>, Strides...>> : TransformTraits<1, sizeof...(Dim)> {
+struct Embed<Lengths, TupleItems<Indices<Dim...>, Strides...>> : TransformTraits<1, sizeof...(Dim), true> {
   Lengths upper_lengths;
   Tuple<Strides...> strides;
 
@@ -164,7 +166,7 @@ struct XorSwizzle : TransformTraits<2, 2, false> {
 
   // The pattern repeats.
   template <class Index>
-  WEFT_HOST_DEVICE static constexpr bool linear(const Array<Index, 2>& step) {
+  WEFT_HOST_DEVICE static constexpr bool same_everywhere(const Array<Index, 2>& step) {
     return step[0] % (Period * Columns) == 0 && step[1] == 0;
   }
 

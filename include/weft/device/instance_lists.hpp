@@ -85,7 +85,7 @@ class InstanceList {
                   .b_staging = direct,
                   .stages = 3,
                   .ring = 3,
-                  .warps = {1, 2, 4},
+                  .warps = {1, 1, 4},
                   .main_loop = multistage,
                   .resident_blocks = 2}});
   }

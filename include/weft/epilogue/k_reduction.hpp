@@ -122,7 +122,7 @@ class KReduction {
   WEFT_DEVICE Fragment<float, 4> load_from(int block, const W& quad) const {
     if constexpr (through_cluster) {
       const int rank = block * cluster_.plane_size + cluster_.rank_in_plane;
-      return {load_cluster(quad.data() + quad.element(0).offset(), rank)};
+      return {load_cluster(quad.data() + quad.vector(0).offset(), rank)};
     } else {
       return load(quad);
     }

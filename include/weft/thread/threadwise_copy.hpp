@@ -25,7 +25,7 @@ WEFT_DEVICE FragmentOf<W> load_if(bool wanted, const W& window) {
   FragmentOf<W> fragment{};
   WEFT_UNROLL
   for (int i = 0; i < W::size; i += W::vector_width) {
-    const auto at = window.element(i);
+    const auto at = window.vector(i);
     const bool valid = both(wanted, at.valid());
     Words<vector_bytes<W>> vector{};
     if constexpr (W::space == Space::global) {
@@ -43,7 +43,7 @@ template <class W>
 WEFT_DEVICE void prefetch_window(const W& window) {
   WEFT_UNROLL
   for (int i = 0; i < W::size; i += W::vector_width) {
-    const auto at = window.element(i);
+    const auto at = window.vector(i);
     prefetch_global(window.data(), at.offset(), at.valid());
   }
 }
@@ -55,7 +55,7 @@ WEFT_DEVICE void apply(const Operation& operation, const W& window, FragmentOf<W
     Array<float, W::size> values = to_floats(fragment);
     WEFT_UNROLL
     for (int i = 0; i < W::size; ++i) {
-      values[i] = window.element(i - i % W::vector_width).valid() ? static_cast<float>(operation(values[i])) : 0.0F;
+      values[i] = window.vector(i - i % W::vector_width).valid() ? static_cast<float>(operation(values[i])) : 0.0F;
     }
     fragment = from_floats<typename W::Value>(values);
   }
@@ -76,7 +76,7 @@ WEFT_DEVICE void store(const Window<TensorType>& window, const FragmentOf<Window
   using W = Window<TensorType>;
   WEFT_UNROLL
   for (int i = 0; i < W::size; i += W::vector_width) {
-    const auto at = window.element(i);
+    const auto at = window.vector(i);
     const auto vector = fragment.template vector<W::vector_width>(i);
     if constexpr (W::space == Space::global) {
       detail::store_global<detail::vector_bytes<W>>(window.data(), at.offset(), at.valid(), vector);

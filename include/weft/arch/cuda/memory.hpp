@@ -17,26 +17,26 @@ WEFT_DEVICE std::uint32_t shared_address(const void* pointer) {
 // The operand `valid` is %n.
 #define WEFT_IF_VALID(n, instruction) "{.reg .pred p; setp.ne.b32 p, %" #n ", 0; @p " instruction ";}"
 
-// The zeros are predicated too. If they were not, ptxas would sometimes merge them with a move right after the load,
-// which waits for it and so empties a ring.
-#define WEFT_LOAD_16(hints)                                                         \
-  asm volatile(                                                                     \
-      "{.reg .pred p; setp.ne.b32 p, %5, 0;"                                        \
-      "@!p mov.b32 %0, 0; @!p mov.b32 %1, 0; @!p mov.b32 %2, 0; @!p mov.b32 %3, 0;" \
-      "@p ld.global" hints ".v4.b32 {%0, %1, %2, %3}, [%4];}"                       \
-      : "=r"(w[0]), "=r"(w[1]), "=r"(w[2]), "=r"(w[3])                              \
-      : "l"(from), "r"(flag))
-
 // Gives zeros unless valid.
 template <int Bytes, Reuse Policy = Reuse::expected, class T>
 WEFT_DEVICE Words<Bytes> load_global(const T* base, std::int64_t offset, bool valid) {
   const T* from = base + offset;
   const int flag = valid ? 1 : 0;
   Words<Bytes> w{};
+  // Rings are made of 16-byte loads, and there the compiler must make the predicate. Given one in PTX, ptxas sometimes
+  // merges the zeros with a move right after the load, which waits for it and so empties the ring.
   if constexpr (Bytes == 16 && Policy == Reuse::none) {
-    WEFT_LOAD_16(".L1::no_allocate.L2::256B");
+    if (flag != 0) {
+      asm volatile("ld.global.L1::no_allocate.L2::256B.v4.b32 {%0, %1, %2, %3}, [%4];"
+                   : "=r"(w[0]), "=r"(w[1]), "=r"(w[2]), "=r"(w[3])
+                   : "l"(from));
+    }
   } else if constexpr (Bytes == 16) {
-    WEFT_LOAD_16("");
+    if (flag != 0) {
+      asm volatile("ld.global.v4.b32 {%0, %1, %2, %3}, [%4];"
+                   : "=r"(w[0]), "=r"(w[1]), "=r"(w[2]), "=r"(w[3])
+                   : "l"(from));
+    }
   } else if constexpr (Bytes == 8) {
     asm volatile(WEFT_IF_VALID(3, "ld.global.v2.b32 {%0, %1}, [%2]") : "+r"(w[0]), "+r"(w[1]) : "l"(from), "r"(flag));
   } else if constexpr (Bytes == 4) {
@@ -76,7 +76,6 @@ WEFT_DEVICE void prefetch_global(const T* base, std::int64_t offset, bool valid)
   asm volatile(WEFT_IF_VALID(1, "prefetch.global.L2 [%0]")::"l"(base + offset), "r"(valid ? 1 : 0));
 }
 
-#undef WEFT_LOAD_16
 #undef WEFT_IF_VALID
 
 template <int Bytes>
