@@ -179,14 +179,14 @@ TEST(Tensor, AVectorIsBoundByTheRunTheAlignmentAnd16Bytes) {
 TEST(Window, StepsOverTheLeadingDimensions) {
   float data[1]{};
   const auto tensor =
-      global_tensor<16>(data, transform(transform(lines, pad(), pad()), pass_through(), unmerge(Rest{}, c<2>)));
-  Window window(tensor, 1, 3);
-  EXPECT_EQ(window.size, 2);
+      global_tensor<8>(data, transform(transform(lines, pad(), pad()), pass_through(), unmerge(Rest{}, c<4>)));
+  Window window(tensor, 1, 1);
+  EXPECT_EQ(window.size, 4);
   EXPECT_EQ(window.vector_width, 2);
-  EXPECT_EQ(window.vector(1).offset(), 24 + 7);
-  EXPECT_FALSE(window.stepped(0, 5).vector(0).valid());
+  EXPECT_EQ(window.vector(2).offset(), 24 + 6);
+  EXPECT_FALSE(window.stepped(0, 3).vector(0).valid());
   EXPECT_FALSE(window.stepped(-2, 0).vector(0).valid());
-  window.step(4, -3);
+  window.step(4, -1);
   EXPECT_TRUE(window.vector(0).valid());
   EXPECT_EQ(window.vector(0).offset(), 5 * 24);
 }
