@@ -29,6 +29,7 @@ class DirectFeed {
       : operand_(arguments), place_(place) {}
 
   WEFT_DEVICE void warm_up() const {}
+  WEFT_DEVICE int incoming_bytes() const { return 0; }
   WEFT_DEVICE void fill(int, Barrier*) const {}
   WEFT_DEVICE void land(int) const {}
 

@@ -101,18 +101,25 @@ class ThreadStageCopy {
   Array<typename Copy<Alignment>::Vector, holds ? Copy<Alignment>::count : 0> held_{};
 };
 
-// The whole producer warp calls these, so that their arithmetic stays in uniform registers. One lane starts the copies.
+// For the producer's one thread. Its loop bounds how short a K block can be, so seek does all that it can beforehand.
+//
+// TMA fills a line that lies beyond the matrix several times slower than it loads one. Rows beyond the matrix only
+// reach elements of C that are never stored, so where they are lines they are left as they are: the last box is
+// shorter.
 template <class Operand, class Tile>
 class TmaStageCopy {
   using Value = typename Operand::Value;
   static_assert(!Operand::packed && std::is_same_v<typename Operand::Operation, Identity>,
                 "TMA can neither unpack B nor apply an element-wise operation: use the multistage main loop");
   static_assert(Tile::lines <= tma_max_box, "TMA copies at most 256 lines at once");
+  static constexpr bool skips_rows = Tile::rows_are_lines;
 
  public:
   struct Arguments {
-    TensorMap map;
-    int box_lines;  // 0 if the operand is empty
+    TensorMap whole_box;
+    TensorMap last_box;
+    int lines;
+    int box_lines;
     Reuse reuse;
   };
   // Each peer's part must be a whole period of the swizzle.
@@ -120,55 +127,73 @@ class TmaStageCopy {
   static constexpr Needs needs() { return {.tma = true}; }
 
   static Arguments arguments(const Operand& operand, FeedOptions options, Status& status) {
-    const int box_lines = operand.memory().empty() ? 0 : Tile::lines / options.peers;
-    return {tensor_map(operand.memory(), Tile::panel_width, box_lines, status), box_lines, options.reuse};
+    const int lines = static_cast<int>(operand.lines);
+    const int box_lines = Tile::lines / options.peers;
+    const auto map = [&](bool used, int box) {
+      return used ? tensor_map(operand.memory(), Tile::panel_width, box, status) : TensorMap{};
+    };
+    return {map(uses_whole_box(lines, box_lines), box_lines), map(uses_last_box(lines, box_lines), lines % box_lines),
+            lines, box_lines, options.reuse};
   }
 
   WEFT_DEVICE TmaStageCopy(const Arguments& arguments, Value* stages, Peers peers)
       : arguments_(arguments), stages_(stages), peers_(peers) {}
 
   WEFT_DEVICE void warm_up() const {
-    if (arguments_.box_lines > 0) prefetch_tensor_map(arguments_.map);
+    if (uses_whole_box(arguments_.lines, arguments_.box_lines)) {
+      prefetch_tensor_map(arguments_.whole_box);
+    } else if (arguments_.lines > 0) {
+      prefetch_tensor_map(arguments_.last_box);
+    }
   }
 
   WEFT_DEVICE void seek(std::int64_t tile, int k_block) {
     line_ = static_cast<int>(Tile::rows_are_lines ? tile : k_block) * Tile::lines + own_first_line();
     element_ = static_cast<int>(Tile::rows_are_lines ? k_block : tile) * Tile::line_length;
+    const bool whole = !skips_rows || lines_left() >= arguments_.box_lines;
+    map_ = whole ? &arguments_.whole_box : lines_left() > 0 ? &arguments_.last_box : nullptr;
+  }
+
+  // From all the peers together.
+  WEFT_DEVICE int incoming_bytes() const {
+    const int lines = skips_rows ? max(min(lines_left() + own_first_line(), Tile::lines), 0) : Tile::lines;
+    return lines * Tile::line_length * bytes_of<Value>;
   }
 
   WEFT_DEVICE void fill(int stage, Barrier* full) {
-    if (elect_one()) {
-      WEFT_UNROLL
-      for (int panel = 0; panel < Tile::panels; ++panel) {
-        Value* to = stages_ + stage * Tile::size + (panel * Tile::lines + own_first_line()) * Tile::panel_width;
-        const int element = element_ + panel * Tile::panel_width;
-        if (peers_.count > 1) {
-          tma_multicast(to, arguments_.map, element, line_, full, arguments_.reuse, peers_.mask);
-        } else {
-          tma_load(to, arguments_.map, element, line_, full, arguments_.reuse);
-        }
+    for_each_panel([&](const TensorMap& map, int panel, int element) {
+      Value* to = stages_ + stage * Tile::size + (panel * Tile::lines + own_first_line()) * Tile::panel_width;
+      if (peers_.count > 1) {
+        tma_multicast(to, map, element, line_, full, arguments_.reuse, peers_.mask);
+      } else {
+        tma_load(to, map, element, line_, full, arguments_.reuse);
       }
-    }
-    advance();
+    });
   }
 
   WEFT_DEVICE void land(int) const {}
 
   // As fill, but only as far as the L2.
   WEFT_DEVICE void prefetch() {
-    if (elect_one()) {
-      WEFT_UNROLL
-      for (int panel = 0; panel < Tile::panels; ++panel) {
-        tma_prefetch(arguments_.map, element_ + panel * Tile::panel_width, line_);
-      }
-    }
-    advance();
+    for_each_panel([&](const TensorMap& map, int, int element) { tma_prefetch(map, element, line_); });
   }
 
  private:
-  WEFT_DEVICE int own_first_line() const { return peers_.index * arguments_.box_lines; }
+  WEFT_HOST_DEVICE static bool uses_whole_box(int lines, int box_lines) {
+    return lines >= (skips_rows ? box_lines : 1);
+  }
+  static bool uses_last_box(int lines, int box_lines) { return skips_rows && lines % box_lines != 0; }
 
-  WEFT_DEVICE void advance() {
+  WEFT_DEVICE int own_first_line() const { return peers_.index * arguments_.box_lines; }
+  WEFT_DEVICE int lines_left() const { return arguments_.lines - line_; }
+
+  // Of this block's part of the next K block.
+  template <class Function>
+  WEFT_DEVICE void for_each_panel(const Function& function) {
+    if (!skips_rows || map_ != nullptr) {
+      WEFT_UNROLL
+      for (int panel = 0; panel < Tile::panels; ++panel) function(*map_, panel, element_ + panel * Tile::panel_width);
+    }
     if constexpr (Tile::rows_are_lines) {
       element_ += Tile::line_length;
     } else {
@@ -179,6 +204,7 @@ class TmaStageCopy {
   const Arguments& arguments_;
   Value* stages_;
   Peers peers_;
+  const TensorMap* map_ = nullptr;  // null if this block's part lies beyond the matrix
   int line_ = 0;
   int element_ = 0;
 };

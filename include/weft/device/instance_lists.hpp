@@ -83,11 +83,10 @@ class InstanceList {
                   .resident_blocks = 4},
                  {.tile = {32, 32, 256},
                   .b_staging = direct,
-                  .stages = 3,
-                  .ring = 3,
-                  .warps = {1, 1, 4},
-                  .main_loop = multistage,
-                  .resident_blocks = 2}});
+                  .stages = 4,
+                  .ring = 4,
+                  .warps = {1, 2, 4},
+                  .main_loop = multistage}});
   }
 
   constexpr void add_decode_packed(Target target) {

@@ -35,10 +35,10 @@ class StageBarriers {
     if (++stage_ == Stages) stage_ = 0, parity_ ^= 1;
   }
 
-  // The producer's side. In the first round the opposite parity lets it through at once.
+  // The producer's side, for one thread. In the first round the opposite parity lets it through at once.
   WEFT_DEVICE Barrier* claim(int bytes) const {
     barrier_wait(empty_ + stage_, parity_ ^ 1);
-    if (elect_one()) barrier_arrive_expecting(full_ + stage_, bytes);
+    barrier_arrive_expecting(full_ + stage_, bytes);
     return full_ + stage_;
   }
 

@@ -1,4 +1,4 @@
-// The pipeline for Hopper: one warp drives TMA and runs ahead, into the next tile too, while the others multiply.
+// The pipeline for Hopper: one thread drives TMA and runs ahead, into the next tile too, while the others multiply.
 #pragma once
 
 #include <cstdint>
@@ -48,7 +48,7 @@ class WarpSpecialised {
 
     if (block.warp >= consumers) {
       if constexpr (trades_registers) shrink_registers<producer_registers>();
-      if (block.warp == consumers) produce(a, b, stages, block);
+      if (block.warp == consumers && elect_one()) produce(a, b, stages, block);
     } else {
       if constexpr (trades_registers) grow_registers<consumer_registers>();
       consume(a, b, gemm, epilogue, stages, block);
@@ -56,16 +56,16 @@ class WarpSpecialised {
   }
 
  private:
-  template <OperandFeed A, OperandFeed B>
-  WEFT_DEVICE static void produce(A& a, B& b, auto& stages, const auto& block) {
+  WEFT_DEVICE static void produce(OperandFeed auto& a, OperandFeed auto& b, auto& stages, const auto& block) {
     for (std::int64_t turn = 0;; ++turn) {
       const Work work = block.work(turn);
       if (turn == 0) wait_for_inputs<config.b_staging == Staging::shared>(b, work, block.early_k_blocks);
       if (!work.exists) break;
       seek(a, b, work);
+      const int bytes = a.incoming_bytes() + b.incoming_bytes();
       WEFT_NO_UNROLL
       for (int k = 0; k < work.k_blocks; ++k, stages.advance()) {
-        Barrier* full = stages.claim(A::stage_bytes + B::stage_bytes);
+        Barrier* full = stages.claim(bytes);
         b.fill(stages.stage(), full);
         a.fill(stages.stage(), full);
       }
