@@ -66,17 +66,21 @@ Result<Choice> explain(const A& a, const B& b, const C& c, const Options& option
 }
 
 // Enough workspace for any of the instances on the current device, or 0 for a call that would be refused.
-template <class A, class B, class C, class Unit = detail::ThisUnit>
-std::size_t workspace_size(const A& a, const B& b, const C& c, const Options& options = {}) {
-  return detail::largest_workspace(detail::catalog_of<detail::CallOf<A, B, C>, Unit>(),
+// Pass the epilogue that gemm will get: with another, this compiles kernels of its own.
+template <class A, class B, class C, class Function = Identity, class Unit = detail::ThisUnit>
+std::size_t workspace_size(const A& a, const B& b, const C& c, const Options& options = {},
+                           const Function& /*epilogue*/ = {}) {
+  return detail::largest_workspace(detail::catalog_of<detail::CallOf<A, B, C, Function>, Unit>(),
                                    detail::request(a, b, c, options));
 }
 
 // The same for gemm<config>, which needs one only for stream_k and realign.
-template <Config config, class Parts = Policies, class A, class B, class C, class Unit = detail::ThisUnit>
-std::size_t workspace_size(const A& a, const B& b, const C& c, const Options& options = {}) {
-  return detail::instance_workspace(detail::instance_of<config, detail::CallOf<A, B, C>, Parts, Unit>(), config,
-                                    detail::request(a, b, c, options));
+template <Config config, class Parts = Policies, class A, class B, class C, class Function = Identity,
+          class Unit = detail::ThisUnit>
+std::size_t workspace_size(const A& a, const B& b, const C& c, const Options& options = {},
+                           const Function& /*epilogue*/ = {}) {
+  return detail::instance_workspace(detail::instance_of<config, detail::CallOf<A, B, C, Function>, Parts, Unit>(),
+                                    config, detail::request(a, b, c, options));
 }
 
 }  // namespace weft

@@ -44,7 +44,7 @@ void expect_right(const Problem& problem, const Function& epilogue = {}) {
   const auto a = typed<const bf16, storage_a>(trial.a());
   const auto b = typed<bf16, storage_b>(trial.b());
   const auto c = typed<float, storage_c>(trial.c());
-  if constexpr (config.realign) trial.give_workspace(workspace_size<config, Parts>(a, b, c));
+  if constexpr (config.realign) trial.give_workspace(workspace_size<config, Parts>(a, b, c, {}, epilogue));
   const Status status = trial.run([&] { return gemm<config, Parts>(a, b, c, trial.options(), epilogue); });
   EXPECT_TRUE(trial.right(status, {.folds = std::is_same_v<Function, Fold>})) << weft::to_string(config);
   EXPECT_EQ(trial.wrote_workspace(), config.realign);
@@ -114,12 +114,18 @@ TEST_F(Configs, AUsersTileMapWithoutStreamKRefusesIt) {
 TEST_F(Configs, AnUnalignedInputIsRefusedOrRealigned) {
   constexpr Config realigning{.tile = {32, 16, 32}, .stages = 2, .ring = 3, .a_staging = direct, .realign = true};
   const Problem problem{.m = 33, .n = 19, .k = 45, .a_placing = {0, 1}};
-  const Trial trial({Element::bf16, Element::f32, row, row, row}, problem);
-  const Status status =
-      gemm<direct_a, RowByRow>(typed<bf16, row>(trial.a()), typed<bf16, row>(trial.b()), typed<float, row>(trial.c()));
-  EXPECT_TRUE(refuses(status, StatusCode::unsupported, {" of A aligned to "}));
-  EXPECT_TRUE(trial.untouched());
   expect_right<realigning, row, row, row, RowByRow>(problem);
+
+  const auto expect_refusal = [](std::int64_t k, Placing placing, const char* cause, const char* found) {
+    const Trial trial({Element::bf16, Element::f32, row, row, row}, {.m = 33, .n = 24, .k = k, .a_placing = placing});
+    const Status status = gemm<direct_a, RowByRow>(typed<bf16, row>(trial.a()), typed<bf16, row>(trial.b()),
+                                                   typed<float, row>(trial.c()));
+    EXPECT_TRUE(refuses(status, StatusCode::unsupported, {cause, found}));
+    EXPECT_TRUE(trial.untouched());
+  };
+  expect_refusal(48, {0, 1}, "the pointer to A to be aligned to ", "it is 2 bytes past");
+  expect_refusal(48, {1, 0}, "the leading dimension of A to be a multiple of ", "it is 49");
+  expect_refusal(45, {3, 0}, "the contiguous extent of A to be a multiple of ", "it is 45");
 }
 
 // Runs test(policies) if the build and the device have sm90. It is generic so that other builds do not compile it.

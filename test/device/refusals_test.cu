@@ -119,7 +119,7 @@ TEST_F(Refusals, AnInstanceNamesWhatItLacks) {
     if (kernel.alignment == 2) continue;
     SCOPED_TRACE(weft::to_string(kernel));
     kernel.realign = false;
-    EXPECT_TRUE(refuses(trial.gemm_with(kernel), StatusCode::unsupported, {" of A aligned to "}));
+    EXPECT_TRUE(refuses(trial.gemm_with(kernel), StatusCode::unsupported, {"the pointer to A to be aligned to "}));
     kernel.realign = true;
     EXPECT_TRUE(refuses(trial.gemm_with(kernel), StatusCode::unsupported, {"workspace of ", "but has 0"}));
     ++refusals;

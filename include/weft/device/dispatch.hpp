@@ -25,12 +25,17 @@ inline Status check_operand(const char* name, const Lines& operand, Needs needs)
     return unsupported("this instance copies ", name, " by TMA, which takes extents up to ", tma_max_extent,
                        " and strides up to ", tma_max_stride_bytes, " bytes");
   }
-  return unsupported(
-      "this instance needs the pointer",
-      needs.tma ? " and the leading dimension of " : ", the leading dimension and the contiguous extent of ", name,
-      " aligned to ", needs.tma ? tma_alignment : needs.vector_bytes, " bytes, but they are ", operand.address() % 16,
-      " past a multiple of 16, ", operand.stride * operand.element_bytes,
-      needs.tma ? "" : text(" and ", operand.length * operand.element_bytes));
+  const int alignment = needs.tma ? max(tma_alignment, needs.vector_bytes) : needs.vector_bytes;
+  if (const auto excess = operand.address() % static_cast<unsigned>(alignment); excess != 0) {
+    return unsupported("this instance needs the pointer to ", name, " to be aligned to ", alignment,
+                       " bytes, but it is ", excess, " bytes past such an address");
+  }
+  const auto no_multiple = [&](const char* what, std::int64_t elements, int bytes) {
+    return unsupported("this instance needs the ", what, " of ", name, " to be a multiple of ",
+                       bytes / operand.element_bytes, " elements (", bytes, " bytes), but it is ", elements);
+  };
+  return operand.aligned_to(alignment) ? no_multiple("contiguous extent", operand.length, needs.vector_bytes)
+                                       : no_multiple("leading dimension", operand.stride, alignment);
 }
 
 // How many bytes of workspace it takes to make the operand fit, if it may be realigned.
@@ -122,7 +127,7 @@ inline Result<Dispatch> dispatch_as(const Instance& instance, const Config& conf
     return unsupported("this schedule splits K, which batch_invariant rules out");
   }
   const Result<Dispatch> admitted = admit(instance, config.realign, problem, options, device);
-  if (!admitted.ok()) return admitted;
+  if (!admitted.ok()) return admitted.status();
   const Dispatch dispatch = scheduled(admitted.value(), config);
   if (dispatch.schedule.resident_clusters == 0) {
     return unsupported("this GPU cannot hold a cluster of ", ClusterLayout::size_of(config.cluster), " such blocks");
@@ -134,8 +139,7 @@ inline Result<Dispatch> dispatch_as(const Instance& instance, const Config& conf
 inline int early_k_blocks(const Dispatch& dispatch) {
   constexpr std::int64_t early_bytes = 8 << 20;
   const Schedule& schedule = dispatch.schedule;
-  const std::int64_t columns =
-      min<std::int64_t>(schedule.tiles.n * schedule.cluster.k, dispatch.kernel.resident_clusters[1]);
+  const auto columns = min<std::int64_t>(schedule.tiles.n * schedule.cluster.k, dispatch.kernel.resident_clusters[1]);
   return static_cast<int>(early_bytes / (columns * dispatch.config.tile.n * dispatch.config.tile.k * 2));
 }
 
