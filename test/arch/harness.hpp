@@ -10,6 +10,7 @@
 #include <weft/arch/arch.hpp>
 
 #include "instances/device.hpp"
+#include "test/support/status.hpp"
 
 // The compilation passes for other targets never call an sm90 kernel, and nvcc would report it as unused.
 #ifdef __NVCC__
@@ -17,6 +18,8 @@
 #endif
 
 namespace weft::detail {
+
+using test::succeeds;
 
 template <Target OnTarget, int Threads, int SharedBytes = 0>
 struct TestKernel {
@@ -48,10 +51,6 @@ Status run_body(const typename Body::Arguments& arguments, int blocks = 1, int c
 template <class Function>
 Status run(const Function& function, int blocks = 1, int cluster = 1) {
   return run_body<TestBody<Function>>(function, blocks, cluster);
-}
-
-inline testing::AssertionResult succeeds(const Status& status) {
-  return status.ok() ? testing::AssertionSuccess() : testing::AssertionFailure() << status.message();
 }
 
 template <class T>

@@ -14,8 +14,8 @@ namespace weft {
 namespace {
 
 using detail::DeviceVector;
-using detail::succeeds;
 using detail::tabulate;
+using test::succeeds;
 
 using SharedMemory = detail::Sm80Test;
 using Blockwise = detail::Sm80Test;

@@ -10,8 +10,8 @@ namespace weft {
 namespace {
 
 using detail::DeviceVector;
-using detail::succeeds;
 using detail::tabulate;
+using test::succeeds;
 
 TEST(Fragment, PacksTheFirstElementIntoTheLowestBits) {
   Fragment<std::int8_t, 4> bytes{};

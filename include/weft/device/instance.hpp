@@ -52,6 +52,7 @@ inline constexpr OperandFacts facts_of{CallType::B::packed, is_plain<typename Ca
 template <class Gemm, class CallType>
 Status launch_gemm(const LoadedKernel& kernel, const LaunchRequest& request, const void* erased_call) {
   const auto& call = *static_cast<const CallType*>(erased_call);
+  // NOLINTNEXTLINE(misc-misplaced-const): it is the handle of the stream that is constant
   const auto& [problem, schedule, slots, alpha, beta, b_reuse, early_k_blocks, stream] = request;
   using C = typename CallType::template C<Gemm::Tiled::swapped>;
 

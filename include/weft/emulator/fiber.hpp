@@ -46,7 +46,7 @@ class Fiber {
   }
 
   // A job that has not returned is dropped without unwinding: device code owns nothing.
-  void give_back() {
+  void release() {
     if (in_job_) {
       if (__asan_unpoison_memory_region != nullptr) __asan_unpoison_memory_region(bottom_, size_);
       rewind();

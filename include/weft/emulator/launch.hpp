@@ -114,7 +114,7 @@ inline Status run_cluster(const Grid& grid, int first_block, Random& random) {
   }
   if (state.fault.empty()) land_tma_stores();
   for (const Lane& lane : state.lanes) {
-    if (lane.fiber != nullptr) lane.fiber->give_back();
+    if (lane.fiber != nullptr) lane.fiber->release();
   }
   running_cluster = nullptr;
   return state.fault.empty() ? Status() : Status(StatusCode::runtime_error, state.fault);

@@ -102,6 +102,7 @@ struct GridwiseGemm {
   static constexpr int threads = MainLoop::threads;
   static constexpr int resident_blocks = config.resident_blocks;
   static constexpr int shared_bytes = plan_for(stages).bytes;
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): sizeof instantiates the class, which holds the real assertion
   static_assert(sizeof(FitsSharedMemory<shared_bytes, shared_capacity(target)>) > 0);
 
   struct Arguments {

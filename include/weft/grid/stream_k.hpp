@@ -29,7 +29,7 @@ class StreamKWalk {
   static int run_length(const Schedule& schedule) {
     const std::int64_t patches = streamed(schedule);
     if (patches == 0) return 0;
-    const std::int64_t each = detail::min<std::int64_t>(schedule.resident_clusters / patches, most_parts);
+    const auto each = detail::min<std::int64_t>(schedule.resident_clusters / patches, most_parts);
     return static_cast<int>(each > 1 ? detail::ceil_div(schedule.k_blocks, each)
                                      : detail::ceil_div(patches * schedule.k_blocks, schedule.resident_clusters));
   }

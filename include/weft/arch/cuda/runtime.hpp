@@ -88,7 +88,9 @@ class LaunchConfig {
     config_.stream = launch.stream;
     config_.attrs = attributes_;
     if (early) add(cudaLaunchAttributeProgrammaticStreamSerialization).programmaticStreamSerializationAllowed = 1;
-    if (launch.cluster > 1) add(cudaLaunchAttributeClusterDimension).clusterDim = {unsigned(launch.cluster), 1, 1};
+    if (launch.cluster > 1) {
+      add(cudaLaunchAttributeClusterDimension).clusterDim = {static_cast<unsigned>(launch.cluster), 1, 1};
+    }
   }
   LaunchConfig(const LaunchConfig&) = delete;
   LaunchConfig& operator=(const LaunchConfig&) = delete;
@@ -165,9 +167,9 @@ inline Status encode_tensor_map(TensorMap& map, const TensorMapSpec& spec) {
   }();
   if (encode == nullptr) return unsupported("TMA needs a driver for CUDA 12.0 or later");
 
-  const std::uint64_t extents[] = {std::uint64_t(spec.inner), std::uint64_t(spec.outer)};
-  const std::uint64_t strides[] = {std::uint64_t(spec.stride_bytes)};
-  const std::uint32_t box[] = {std::uint32_t(spec.box_inner), std::uint32_t(spec.box_outer)};
+  const std::uint64_t extents[] = {static_cast<std::uint64_t>(spec.inner), static_cast<std::uint64_t>(spec.outer)};
+  const std::uint64_t strides[] = {static_cast<std::uint64_t>(spec.stride_bytes)};
+  const std::uint32_t box[] = {static_cast<std::uint32_t>(spec.box_inner), static_cast<std::uint32_t>(spec.box_outer)};
   const std::uint32_t steps[] = {1, 1};
   const int unsigned_type = spec.element_bytes / 2;  // 0, 1 and 2 are uint8, uint16 and uint32
   const int line_bytes = spec.box_inner * spec.element_bytes;
