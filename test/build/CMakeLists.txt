@@ -38,31 +38,43 @@ if(WEFT_CHECK_KERNELS)
                          ENVIRONMENT_MODIFICATION PATH=path_list_append:${tools})
   endfunction()
 
-  # The instances again, with NDEBUG the other way. Asserts do not depend on types or layouts, so the first two
-  # operations stand for the rest.
-  weft_operations(cuda operations)
-  list(SUBLIST operations 0 2 operations)
-  add_library(weft_instances_flipped_ndebug OBJECT)
-  foreach(operation IN LISTS operations)
-    weft_operation_source(${operation} source)
-    target_sources(weft_instances_flipped_ndebug PRIVATE ${source})
-  endforeach()
-  weft_build_for(cuda weft_instances_flipped_ndebug)
-  weft_log_ptxas(weft_instances_flipped_ndebug)
+  # Compiles the instances again in another way, and checks them. The first two operations stand for the rest.
+  function(weft_check_variant name)
+    set(target weft_instances_${name})
+    weft_operations(cuda operations)
+    list(SUBLIST operations 0 2 operations)
+    add_library(${target} OBJECT)
+    foreach(operation IN LISTS operations)
+      weft_operation_source(${operation} source)
+      target_sources(${target} PRIVATE ${source})
+    endforeach()
+    weft_build_for(cuda ${target})
+    weft_log_ptxas(${target})
+    weft_check_kernels(kernels_${name} ${target})
+  endfunction()
+
+  weft_check_variant(flipped_ndebug)
   target_compile_options(weft_instances_flipped_ndebug PRIVATE
                          $<IF:$<CONFIG:Release,RelWithDebInfo,MinSizeRel>,-UNDEBUG,-DNDEBUG>)
+  # Otherwise only the programs that link the instances would build them.
   add_dependencies(weft_instances_flipped_ndebug weft_instances_cuda)
+
+  if(NOT 80 IN_LIST WEFT_CUDA_ARCHITECTURES)
+    block()
+      set(WEFT_CUDA_ARCHITECTURES 80)
+      weft_check_variant(for_sm80)
+    endblock()
+  endif()
 
   add_library(weft_planted_faults OBJECT planted_faults.cu)
   target_compile_options(weft_planted_faults PRIVATE -gencode=arch=compute_90a,code=sm_90a)
   weft_log_ptxas(weft_planted_faults)
 
   weft_check_kernels(kernels weft_instances_cuda)
-  weft_check_kernels(kernels_with_flipped_ndebug weft_instances_flipped_ndebug)
   weft_check_kernels(planted_faults weft_planted_faults)
   set_tests_properties(cuda.build.planted_faults PROPERTIES
-    PASS_REGULAR_EXPRESSION "spill: [^\n]* in spills\n.*serialised: .*\n4 faults in 5 kernels"
-    FAIL_REGULAR_EXPRESSION "in sound\n")
+    PASS_REGULAR_EXPRESSION "spill: [^\n]* in spills\n.*serialised: .*\n5 faults in 7 kernels"
+    FAIL_REGULAR_EXPRESSION "in sound")
 endif()
 
 # The target flags_programs builds bin/flags_*, whether or not they are tests.

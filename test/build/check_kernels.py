@@ -21,16 +21,23 @@ FIRST_ARCHITECTURE_THAT_WAITS = 90
 LOADS = {"LD", "LDG", "LDGSTS", "UTMALDG"}
 STORES = {"ST", "STG", "ATOM", "ATOMG", "RED", "REDG", "UTMASTG", "UTMAREDG", "UBLKCP", "UBLKRED"}
 
-INSTRUCTION = re.compile(r"\s*/\*([0-9a-f]+)\*/\s+(@!?\w+\s+)?([A-Z][\w.]*)\s*(.*?)\s*;")
+INSTRUCTION = re.compile(r"\s*/\*([0-9a-f]+)\*/\s+(?:@(!?\w+)\s+)?([A-Z][\w.]*)\s*(.*?)\s*;")
 PROPERTIES = re.compile(
     r"Function properties for (\S+)\s+\d+ bytes stack frame, (\d+) bytes spill stores, (\d+) bytes spill loads"
 )
+
+# Kernels wait in the first turn of their loop over tiles, under a branch on its counter. To follow that branch, the
+# walk keeps the registers that hold zero and the predicates, such as P0 or !P0, that are false.
+Zeros = frozenset[str]
+ALWAYS_ZERO = frozenset({"RZ", "URZ", "SRZ", "!PT", "!UPT"})
+MOVE = re.compile(r"(?:U?MOV|R2UR|CS2R) \w+, (\w+)|IMAD(?:\.MOV)?\.U32 \w+, RZ, RZ, (\w+)")
+COMPARISON = re.compile(r"U?ISETP\.(EQ|NE)(?:\.U32)?\.AND(?:\.EX)? (\w+), U?PT, (\w+), (\w+), U?PT(?:, (\w+))?")
 
 
 @dataclass(frozen=True)
 class Instruction:
     address: int
-    predicated: bool
+    guard: str  # the predicate under which it runs
     mnemonic: str
     operands: str
 
@@ -51,7 +58,7 @@ def parse_sass(listing: str) -> list[Kernel]:
     architecture = 0
     for line in listing.splitlines():
         if found := INSTRUCTION.match(line):
-            kernels[-1].code.append(Instruction(int(found[1], 16), found[2] is not None, found[3], found[4]))
+            kernels[-1].code.append(Instruction(int(found[1], 16), found[2] or "PT", found[3], found[4]))
         elif found := re.search(r"code for sm_(\d+)", line):
             architecture = int(found[1])
         elif found := re.search(r"Function : (\S+)", line):
@@ -59,39 +66,86 @@ def parse_sass(listing: str) -> list[Kernel]:
     return kernels
 
 
-def successors(code: list[Instruction], index: int, index_of: dict[int, int]) -> Iterator[int]:
-    instruction = code[index]
-    if instruction.opcode in {"BRX", "BRXU", "JMX", "JMXU"}:
-        # The listing omits the jump table, so any later instruction may be next.
-        yield from range(index + 1, len(code))
-        return
-    target = re.search(r"0x[0-9a-f]+$", instruction.operands)
-    if target and instruction.opcode in {"BRA", "JMP", "CALL"} and int(target[0], 16) in index_of:
-        yield index_of[int(target[0], 16)]
-    # A branch with more operands than its target has a condition among them.
-    jumps = instruction.opcode in {"BRA", "JMP"} and "," not in instruction.operands
-    leaves = jumps or instruction.opcode in {"EXIT", "RET", "BPT", WAIT}
-    if (instruction.predicated or not leaves) and index + 1 < len(code):
-        yield index + 1
+def negated(predicate: str) -> str:
+    return predicate[1:] if predicate.startswith("!") else f"!{predicate}"
 
 
-def before_the_wait(kernel: Kernel) -> list[Instruction]:
-    """Every instruction that some path from the kernel's entry reaches without a wait."""
-    index_of = {instruction.address: index for index, instruction in enumerate(kernel.code)}
-    reached = {0}
-    pending = [0]
-    while pending:
-        new = set(successors(kernel.code, pending.pop(), index_of)) - reached
-        reached |= new
-        pending += new
-    return [kernel.code[index] for index in sorted(reached)]
+def overwritten(instruction: Instruction) -> set[str]:
+    """At least what it writes: the predicates that it names, and its first register with those that continue it."""
+    predicates = re.findall(r"\bU?P\d", instruction.operands)
+    if whole_file := re.search(r"\b(U?P)R\b", instruction.operands):
+        predicates += [f"{whole_file[1]}{i}" for i in range(7)]
+    names = {*predicates, *map(negated, predicates)}
+    first = re.match(r"(?:U?P\w, )*(U?R)(\d+)", instruction.operands)
+    if first and not instruction.opcode.endswith("SETP"):
+        widths = {"^U?SHF": 1, "MMA": 256, "128|LDSM": 4, "64|WIDE|^CS2R|^LEPC|^D": 2, "": 1}
+        width = next(width for pattern, width in widths.items() if re.search(pattern, instruction.mnemonic))
+        names |= {f"{first[1]}{int(first[2]) + i}" for i in range(width)}
+    return names
+
+
+def zeros_made(instruction: Instruction, zeros: Zeros) -> set[str]:
+    text = f"{instruction.mnemonic} {instruction.operands.replace('.reuse', '')}"
+    if (move := MOVE.fullmatch(text)) and (move[1] or move[2]) in zeros:
+        return overwritten(instruction)
+    if comparison := COMPARISON.fullmatch(text):
+        relation, result, left, right, low_half = comparison.groups()
+        differ = "{}" if relation == "NE" else "!{}"
+        if {left, right} <= zeros and (low_half is None or differ.format(low_half) in zeros):
+            return {differ.format(result)}
+    return set()
+
+
+class Walk:
+    """Follows every path through a kernel as far as its wait."""
+
+    def __init__(self, code: list[Instruction]) -> None:
+        self.code = code
+        self.index_of = {instruction.address: index for index, instruction in enumerate(code)}
+
+    def reached_from(self, start: int, zeros: Zeros) -> list[Instruction]:
+        zeros_at = {start: zeros}
+        pending = [start]
+        while pending:
+            index = pending.pop()
+            for successor, arriving in self.successors(index, zeros_at[index]):
+                on_every_path = zeros_at.get(successor, arriving) & arriving
+                if successor < len(self.code) and zeros_at.get(successor) != on_every_path:
+                    zeros_at[successor] = on_every_path
+                    pending.append(successor)
+        return [self.code[index] for index in sorted(zeros_at)]
+
+    def successors(self, index: int, zeros: Zeros) -> Iterator[tuple[int, Zeros]]:
+        instruction = self.code[index]
+        if negated(instruction.guard) not in zeros:
+            yield index + 1, zeros
+        if instruction.guard in zeros:
+            return
+        if instruction.opcode in {"BRX", "BRXU", "JMX", "JMXU"}:
+            # The listing omits the jump table, so any later instruction may be next.
+            yield from ((later, zeros) for later in range(index + 1, len(self.code)))
+        elif instruction.opcode in {"BRA", "JMP", "CALL"}:
+            address = re.search(r"0x[0-9a-f]+$", instruction.operands)
+            target = self.index_of.get(int(address[0], 16)) if address else None
+            if target is not None:
+                yield target, zeros
+            if instruction.opcode == "CALL":
+                yield index + 1, ALWAYS_ZERO if target is None else zeros - self.overwritten_by_call(target)
+            elif "," in instruction.operands:  # The other operand is a condition.
+                yield index + 1, zeros
+        elif instruction.opcode not in {"EXIT", "RET", "BPT", WAIT}:
+            yield index + 1, zeros - overwritten(instruction) | zeros_made(instruction, zeros)
+
+    def overwritten_by_call(self, target: int) -> set[str]:
+        return {name for instruction in self.reached_from(target, ALWAYS_ZERO) for name in overwritten(instruction)}
 
 
 def early_access_faults(kernels: list[Kernel]) -> Iterator[str]:
     for kernel in kernels:
         if kernel.architecture < FIRST_ARCHITECTURE_THAT_WAITS:
             continue
-        early = next((one for one in before_the_wait(kernel) if one.opcode in LOADS | STORES), None)
+        before_the_wait = Walk(kernel.code).reached_from(0, ALWAYS_ZERO)
+        early = next((one for one in before_the_wait if one.opcode in LOADS | STORES), None)
         if early:
             yield f"early access: {early.mnemonic} at {early.address:#x} can run before {WAIT} in {kernel.name}"
 

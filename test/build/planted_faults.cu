@@ -1,4 +1,4 @@
-// Kernels with the faults that check_kernels.py looks for, and one without. They are compiled and never run.
+// Kernels with the faults that check_kernels.py looks for, and two without. They are compiled and never run.
 
 __device__ __forceinline__ void wait_for_previous_kernel() { asm volatile("griddepcontrol.wait;" ::: "memory"); }
 
@@ -9,6 +9,22 @@ __global__ void sound(float* data, int count) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(data));
   wait_for_previous_kernel();
   for (int i = 0; i < count; ++i) data[i] += data[i + count];
+}
+
+__global__ void sound_from_the_first_turn(volatile float* data) {
+#pragma unroll 1
+  for (long long turn = 0;; ++turn) {
+    if (turn == 0) wait_for_previous_kernel();
+    if (data[turn] == 0) return;
+  }
+}
+
+__global__ void waits_from_the_second_turn(volatile float* data) {
+#pragma unroll 1
+  for (long long turn = 0;; ++turn) {
+    if (turn != 0) wait_for_previous_kernel();
+    if (data[turn] == 0) return;
+  }
 }
 
 __global__ void loads_early(volatile float* data) {
