@@ -81,7 +81,7 @@ inline Result<Selection> select(const Catalog& catalog, const Problem& problem, 
   Selection best;
   const Status status = for_each_dispatch(catalog, problem, options, device, [&](const Dispatch& dispatch) {
     if (dispatch.workspace.bytes() > options.workspace.size()) return;
-    const double microseconds = predicted_microseconds(dispatch, problem, device.info());
+    const double microseconds = CostModel(dispatch, problem, device.info()).microseconds();
     if (best.candidates == 0 || microseconds < best.microseconds) best = {dispatch, microseconds, best.candidates};
     ++best.candidates;
   });

@@ -26,7 +26,7 @@ struct LaunchRequest {
 struct OperandLimits {
   Needs needs;
   int max_peers;
-  bool k_contiguous;
+  bool packed;
   bool realignable;
 };
 
@@ -76,7 +76,7 @@ Status launch_gemm(const LoadedKernel& kernel, const LaunchRequest& request, con
 
 template <class Feed, class Operand>
 OperandLimits limits_of() {
-  return {Feed::needs(), Feed::max_peers, Operand::rows_are_lines, is_plain<Operand>};
+  return {Feed::needs(), Feed::max_peers, Operand::packed, is_plain<Operand>};
 }
 
 // `config` is resolved and has no schedule.

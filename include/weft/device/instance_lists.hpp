@@ -91,7 +91,6 @@ class InstanceList {
 
   constexpr void add_decode_packed(Target target) {
     add(target, {{.tile = {8, 16, 512}, .ring = 2, .warps = {1, 1, 8}, .a_staging = direct, .resident_blocks = 3},
-                 {.tile = {8, 16, 512}, .ring = 3, .warps = {1, 1, 8}, .a_staging = direct, .resident_blocks = 2},
                  {.tile = {16, 16, 256}, .ring = 4, .warps = {1, 1, 4}, .main_loop = multistage, .resident_blocks = 3},
                  {.tile = {16, 16, 512},
                   .stages = 3,
