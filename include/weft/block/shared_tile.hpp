@@ -58,7 +58,8 @@ class SharedFragment {
         fragment.template set_vector<4>(whole, load_matrices<2, transposed>(line<2>(whole)));
       return fragment;
     } else {
-      return load(W(tensor_, down_, across_, lane_index()));
+      // Floats are C, which is read outside the main loop.
+      return load(W(tensor_, down_, across_, is_half<typename Tile::Value> ? lane_index() : fresh_lane_index()));
     }
   }
 
@@ -69,7 +70,7 @@ class SharedFragment {
       for (int i = 0; i < whole; i += 8) store_matrices<4, transposed>(line<4>(i), fragment.template vector<8>(i));
       if constexpr (whole < W::size) store_matrices<2, transposed>(line<2>(whole), fragment.template vector<4>(whole));
     } else {
-      store(W(tensor_, down_, across_, lane_index()), fragment);
+      store(W(tensor_, down_, across_, fresh_lane_index()), fragment);
     }
   }
 

@@ -63,7 +63,11 @@ class ThreadStageCopy {
   WEFT_DEVICE ThreadStageCopy(const Arguments& arguments, Value* stages, Peers)
       : arguments_(arguments), stages_(stages) {}
 
-  WEFT_DEVICE void seek(std::int64_t tile, int k_block) { tile_ = tile, k_block_ = k_block; }
+  WEFT_DEVICE void seek(std::int64_t tile, int k_block) {
+    tile_ = tile;
+    k_block_ = k_block;
+    held_ = {};  // The compiler cannot see that the last tile's are dead, and would keep them through the epilogue.
+  }
 
   WEFT_DEVICE void fill(int stage, Barrier*) {
     if constexpr (may_do_better) {

@@ -43,7 +43,7 @@ class InstanceList {
                        {.tile = {128, 192, 64}},
                        {.tile = {128, 128, 64}},
                        {.tile = {128, 96, 64}},
-                       {.tile = {128, 64, 128}, .first_operand = FirstOperand::a},
+                       {.tile = {128, 64, 128}},
                        {.tile = {64, 64, 128}},
                        {.tile = {16, 64, 128}, .resident_blocks = 2}});
   }

@@ -81,9 +81,10 @@ WEFT_DEVICE int next_of(int i) {
 template <bool LoadsB>
 WEFT_DEVICE void wait_for_inputs(OperandFeed auto& b, const Work& work, int early_k_blocks) {
   if constexpr (LoadsB && requires { b.prefetch(); }) {
-    b.seek(work.n, work.first_k_block);
+    auto ahead = b;
+    ahead.seek(work.n, work.first_k_block);
     WEFT_NO_UNROLL
-    for (int k = min(early_k_blocks, work.k_blocks); k > 0; --k) b.prefetch();
+    for (int k = min(early_k_blocks, work.k_blocks); k > 0; --k) ahead.prefetch();
   }
   wait_for_previous_kernel();
 }

@@ -18,13 +18,18 @@ class StageBarriers {
         signals_(lane_index() < blocks_),
         signalled_rank_(cluster.plane_start + lane_index()) {}
 
-  // The whole block calls this once.
+  // One thread calls this. The hardware sets up one barrier at a time, so more threads would only be slower.
   WEFT_DEVICE void initialise(int multiplying_warps) const {
-    if (thread_index() < Stages) {
-      barrier_init(full_ + thread_index(), 1);
-      barrier_init(empty_ + thread_index(), multiplying_warps * blocks_);
-      fence_barrier_init();
+    WEFT_UNROLL
+    for (int stage = 0; stage < Stages; ++stage) {
+      barrier_init(full_ + stage, 1);
+      barrier_init(empty_ + stage, multiplying_warps * blocks_);
     }
+    fence_barrier_init();
+  }
+
+  // Then the whole block calls this.
+  WEFT_DEVICE void wait_until_initialised() const {
     sync_block();
     if (blocks_ > 1) cluster_arrive_relaxed(), cluster_wait();
   }

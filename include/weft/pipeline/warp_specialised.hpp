@@ -39,29 +39,33 @@ class WarpSpecialised {
   static constexpr Phases stage_phases = config.warps.k > 1 ? all_phases : multiplying | storing;
   static constexpr bool multicasts = true;
 
+  // A block that fills a multiprocessor cannot start until the previous kernel's has left, and then has about half a
+  // microsecond before it holds up the stream. So different warps do the parts of the prologue side by side.
   template <int Stages>
   WEFT_DEVICE static void run(OperandFeed auto& a, OperandFeed auto& b, auto& gemm, auto& epilogue, const auto& block) {
-    if (block.warp == consumers && elect_one()) a.warm_up(), b.warm_up();
     StageBarriers<Stages> stages(block.barriers, block.cluster);
-    stages.initialise(consumers);
-    release_next_kernel();
-
     if (block.warp >= consumers) {
+      const Work first = block.work(0);
+      stages.wait_until_initialised();
       if constexpr (trades_registers) shrink_registers<producer_registers>();
-      if (block.warp == consumers && elect_one()) produce(a, b, stages, block);
+      if (block.warp == consumers && elect_one()) produce(a, b, stages, block, first);
     } else {
+      if (block.warp == 1 % consumers && elect_one()) stages.initialise(consumers);
+      if (block.warp == 2 % consumers && elect_one()) a.warm_up();
+      if (block.warp == 3 % consumers && elect_one()) b.warm_up();
+      stages.wait_until_initialised();
+      release_next_kernel();
       if constexpr (trades_registers) grow_registers<consumer_registers>();
       consume(a, b, gemm, epilogue, stages, block);
     }
   }
 
  private:
-  WEFT_DEVICE static void produce(OperandFeed auto& a, OperandFeed auto& b, auto& stages, const auto& block) {
-    for (std::int64_t turn = 0;; ++turn) {
-      const Work work = block.work(turn);
-      if (turn == 0) wait_for_inputs<config.b_staging == Staging::shared>(b, work, block.early_k_blocks);
-      if (!work.exists) break;
-      seek(a, b, work);
+  WEFT_DEVICE static void produce(OperandFeed auto& a, OperandFeed auto& b, auto& stages, const auto& block,
+                                  Work work) {
+    seek(a, b, work);
+    wait_for_inputs<config.b_staging == Staging::shared>(b, work, block.early_k_blocks);
+    for (std::int64_t turn = 1; work.exists; work = block.work(turn++), seek(a, b, work)) {
       const int bytes = a.incoming_bytes() + b.incoming_bytes();
       WEFT_NO_UNROLL
       for (int k = 0; k < work.k_blocks; ++k, stages.advance()) {
