@@ -41,13 +41,14 @@ struct OperandShare {
   WEFT_HOST_DEVICE static constexpr int first_tile(WarpPlace place) { return IsFirst ? place.first : place.second; }
 };
 
-// Every member of `config` but the stages is resolved.
-template <Config config, class AtomType>
+// Every member of `config` but the stages is resolved. Unless SplitsK, a tile is never shared between blocks.
+template <Config config, class AtomType, bool SplitsK>
 struct TiledAtom {
   using Atom = AtomType;
   static constexpr Target target = config.target;
   static constexpr MainLoop main_loop = config.main_loop;
   static constexpr Staging c_staging = config.c_staging;
+  static constexpr bool splits_k = SplitsK;
   static constexpr bool has_ring = config.a_staging == Staging::direct || config.b_staging == Staging::direct;
   static constexpr bool swapped = config.first_operand == FirstOperand::b;
 

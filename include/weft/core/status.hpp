@@ -1,9 +1,9 @@
 // How every host function reports: a right answer, or a refusal that names the cause.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <string>
-#include <type_traits>
 #include <utility>
 
 namespace weft {
@@ -65,18 +65,18 @@ class [[nodiscard]] Result {
 
 namespace detail {
 
+inline void append(std::string& text, const char* part) { text += part; }
+inline void append(std::string& text, const std::string& part) { text += part; }
+inline void append(std::string& text, std::int64_t part) { text += std::to_string(part); }
+inline void append(std::string& text, std::size_t part) { text += std::to_string(part); }
+inline void append(std::string& text, int part) { text += std::to_string(part); }
+inline void append(std::string& text, unsigned part) { text += std::to_string(part); }
+
 // Joins strings and integers.
 template <class... Parts>
 std::string text(const Parts&... parts) {
   std::string result;
-  const auto append = [&]<class Part>(const Part& part) {
-    if constexpr (std::is_integral_v<Part>) {
-      result += std::to_string(part);
-    } else {
-      result += part;
-    }
-  };
-  (append(parts), ...);
+  (append(result, parts), ...);
   return result;
 }
 

@@ -117,7 +117,7 @@ inline Dispatch scheduled(Dispatch dispatch, const Config& config) {
   return dispatch;
 }
 
-inline bool splits_k(const Config& config) { return config.cluster.k > 1 || config.stream_k; }
+constexpr bool splits_k(const Config& config) { return config.cluster.k > 1 || config.stream_k; }
 
 // Every check but the size of the workspace.
 inline Result<Dispatch> dispatch_as(const Instance& instance, const Config& config, const Problem& problem,

@@ -80,12 +80,12 @@ OperandLimits limits_of() {
 }
 
 // `config` is resolved and has no schedule.
-template <Config config, class CallType, class Parts, class Unit>
+template <Config config, bool SplitsK, class CallType, class Parts, class Unit>
 Instance make_instance() {
   using A = typename CallType::A;
   using B = typename CallType::B;
   using C = typename CallType::template C<config.first_operand == FirstOperand::b>;
-  using Gemm = GridwiseGemm<config, A, B, C, typename CallType::Function, Parts>;
+  using Gemm = GridwiseGemm<config, SplitsK, A, B, C, typename CallType::Function, Parts>;
   Config complete = config;
   complete.stages = Gemm::stages;
   return {complete,

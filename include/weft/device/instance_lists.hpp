@@ -64,8 +64,11 @@ class InstanceList {
   }
 
   constexpr void add_ampere_packed() {
-    add(Target::sm80, {{.tile = {128, 128, 64}, .ring = 3, .warps = {2, 4, 1}}, {.tile = {32, 64, 128}, .ring = 3}});
+    add(Target::sm80, {{.tile = {128, 128, 64}, .ring = 2, .warps = {2, 4, 1}}, {.tile = {32, 64, 128}, .ring = 3}});
   }
+
+  // The same kernel needs more registers on sm80.
+  static constexpr int unspilled(Target target, int blocks) { return target == Target::sm90 ? blocks : blocks - 1; }
 
   // With few rows the only cost is reading B, so these give B to every warp's ring and split K over the warps.
   constexpr void add_decode(Target target) {
@@ -74,13 +77,13 @@ class InstanceList {
                   .ring = 2,
                   .warps = {1, 1, 8},
                   .a_staging = direct,
-                  .resident_blocks = 3},
+                  .resident_blocks = unspilled(target, 3)},
                  {.tile = {16, 16, 256},
                   .b_staging = direct,
                   .ring = 2,
                   .warps = {1, 1, 4},
                   .a_staging = direct,
-                  .resident_blocks = 4},
+                  .resident_blocks = unspilled(target, 4)},
                  {.tile = {32, 32, 256},
                   .b_staging = direct,
                   .stages = 4,
@@ -90,7 +93,11 @@ class InstanceList {
   }
 
   constexpr void add_decode_packed(Target target) {
-    add(target, {{.tile = {8, 16, 512}, .ring = 2, .warps = {1, 1, 8}, .a_staging = direct, .resident_blocks = 3},
+    add(target, {{.tile = {8, 16, 512},
+                  .ring = 2,
+                  .warps = {1, 1, 8},
+                  .a_staging = direct,
+                  .resident_blocks = unspilled(target, 3)},
                  {.tile = {16, 16, 256}, .ring = 4, .warps = {1, 1, 4}, .main_loop = multistage, .resident_blocks = 3},
                  {.tile = {16, 16, 512},
                   .stages = 3,

@@ -25,7 +25,8 @@ inline constexpr InstanceList instance_list{{facts_of<CallType>,
 
 template <class CallType, class Unit, int... I>
 const Catalog& catalog_of(Indices<I...>) {
-  static const Instance instances[] = {make_instance<instance_list<CallType, Unit>[I], CallType, Policies, Unit>()...};
+  static const Instance instances[] = {
+      make_instance<instance_list<CallType, Unit>[I], true, CallType, Policies, Unit>()...};
   static const Catalog catalog{instances, kernel_of<WorkspaceKernel, Unit>()};
   return catalog;
 }
@@ -39,7 +40,7 @@ template <Config config, class CallType, class Parts, class Unit>
 const Instance& instance_of() {
   static_assert(config.tile.m > 0 && config.tile.n > 0 && config.tile.k > 0, "a tile needs all three extents");
   constexpr Config resolved = without_schedule(resolve(config, facts_of<CallType>, Unit::default_target));
-  static const Instance instance = make_instance<resolved, CallType, Parts, Unit>();
+  static const Instance instance = make_instance<resolved, splits_k(config), CallType, Parts, Unit>();
   return instance;
 }
 

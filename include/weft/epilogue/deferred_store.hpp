@@ -28,10 +28,16 @@ class DeferredStore : public StagedStore<Tiled, Operand> {
   using Staged = StagedStore<Tiled, Operand>;
   using Corner = PieceCorner<Tiled, Staged::piece_width>;
   static constexpr int held_pieces = Staged::pieces - Staged::buffers;
+  // Each store by threads takes long to compile. So there is one, in the main loop, and none if a ring unrolls that.
+  static constexpr bool resumes_unaligned = !Tiled::has_ring;
   static constexpr int never = -1;
 
  public:
   using Staged::Staged;
+
+  WEFT_DEVICE bool accepts(int k_blocks) const {
+    return this->aligned() || (resumes_unaligned && k_blocks >= Staged::pieces);
+  }
 
   // Takes make(i) for each piece i. What will not fit into `k_blocks` calls of resume leaves now.
   template <class Make>
@@ -41,7 +47,7 @@ class DeferredStore : public StagedStore<Tiled, Operand> {
     for (int i = 0; i < held_pieces; ++i) held_[i] = make(Staged::buffers + i);
     corner_ = corner;
     WEFT_NO_UNROLL
-    for (waiting_ = Staged::pieces; waiting_ > k_blocks;) send_next();
+    for (waiting_ = Staged::pieces; waiting_ > k_blocks;) send_next<true>();
     // If there is time, neighbouring groups take turns.
     interval_ = k_blocks >= 2 * Staged::pieces ? 2 : 1;
     due_ = waiting_ == 0 ? never : this->group() & (interval_ - 1);
@@ -52,11 +58,12 @@ class DeferredStore : public StagedStore<Tiled, Operand> {
 
   WEFT_DEVICE void resume(int k) {
     if (k != due_) return;
-    send_next();
+    send_next<!resumes_unaligned>();
     due_ = waiting_ == 0 ? never : k + interval_;
   }
 
  private:
+  template <bool KnownAligned>
   WEFT_DEVICE void send_next() {
     if (held_pieces > 0 && waiting_ <= held_pieces) {
       this->stage_next(held_[0]);
@@ -64,7 +71,7 @@ class DeferredStore : public StagedStore<Tiled, Operand> {
       for (int i = 1; i < held_pieces; ++i) held_[i - 1] = held_[i];
     }
     const int piece = Staged::pieces - waiting_--;
-    this->send(corner_.down(piece), corner_.across(piece));
+    this->template send<KnownAligned>(corner_.down(piece), corner_.across(piece));
   }
 
   Array<typename Staged::Piece, held_pieces> held_{};

@@ -61,7 +61,7 @@ class Epilogue {
     const Corner corner{(Tiled::swapped ? work.n : work.m) * (Tiled::first_rows / atom_rows) + place.first,
                         ((Tiled::swapped ? work.m : work.n) * Tiled::second_warps + place.second) * pieces_across};
     if constexpr (defers) {
-      if (!reduction_.splits(work) && options_.beta == 0) {
+      if (!reduction_.splits(work) && options_.beta == 0 && store_.accepts(work.next_k_blocks)) {
         store_.defer(corner, work.next_k_blocks, [&](int piece) { return finished(scaled(sums, piece)); });
         return;
       }
@@ -86,12 +86,12 @@ class Epilogue {
   // This loop stays rolled, so the reduction, the loads of C and the stores are compiled once and not for each piece.
   WEFT_DEVICE void write_by_pieces(const typename Tiled::Accumulators& sums, const Work& work, const Corner& corner) {
     const int group = warp_ % Tiled::plane_warps / Store::group_warps;
-    const auto deal = reduction_.publish(sums, work);
+    typename Reduction::Deal deal{1, 0};
+    if constexpr (Reduction::possible) deal = reduction_.publish(sums, work);
     WEFT_NO_UNROLL
     for (int piece = 0; piece < pieces; ++piece) {
       if (!deal.includes(group * pieces + piece)) continue;
-      Floats result =
-          reduction_.splits(work) ? scaled(reduction_.template total<values>(piece, work)) : pick(sums, piece);
+      Floats result = reduced(sums, work, piece);
       if (options_.beta != 0) {
         const Floats old = to_floats(store_.read(corner.down(piece), corner.across(piece)));
         WEFT_UNROLL
@@ -100,6 +100,13 @@ class Epilogue {
       store_.write(corner.down(piece), corner.across(piece), finished(result));
     }
     reduction_.retire();
+  }
+
+  WEFT_DEVICE Floats reduced(const typename Tiled::Accumulators& sums, const Work& work, int piece) const {
+    if constexpr (Reduction::possible) {
+      if (reduction_.splits(work)) return scaled(reduction_.template total<values>(piece, work));
+    }
+    return pick(sums, piece);
   }
 
   WEFT_DEVICE Floats scaled(Floats piece) const {

@@ -23,9 +23,11 @@ class KReduction {
   static constexpr int quads = Tiled::repeats * Tiled::width / 8;  // float4s in a lane
 
  public:
-  static constexpr bool through_cluster = Tiled::target == Target::sm90;
-  static constexpr bool through_workspace = Tiled::k_warps == 1 && Tiled::c_staging == Staging::shared;
+  static constexpr bool through_cluster = Tiled::splits_k && Tiled::target == Target::sm90;
+  static constexpr bool through_workspace =
+      Tiled::splits_k && Tiled::k_warps == 1 && Tiled::c_staging == Staging::shared;
   static constexpr bool through_shared = through_cluster || Tiled::k_warps > 1;
+  static constexpr bool possible = through_shared || through_workspace;
 
   WEFT_HOST_DEVICE static constexpr Region<float> region() {
     return {through_shared ? Tiled::threads * quads * 4 : 0, 16, reducing};
@@ -51,12 +53,8 @@ class KReduction {
 
   // All multiplying threads call this, and later retire.
   WEFT_DEVICE Deal publish(const typename Tiled::Accumulators& sums, const Work& work) const {
-    if (in_workspace(work)) {
-      put(sums, in_slot(work.own_slot));
-      sync_multipliers();
-      // No block waits for another cluster: the last to arrive finishes the whole tile.
-      const bool last = thread_index() == 0 && count_arrival(workspace_.counters + work.first_slot) == work.slots - 1;
-      return {1, sync_threads_any(multipliers_barrier, Tiled::threads, last) ? 0 : 1};
+    if constexpr (through_workspace) {
+      if (in_workspace(work)) return publish_in_workspace(sums, work);
     }
     const int parts = Tiled::k_warps * cluster_parts();
     if (parts == 1) return {1, 0};
@@ -106,6 +104,14 @@ class KReduction {
   WEFT_DEVICE static void sync_multipliers() { sync_threads(multipliers_barrier, Tiled::threads); }
   WEFT_DEVICE static bool in_workspace(const Work& work) { return through_workspace && work.slots > 1; }
   WEFT_DEVICE int cluster_parts() const { return through_cluster ? cluster_.shape.k : 1; }
+
+  WEFT_DEVICE Deal publish_in_workspace(const typename Tiled::Accumulators& sums, const Work& work) const {
+    put(sums, in_slot(work.own_slot));
+    sync_multipliers();
+    // No block waits for another cluster: the last to arrive finishes the whole tile.
+    const bool last = thread_index() == 0 && count_arrival(workspace_.counters + work.first_slot) == work.slots - 1;
+    return {1, sync_threads_any(multipliers_barrier, Tiled::threads, last) ? 0 : 1};
+  }
 
   // Both are (warp, quad, lane, value).
   WEFT_DEVICE auto in_shared(int warp) const {

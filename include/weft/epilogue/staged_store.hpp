@@ -87,6 +87,7 @@ class StagedStore {
   }
 
  protected:
+  WEFT_DEVICE bool aligned() const { return arguments_.aligned; }
   WEFT_DEVICE int group() const { return group_; }
 
   WEFT_DEVICE void stage_next(const Piece& piece) const {
@@ -106,11 +107,12 @@ class StagedStore {
   }
 
   // Moves the next buffer to C.
+  template <bool KnownAligned = false>
   WEFT_DEVICE void send(std::int64_t down, std::int64_t across) {
     const std::int64_t line = line_tile(down, across);
     const std::int64_t element = element_tile(down, across);
-    if (!arguments_.aligned) {
-      drain<0>(line, element);
+    if (!KnownAligned && !aligned()) {
+      if constexpr (!KnownAligned) drain<0>(line, element);
     } else if constexpr (!has_tma) {
       drain<16>(line, element);
     } else if (leads()) {

@@ -52,7 +52,8 @@ using AtomFor = std::conditional_t<
                        WideMmaSync<T>, MmaSync<T>>>;
 
 // `config` is resolved. A and B are (rows, K), and C's rows are those of the first operand.
-template <Config config, class A, class B, class C, class Function, class Parts>
+// SplitsK says whether its schedules may split K between blocks; the code for that is a third of the time to compile.
+template <Config config, bool SplitsK, class A, class B, class C, class Function, class Parts>
 struct GridwiseGemm {
   using Value = typename A::Value;
   static_assert(is_half<Value> && std::is_same_v<Value, typename B::Value>, "A and B must be both bf16 or both f16");
@@ -65,14 +66,15 @@ struct GridwiseGemm {
                     (config.a_staging == Staging::shared && config.b_staging == Staging::shared),
                 "wgmma keeps one slot of the ring busy, so the ring needs at least two");
 
-  using Tiled = TiledAtom<config, AtomFor<config, A, B>>;
+  using Tiled = TiledAtom<config, AtomFor<config, A, B>, SplitsK>;
 
   template <Staging staging, class Share, class Operand, Reuse Policy>
   using Feed = std::conditional_t<staging == Staging::shared, SharedFeed<Tiled, Share, Operand, config.alignment>,
                                   DirectFeed<Tiled, Share, Operand, config.alignment, config.ring, Policy>>;
   using FeedA = Feed<config.a_staging, typename Tiled::A, A, Reuse::expected>;
   using FeedB = Feed<config.b_staging, typename Tiled::B, B, config.warps.m == 1 ? Reuse::none : Reuse::expected>;
-  using Map = typename Parts::TileMap;
+  using Map = std::conditional_t<!SplitsK && std::is_same_v<typename Parts::TileMap, StreamKWalk<>>, PersistentWalk<>,
+                                 typename Parts::TileMap>;
   using MainLoop = typename Parts::template Pipeline<config>;
   using Output = typename Parts::template Epilogue<Tiled, C, Function>;
   static_assert(OperandFeed<FeedA> && OperandFeed<FeedB> && TileMap<Map> && Pipeline<MainLoop>);
