@@ -10,7 +10,9 @@
 namespace weft::emulator {
 
 // Every fault calls this on the stack of the lane that found it. It is here to take a debugger's breakpoint.
-[[gnu::noinline]] inline void on_fault(const char* message) { asm volatile("" : : "r"(message)); }
+[[gnu::noinline]] inline void on_fault(const char* message) {
+  [[maybe_unused]] const char* volatile kept = message;  // or the call would be optimised away
+}
 
 }  // namespace weft::emulator
 
