@@ -26,8 +26,9 @@ class WarpSpecialised {
   static constexpr int producer_registers = groups * config.resident_blocks > 2 ? 24 : 40;
   static constexpr int consumer_registers =
       min((equal_share * (groups + 1) - producer_registers) / max(groups, 1), 240) / 8 * 8;
-  static constexpr bool trades_registers = consumers % warps_per_warpgroup == 0 &&
-                                           consumer_registers > equal_share&& held_registers(config) + 72 > equal_share;
+  static constexpr bool trades_registers = (consumers % warps_per_warpgroup == 0) &&
+                                           (consumer_registers > equal_share) &&
+                                           (held_registers(config) + 72 > equal_share);
 
  public:
   static constexpr int threads = (consumers + (trades_registers ? warps_per_warpgroup : 1)) * warp_size;
