@@ -188,15 +188,17 @@ TYPED_TEST(AnyMap, EndsRightBeyond32BitsOfTilesAndOfKBlocks) {
   }
 }
 
-TEST(StreamKWalk, SharesThePartialRoundEvenly) {
-  const Schedule schedule{.tiles = {3, 3}, .k_blocks = 40, .resident_clusters = 6, .stream_k = true};
+TEST(StreamKWalk, SharesThePartialRoundSoThatOwnersFinishLast) {
+  const Schedule schedule{.tiles = {3, 3}, .k_blocks = 400, .resident_clusters = 5, .stream_k = true};
   const StreamKWalk<> map(schedule);
-  ASSERT_EQ(map.blocks(), 6);
-  for (int block = 0; block < 6; ++block) {
-    int k_blocks = 0;
-    for (int turn = 0; map.work(block, turn).exists; ++turn) k_blocks += map.work(block, turn).k_blocks;
-    EXPECT_EQ(k_blocks, 9 * 40 / 6);
+  ASSERT_EQ(map.blocks(), 5);
+  std::vector<int> k_blocks(5);
+  for (int block = 0; block < 5; ++block) {
+    for (int turn = 0; map.work(block, turn).exists; ++turn) k_blocks[block] += map.work(block, turn).k_blocks;
   }
+  // An even share would be 720. The helper hands over four times.
+  EXPECT_EQ(k_blocks, (std::vector{727, 727, 727, 727, 692}));
+  for (int owner = 0; owner < 4; ++owner) EXPECT_EQ(map.work(owner, 1).first_k_block, 0);
 }
 
 }  // namespace

@@ -21,14 +21,16 @@ struct Catalog {
 template <class Visit>
 void for_each_schedule(const Instance& instance, const Visit& visit) {
   constexpr Shape clusters[] = {{1, 1, 1}, {2, 1, 1}, {1, 2, 1}, {1, 4, 1}, {1, 1, 2},
-                                {1, 1, 3}, {1, 1, 4}, {1, 1, 8}, {2, 1, 2}};
+                                {1, 1, 3}, {1, 1, 4}, {1, 1, 6}, {1, 1, 8}, {2, 1, 2}};
   Config config = instance.config;
   config.realign = true;
   for (const bool stream_k : {false, true}) {
     for (const Shape cluster : clusters) {
       config.stream_k = stream_k;
       config.cluster = cluster;
-      if (stream_k && cluster.n > 1) continue;
+      // Stream-K is for long runs, in which only pairs that share the wider operand pay.
+      const Shape pair = config.tile.m > config.tile.n ? Shape{1, 2, 1} : Shape{2, 1, 1};
+      if (stream_k && cluster != pair && cluster != Shape{1, 1, 1}) continue;
       if (schedule_fault(instance, config) == nullptr) visit(config);
     }
   }
@@ -126,7 +128,11 @@ class SelectionCache {
 
     [[nodiscard]] std::size_t hash() const {
       auto value = reinterpret_cast<std::size_t>(catalog) + static_cast<std::size_t>(device.ordinal);
-      for (const std::int64_t size : sizes.items) value = value * 1000003 + static_cast<std::size_t>(size);
+      const auto mix = [&](auto part) { value = value * 1000003 + static_cast<std::size_t>(part); };
+      for (const std::int64_t size : sizes.items) mix(size);
+      for (const std::size_t bytes : memory.items) mix(bytes);
+      mix(b_staging);
+      mix(batch_invariant);
       return value;
     }
   };

@@ -12,43 +12,52 @@ namespace weft::detail {
 namespace fitted {
 
 // Multiply-adds on one multiprocessor, and what slows them.
-inline constexpr double wgmma_rate = 3.89e6;
-inline constexpr double mma_rate = 1.97e6;
-inline constexpr double unpacked_direct_mma_rate = 4.15e5;
-inline constexpr double wgmma_from_ring = 1.09;
-inline constexpr double any_alignment = 3.03;
-inline constexpr double through_registers = 1.92;
+inline constexpr double wgmma_rate = 3.339e6;
+inline constexpr double mma_rate = 1.858e6;
+inline constexpr double unpacked_direct_mma_rate = 3.528e5;
+inline constexpr double wgmma_from_ring = 1.135;
+inline constexpr double narrow_wgmma = 11.41;  // as if it were so much wider
+inline constexpr double lone_warpgroup = 1.181;
+inline constexpr double idle_power = 0.2383;  // the share of an idle multiprocessor's work that a higher clock makes up
+inline constexpr double any_alignment = 1.935;
+inline constexpr double through_registers = 1.872;
 
 // Bytes into one multiprocessor, and how long the first takes.
-inline constexpr double tma_rate = 1.49e5;
-inline constexpr double thread_rate = 1.59e5;
-inline constexpr double tma_latency = 0.917;
-inline constexpr double thread_latency = 1.25;
-inline constexpr double multicast_lockstep = 1.0503;
-inline constexpr double crowding = 0.804;
+inline constexpr double tma_rate = 1.366e5;
+inline constexpr double thread_rate = 7.587e4;
+inline constexpr double tma_latency = 1.259;
+inline constexpr double thread_latency = 1.462;
+inline constexpr double lockstep_along_m = 1.048;
+inline constexpr double lockstep_along_n = 1.017;
+inline constexpr double crowding = 1.982;
 
 // Bytes from memory, and what changes them.
-inline constexpr double memory_rate = 3.49e6;
-inline constexpr double reread = 0.154;
-inline constexpr double mma_ring_traffic = 0.991;
-inline constexpr double wgmma_ring_traffic = 1.09;
-inline constexpr double neighbour_gain = 0.01437;
-inline constexpr double imbalance = 0.0976;
-inline constexpr double l2_rate = 5.42e7;
-inline constexpr double overlap = 2.71;
-inline constexpr double realign_rate = 5.33e6;
+inline constexpr double memory_rate = 3.337e6;
+inline constexpr double pair_rate = 8.468e4;  // into the two multiprocessors that share a port
+inline constexpr double written = 1.64;
+inline constexpr double reread = 0.2517;
+inline constexpr double mma_ring_traffic = 0.9825;
+inline constexpr double wgmma_ring_traffic = 1.061;
+inline constexpr double neighbour_gain = 0.0263;
+inline constexpr double imbalance = 0.1513;
+inline constexpr double l2_rate = 5.594e7;
+inline constexpr double overlap = 3.758;
+inline constexpr double realign_rate = 5.356e6;
 
 // Once in a launch, or for each element of a tile.
-inline constexpr double launch = 1.34;
-inline constexpr double multicast_launch = 0.57;
-inline constexpr double workspace_launch = 0.178;
-inline constexpr double split_block = 0.181;
-inline constexpr double split_round = 3.26;
-inline constexpr double split_element = 1.6e-4;
-inline constexpr double stream_k_element = 1.35e-4;
-inline constexpr double out_of_step = 0.349;
-inline constexpr double stored_element = 7.66e-5;
-inline constexpr double last_element = 6.66e-5;
+inline constexpr double launch = 0.75;
+inline constexpr double launch_along_m = 0.517;
+inline constexpr double launch_along_n = 0.7383;
+inline constexpr double workspace_launch = 1.619;
+inline constexpr double split_launch = 0.2964;
+inline constexpr double split_block = 0.3462;
+inline constexpr double split_round = 3.003;
+inline constexpr double split_element = 0.0001349;
+inline constexpr double part_read = 6.951e-5;
+inline constexpr double part_written = 4.176e-5;
+inline constexpr double stored_element = 1.768e-5;
+inline constexpr double stored_piece = 0.1266;
+inline constexpr double last_element = 4.2e-5;
 
 }  // namespace fitted
 
@@ -56,7 +65,8 @@ inline constexpr double last_element = 6.66e-5;
 struct Occupation {
   double turns = 0;
   double k_blocks = 0;         // over all its turns
-  double stream_k_parts = 0;   // of its last tile
+  double parts_read = 0;       // from the workspace, under stream-K
+  double parts_written = 0;    // by the busiest helper
   double blocks = 0;           // that run together
   double multiprocessors = 0;  // that can take part
   double sharing = 0;          // blocks on its multiprocessor
@@ -72,12 +82,11 @@ inline Occupation occupation_of(const Dispatch& dispatch, const DeviceInfo& devi
   std::int64_t clusters = schedule.cluster.k > 1 ? min(patches, resident) : ceil_div(patches, turns);
   Occupation busiest{real(turns), real(turns) * ceil_div(schedule.k_blocks, schedule.cluster.k)};
 
-  if (const int run = StreamKWalk<>::run_length(schedule); run > 0) {
-    // Runs that straddle tiles put the blocks out of step along K, and the L2 then holds less that they share.
-    const bool straddles = 2 * (patches % resident) > resident;
-    busiest.k_blocks = real(turns - 1) * schedule.k_blocks + run * (straddles ? 1 + fitted::out_of_step : 1);
-    busiest.stream_k_parts = ceil_div(schedule.k_blocks, run) + (straddles && schedule.k_blocks % run != 0 ? 1 : 0);
-    clusters = turns > 1 ? resident : ceil_div(patches * schedule.k_blocks, run);
+  if (const LastRound last = last_round(schedule); last.patches > 0) {
+    busiest.k_blocks = real(turns - 1) * schedule.k_blocks + StreamKWalk<>::run_length(schedule);
+    busiest.parts_read = last.parts - 1;
+    busiest.parts_written = last.helper_turns;
+    clusters = turns > 1 ? resident : last.patches + last.helpers;
   }
   const int size = ClusterLayout::size_of(schedule.cluster);
   const int room = max(dispatch.kernel.resident_clusters[1] / device.multiprocessors, 1);
@@ -112,19 +121,27 @@ class CostModel {
   [[nodiscard]] bool wgmma() const { return config_.instruction == Instruction::wgmma; }
   [[nodiscard]] bool direct() const { return config_.b_staging == Staging::direct; }
   [[nodiscard]] bool b_by_threads() const { return direct() || config_.main_loop == MainLoop::multistage; }
-  [[nodiscard]] bool multicasts() const { return config_.cluster.m * config_.cluster.n > 1; }
+  [[nodiscard]] double if_multicast(double along_m, double along_n, double otherwise) const {
+    return config_.cluster.m > 1 ? along_m : config_.cluster.n > 1 ? along_n : otherwise;
+  }
   [[nodiscard]] double tile_area() const { return config_.tile.m * config_.tile.n; }
 
-  // How many times each operand is asked of the L2.
-  [[nodiscard]] double a_reads() const {
-    return static_cast<double>(ceil_div(dispatch_.schedule.tiles.n, config_.cluster.n));
-  }
+  // How many times B is asked of the L2. In the fit, A's reads cost nothing.
   [[nodiscard]] double b_reads() const {
     return static_cast<double>(ceil_div(dispatch_.schedule.tiles.m, config_.cluster.m));
   }
 
+  [[nodiscard]] double wgmma_rate() const {
+    const Shape tile = first_along_m(config_.tile, config_);
+    const double work =
+        static_cast<double>(dispatch_.schedule.tiles.m * dispatch_.schedule.tiles.n) * dispatch_.schedule.k_blocks;
+    const double room = max(busiest_.k_blocks * busiest_.sharing, 1.0) * device_.multiprocessors;
+    return fitted::wgmma_rate / (direct() ? fitted::wgmma_from_ring : 1) / (1 + fitted::narrow_wgmma / tile.n) /
+           (tile.m < 128 ? fitted::lone_warpgroup : 1) / (1 - fitted::idle_power * (1 - work / room));
+  }
+
   [[nodiscard]] double multiply_k_block() const {
-    double rate = wgmma() ? fitted::wgmma_rate / (direct() ? fitted::wgmma_from_ring : 1)
+    double rate = wgmma()                                     ? wgmma_rate()
                   : direct() && !dispatch_.instance->b.packed ? fitted::unpacked_direct_mma_rate
                                                               : fitted::mma_rate;
     if (config_.alignment < 16) {
@@ -142,39 +159,55 @@ class CostModel {
     return (busiest_.sharing + (crowded ? fitted::crowding : 0)) * rows * config_.tile.k * 2;
   }
 
+  // What it costs a warp to send its part of a tile in pieces.
+  [[nodiscard]] double pieces() const {
+    const int width = first_along_m(config_.tile, config_).n;
+    const int count = width / gcd(width, 64);
+    return count * fitted::stored_piece;
+  }
+
   [[nodiscard]] double loop() const {
     const int in_flight = (direct() ? config_.ring : config_.stages) - (wgmma() ? 1 : 0);
     const double wait = (b_by_threads() ? fitted::thread_latency : fitted::tma_latency) / in_flight;
-    const double step =
-        max(max(multiply_k_block(), load_k_block()), wait) * (multicasts() ? fitted::multicast_lockstep : 1);
+    const double step = max(max(multiply_k_block(), load_k_block()), wait) *
+                        if_multicast(fitted::lockstep_along_m, fitted::lockstep_along_n, 1);
     const double between_turns =
-        tile_area() * fitted::stored_element + (config_.cluster.k > 1 ? fitted::split_round : 0);
+        tile_area() * fitted::stored_element + pieces() + (config_.cluster.k > 1 ? fitted::split_round : 0);
     return busiest_.k_blocks * step + (busiest_.turns - 1) * between_turns;
   }
 
+  // Multiprocessors wait for memory in pairs. With a few more blocks than pairs, most of the memory's rate goes unused.
+  [[nodiscard]] double busiest_pair() const {
+    const double blocks = __builtin_ceil(2 * busiest_.blocks / device_.multiprocessors);
+    const double bytes = 2 * busiest_.k_blocks * config_.tile.n * config_.tile.k;
+    return blocks * bytes / (b_reads() * config_.cluster.m) / fitted::pair_rate;
+  }
+
   [[nodiscard]] double memory() const {
-    const double bytes = 2 * (k_ * n_ * (1 + fitted::reread * __builtin_log2(b_reads())) + m_ * k_ + m_ * n_);
+    const double bytes =
+        2 * (k_ * n_ * (1 + fitted::reread * __builtin_log2(b_reads())) + m_ * k_ + m_ * n_ * fitted::written);
     // Neighbours that multicast keeps in step read B in a pattern that the memory likes better.
     const double pattern = !direct() ? 1 - fitted::neighbour_gain * (config_.cluster.n - 1)
                            : wgmma() ? fitted::wgmma_ring_traffic
                                      : fitted::mma_ring_traffic;
     const double unevenness =
         busiest_.sharing > 1 ? busiest_.sharing * device_.multiprocessors / busiest_.blocks - 1 : 0;
-    return bytes / fitted::memory_rate * pattern * (1 + fitted::imbalance * unevenness);
+    return max(bytes / fitted::memory_rate * pattern * (1 + fitted::imbalance * unevenness), busiest_pair());
   }
 
-  [[nodiscard]] double l2() const { return 2 * k_ * (m_ * a_reads() + n_ * b_reads()) / fitted::l2_rate; }
+  [[nodiscard]] double l2() const { return 2 * k_ * n_ * b_reads() / fitted::l2_rate; }
 
   [[nodiscard]] double start_and_end() const {
-    return fitted::launch + (multicasts() ? fitted::multicast_launch : 0) + load_k_block() +
-           tile_area() * fitted::last_element;
+    return fitted::launch + if_multicast(fitted::launch_along_m, fitted::launch_along_n, 0) + load_k_block() +
+           tile_area() * fitted::last_element + pieces();
   }
 
   [[nodiscard]] double reduction() const {
     if (config_.cluster.k > 1)
-      return (config_.cluster.k - 1) * fitted::split_block + tile_area() * fitted::split_element;
-    if (busiest_.stream_k_parts == 0) return 0;
-    return fitted::workspace_launch + busiest_.stream_k_parts * tile_area() * fitted::stream_k_element;
+      return fitted::split_launch + (config_.cluster.k - 1) * fitted::split_block + tile_area() * fitted::split_element;
+    if (busiest_.parts_read == 0) return 0;
+    return fitted::workspace_launch +
+           tile_area() * (busiest_.parts_read * fitted::part_read + busiest_.parts_written * fitted::part_written);
   }
 
   [[nodiscard]] double realignment() const {

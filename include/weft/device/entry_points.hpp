@@ -65,7 +65,7 @@ inline std::string reason_for(const Selection& selection, const Problem& problem
 }
 
 inline Result<Choice> explain_selection(const Catalog& catalog, const Request& request) {
-  const Result<Choice> nothing = Choice{list_instances(catalog).back(), "C is empty, so nothing is launched"};
+  const Result<Choice> nothing = Choice{catalog.instances.back().config, "C is empty, so nothing is launched"};
   return with_problem(request, nothing, [&](const Problem& problem, DeviceKernels& device) -> Result<Choice> {
     const Result<Selection> selection = select(catalog, problem, request.options, device);
     if (!selection.ok()) return selection.status();

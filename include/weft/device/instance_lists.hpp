@@ -11,6 +11,7 @@ namespace weft::detail {
 struct ListFacts {
   OperandFacts operands;
   bool k_contiguous;  // in both A and B
+  bool c_row_major;
   bool sm80;
   bool sm90;
 };
@@ -19,7 +20,7 @@ class InstanceList {
  public:
   constexpr explicit InstanceList(const ListFacts& facts) : operands_(facts.operands) {
     const bool plain = operands_.a_plain && (operands_.b_plain || operands_.b_packed);
-    if (facts.sm90 && plain) operands_.b_packed ? add_hopper_packed() : add_hopper();
+    if (facts.sm90 && plain) operands_.b_packed ? add_hopper_packed() : add_hopper(facts.c_row_major);
     if (facts.sm80 && plain) operands_.b_packed ? add_ampere_packed() : add_ampere();
     for (const Target target : {Target::sm90, Target::sm80}) {
       if (!(target == Target::sm90 ? facts.sm90 : facts.sm80)) continue;
@@ -37,13 +38,16 @@ class InstanceList {
   static constexpr Staging direct = Staging::direct;
   static constexpr MainLoop multistage = MainLoop::multistage;
 
-  // Widths that are not powers of two fill the chip where the others leave a partial round.
-  constexpr void add_hopper() {
-    add(Target::sm90, {{.tile = {128, 256, 64}},
-                       {.tile = {128, 192, 64}},
+  // Sizes that are not powers of two fill the chip where the others leave a partial round, or fit an odd M.
+  // A warp stores whole lines of C by itself only if they run along the tile's wider side.
+  constexpr void add_hopper(bool c_row_major) {
+    add(Target::sm90, {{.tile = c_row_major ? Shape{128, 256, 64} : Shape{256, 128, 64}},
+                       {.tile = {128, 160, 64}},
+                       {.tile = {144, 128, 64}},
                        {.tile = {128, 128, 64}},
                        {.tile = {128, 96, 64}},
-                       {.tile = {128, 64, 128}},
+                       {.tile = {96, 128, 64}},
+                       {.tile = {64, 128, 64}},
                        {.tile = {64, 64, 128}},
                        {.tile = {16, 64, 128}, .resident_blocks = 2}});
   }
@@ -109,9 +113,11 @@ class InstanceList {
 
   // The fallbacks take any problem. The direct one also runs whatever the architecture flags, from sm_80 on.
   constexpr void add_shared_fallback(Target target) {
-    add(target, {{.tile = {128, 128, 64},
+    const bool hopper = target == Target::sm90;
+    add(target, {{.tile = {hopper ? 256 : 128, 128, 64},
                   .b_staging = shared,
-                  .warps = target == Target::sm90 ? Shape{8, 2, 1} : Shape{4, 2, 1},
+                  .warps = hopper ? Shape{16, 1, 1} : Shape{4, 2, 1},
+                  .first_operand = FirstOperand::a,
                   .alignment = 2}});
   }
 

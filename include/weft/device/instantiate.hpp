@@ -19,9 +19,9 @@ struct ThisUnit {
 }  // namespace
 
 template <class CallType, class Unit>
-inline constexpr InstanceList instance_list{{facts_of<CallType>,
-                                             CallType::A::rows_are_lines && CallType::B::rows_are_lines,
-                                             Unit::asks_for(Target::sm80), Unit::asks_for(Target::sm90)}};
+inline constexpr InstanceList instance_list{
+    {facts_of<CallType>, CallType::A::rows_are_lines && CallType::B::rows_are_lines,
+     CallType::template C<false>::rows_are_lines, Unit::asks_for(Target::sm80), Unit::asks_for(Target::sm90)}};
 
 template <class CallType, class Unit, int... I>
 const Catalog& catalog_of(Indices<I...>) {

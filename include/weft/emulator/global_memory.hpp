@@ -65,4 +65,9 @@ WEFT_MODEL int count_arrival(int* counter) {
   return __atomic_fetch_add(counter, 1, __ATOMIC_ACQ_REL);
 }
 
+WEFT_MODEL int read_arrivals(const int* counter) {
+  touch_global("atomic load", Route::to_registers, counter, sizeof(int), sizeof(int));
+  return __atomic_load_n(counter, __ATOMIC_ACQUIRE);
+}
+
 }  // namespace weft::detail::emulation

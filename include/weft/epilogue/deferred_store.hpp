@@ -39,12 +39,16 @@ class DeferredStore : public StagedStore<Tiled, Operand> {
     return this->aligned() || (resumes_unaligned && k_blocks >= Staged::pieces);
   }
 
-  // Takes make(i) for each piece i. What will not fit into `k_blocks` calls of resume leaves now.
+  // Takes make(i) for each piece i.
   template <class Make>
-  WEFT_DEVICE void defer(const Corner& corner, int k_blocks, const Make& make) {
+  WEFT_DEVICE void put_aside(const Make& make) {
     this->stage_all(make);
     WEFT_UNROLL
     for (int i = 0; i < held_pieces; ++i) held_[i] = make(Staged::buffers + i);
+  }
+
+  // Follows put_aside. What will not fit into `k_blocks` calls of resume leaves now.
+  WEFT_DEVICE void send_over(int k_blocks, const Corner& corner) {
     corner_ = corner;
     WEFT_NO_UNROLL
     for (waiting_ = Staged::pieces; waiting_ > k_blocks;) send_next<true>();

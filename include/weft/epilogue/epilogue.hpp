@@ -62,8 +62,7 @@ class Epilogue {
                         ((Tiled::swapped ? work.m : work.n) * Tiled::second_warps + place.second) * pieces_across};
     if constexpr (defers) {
       if (!reduction_.splits(work) && options_.beta == 0 && store_.accepts(work.next_k_blocks)) {
-        store_.defer(corner, work.next_k_blocks, [&](int piece) { return finished(scaled(sums, piece)); });
-        return;
+        return defer(sums, work, corner);
       }
     }
     write_by_pieces(sums, work, corner);
@@ -83,6 +82,16 @@ class Epilogue {
   using Corner = PieceCorner<Tiled, Store::piece_width>;
   static constexpr bool defers = std::is_same_v<Store, DeferredStore<Tiled, C>>;
 
+  // The tensor cores idle meanwhile, so the plainest GEMM skips even the multiplication: 2% of the time if K is 512.
+  WEFT_DEVICE void defer(const typename Tiled::Accumulators& sums, const Work& work, const Corner& corner) {
+    if (std::is_same_v<Function, Identity> && !Tiled::has_ring && options_.alpha == 1) {
+      store_.put_aside([&](int piece) { return finished(piece_of(sums, piece)); });
+    } else {
+      store_.put_aside([&](int piece) { return finished(scaled(piece_of(sums, piece))); });
+    }
+    store_.send_over(work.next_k_blocks, corner);
+  }
+
   // This loop stays rolled, so the reduction, the loads of C and the stores are compiled once and not for each piece.
   WEFT_DEVICE void write_by_pieces(const typename Tiled::Accumulators& sums, const Work& work, const Corner& corner) {
     const int group = warp_ % Tiled::plane_warps / Store::group_warps;
@@ -91,7 +100,7 @@ class Epilogue {
     WEFT_NO_UNROLL
     for (int piece = 0; piece < pieces; ++piece) {
       if (!deal.includes(group * pieces + piece)) continue;
-      Floats result = reduced(sums, work, piece);
+      Floats result = scaled(reduction_.template total<values>(sums, piece, work));
       if (options_.beta != 0) {
         const Floats old = to_floats(store_.read(corner.down(piece), corner.across(piece)));
         WEFT_UNROLL
@@ -102,37 +111,17 @@ class Epilogue {
     reduction_.retire();
   }
 
-  WEFT_DEVICE Floats reduced(const typename Tiled::Accumulators& sums, const Work& work, int piece) const {
-    if constexpr (Reduction::possible) {
-      if (reduction_.splits(work)) return scaled(reduction_.template total<values>(piece, work));
-    }
-    return pick(sums, piece);
-  }
-
   WEFT_DEVICE Floats scaled(Floats piece) const {
     WEFT_UNROLL
     for (int i = 0; i < values; ++i) piece[i] *= options_.alpha;
     return piece;
   }
 
-  WEFT_DEVICE Floats scaled(const typename Tiled::Accumulators& sums, int piece) const {
+  WEFT_DEVICE static Floats piece_of(const typename Tiled::Accumulators& sums, int piece) {
     Floats result;
     WEFT_UNROLL
     for (int i = 0; i < values; ++i) result[i] = sums[piece / pieces_across][piece % pieces_across * values + i];
-    return scaled(result);
-  }
-
-  // Registers cannot be indexed at run time, so each piece has a branch. The pins keep the branches apart.
-  WEFT_DEVICE Floats pick(const typename Tiled::Accumulators& sums, int wanted) const {
-    Floats picked = scaled(sums, 0);
-    WEFT_UNROLL
-    for (int piece = 1; piece < pieces; ++piece) {
-      if (piece != wanted) continue;
-      picked = scaled(sums, piece);
-      WEFT_UNROLL
-      for (int i = 0; i < values; ++i) pin_register(picked[i]);
-    }
-    return picked;
+    return result;
   }
 
   WEFT_DEVICE typename Store::Piece finished(Floats piece) const {

@@ -1,7 +1,7 @@
 // Adds up a tile whose K was split: over a block's warps, a cluster's blocks, or clusters that meet in the workspace.
 //
 // Every part leaves its sums in memory just as its lanes hold them. The tile is then dealt out in units, and a unit's
-// owner adds the parts in K order, so the result does not depend on who finished first.
+// owner adds the parts in a fixed order, so the result does not depend on who finished first.
 #pragma once
 
 #include <weft/block/cluster.hpp>
@@ -47,9 +47,7 @@ class KReduction {
     }
   };
 
-  WEFT_DEVICE bool splits(const Work& work) const {
-    return Tiled::k_warps > 1 || cluster_parts() > 1 || in_workspace(work);
-  }
+  WEFT_DEVICE bool splits(const Work& work) const { return in_shared_memory() || in_workspace(work); }
 
   // All multiplying threads call this, and later retire.
   WEFT_DEVICE Deal publish(const typename Tiled::Accumulators& sums, const Work& work) const {
@@ -70,17 +68,23 @@ class KReduction {
 
   // The totals of this lane's values [piece * Values, (piece + 1) * Values).
   template <int Values>
-  WEFT_DEVICE Array<float, Values> total(int piece, const Work& work) const {
+  WEFT_DEVICE Array<float, Values> total(const typename Tiled::Accumulators& sums, int piece, const Work& work) const {
     Array<float, Values> totals{};
     const int first_quad = piece * (Values / 4);
-    if (in_workspace(work)) {
+    if (!in_shared_memory()) {
       WEFT_NO_UNROLL
-      for (int slot = 0; slot < work.slots; ++slot) {
-        add(totals, in_slot(work.first_slot + slot).stepped(0, first_quad, 0), [](auto quad) { return load(quad); });
+      for (int slot = 0; slot < (through_workspace ? work.slots : 1); ++slot) {
+        if (!through_workspace || work.first_slot + slot == work.own_slot) {
+          add_own(totals, sums, piece);
+        } else if constexpr (through_workspace) {
+          add(totals, in_slot(work.first_slot + slot).stepped(0, first_quad, 0), [](auto quad) { return load(quad); });
+        }
       }
     } else if constexpr (through_shared) {
+      // Each block starts with its own part. If all went in K order, they would queue at one block after another.
       WEFT_NO_UNROLL
-      for (int block = 0; block < cluster_parts(); ++block) {
+      for (int i = cluster_.at.k; i < cluster_.at.k + cluster_parts(); ++i) {
+        const int block = i < cluster_parts() ? i : i - cluster_parts();
         WEFT_UNROLL
         for (int k = 0; k < Tiled::k_warps; ++k) {
           const int warp = k * Tiled::plane_warps + warp_ % Tiled::plane_warps;
@@ -103,14 +107,21 @@ class KReduction {
  private:
   WEFT_DEVICE static void sync_multipliers() { sync_threads(multipliers_barrier, Tiled::threads); }
   WEFT_DEVICE static bool in_workspace(const Work& work) { return through_workspace && work.slots > 1; }
+  WEFT_DEVICE bool in_shared_memory() const { return Tiled::k_warps > 1 || cluster_parts() > 1; }
   WEFT_DEVICE int cluster_parts() const { return through_cluster ? cluster_.shape.k : 1; }
 
+  // No block waits for another cluster: the last to arrive finishes the whole tile.
   WEFT_DEVICE Deal publish_in_workspace(const typename Tiled::Accumulators& sums, const Work& work) const {
+    int* counter = workspace_.counters + work.first_slot;
+    const auto is_last = [&](const auto& count) {
+      return sync_threads_any(multipliers_barrier, Tiled::threads,
+                              thread_index() == 0 && count(counter) == work.slots - 1);
+    };
+    // The first part is meant to be the longest, so it looks before it writes.
+    if (work.own_slot == work.first_slot && is_last([](int* arrived) { return read_arrivals(arrived); })) return {1, 0};
     put(sums, in_slot(work.own_slot));
     sync_multipliers();
-    // No block waits for another cluster: the last to arrive finishes the whole tile.
-    const bool last = thread_index() == 0 && count_arrival(workspace_.counters + work.first_slot) == work.slots - 1;
-    return {1, sync_threads_any(multipliers_barrier, Tiled::threads, last) ? 0 : 1};
+    return {1, is_last([](int* arrived) { return count_arrival(arrived); }) ? 0 : 1};
   }
 
   // Both are (warp, quad, lane, value).
@@ -140,6 +151,18 @@ class KReduction {
     for (int quad = 0; quad < quads; ++quad) {
       const float* v = &sums[quad / (Tiled::width / 8)][quad % (Tiled::width / 8) * 4];
       store(first.stepped(0, quad, 0), from_floats<float, 4>({v[0], v[1], v[2], v[3]}));
+    }
+  }
+
+  // Registers cannot be indexed at run time, so each piece has a branch. The pins keep the branches apart.
+  template <int Values>
+  WEFT_DEVICE static void add_own(Array<float, Values>& totals, const typename Tiled::Accumulators& sums, int wanted) {
+    constexpr int across = Tiled::width / 2 / Values;
+    WEFT_UNROLL
+    for (int piece = 0; piece < Tiled::repeats * across; ++piece) {
+      if (piece != wanted) continue;
+      WEFT_UNROLL
+      for (int i = 0; i < Values; ++i) pin_register(totals[i] += sums[piece / across][piece % across * Values + i]);
     }
   }
 

@@ -93,7 +93,6 @@ class StagedStore {
   WEFT_DEVICE void stage_next(const Piece& piece) const {
     claim_buffers<1>();
     fragment_in(buffer()).template write<Tiled::target>(piece);
-    publish();
   }
 
   // Fills buffer i with make(i), and makes the first one the next to be sent.
@@ -102,13 +101,14 @@ class StagedStore {
     claim_buffers<buffers>();
     WEFT_UNROLL
     for (int i = 0; i < buffers; ++i) fragment_in(shared_ + i * Tile::size).template write<Tiled::target>(make(i));
-    publish();
     next_ = 0;
   }
 
   // Moves the next buffer to C.
   template <bool KnownAligned = false>
   WEFT_DEVICE void send(std::int64_t down, std::int64_t across) {
+    if constexpr (has_tma) fence_async_proxy();
+    sync_group();
     const std::int64_t line = line_tile(down, across);
     const std::int64_t element = element_tile(down, across);
     if (!KnownAligned && !aligned()) {
@@ -132,11 +132,6 @@ class StagedStore {
     } else {
       sync_threads(first_group_barrier + group_, group_warps * warp_size);
     }
-  }
-
-  WEFT_DEVICE void publish() const {
-    if constexpr (has_tma) fence_async_proxy();
-    sync_group();
   }
 
   template <int Count>

@@ -142,6 +142,13 @@ WEFT_DEVICE int count_arrival(int* counter) {
   return before;
 }
 
+// Reads such a counter, and acquires.
+WEFT_DEVICE int read_arrivals(const int* counter) {
+  int count = 0;
+  asm volatile("ld.acquire.gpu.global.s32 %0, [%1];" : "=r"(count) : "l"(counter) : "memory");
+  return count;
+}
+
 // Starts a copy of 4, 8 or 16 bytes to shared memory. Unless valid, it reads nothing and writes zeros.
 template <int Bytes, class T>
 WEFT_DEVICE void copy_async(void* to, const T* base, std::int64_t offset, bool valid) {
