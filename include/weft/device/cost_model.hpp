@@ -12,52 +12,51 @@ namespace weft::detail {
 namespace fitted {
 
 // Multiply-adds on one multiprocessor, and what slows them.
-inline constexpr double wgmma_rate = 3.339e6;
-inline constexpr double mma_rate = 1.858e6;
-inline constexpr double unpacked_direct_mma_rate = 3.528e5;
-inline constexpr double wgmma_from_ring = 1.135;
-inline constexpr double narrow_wgmma = 11.41;  // as if it were so much wider
-inline constexpr double lone_warpgroup = 1.181;
-inline constexpr double idle_power = 0.2383;  // the share of an idle multiprocessor's work that a higher clock makes up
-inline constexpr double any_alignment = 1.935;
-inline constexpr double through_registers = 1.872;
+inline constexpr double wgmma_rate = 3.629e6;
+inline constexpr double mma_rate = 2.318e6;
+inline constexpr double unpacked_direct_mma_rate = 3.137e5;
+inline constexpr double wgmma_from_ring = 1.209;
+inline constexpr double narrow_wgmma = 10.63;  // as if it were so much wider
+inline constexpr double idle_power = 0.1306;  // the share of an idle multiprocessor's work that a higher clock makes up
+inline constexpr double any_alignment = 1.999;
+inline constexpr double through_registers = 1.961;
 
 // Bytes into one multiprocessor, and how long the first takes.
-inline constexpr double tma_rate = 1.366e5;
-inline constexpr double thread_rate = 7.587e4;
-inline constexpr double tma_latency = 1.259;
-inline constexpr double thread_latency = 1.462;
-inline constexpr double lockstep_along_m = 1.048;
-inline constexpr double lockstep_along_n = 1.017;
-inline constexpr double crowding = 1.982;
+inline constexpr double tma_rate = 1.387e5;
+inline constexpr double thread_rate = 7.211e4;
+inline constexpr double tma_latency = 1.119;
+inline constexpr double thread_latency = 1.507;
+inline constexpr double lockstep_along_m = 1.063;
+inline constexpr double lockstep_along_n = 1.009;
+inline constexpr double crowding = 2.013;
 
 // Bytes from memory, and what changes them.
-inline constexpr double memory_rate = 3.337e6;
-inline constexpr double pair_rate = 8.468e4;  // into the two multiprocessors that share a port
-inline constexpr double written = 1.64;
-inline constexpr double reread = 0.2517;
-inline constexpr double mma_ring_traffic = 0.9825;
-inline constexpr double wgmma_ring_traffic = 1.061;
-inline constexpr double neighbour_gain = 0.0263;
-inline constexpr double imbalance = 0.1513;
-inline constexpr double l2_rate = 5.594e7;
-inline constexpr double overlap = 3.758;
-inline constexpr double realign_rate = 5.356e6;
+inline constexpr double memory_rate = 3.395e6;
+inline constexpr double pair_rate = 7.973e4;  // into the two multiprocessors that share a port
+inline constexpr double reread = 0.2869;
+inline constexpr double mma_ring_traffic = 0.9407;
+inline constexpr double wgmma_ring_traffic = 1.054;
+inline constexpr double neighbour_gain = 0.01711;
+inline constexpr double imbalance = 0.3135;
+inline constexpr double a_l2_rate = 1.249e7;
+inline constexpr double b_l2_rate = 5.003e7;
+inline constexpr double overlap = 3.434;
+inline constexpr double realign_rate = 5.293e6;
 
 // Once in a launch, or for each element of a tile.
-inline constexpr double launch = 0.75;
-inline constexpr double launch_along_m = 0.517;
-inline constexpr double launch_along_n = 0.7383;
-inline constexpr double workspace_launch = 1.619;
-inline constexpr double split_launch = 0.2964;
-inline constexpr double split_block = 0.3462;
-inline constexpr double split_round = 3.003;
-inline constexpr double split_element = 0.0001349;
-inline constexpr double part_read = 6.951e-5;
-inline constexpr double part_written = 4.176e-5;
-inline constexpr double stored_element = 1.768e-5;
-inline constexpr double stored_piece = 0.1266;
-inline constexpr double last_element = 4.2e-5;
+inline constexpr double launch = 0.6135;
+inline constexpr double first_multiply = 0.1726;
+inline constexpr double multicast_launch = 0.5516;
+inline constexpr double workspace_launch = 2.13;
+inline constexpr double split_doubling = 1.165;
+inline constexpr double split_doubling_mma = 0.6585;
+inline constexpr double split_round = 3.072;
+inline constexpr double split_element = 5.811e-5;
+inline constexpr double part_read = 6.772e-5;
+inline constexpr double part_written = 4.971e-5;
+inline constexpr double stored_element = 1.542e-5;
+inline constexpr double stored_piece = 0.1474;
+inline constexpr double last_element = 5.771e-5;
 
 }  // namespace fitted
 
@@ -110,34 +109,35 @@ class CostModel {
         n_(static_cast<double>(problem.n)),
         k_(static_cast<double>(problem.k)) {}
 
-  // The blocks' own loops and the memory that they share overlap, but not perfectly.
+  // The blocks' own loops, the memory and the L2 overlap, but not perfectly.
   [[nodiscard]] double microseconds() const {
-    const auto power = [](double base, double exponent) { return __builtin_pow(base, exponent); };
-    return power(power(loop(), fitted::overlap) + power(memory(), fitted::overlap), 1 / fitted::overlap) + l2() +
-           start_and_end() + reduction() + realignment();
+    const auto term = [](double time) { return __builtin_pow(time, fitted::overlap); };
+    const double streaming = __builtin_pow(term(loop()) + term(memory()) + term(a_from_l2()), 1 / fitted::overlap);
+    return streaming + b_from_l2() + start_and_end() + reduction() + realignment();
   }
 
  private:
   [[nodiscard]] bool wgmma() const { return config_.instruction == Instruction::wgmma; }
   [[nodiscard]] bool direct() const { return config_.b_staging == Staging::direct; }
   [[nodiscard]] bool b_by_threads() const { return direct() || config_.main_loop == MainLoop::multistage; }
-  [[nodiscard]] double if_multicast(double along_m, double along_n, double otherwise) const {
-    return config_.cluster.m > 1 ? along_m : config_.cluster.n > 1 ? along_n : otherwise;
-  }
+  [[nodiscard]] bool multicasts() const { return config_.cluster.m * config_.cluster.n > 1; }
+  [[nodiscard]] int width() const { return first_along_m(config_.tile, config_).n; }
   [[nodiscard]] double tile_area() const { return config_.tile.m * config_.tile.n; }
 
-  // How many times B is asked of the L2. In the fit, A's reads cost nothing.
+  // How many times each operand is asked of the L2.
+  [[nodiscard]] double a_reads() const {
+    return static_cast<double>(ceil_div(dispatch_.schedule.tiles.n, config_.cluster.n));
+  }
   [[nodiscard]] double b_reads() const {
     return static_cast<double>(ceil_div(dispatch_.schedule.tiles.m, config_.cluster.m));
   }
 
   [[nodiscard]] double wgmma_rate() const {
-    const Shape tile = first_along_m(config_.tile, config_);
-    const double work =
-        static_cast<double>(dispatch_.schedule.tiles.m * dispatch_.schedule.tiles.n) * dispatch_.schedule.k_blocks;
-    const double room = max(busiest_.k_blocks * busiest_.sharing, 1.0) * device_.multiprocessors;
-    return fitted::wgmma_rate / (direct() ? fitted::wgmma_from_ring : 1) / (1 + fitted::narrow_wgmma / tile.n) /
-           (tile.m < 128 ? fitted::lone_warpgroup : 1) / (1 - fitted::idle_power * (1 - work / room));
+    const Schedule& schedule = dispatch_.schedule;
+    const double work = static_cast<double>(schedule.tiles.m * schedule.tiles.n) * schedule.k_blocks;
+    const double idle = 1 - work / (max(busiest_.k_blocks * busiest_.sharing, 1.0) * device_.multiprocessors);
+    return fitted::wgmma_rate / (direct() ? fitted::wgmma_from_ring : 1) / (1 + fitted::narrow_wgmma / width()) /
+           (1 - fitted::idle_power * idle);
   }
 
   [[nodiscard]] double multiply_k_block() const {
@@ -160,17 +160,15 @@ class CostModel {
   }
 
   // What it costs a warp to send its part of a tile in pieces.
-  [[nodiscard]] double pieces() const {
-    const int width = first_along_m(config_.tile, config_).n;
-    const int count = width / gcd(width, 64);
-    return count * fitted::stored_piece;
-  }
+  [[nodiscard]] double pieces() const { return width() * fitted::stored_piece / gcd(width(), 64); }
 
   [[nodiscard]] double loop() const {
     const int in_flight = (direct() ? config_.ring : config_.stages) - (wgmma() ? 1 : 0);
     const double wait = (b_by_threads() ? fitted::thread_latency : fitted::tma_latency) / in_flight;
-    const double step = max(max(multiply_k_block(), load_k_block()), wait) *
-                        if_multicast(fitted::lockstep_along_m, fitted::lockstep_along_n, 1);
+    const double lockstep = config_.cluster.m > 1 ? fitted::lockstep_along_m
+                            : multicasts()        ? fitted::lockstep_along_n
+                                                  : 1;
+    const double step = max(max(multiply_k_block(), load_k_block()), wait) * lockstep;
     const double between_turns =
         tile_area() * fitted::stored_element + pieces() + (config_.cluster.k > 1 ? fitted::split_round : 0);
     return busiest_.k_blocks * step + (busiest_.turns - 1) * between_turns;
@@ -184,8 +182,7 @@ class CostModel {
   }
 
   [[nodiscard]] double memory() const {
-    const double bytes =
-        2 * (k_ * n_ * (1 + fitted::reread * __builtin_log2(b_reads())) + m_ * k_ + m_ * n_ * fitted::written);
+    const double bytes = 2 * (k_ * n_ * (1 + fitted::reread * __builtin_log2(b_reads())) + m_ * k_ + m_ * n_);
     // Neighbours that multicast keeps in step read B in a pattern that the memory likes better.
     const double pattern = !direct() ? 1 - fitted::neighbour_gain * (config_.cluster.n - 1)
                            : wgmma() ? fitted::wgmma_ring_traffic
@@ -195,16 +192,20 @@ class CostModel {
     return max(bytes / fitted::memory_rate * pattern * (1 + fitted::imbalance * unevenness), busiest_pair());
   }
 
-  [[nodiscard]] double l2() const { return 2 * k_ * n_ * b_reads() / fitted::l2_rate; }
+  // Neighbouring blocks read the same B, which costs the L2 much less than their different rows of A.
+  [[nodiscard]] double a_from_l2() const { return 2 * k_ * m_ * a_reads() / fitted::a_l2_rate; }
+  [[nodiscard]] double b_from_l2() const { return 2 * k_ * n_ * b_reads() / fitted::b_l2_rate; }
 
   [[nodiscard]] double start_and_end() const {
-    return fitted::launch + if_multicast(fitted::launch_along_m, fitted::launch_along_n, 0) + load_k_block() +
-           tile_area() * fitted::last_element + pieces();
+    return fitted::launch + (multicasts() ? fitted::multicast_launch : 0) + load_k_block() +
+           fitted::first_multiply * multiply_k_block() + tile_area() * fitted::last_element + pieces();
   }
 
   [[nodiscard]] double reduction() const {
-    if (config_.cluster.k > 1)
-      return fitted::split_launch + (config_.cluster.k - 1) * fitted::split_block + tile_area() * fitted::split_element;
+    if (config_.cluster.k > 1) {
+      return __builtin_log2(config_.cluster.k) * (wgmma() ? fitted::split_doubling : fitted::split_doubling_mma) +
+             tile_area() * fitted::split_element;
+    }
     if (busiest_.parts_read == 0) return 0;
     return fitted::workspace_launch +
            tile_area() * (busiest_.parts_read * fitted::part_read + busiest_.parts_written * fitted::part_written);
