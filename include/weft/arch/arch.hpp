@@ -1,11 +1,18 @@
-// Chooses the back end. Each offers the same functions, which cuda/ documents.
+// Chooses the back end. Each declares the same functions. cuda/ documents them, and hip/ those that only AMD has.
 #pragma once
 
 #include <weft/arch/types.hpp>
 
 #if defined(WEFT_EMULATE)
 #include <weft/arch/emulated/backend.hpp>
+#elif defined(__HIP__)
+#include <weft/arch/hip/absent.hpp>
+#include <weft/arch/hip/execution.hpp>
+#include <weft/arch/hip/memory.hpp>
+#include <weft/arch/hip/mfma.hpp>
+#include <weft/arch/hip/runtime.hpp>
 #elif defined(__CUDACC__)
+#include <weft/arch/cuda/absent.hpp>
 #include <weft/arch/cuda/barrier.hpp>
 #include <weft/arch/cuda/execution.hpp>
 #include <weft/arch/cuda/memory.hpp>
@@ -14,5 +21,5 @@
 #include <weft/arch/cuda/tma.hpp>
 #include <weft/arch/cuda/wgmma.hpp>
 #else
-#error "Weft's kernels need nvcc, or -DWEFT_EMULATE=sm90 (or sm80) to run on the CPU"
+#error "Weft's kernels need nvcc, a HIP compiler, or -DWEFT_EMULATE=sm90 (sm80, gfx90a, gfx942) to run on the CPU"
 #endif

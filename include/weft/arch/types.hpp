@@ -3,27 +3,14 @@
 
 #include <cstdint>
 
+#include <weft/arch/targets.hpp>
 #include <weft/core/array.hpp>
+#include <weft/core/buffer.hpp>
 #include <weft/core/config.hpp>
 
-namespace weft {
-
-inline constexpr int warp_size = 32;
-
-namespace detail {
+namespace weft::detail {
 
 inline constexpr int warps_per_warpgroup = 4;
-
-// The most dynamic shared memory that a block can have on the best GPU of a target.
-WEFT_HOST_DEVICE constexpr int shared_capacity(Target target) { return (target == Target::sm90 ? 227 : 163) * 1024; }
-
-// The same on the least GPU of a target: sm86 and sm89 have 99 KB.
-WEFT_HOST_DEVICE constexpr int portable_shared_capacity(Target target) {
-  return (target == Target::sm90 ? 227 : 99) * 1024;
-}
-
-// What each resident block costs beyond its own allocation.
-inline constexpr int shared_bytes_reserved = 1024;
 
 // The swizzle of TMA and wgmma is a function of the address, and repeats after this many bytes.
 inline constexpr int shared_alignment = 1024;
@@ -66,9 +53,10 @@ inline constexpr int max_cluster_blocks = 8;
 
 struct DeviceInfo {
   int ordinal = 0;
-  int capability = 0;  // 90 for Hopper
+  int capability = 0;  // 90 for sm_90, and 0x942 for gfx942
   int multiprocessors = 0;
   int shared_bytes = 0;  // the most that a block can have
+  int dies = 1;  // each has an L2 of its own, and consecutive blocks go round them
 
   friend bool operator==(const DeviceInfo&, const DeviceInfo&) = default;
 };
@@ -89,5 +77,4 @@ struct LoadedKernel {
   Array<int, max_cluster_blocks + 1> resident_clusters{};
 };
 
-}  // namespace detail
-}  // namespace weft
+}  // namespace weft::detail

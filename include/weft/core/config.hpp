@@ -6,20 +6,22 @@
 namespace weft {
 
 enum class Target : std::uint8_t {
-  automatic,  // the newest one that the translation unit is compiled for
+  automatic,  // sm90 if the translation unit is compiled for it, and else the vendor's oldest
   sm80,       // runs on every later NVIDIA GPU too
   sm90,       // Hopper alone, and only if compiled for sm_90a
+  gfx90a,     // runs on gfx942 and gfx950 too
+  gfx942,     // runs on gfx950 too
 };
 
 // The way between global memory and the matrix unit's registers.
 enum class Staging : std::uint8_t { automatic, shared, direct };
 
-enum class Instruction : std::uint8_t { automatic, mma_sync, wgmma };
+enum class Instruction : std::uint8_t { automatic, mma_sync, wgmma, mfma_16x16, mfma_32x32 };
 
 enum class MainLoop : std::uint8_t { automatic, multistage, warp_specialised };
 
-// A matrix instruction's two operands differ: only the first can come from registers under wgmma, and only the second
-// can be as narrow as 8 rows.
+// A matrix instruction's two operands differ: only the first can come from registers under wgmma, and a lane's
+// neighbouring sums run along the second, which on NVIDIA can be as narrow as 8 rows.
 enum class FirstOperand : std::uint8_t { automatic, a, b };
 
 struct Shape {
@@ -35,7 +37,7 @@ struct Config {
   Shape tile = {128, 128, 64};  // what a block multiplies in one step of its main loop
   Staging b_staging = Staging::automatic;
   int stages = 0;  // K blocks that shared memory holds
-  int ring = 0;    // K blocks that a direct operand holds in registers
+  int ring = 0;    // K blocks that a direct operand holds in registers; on AMD a shared one too
   Target target = Target::automatic;
   Shape warps = {};  // how the multiplying warps divide the tile
   Staging a_staging = Staging::automatic;

@@ -21,6 +21,9 @@ WEFT_DEVICE void sync_warp() { __syncwarp(); }
 
 namespace detail {
 
+// As sync_block, but it need order only the accesses to shared memory, so global loads stay in flight.
+WEFT_DEVICE void sync_shared() { __syncthreads(); }
+
 // Waits at one of the barriers 1 to 15 until `threads` threads, in whole warps, have reached it.
 WEFT_DEVICE void sync_threads(int barrier, int threads) {
   asm volatile("bar.sync %0, %1;" ::"r"(barrier), "r"(threads) : "memory");

@@ -1,0 +1,14 @@
+// What only AMD has. Templates name these in branches that NVIDIA's targets discard, so they are never defined.
+#pragma once
+
+#include <weft/arch/types.hpp>
+
+namespace weft::detail {
+
+template <class T, int Size, int Count>
+__device__ void mfma(float* d, const Array<std::uint32_t, Count>& a, const Array<std::uint32_t, Count>& b);
+
+template <int Mfmas, int GlobalLoads, int SharedStores>
+__device__ void interleave_with_mfmas();
+
+}  // namespace weft::detail

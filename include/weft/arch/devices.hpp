@@ -1,0 +1,35 @@
+// Which GPUs run which targets.
+#pragma once
+
+#include <string>
+
+#include <weft/arch/types.hpp>
+#include <weft/core/status.hpp>
+
+namespace weft::detail {
+
+// Such as sm_90 or gfx942.
+inline std::string architecture_name(const DeviceInfo& device) {
+  if (!for_amd) return text("sm_", device.capability);
+  std::string digits;
+  for (int rest = device.capability; rest > 0; rest /= 16) digits.insert(digits.begin(), "0123456789abcdef"[rest % 16]);
+  return text("gfx", digits);
+}
+
+inline Status check_target(Target target, const DeviceInfo& device) {
+  const int capability = device.capability;
+  const auto refusal = [&](const auto&... why) {
+    return unsupported("this GPU is ", architecture_name(device), ", but ", why...);
+  };
+  if (for_amd) {
+    if (capability == 0x942 || capability == 0x950) return {};
+    if (capability != 0x90a) return refusal("Weft needs gfx90a, gfx942 or gfx950");
+    return target == Target::gfx90a ? Status{} : refusal("the kernel's target is gfx942: use Target::gfx90a");
+  }
+  if (capability < 80) return refusal("Weft needs sm_80 or later");
+  if (target != Target::sm90 || capability == 90) return {};
+  return refusal("the kernel's target is sm90: use Target::sm80 with -gencode=arch=compute_", capability, ",code=sm_",
+                 capability);
+}
+
+}  // namespace weft::detail
