@@ -1,11 +1,14 @@
-// Matrix atoms: one warp's 16 x Width x K product, and which lane holds which element of it.
+// Matrix atoms: one warp's rows x Width x K product, and which lane holds which element of it.
 //
 // Both operands are seen as (rows, K), and the accumulator as (first operand's rows, second operand's rows). A layout
 // is a function that turns any such descriptor into (tile down, tile across, lane, value). Feeds, pack and the
 // epilogues are derived from these, and know no lane layout of their own.
 #pragma once
 
+#include <type_traits>
+
 #include <weft/arch/arch.hpp>
+#include <weft/arch/mfma_atom.hpp>
 #include <weft/core/descriptor.hpp>
 
 namespace weft::detail {
@@ -14,12 +17,13 @@ using Two = Constant<2>;
 using Four = Constant<4>;
 using Eight = Constant<8>;
 
-inline constexpr int atom_rows = 16;
-
-// The hardware's layouts, which are made of the 8 x 8 matrices of ldmatrix: a lane is (row, pair of columns).
+// NVIDIA's layouts, which are made of the 8 x 8 matrices of ldmatrix: a lane is (row, pair of columns).
 struct MatrixLayouts {
+  static constexpr int rows = 16;
+  static constexpr int least_width = 8;  // divides every Width
   static constexpr int k = 16;
   static constexpr bool made_of_matrices = true;
+  static constexpr bool in_usual_k_order = true;  // so it gives the same bits as the vendor's other such atoms
 
   template <int Width, Descriptor D>
   WEFT_HOST_DEVICE static constexpr auto accumulator(const D& d) {
@@ -40,7 +44,16 @@ struct MatrixLayouts {
         transform(d, unmerge(Rest{}, Constant<Width / 8>{}, Eight{}), unmerge(Rest{}, Two{}, Four{}, Two{}));
     return transform(reorder<0, 3, 2, 5, 1, 4, 6>(split), pass_through<2>(), merge<2>(), merge<3>());
   }
+
+  template <Descriptor D>
+  WEFT_HOST_DEVICE static constexpr auto undo_first(const D& tiles) {
+    const auto split = transform(tiles, pass_through<2>(), unmerge(Eight{}, Four{}), unmerge(Two{}, Two{}, Two{}));
+    return transform(reorder<0, 5, 2, 1, 4, 3, 6>(split), merge<3>(), merge<4>());
+  }
 };
+
+// A packed B is this atom's first operand.
+using PackedLayouts = std::conditional_t<for_amd, MfmaLayouts<16, 2>, MatrixLayouts>;
 
 template <class T>
 struct MmaSync : MatrixLayouts {
@@ -58,8 +71,11 @@ struct MmaSync : MatrixLayouts {
 // a quarter of a warp reads from swizzled shared memory lie in different banks.
 template <class T>
 struct WideMmaSync {
+  static constexpr int rows = 16;
+  static constexpr int least_width = 8;
   static constexpr int k = 32;
   static constexpr bool made_of_matrices = false;
+  static constexpr bool in_usual_k_order = false;
   static constexpr bool asynchronous = false;
 
   template <int Width, Descriptor D>

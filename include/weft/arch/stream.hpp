@@ -1,7 +1,7 @@
 // The runtime's stream type, named without including the runtime.
 #pragma once
 
-struct CUstream_st;  // NOLINT(readability-identifier-naming)
+struct CUstream_st;   // NOLINT(readability-identifier-naming)
 struct ihipStream_t;  // NOLINT(readability-identifier-naming)
 
 namespace weft {

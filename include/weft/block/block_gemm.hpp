@@ -13,6 +13,11 @@ class BlockGemm {
   // When accumulate returns, this many of the newest K blocks may still be in use.
   static constexpr int lag = Atom::asynchronous ? 1 : 0;
 
+  // For each K block.
+  WEFT_HOST_DEVICE static constexpr int mfmas() {
+    return Tiled::k_steps * Tiled::repeats * Tiled::width / Atom::least_width * Atom::instructions;
+  }
+
   WEFT_DEVICE void begin() {
     if constexpr (Atom::asynchronous) {
       k_blocks_ = 0;
@@ -71,7 +76,7 @@ class BlockGemm {
     WEFT_UNROLL
     for (int i = 0; i < Tiled::repeats; ++i) {
       WEFT_UNROLL
-      for (int j = 0; j < Tiled::width / 2; ++j) pin_register(sums_[i][j]);
+      for (int j = 0; j < Tiled::sums; ++j) pin_register(sums_[i][j]);
     }
   }
 

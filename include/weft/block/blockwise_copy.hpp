@@ -51,11 +51,13 @@ class BlockwiseCopy {
 
   // The two halves of a copy through registers, so that other work can come between them.
   template <int Count = count>
-  WEFT_DEVICE Array<Vector, Count> fetch() const {
+  WEFT_DEVICE Array<Vector, Count> fetch(bool wanted = true) const {
     Array<Vector, Count> held;
     Walk<Source> from(from_);
     WEFT_UNROLL
-    for (int i = 0; i < Count; ++i) held[i] = detail::load_if<detail::Reuse::expected>(in_tile(i), from.take(i));
+    for (int i = 0; i < Count; ++i) {
+      held[i] = detail::load_if<detail::Reuse::expected>(detail::both(wanted, in_tile(i)), from.take(i));
+    }
     return held;
   }
 
@@ -71,11 +73,11 @@ class BlockwiseCopy {
     }
   }
 
-  // From global to shared memory by cp.async, if the vectors are wide enough for it. Either way the tile has arrived
-  // after commit_copies, wait_copies and a barrier.
+  // From global to shared memory by cp.async, if the GPU has it and the vectors are wide enough. Either way the tile
+  // has arrived after commit_copies, wait_copies and a barrier.
   WEFT_DEVICE void start() const {
     static_assert(From::space == Space::global && To::space == Space::shared && !To::Layout::guards);
-    if constexpr (vector_bytes < 4) {
+    if constexpr (vector_bytes < 4 || detail::for_amd) {
       copy();
     } else {
       Walk<Source> from(from_);

@@ -8,15 +8,15 @@
 
 namespace weft {
 
-// A feed walks along K. It holds K blocks either in stages of shared memory or in the slots of a register ring, and
-// ignores the calls that concern the other.
+// A feed walks along K. It holds K blocks in stages of shared memory, in the slots of a register ring, or first in one
+// and then in the other. It ignores the calls that do not concern it.
 template <class F>
 concept OperandFeed = requires(F feed, std::int64_t tile, int k_block, int stage, int slot, detail::Barrier* full) {
   { F::stage_bytes } -> std::convertible_to<int>;
   feed.seek(tile, k_block);
   feed.fill(stage, full);       // starts the next K block on its way to a stage; TMA reports to `full`
-  feed.land(stage);             // follows each fill by threads, and stores what had to pass through registers
   feed.load(slot, true);        // starts the next K block on its way to a slot, if it is wanted
+  feed.land(stage, slot);       // follows each fill by threads, and stores what had to pass through registers
   feed.fragments(stage, slot);  // the oldest K block, for the block GEMM; once for each
 };
 

@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include <weft/arch/matrix_descriptor.hpp>
+#include <weft/block/register_stage_copy.hpp>
 #include <weft/block/shared_tile.hpp>
 #include <weft/block/stage_copy.hpp>
 #include <weft/block/tiled_atom.hpp>
@@ -18,8 +19,10 @@ using StageTile =
                Tiled::Atom::asynchronous && !Operand::rows_are_lines && !Share::is_first ? Tiled::width : 0>;
 
 template <class Tiled, class Share, class Operand, int Alignment, class Tile = StageTile<Tiled, Share, Operand>>
-using StageCopy = std::conditional_t<Tiled::main_loop == MainLoop::warp_specialised, TmaStageCopy<Operand, Tile>,
-                                     ThreadStageCopy<Operand, Tile, Tiled::threads, Alignment>>;
+using StageCopy = std::conditional_t<
+    Tiled::main_loop == MainLoop::warp_specialised, TmaStageCopy<Operand, Tile>,
+    std::conditional_t<for_amd, RegisterStageCopy<Operand, Tile, Tiled::threads, Alignment, Tiled::ring>,
+                       ThreadStageCopy<Operand, Tile, Tiled::threads, Alignment>>>;
 
 template <class Tiled, class Share, class Operand, int Alignment>
 class SharedFeed : public StageCopy<Tiled, Share, Operand, Alignment> {
@@ -33,8 +36,6 @@ class SharedFeed : public StageCopy<Tiled, Share, Operand, Alignment> {
 
   WEFT_DEVICE SharedFeed(const typename Copy::Arguments& arguments, Value* stages, Peers peers, WarpPlace place)
       : Copy(arguments, stages, peers), stages_(stages), place_(place) {}
-
-  WEFT_DEVICE void load(int, bool) {}
 
   WEFT_DEVICE auto fragments(int stage, int) const {
     Value* data = stages_ + stage * Tile::size;

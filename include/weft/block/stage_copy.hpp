@@ -1,4 +1,4 @@
-// The two ways in which a shared feed fills a stage: by the block's threads, or by TMA.
+// The two ways in which a shared feed fills a stage on NVIDIA: by the block's threads, or by TMA.
 #pragma once
 
 #include <cstdint>
@@ -82,7 +82,9 @@ class ThreadStageCopy {
     }
   }
 
-  WEFT_DEVICE void land(int stage) {
+  WEFT_DEVICE void load(int, bool) const {}
+
+  WEFT_DEVICE void land(int stage, int) {
     if constexpr (holds) {
       if (!arguments_.better_aligned) copy_to<Alignment>(stage).deposit(held_, arguments_.operand.operation);
     }
@@ -175,7 +177,8 @@ class TmaStageCopy {
     });
   }
 
-  WEFT_DEVICE void land(int) const {}
+  WEFT_DEVICE void load(int, bool) const {}
+  WEFT_DEVICE void land(int, int) const {}
 
   // As fill, but only as far as the L2.
   WEFT_DEVICE void prefetch() {

@@ -11,6 +11,10 @@
 
 namespace weft::detail {
 
+constexpr bool has_direct_feed(const Config& config) {
+  return config.a_staging == Staging::direct || config.b_staging == Staging::direct;
+}
+
 // A warp's position. Warps count along the first operand, then the second, then K.
 struct WarpPlace {
   int first;
@@ -24,7 +28,7 @@ struct OperandShare {
   using Atom = typename Tiled::Atom;
   static constexpr bool is_first = IsFirst;
   static constexpr int rows = IsFirst ? Tiled::first_rows : Tiled::second_rows;
-  static constexpr int tile_rows = IsFirst ? atom_rows : Tiled::width;
+  static constexpr int tile_rows = IsFirst ? Atom::rows : Tiled::width;
   static constexpr int warps = IsFirst ? Tiled::first_warps : Tiled::second_warps;
   static constexpr int repeats = IsFirst ? Tiled::repeats : 1;
 
@@ -49,7 +53,8 @@ struct TiledAtom {
   static constexpr MainLoop main_loop = config.main_loop;
   static constexpr Staging c_staging = config.c_staging;
   static constexpr bool splits_k = SplitsK;
-  static constexpr bool has_ring = config.a_staging == Staging::direct || config.b_staging == Staging::direct;
+  static constexpr bool has_ring = has_direct_feed(config);
+  static constexpr int ring = config.ring;
   static constexpr bool swapped = config.first_operand == FirstOperand::b;
 
   static constexpr int first_rows = swapped ? config.tile.n : config.tile.m;
@@ -62,22 +67,24 @@ struct TiledAtom {
   static constexpr int warps = plane_warps * k_warps;
   static constexpr int threads = warps * warp_size;
 
-  // One warp's work in a K block: repeats x k_steps atoms of 16 x width.
-  static constexpr int repeats = first_rows / (first_warps * atom_rows);
+  // One warp's work in a K block: repeats x k_steps atoms of Atom::rows x width.
+  static constexpr int repeats = first_rows / (first_warps * Atom::rows);
   static constexpr int width = second_rows / second_warps;
   static constexpr int k_steps = tile_k / (k_warps * Atom::k);
+  static constexpr int sums = Atom::rows * width / warp_size;  // that a lane holds of one atom
 
-  static_assert(repeats > 0 && first_rows % (first_warps * atom_rows) == 0,
-                "each warp needs a multiple of 16 rows of the first operand");
-  static_assert(width > 0 && second_rows % (second_warps * 8) == 0,
-                "each warp needs a multiple of 8 rows of the second operand");
-  static_assert(k_steps > 0 && tile_k % (k_warps * Atom::k) == 0, "each warp needs a multiple of 16 of the tile's K");
+  static_assert(repeats > 0 && first_rows % (first_warps * Atom::rows) == 0,
+                "each warp needs a multiple of 16 rows of the first operand, or 32 under mfma_32x32");
+  static_assert(width > 0 && second_rows % (second_warps * Atom::least_width) == 0,
+                "each warp needs a multiple of 8 rows of the second operand, or of an MFMA's 16 or 32");
+  static_assert(k_steps > 0 && tile_k % (k_warps * Atom::k) == 0,
+                "each warp needs a multiple of 16 of the tile's K, or 32 under mfma_16x16");
   static_assert(!Atom::asynchronous || (first_warps % warps_per_warpgroup == 0 && width <= 256),
                 "wgmma needs a multiple of 4 warps along its first operand, and takes at most 256 rows of its second");
 
   using A = OperandShare<TiledAtom, !swapped>;
   using B = OperandShare<TiledAtom, swapped>;
-  using Accumulators = Array<Array<float, width / 2>, repeats>;
+  using Accumulators = Array<Array<float, sums>, repeats>;
 
   WEFT_HOST_DEVICE static constexpr WarpPlace place(int warp) {
     const auto first = divide(warp, Constant<first_warps>{});

@@ -4,12 +4,17 @@
 #include <cstdint>
 #include <type_traits>
 
+#include <weft/core/buffer.hpp>
 #include <weft/core/descriptor.hpp>
 #include <weft/core/elements.hpp>
 
 namespace weft {
 
-enum class Space : std::uint8_t { global, shared };
+enum class Space : std::uint8_t {
+  global,
+  shared,
+  buffer,  // a part of global memory, with 32-bit offsets and an end that the hardware checks: AMD alone
+};
 
 // `data` is aligned to Alignment bytes.
 template <class T, Descriptor D, Space InSpace, int Alignment>
@@ -18,7 +23,7 @@ struct Tensor {
   using Layout = D;
   static constexpr Space space = InSpace;
 
-  T* data;
+  std::conditional_t<InSpace == Space::buffer, detail::Buffer<T>, T*> data;
   D descriptor;
 
   // The most elements that one access may take along a dimension. No instruction moves more than 16 bytes a lane.
@@ -80,7 +85,7 @@ class Window {
     return result;
   }
 
-  WEFT_HOST_DEVICE constexpr auto* data() const { return data_; }
+  WEFT_HOST_DEVICE constexpr auto data() const { return data_; }
 
   // Where the vector that starts with element i lies, relative to data().
   WEFT_HOST_DEVICE constexpr Coordinate<D> vector(int i) const {

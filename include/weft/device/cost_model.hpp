@@ -141,9 +141,9 @@ class CostModel {
   }
 
   [[nodiscard]] double multiply_k_block() const {
-    double rate = wgmma()                                     ? wgmma_rate()
-                  : direct() && !dispatch_.instance->b.packed ? fitted::unpacked_direct_mma_rate
-                                                              : fitted::mma_rate;
+    double rate = wgmma()                                                 ? wgmma_rate()
+                  : direct() && !dispatch_.instance->b.packed && !for_amd ? fitted::unpacked_direct_mma_rate
+                                                                          : fitted::mma_rate;
     if (config_.alignment < 16) {
       rate /= fitted::any_alignment * (problem_.a.meets({8}) && problem_.b.meets({8}) ? 1 : fitted::through_registers);
     }
@@ -163,7 +163,7 @@ class CostModel {
   [[nodiscard]] double pieces() const { return width() * fitted::stored_piece / gcd(width(), 64); }
 
   [[nodiscard]] double loop() const {
-    const int in_flight = (direct() ? config_.ring : config_.stages) - (wgmma() ? 1 : 0);
+    const int in_flight = (direct() || for_amd ? config_.ring : config_.stages) - (wgmma() ? 1 : 0);
     const double wait = (b_by_threads() ? fitted::thread_latency : fitted::tma_latency) / in_flight;
     const double lockstep = config_.cluster.m > 1 ? fitted::lockstep_along_m
                             : multicasts()        ? fitted::lockstep_along_n

@@ -13,12 +13,14 @@ namespace weft {
 inline std::string to_string(const Config& config) {
   using detail::text;
   const auto shape = [](Shape s) { return text(s.m, "x", s.n, "x", s.k); };
-  std::string name = config.target == Target::automatic ? "" : config.target == Target::sm90 ? "sm90_" : "sm80_";
-  name += shape(config.tile);
+  constexpr const char* targets[] = {"", "sm80_", "sm90_", "gfx90a_", "gfx942_"};
+  std::string name = targets[static_cast<int>(config.target)] + shape(config.tile);
   const auto add = [&](bool applies, const auto&... parts) { name += applies ? text("_", parts...) : ""; };
 
   add(config.instruction == Instruction::wgmma, "wgmma");
   add(config.instruction == Instruction::mma_sync, "mma");
+  add(config.instruction == Instruction::mfma_16x16, "mfma16");
+  add(config.instruction == Instruction::mfma_32x32, "mfma32");
   add(config.main_loop == MainLoop::warp_specialised, "specialised");
   add(config.main_loop == MainLoop::multistage, "multistage");
   add(config.a_staging == Staging::direct, "a-direct");

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <weft/arch/arch.hpp>
+#include <weft/arch/devices.hpp>
 #include <weft/core/status.hpp>
 
 namespace weft::detail {
@@ -45,13 +46,7 @@ class DeviceKernels {
   };
 
   Result<LoadedKernel> load_afresh(const Kernel& kernel) const {
-    if (info_.capability < 80)
-      return unsupported("this GPU is sm_", info_.capability, ", but Weft needs sm_80 or later");
-    if (kernel.target == Target::sm90 && info_.capability != 90) {
-      return unsupported("this GPU is sm_", info_.capability,
-                         ", but the kernel's target is sm90: use Target::sm80 with ", "-gencode=arch=compute_",
-                         info_.capability, ",code=sm_", info_.capability);
-    }
+    if (Status status = check_target(kernel.target, info_); !status.ok()) return status;
     if (kernel.shared_bytes > info_.shared_bytes) {
       return unsupported("the kernel needs ", kernel.shared_bytes, " bytes of shared memory, but this GPU has ",
                          info_.shared_bytes);

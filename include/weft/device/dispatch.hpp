@@ -25,6 +25,10 @@ inline Status check_operand(const char* name, const Lines& operand, Needs needs)
     return unsupported("this instance copies ", name, " by TMA, which takes extents up to ", tma_max_extent,
                        " and strides up to ", tma_max_stride_bytes, " bytes");
   }
+  if (!operand.fits_buffer(needs.buffer_lines)) {
+    return unsupported("this instance reads ", name, " through buffers, which take strides up to ",
+                       max_buffer_bytes / needs.buffer_lines, " bytes");
+  }
   const int alignment = needs.tma ? max(tma_alignment, needs.vector_bytes) : needs.vector_bytes;
   if (const auto excess = operand.address() % static_cast<unsigned>(alignment); excess != 0) {
     return unsupported("this instance needs the pointer to ", name, " to be aligned to ", alignment,
@@ -65,8 +69,9 @@ inline Result<Dispatch> admit(const Instance& instance, bool realign, const Prob
   if (!kernel.ok()) return kernel.status();
 
   const Shape tile = instance.config.tile;
-  const Schedule schedule{{ceil_div(problem.m, tile.m), ceil_div(problem.n, tile.n)},
-                          static_cast<int>(ceil_div(problem.k, tile.k))};
+  const Schedule schedule{.tiles = {ceil_div(problem.m, tile.m), ceil_div(problem.n, tile.n)},
+                          .k_blocks = static_cast<int>(ceil_div(problem.k, tile.k)),
+                          .dies = device.info().dies};
   return Dispatch{&instance, kernel.value(), instance.config, schedule, {a.value(), b.value()}};
 }
 
@@ -89,7 +94,7 @@ inline const char* schedule_fault(const Instance& instance, const Config& config
   return config.band < 0 ? "a band has at least 1 row" : nullptr;
 }
 
-// The tiles that run together should cover a square of C: that asks the least of the memory behind the L2.
+// The tiles that run together on one die should cover a square of C: that asks the least of the memory behind the L2.
 inline int square_band(Shape tile, int resident_blocks) {
   int band = 1;
   while (2 * band * band * tile.m <= resident_blocks * tile.n) band *= 2;
@@ -101,8 +106,9 @@ inline Dispatch scheduled(Dispatch dispatch, const Config& config) {
   Schedule& schedule = dispatch.schedule;
   schedule.cluster = config.cluster;
   schedule.resident_clusters = dispatch.kernel.resident_clusters[ClusterLayout::size_of(config.cluster)];
-  schedule.band =
-      config.band > 0 ? config.band : square_band(dispatch.config.tile, dispatch.kernel.resident_clusters[1]);
+  schedule.band = config.band > 0
+                      ? config.band
+                      : square_band(dispatch.config.tile, dispatch.kernel.resident_clusters[1] / schedule.dies);
   schedule.stream_k = config.stream_k;
   if (schedule.resident_clusters > 0) {
     const auto slots = static_cast<std::size_t>(StreamKWalk<>::slots(schedule));

@@ -38,7 +38,7 @@ struct Instance {
   bool multicasts;
   bool splits_cluster;
   bool splits_workspace;
-  bool sums_in_order;  // each element of C is one chain of the hardware's steps of 16 along K
+  bool sums_in_order;  // each element of C is one chain of the hardware's steps along K, in the usual order
   Status (*launch)(const LoadedKernel& kernel, const LaunchRequest& request, const void* call);
 };
 
@@ -47,7 +47,7 @@ inline constexpr bool is_plain = !Operand::packed && std::is_same_v<typename Ope
 
 template <class CallType>
 inline constexpr OperandFacts facts_of{CallType::B::packed, is_plain<typename CallType::A>,
-                                       is_plain<typename CallType::B>};
+                                       is_plain<typename CallType::B>, CallType::template C<false>::rows_are_lines};
 
 template <class Gemm, class CallType>
 Status launch_gemm(const LoadedKernel& kernel, const LaunchRequest& request, const void* erased_call) {
@@ -95,7 +95,7 @@ Instance make_instance() {
           Gemm::MainLoop::multicasts,
           Gemm::Output::splits_cluster,
           Gemm::Output::splits_workspace && requires { Gemm::Map::slots(Schedule{}); },
-          config.warps.k == 1 && Gemm::Tiled::Atom::made_of_matrices,
+          config.warps.k == 1 && Gemm::Tiled::Atom::in_usual_k_order,
           &launch_gemm<Gemm, CallType>};
 }
 

@@ -10,8 +10,8 @@ namespace weft::detail {
 // What a call's types and the build's flags say.
 struct ListFacts {
   OperandFacts operands;
-  bool k_contiguous;  // in both A and B
-  bool c_row_major;
+  bool a_along_k;  // contiguous along K
+  bool b_along_k;
   bool sm80;
   bool sm90;
 };
@@ -20,13 +20,16 @@ class InstanceList {
  public:
   constexpr explicit InstanceList(const ListFacts& facts) : operands_(facts.operands) {
     const bool plain = operands_.a_plain && (operands_.b_plain || operands_.b_packed);
-    if (facts.sm90 && plain) operands_.b_packed ? add_hopper_packed() : add_hopper(facts.c_row_major);
+    if (facts.sm90 && plain) operands_.b_packed ? add_hopper_packed() : add_hopper();
     if (facts.sm80 && plain) operands_.b_packed ? add_ampere_packed() : add_ampere();
     for (const Target target : {Target::sm90, Target::sm80}) {
       if (!(target == Target::sm90 ? facts.sm90 : facts.sm80)) continue;
-      if (facts.k_contiguous && plain) operands_.b_packed ? add_decode_packed(target) : add_decode(target);
+      if (facts.a_along_k && facts.b_along_k && plain)
+        operands_.b_packed ? add_decode_packed(target) : add_decode(target);
       add_shared_fallback(target);
     }
+    if (for_amd && plain) add_cdna(facts);
+    if (for_amd) add_cdna_fallback();
     add_direct_fallback();
   }
 
@@ -40,8 +43,8 @@ class InstanceList {
 
   // Sizes that are not powers of two fill the chip where the others leave a partial round, or fit an odd M.
   // A warp stores whole lines of C by itself only if they run along the tile's wider side.
-  constexpr void add_hopper(bool c_row_major) {
-    add(Target::sm90, {{.tile = c_row_major ? Shape{128, 256, 64} : Shape{256, 128, 64}},
+  constexpr void add_hopper() {
+    add(Target::sm90, {{.tile = operands_.c_row_major ? Shape{128, 256, 64} : Shape{256, 128, 64}},
                        {.tile = {128, 160, 64}},
                        {.tile = {144, 128, 64}},
                        {.tile = {128, 128, 64}},
@@ -69,6 +72,21 @@ class InstanceList {
 
   constexpr void add_ampere_packed() {
     add(Target::sm80, {{.tile = {128, 128, 64}, .ring = 2, .warps = {2, 4, 1}}, {.tile = {32, 64, 128}, .ring = 3}});
+  }
+
+  // Two stages must fit in 64 KB. A direct B leaves all of that to A, so its tiles can be twice as deep.
+  constexpr void add_cdna(const ListFacts& facts) {
+    if (!operands_.b_packed) {
+      add(Target::gfx90a, {{.tile = {256, 128, 32}},
+                           {.tile = {128, 128, 64}, .instruction = Instruction::mfma_32x32},
+                           {.tile = {64, 64, 64}, .resident_blocks = 2}});
+    }
+    if (!facts.b_along_k) return;
+    add(Target::gfx90a, {{.tile = {128, 128, 64}, .b_staging = direct, .ring = 2},
+                         {.tile = {32, 64, 128}, .b_staging = direct, .ring = 3, .resident_blocks = 2}});
+    if (!facts.a_along_k) return;
+    add(Target::gfx90a,
+        {{.tile = {16, 16, 256}, .b_staging = direct, .ring = 4, .a_staging = direct, .resident_blocks = 2}});
   }
 
   // The same kernel needs more registers on sm80.
@@ -111,7 +129,7 @@ class InstanceList {
                   .resident_blocks = 2}});
   }
 
-  // The fallbacks take any problem. The direct one also runs whatever the architecture flags, from sm_80 on.
+  // The fallbacks take any problem. The direct one also runs whatever the architecture flags.
   constexpr void add_shared_fallback(Target target) {
     const bool hopper = target == Target::sm90;
     add(target, {{.tile = {hopper ? 256 : 128, 128, 64},
@@ -121,8 +139,12 @@ class InstanceList {
                   .alignment = 2}});
   }
 
+  constexpr void add_cdna_fallback() {
+    add(Target::gfx90a, {{.tile = {64, 64, 32}, .b_staging = shared, .alignment = 2}});
+  }
+
   constexpr void add_direct_fallback() {
-    add(Target::sm80,
+    add(oldest_target,
         {{.tile = {64, 64, 32}, .b_staging = direct, .stages = 2, .ring = 2, .c_staging = direct, .alignment = 2}});
   }
 

@@ -11,7 +11,7 @@ namespace {
 // Translation units may be compiled with different architecture flags. As a template argument, this tells which, and
 // keeps the linker from giving one unit another's kernels.
 struct ThisUnit {
-  static constexpr Target default_target = builds_for(Target::sm90) ? Target::sm90 : Target::sm80;
+  static constexpr Target default_target = builds_for(Target::sm90) ? Target::sm90 : oldest_target;
 
   static constexpr bool asks_for(Target target) { return builds_for(target); }
 };
@@ -19,9 +19,9 @@ struct ThisUnit {
 }  // namespace
 
 template <class CallType, class Unit>
-inline constexpr InstanceList instance_list{
-    {facts_of<CallType>, CallType::A::rows_are_lines && CallType::B::rows_are_lines,
-     CallType::template C<false>::rows_are_lines, Unit::asks_for(Target::sm80), Unit::asks_for(Target::sm90)}};
+inline constexpr InstanceList instance_list{{facts_of<CallType>, CallType::A::rows_are_lines,
+                                             CallType::B::rows_are_lines, Unit::asks_for(Target::sm80),
+                                             Unit::asks_for(Target::sm90)}};
 
 template <class CallType, class Unit, int... I>
 const Catalog& catalog_of(Indices<I...>) {

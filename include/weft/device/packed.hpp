@@ -13,7 +13,7 @@ namespace weft {
 // Describes a packed buffer. It is 32 bytes with no padding, so it can be stored as it is.
 struct PackedRecord {
   std::uint32_t version = 0;
-  std::uint32_t family = 0;      // 1: NVIDIA, from sm80 on
+  std::uint32_t family = 0;      // 1: NVIDIA, from sm80 on; 2: AMD CDNA
   std::uint32_t element = 0;     // 1: bf16, 2: f16
   std::uint32_t group_size = 0;  // 0: not quantised
   std::int64_t rows = 0;         // K
@@ -25,22 +25,22 @@ struct PackedRecord {
 namespace detail {
 
 inline constexpr std::uint32_t packed_version = 1;
-inline constexpr std::uint32_t packed_family = 1;
+inline constexpr std::uint32_t packed_family = for_amd ? 2 : 1;
 inline constexpr int packed_alignment = 16;
 
 template <class T>
 inline constexpr std::uint32_t packed_element = std::is_same_v<T, bf16> ? 1 : 2;
 
-// A line is the 16 x 16 tiles of 16 columns of B.
+// A line is the tiles of 16 columns of B.
 inline Lines packed_lines(const void* data, std::int64_t k, std::int64_t n) {
-  const std::int64_t length = ceil_div(k, MatrixLayouts::k) * MatrixLayouts::k * atom_rows;
-  return {data, 2, ceil_div(n, atom_rows), length, length};
+  const std::int64_t length = ceil_div(k, PackedLayouts::k) * PackedLayouts::k * PackedLayouts::rows;
+  return {data, 2, ceil_div(n, PackedLayouts::rows), length, length};
 }
 
 inline Result<std::size_t> packed_bytes(std::int64_t k, std::int64_t n) {
   if (k < 0 || n < 0) return invalid_argument("B is ", k, " x ", n, ", but an extent must be at least 0");
   if (k == 0 || n == 0) return std::size_t{0};
-  if (k > max_k || ceil_div(n, atom_rows) > max_span_bytes / 2 / packed_lines(nullptr, k, n).length) {
+  if (k > max_k || ceil_div(n, PackedLayouts::rows) > max_span_bytes / 2 / packed_lines(nullptr, k, n).length) {
     return invalid_argument("B is ", k, " x ", n, ", but a packed K is at most ", max_k, " and a packed B 2^50 bytes");
   }
   return std::size_t{packed_lines(nullptr, k, n).span_bytes()};
@@ -64,7 +64,7 @@ inline Status check_record(const PackedRecord& record, std::uint32_t element) {
     return unsupported("the record's ", field, " is ", found, ", but this call reads only ", wanted);
   };
   if (record.version != packed_version) return differs("version", record.version, packed_version);
-  if (record.family != packed_family) return differs("GPU family", record.family, packed_family);
+  if (record.family != packed_family) return differs("GPU family (1: NVIDIA, 2: AMD)", record.family, packed_family);
   if (record.element != element) return differs("element type (1: bf16, 2: f16)", record.element, element);
   if (record.group_size != 0) return differs("group size", record.group_size, 0);
   return {};

@@ -59,7 +59,7 @@ template <class Operand>
 Operand make_operand(const Lines& memory, const typename Operand::Operation& operation) {
   auto* data = static_cast<decltype(Operand::data)>(const_cast<void*>(memory.data));
   if constexpr (Operand::packed) {
-    return {data, memory.count, memory.length / (atom_rows * MatrixLayouts::k), operation};
+    return {data, memory.count, memory.length / Operand::tile_size, operation};
   } else {
     return {data, memory.count, memory.length, memory.stride, operation};
   }

@@ -11,7 +11,7 @@
 
 namespace weft::detail {
 
-// A store moves C in pieces of 16 x piece_width for each warp, and `group_warps` warps move theirs together.
+// A store moves C in pieces of Atom::rows x piece_width for each warp, and `group_warps` warps move theirs together.
 // C's rows are those of the first operand. A piece is named by its position in all of C, in pieces.
 template <class Tiled, class Operand>
 class DirectStore {
@@ -20,8 +20,8 @@ class DirectStore {
  public:
   using Arguments = Operand;
   static constexpr int group_warps = 1;
-  static constexpr int piece_width = gcd(Tiled::width, Tiled::k_warps > 1 ? 8 : 16);
-  using Piece = Fragment<Value, piece_width / 2>;
+  static constexpr int piece_width = gcd(Tiled::width, max(Tiled::k_warps > 1 ? 8 : 16, Tiled::Atom::least_width));
+  using Piece = Fragment<Value, Tiled::sums * piece_width / Tiled::width>;
 
   WEFT_HOST_DEVICE static constexpr Region<Value> region() { return {}; }
 

@@ -58,7 +58,7 @@ class Epilogue {
 
   WEFT_DEVICE void write(const typename Tiled::Accumulators& sums, const Work& work) {
     const WarpPlace place = Tiled::place(warp_);
-    const Corner corner{(Tiled::swapped ? work.n : work.m) * (Tiled::first_rows / atom_rows) + place.first,
+    const Corner corner{(Tiled::swapped ? work.n : work.m) * (Tiled::first_rows / Tiled::Atom::rows) + place.first,
                         ((Tiled::swapped ? work.m : work.n) * Tiled::second_warps + place.second) * pieces_across};
     if constexpr (defers) {
       if (!reduction_.splits(work) && options_.beta == 0 && store_.accepts(work.next_k_blocks)) {

@@ -20,7 +20,7 @@ struct WorkspaceSlots {
 
 template <class Tiled>
 class KReduction {
-  static constexpr int quads = Tiled::repeats * Tiled::width / 8;  // float4s in a lane
+  static constexpr int quads = Tiled::repeats * Tiled::sums / 4;  // float4s in a lane
 
  public:
   static constexpr bool through_cluster = Tiled::splits_k && Tiled::target == Target::sm90;
@@ -30,7 +30,8 @@ class KReduction {
   static constexpr bool possible = through_shared || through_workspace;
 
   WEFT_HOST_DEVICE static constexpr Region<float> region() {
-    return {through_shared ? Tiled::threads * quads * 4 : 0, 16, reducing};
+    constexpr int for_telling = for_amd && through_workspace ? 1 : 0;
+    return {through_shared ? Tiled::threads * quads * 4 : for_telling, 16, reducing};
   }
 
   WEFT_DEVICE KReduction(const WorkspaceSlots& workspace, float* shared, const ClusterPlace& cluster, int warp)
@@ -75,7 +76,7 @@ class KReduction {
       WEFT_NO_UNROLL
       for (int slot = 0; slot < (through_workspace ? work.slots : 1); ++slot) {
         if (!through_workspace || work.first_slot + slot == work.own_slot) {
-          add_own(totals, sums, piece);
+          add_own(totals, sums, piece, IndicesBelow<4 * quads / Values>{});
         } else if constexpr (through_workspace) {
           add(totals, in_slot(work.first_slot + slot).stepped(0, first_quad, 0), [](auto quad) { return load(quad); });
         }
@@ -114,14 +115,26 @@ class KReduction {
   WEFT_DEVICE Deal publish_in_workspace(const typename Tiled::Accumulators& sums, const Work& work) const {
     int* counter = workspace_.counters + work.first_slot;
     const auto is_last = [&](const auto& count) {
-      return sync_threads_any(multipliers_barrier, Tiled::threads,
-                              thread_index() == 0 && count(counter) == work.slots - 1);
+      return tell_all(thread_index() == 0 && count(counter) == work.slots - 1);
     };
     // The first part is meant to be the longest, so it looks before it writes.
     if (work.own_slot == work.first_slot && is_last([](int* arrived) { return read_arrivals(arrived); })) return {1, 0};
     put(sums, in_slot(work.own_slot));
     sync_multipliers();
     return {1, is_last([](int* arrived) { return count_arrival(arrived); }) ? 0 : 1};
+  }
+
+  // Thread 0's answer. AMD's barrier carries no vote.
+  WEFT_DEVICE bool tell_all(bool answer) const {
+    if constexpr (for_amd) {
+      if (thread_index() == 0) store_shared<4>(shared_, {answer ? 1U : 0U});
+      sync_multipliers();
+      const bool told = load_shared<4>(shared_)[0] != 0;
+      sync_multipliers();
+      return told;
+    } else {
+      return sync_threads_any(multipliers_barrier, Tiled::threads, answer);
+    }
   }
 
   // Both are (warp, quad, lane, value).
@@ -149,21 +162,21 @@ class KReduction {
   WEFT_DEVICE static void put(const typename Tiled::Accumulators& sums, const W& first) {
     WEFT_UNROLL
     for (int quad = 0; quad < quads; ++quad) {
-      const float* v = &sums[quad / (Tiled::width / 8)][quad % (Tiled::width / 8) * 4];
+      const float* v = &sums[quad / (Tiled::sums / 4)][quad % (Tiled::sums / 4) * 4];
       store(first.stepped(0, quad, 0), from_floats<float, 4>({v[0], v[1], v[2], v[3]}));
     }
   }
 
   // Registers cannot be indexed at run time, so each piece has a branch. The pins keep the branches apart.
-  template <int Values>
-  WEFT_DEVICE static void add_own(Array<float, Values>& totals, const typename Tiled::Accumulators& sums, int wanted) {
-    constexpr int across = Tiled::width / 2 / Values;
-    WEFT_UNROLL
-    for (int piece = 0; piece < Tiled::repeats * across; ++piece) {
-      if (piece != wanted) continue;
+  template <int Values, int... Piece>
+  WEFT_DEVICE static void add_own(Array<float, Values>& totals, const typename Tiled::Accumulators& sums, int wanted,
+                                  Indices<Piece...>) {
+    const auto add_piece = [&](auto piece) {
+      constexpr int first = piece * Values;
       WEFT_UNROLL
-      for (int i = 0; i < Values; ++i) pin_register(totals[i] += sums[piece / across][piece % across * Values + i]);
-    }
+      for (int i = 0; i < Values; ++i) pin_register(totals[i] += sums[first / Tiled::sums][first % Tiled::sums + i]);
+    };
+    ((wanted == Piece ? add_piece(Constant<Piece>{}) : void()), ...);
   }
 
   template <int Values, class W, class Load>

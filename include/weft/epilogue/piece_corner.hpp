@@ -7,7 +7,7 @@
 
 namespace weft::detail {
 
-// Positions count in pieces of 16 x Width: down the first operand's rows, and across the second's.
+// Positions count in pieces of Atom::rows x Width: down the first operand's rows, and across the second's.
 template <class Tiled, int Width>
 struct PieceCorner {
   std::int64_t top;

@@ -24,9 +24,11 @@ class StagedStore {
   static constexpr bool has_tma = Tiled::main_loop == MainLoop::warp_specialised;
 
  public:
-  static constexpr int group_warps = Operand::rows_are_lines ? 1 : gcd(Tiled::first_warps, full_line / atom_rows);
+  // AMD has no barrier for a part of a block.
+  static constexpr int group_warps =
+      Operand::rows_are_lines || for_amd ? 1 : gcd(Tiled::first_warps, full_line / Atom::rows);
   static constexpr int piece_width = gcd(Tiled::width, full_line);
-  using Piece = Fragment<Value, piece_width / 2>;
+  using Piece = Fragment<Value, Tiled::sums * piece_width / Tiled::width>;
 
   static constexpr int pieces = Tiled::repeats * Tiled::width / piece_width;
   // TMA empties one buffer while the warp fills the next. A direct feed leaves room for the whole of a 16-bit tile.
@@ -35,7 +37,7 @@ class StagedStore {
                                                                      : min(pieces, 2 * full_line / piece_width);
 
  private:
-  using Tile = SharedTile<Value, group_warps * atom_rows, piece_width, Operand::rows_are_lines>;
+  using Tile = SharedTile<Value, group_warps * Atom::rows, piece_width, Operand::rows_are_lines>;
   static constexpr int groups = Tiled::warps / group_warps;
   static_assert(group_warps == 1 || first_group_barrier + groups <= 16, "a block has only 16 barriers");
 
@@ -51,7 +53,8 @@ class StagedStore {
   }
 
   static Arguments arguments(const Operand& c, Status& status) {
-    const bool aligned = c.memory().meets({.vector_bytes = 16, .tma = has_tma});
+    const bool aligned =
+        c.memory().meets({.vector_bytes = 16, .tma = has_tma, .buffer_lines = for_amd ? Tile::lines : 0});
     return {has_tma && aligned ? tensor_map(c.memory(), Tile::panel_width, Tile::lines, status) : TensorMap{}, c,
             aligned};
   }
@@ -164,9 +167,14 @@ class StagedStore {
 
   template <int Alignment>
   WEFT_DEVICE void drain(std::int64_t line, std::int64_t element) const {
-    auto copy = group_copy(Tile::by_lines(buffer()), arguments_.c.template by_lines<Alignment>());
-    copy.move_destination(line, element);
-    copy.template copy<Alignment == 16 ? 4 : 16>();
+    if constexpr (for_amd && Alignment == 16) {
+      const Origin origin{line * Tile::lines, element * Tile::line_length};
+      group_copy(Tile::by_lines(buffer()), arguments_.c.template by_lines<16>(origin)).template copy<4>();
+    } else {
+      auto copy = group_copy(Tile::by_lines(buffer()), arguments_.c.template by_lines<Alignment>());
+      copy.move_destination(line, element);
+      copy.template copy<Alignment == 16 ? 4 : 16>();
+    }
   }
 
   const Arguments& arguments_;

@@ -10,15 +10,22 @@
 #include <weft/block/shared_feed.hpp>
 #include <weft/block/shared_memory.hpp>
 #include <weft/epilogue/epilogue.hpp>
+#include <weft/grid/die_local.hpp>
 #include <weft/grid/stream_k.hpp>
 #include <weft/pipeline/multistage.hpp>
 #include <weft/pipeline/warp_specialised.hpp>
 
 namespace weft {
+namespace detail {
+
+template <class Map>
+using ForVendor = std::conditional_t<for_amd, DieLocal<Map>, Map>;
+
+}  // namespace detail
 
 // The parts that a user can replace: derive from this, and hide the members that should differ.
 struct Policies {
-  using TileMap = StreamKWalk<BandedOrder>;
+  using TileMap = detail::ForVendor<StreamKWalk<BandedOrder>>;
 
   template <Config config>
   using Pipeline = std::conditional_t<config.main_loop == MainLoop::warp_specialised, detail::WarpSpecialised<config>,
@@ -39,17 +46,22 @@ struct BlockContext {
   Barrier* barriers;
   int early_k_blocks;  // of B, that may be fetched before the previous kernel has ended
 
-  WEFT_DEVICE Work work(std::int64_t turn) const { return map.work(block_index(), turn); }
+  WEFT_DEVICE Work work(std::int64_t turn) const { return reread(map).work(block_index(), turn); }
 };
 
 // The wide atom is for a direct operand that can be loaded 16 bytes at a time along K.
 template <Config config, class A, class B, class T = typename A::Value>
-using AtomFor = std::conditional_t<
+using NvidiaAtomFor = std::conditional_t<
     config.instruction == Instruction::wgmma, Wgmma<T>,
     std::conditional_t<config.b_staging == Staging::direct && config.first_operand == FirstOperand::b && !B::packed &&
                            A::rows_are_lines && B::rows_are_lines && config.alignment == 16 &&
                            config.tile.k % (config.warps.k * WideMmaSync<T>::k) == 0,
                        WideMmaSync<T>, MmaSync<T>>>;
+
+template <Config config, class A, class B>
+using AtomFor =
+    std::conditional_t<for_amd, Mfma<typename A::Value, config.instruction == Instruction::mfma_32x32 ? 32 : 16>,
+                       NvidiaAtomFor<config, A, B>>;
 
 // `config` is resolved. A and B are (rows, K), and C's rows are those of the first operand.
 // SplitsK says whether its schedules may split K between blocks; the code for that is a third of the time to compile.
@@ -59,6 +71,12 @@ struct GridwiseGemm {
   static_assert(is_half<Value> && std::is_same_v<Value, typename B::Value>, "A and B must be both bf16 or both f16");
   static_assert(std::is_same_v<typename C::Value, Value> || std::is_same_v<typename C::Value, float>,
                 "C must have the type of A and B, or be float");
+  static_assert(is_amd(config.target) == for_amd, "the target is another vendor's than this file is compiled for");
+  static_assert((config.instruction == Instruction::mfma_16x16 || config.instruction == Instruction::mfma_32x32) ==
+                    for_amd,
+                "AMD has only the MFMA instructions, and NVIDIA only the others");
+  static_assert(!B::packed || config.tile.k % PackedLayouts::k == 0,
+                "on AMD a packed B needs a multiple of 32 as the tile's K");
   static_assert(config.instruction != Instruction::wgmma || config.target == Target::sm90, "wgmma needs sm90");
   static_assert(config.alignment == 2 || config.alignment == 4 || config.alignment == 8 || config.alignment == 16,
                 "the alignment is 2, 4, 8 or 16 bytes");
@@ -70,11 +88,11 @@ struct GridwiseGemm {
 
   template <Staging staging, class Share, class Operand, Reuse Policy>
   using Feed = std::conditional_t<staging == Staging::shared, SharedFeed<Tiled, Share, Operand, config.alignment>,
-                                  DirectFeed<Tiled, Share, Operand, config.alignment, config.ring, Policy>>;
+                                  DirectFeed<Tiled, Share, Operand, config.alignment, Policy>>;
   using FeedA = Feed<config.a_staging, typename Tiled::A, A, Reuse::expected>;
   using FeedB = Feed<config.b_staging, typename Tiled::B, B, config.warps.m == 1 ? Reuse::none : Reuse::expected>;
-  using Map = std::conditional_t<!SplitsK && std::is_same_v<typename Parts::TileMap, StreamKWalk<>>, PersistentWalk<>,
-                                 typename Parts::TileMap>;
+  using Map = std::conditional_t<!SplitsK && std::is_same_v<typename Parts::TileMap, Policies::TileMap>,
+                                 ForVendor<PersistentWalk<>>, typename Parts::TileMap>;
   using MainLoop = typename Parts::template Pipeline<config>;
   using Output = typename Parts::template Epilogue<Tiled, C, Function>;
   static_assert(OperandFeed<FeedA> && OperandFeed<FeedB> && TileMap<Map> && Pipeline<MainLoop>);

@@ -8,10 +8,10 @@
 
 namespace weft::detail {
 
-// Each warp loads 16 x 16 tiles as the atom wants its first operand, and stores them as they lie in its lanes.
+// Each warp loads tiles as the atom wants its first operand, and stores them as they lie in its lanes.
 template <class Operand>
 struct PackKernel {
-  static constexpr Target target = Target::sm80;
+  static constexpr Target target = oldest_target;
   static constexpr int warps = 8;
   static constexpr int threads = warps * warp_size;
   static constexpr int resident_blocks = 1;
@@ -27,7 +27,7 @@ struct PackKernel {
   // It never releases the next kernel early: that one may take B to be constant.
   WEFT_DEVICE static void run(const Arguments& arguments) {
     const auto b = arguments.from.template by_rows<0>();
-    const auto fragments = b.with(MatrixLayouts::first(b.descriptor));
+    const auto fragments = b.with(PackedLayouts::first(b.descriptor));
     const std::int64_t tiles = arguments.to.row_tiles * arguments.to.k_steps;
     wait_for_previous_kernel();
     for (std::int64_t i = block_index() * warps + warp_index(); i < tiles;

@@ -2,16 +2,18 @@
 #pragma once
 
 #include <weft/arch/atoms.hpp>
+#include <weft/block/tiled_atom.hpp>
 #include <weft/core/config.hpp>
 #include <weft/pipeline/main_loop.hpp>
 
 namespace weft::detail {
 
-// What the types of A and B decide.
+// What the types of A, B and C decide.
 struct OperandFacts {
   bool b_packed;
   bool a_plain;  // neither packed nor behind an element-wise operation, so TMA can copy it
   bool b_plain;
+  bool c_row_major;
 };
 
 template <class T>
@@ -19,14 +21,16 @@ constexpr void choose(T& member, T value) {
   if (member == T{}) member = value;
 }
 
-constexpr FirstOperand first_operand_for(const Config& config) {
+constexpr FirstOperand first_operand_for(const Config& config, OperandFacts facts) {
+  // MFMA takes either operand from anywhere, so a lane's sums may as well run along C's lines.
+  if (for_amd) return facts.c_row_major ? FirstOperand::a : FirstOperand::b;
   if (config.b_staging == Staging::direct) return FirstOperand::b;
-  if (config.a_staging == Staging::direct && config.tile.m % atom_rows == 0) return FirstOperand::a;
+  if (config.a_staging == Staging::direct && config.tile.m % MatrixLayouts::rows == 0) return FirstOperand::a;
   const bool a_fits = config.tile.m % 64 == 0;
   const bool b_fits = config.tile.n % 64 == 0;
   // wgmma reads less shared memory for the same work if its second operand is the wider.
   if (a_fits && b_fits) return config.tile.m > config.tile.n ? FirstOperand::b : FirstOperand::a;
-  return a_fits || (!b_fits && config.tile.m % atom_rows == 0) ? FirstOperand::a : FirstOperand::b;
+  return a_fits || (!b_fits && config.tile.m % MatrixLayouts::rows == 0) ? FirstOperand::a : FirstOperand::b;
 }
 
 // The helpers below see the tile and the warps with m along the first operand.
@@ -35,6 +39,7 @@ constexpr Shape first_along_m(Shape shape, const Config& config) {
 }
 
 constexpr Instruction instruction_for(const Config& config) {
+  if (for_amd) return config.tile.k % 32 == 0 ? Instruction::mfma_16x16 : Instruction::mfma_32x32;
   const Staging second = config.first_operand == FirstOperand::a ? config.b_staging : config.a_staging;
   const bool fits = first_along_m(config.tile, config).m % 64 == 0 &&
                     first_along_m(config.warps, config).m % warps_per_warpgroup == 0;
@@ -42,20 +47,29 @@ constexpr Instruction instruction_for(const Config& config) {
                                                                             : Instruction::mma_sync;
 }
 
+// One for each SIMD. They divide a direct B first, so that no two of them load the same part.
+constexpr Shape waves_for(const Config& config) {
+  const int size = config.instruction == Instruction::mfma_32x32 ? 32 : 16;
+  const int n = gcd(config.tile.n / size, config.b_staging == Staging::direct ? 4 : 2);
+  const int m = gcd(config.tile.m / size, 4 / n);
+  return {m, n, gcd(config.tile.k / (512 / size), 4 / (m * n))};
+}
+
 constexpr Shape warps_for(const Config& config) {
+  if (for_amd) return waves_for(config);
   const Shape tile = first_along_m(config.tile, config);
   if (config.instruction == Instruction::wgmma) {
     const int groups = tile.m % 128 == 0 ? 2 : tile.m == 192 ? 3 : 1;
     return first_along_m({groups * warps_per_warpgroup, ceil_div(tile.n, 256), 1}, config);
   }
-  const int first = gcd(tile.m / atom_rows, 4);
+  const int first = gcd(tile.m / MatrixLayouts::rows, 4);
   const int second = gcd(tile.n / 8, tile.n > 128 ? 4 : tile.n > 64 ? 2 : 1);
   return first_along_m({first, second, gcd(max(tile.k / 32, 1), max(4 / (first * second), 1))}, config);
 }
 
 // A warp can tell apart only about six batches of loads in flight, so deeper rings need to be asked for.
 constexpr int ring_for(Config config) {
-  if (config.a_staging == Staging::shared && config.b_staging == Staging::shared) return 1;
+  if (!has_direct_feed(config)) return for_amd ? 2 : 1;
   config.ring = 4;
   while (config.ring > 2 && held_registers(config) > 176 / config.resident_blocks) --config.ring;
   return config.ring;
@@ -65,7 +79,7 @@ constexpr Config resolve(Config config, OperandFacts facts, Target default_targe
   choose(config.target, default_target);
   choose(config.a_staging, Staging::shared);
   choose(config.b_staging, facts.b_packed ? Staging::direct : Staging::shared);
-  choose(config.first_operand, first_operand_for(config));
+  choose(config.first_operand, first_operand_for(config, facts));
   choose(config.instruction, instruction_for(config));
 
   const bool names_warps = config.warps != Shape{};

@@ -18,6 +18,7 @@ struct Schedule {
   Shape cluster = {1, 1, 1};  // this and the next two come from Config
   int band = 1;
   bool stream_k = false;
+  int dies = 1;  // of the GPU
 };
 
 // Made on the host and copied to the kernel. A block asks for turn 0, 1, 2 and so on, until the work does not exist.

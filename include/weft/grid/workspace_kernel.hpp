@@ -10,7 +10,7 @@
 namespace weft::detail {
 
 struct WorkspaceKernel {
-  static constexpr Target target = Target::sm80;
+  static constexpr Target target = oldest_target;
   static constexpr int threads = 256;
   static constexpr int resident_blocks = 2;
   static constexpr int shared_bytes = 0;

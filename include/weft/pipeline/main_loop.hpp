@@ -22,11 +22,15 @@ concept Pipeline = requires {
 
 namespace detail {
 
+// How many of the newest K blocks the block GEMM still uses when it returns.
+constexpr int lag_of(const Config& config) { return config.instruction == Instruction::wgmma ? 1 : 0; }
+
 // The registers that a multiplying thread spends on accumulators and rings.
 constexpr int held_registers(const Config& config) {
   const auto [m, n, k] = config.tile;
-  const int a = config.a_staging == Staging::direct ? m * config.warps.n : 0;
-  const int b = config.b_staging == Staging::direct ? n * config.warps.m : 0;
+  const int through_ring = for_amd ? 1 : 0;
+  const int a = m * (config.a_staging == Staging::direct ? config.warps.n : through_ring);
+  const int b = n * (config.b_staging == Staging::direct ? config.warps.m : through_ring);
   return (m * n * config.warps.k + (a + b) * k * config.ring / 2) /
          (config.warps.m * config.warps.n * config.warps.k * warp_size);
 }
@@ -77,10 +81,10 @@ WEFT_DEVICE int next_of(int i) {
 }
 
 // Waits for the previous kernel. If B has been declared constant, the warps that load it first send the L2 for its
-// start.
+// start. AMD's kernels do not overlap, so there is no wait to fill.
 template <bool LoadsB>
 WEFT_DEVICE void wait_for_inputs(OperandFeed auto& b, const Work& work, int early_k_blocks) {
-  if constexpr (LoadsB && requires { b.prefetch(); }) {
+  if constexpr (LoadsB && !for_amd && requires { b.prefetch(); }) {
     auto ahead = b;
     ahead.seek(work.n, work.first_k_block);
     WEFT_NO_UNROLL

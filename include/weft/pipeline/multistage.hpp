@@ -11,13 +11,14 @@ namespace weft::detail {
 template <Config config>
 class Multistage {
   static constexpr bool uses_stages = config.a_staging == Staging::shared || config.b_staging == Staging::shared;
-  static constexpr int lag = config.instruction == Instruction::wgmma ? 1 : 0;
+  static constexpr int lag = lag_of(config);
   using Ring = Rings<config.ring, lag>;
 
  public:
   static constexpr int threads = config.warps.m * config.warps.n * config.warps.k * warp_size;
   static constexpr int min_stages = 2 + lag;
-  static constexpr int max_stages = uses_stages ? max(4 + lag, config.ring + 1) : min_stages;
+  // On AMD the K blocks in flight are in registers.
+  static constexpr int max_stages = uses_stages && !for_amd ? max(4 + lag, config.ring + 1) : min_stages;
   static constexpr int barriers_per_stage = 0;
   static constexpr Phases stage_phases = multiplying;
   static constexpr bool multicasts = false;
@@ -33,42 +34,48 @@ class Multistage {
       multiply<Stages>(a, b, gemm, work.k_blocks);
       const auto& sums = gemm.finish();
       // The epilogue and the stages take turns with the same bytes.
-      if constexpr (uses_stages) sync_block();
+      if constexpr (uses_stages) sync_shared();
       epilogue.write(sums, work);
-      if constexpr (uses_stages) sync_block();
+      if constexpr (uses_stages) sync_shared();
     }
     epilogue.finish();
   }
 
  private:
-  // Keeps `ahead` K blocks in flight beyond those that are being multiplied.
-  template <int Stages>
-  WEFT_DEVICE static void multiply(OperandFeed auto& a, OperandFeed auto& b, auto& gemm, int k_blocks) {
-    constexpr int ahead = Stages - 1 - lag;
+  // Keeps `ahead` K blocks on their way to the stages, beyond those that are being multiplied.
+  template <int Stages, OperandFeed A, OperandFeed B, class Gemm>
+  WEFT_DEVICE static void multiply(A& a, B& b, Gemm& gemm, int k_blocks) {
+    constexpr int ahead = for_amd ? 1 : Stages - 1 - lag;
     Ring::prime(a, b, k_blocks);
     WEFT_NO_UNROLL
-    for (int k = 0; k < ahead; ++k) fill_during(a, b, k, k < k_blocks, [] {});
+    for (int k = 0; k < ahead; ++k) fill_during(a, b, k, 0, k < k_blocks, [] {});
 
     int stage = 0;
     int free_stage = ahead;
     gemm.begin();
     for_each_slot<config.ring>(k_blocks, [&](int k, int slot) {
       wait_for_oldest<ahead>();
-      fill_during(a, b, free_stage, k + ahead < k_blocks,
-                  [&] { gemm.accumulate(a.fragments(stage, slot), b.fragments(stage, slot)); });
-      Ring::refill(a, b, k, slot, k_blocks);
+      fill_during(a, b, free_stage, next_of<config.ring>(slot), k + ahead < k_blocks, [&] {
+        gemm.accumulate(a.fragments(stage, slot), b.fragments(stage, slot));
+        Ring::refill(a, b, k, slot, k_blocks);
+      });
+      if constexpr (for_amd && config.alignment == 16) {
+        constexpr int stores = (A::stage_bytes > 0 ? A::vectors : 0) + (B::stage_bytes > 0 ? B::vectors : 0);
+        interleave_with_mfmas<Gemm::mfmas(), A::vectors + B::vectors, stores>();
+      }
       stage = next_of<Stages>(stage);
       free_stage = next_of<Stages>(free_stage);
     });
   }
 
-  // Past the last K block it still closes a group, so that the waits count right.
-  WEFT_DEVICE static void fill_during(OperandFeed auto& a, OperandFeed auto& b, int stage, bool wanted,
+  // Past the last K block it still closes a group, so that the waits count right. A ring then lands its zeros: a branch
+  // would keep the stores from mixing with the MFMAs.
+  WEFT_DEVICE static void fill_during(OperandFeed auto& a, OperandFeed auto& b, int stage, int slot, bool wanted,
                                       const auto& work) {
     if (wanted) a.fill(stage, nullptr), b.fill(stage, nullptr);
     if constexpr (uses_stages) commit_copies();
     work();
-    if (wanted) a.land(stage), b.land(stage);
+    if (wanted || for_amd) b.land(stage, slot), a.land(stage, slot);
   }
 
   // The barrier also tells that every warp has left the stage that is filled next.
@@ -77,7 +84,7 @@ class Multistage {
     if constexpr (uses_stages) {
       wait_copies<InFlight - 1>();
       if constexpr (config.instruction == Instruction::wgmma) fence_async_proxy();
-      sync_block();
+      sync_shared();
     }
   }
 };

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include <weft/block/tiled_atom.hpp>
 #include <weft/pipeline/main_loop.hpp>
 #include <weft/pipeline/stage_barriers.hpp>
 
@@ -14,8 +15,8 @@ class WarpSpecialised {
   static_assert(config.a_staging == Staging::shared || config.b_staging == Staging::shared,
                 "with both operands direct, a producer has nothing to do: use the multistage main loop");
 
-  static constexpr int lag = config.instruction == Instruction::wgmma ? 1 : 0;
-  static constexpr bool has_ring = config.a_staging == Staging::direct || config.b_staging == Staging::direct;
+  static constexpr int lag = lag_of(config);
+  static constexpr bool has_ring = has_direct_feed(config);
   using Ring = Rings<config.ring, lag>;
   static constexpr int consumers = config.warps.m * config.warps.n * config.warps.k;
 

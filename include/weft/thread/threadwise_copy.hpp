@@ -28,7 +28,7 @@ WEFT_DEVICE FragmentOf<W> load_if(bool wanted, const W& window) {
     const auto at = window.vector(i);
     const bool valid = both(wanted, at.valid());
     Words<vector_bytes<W>> vector{};
-    if constexpr (W::space == Space::global) {
+    if constexpr (W::space != Space::shared) {
       vector = load_global<vector_bytes<W>, Policy>(window.data(), at.offset(), valid);
     } else if (valid) {
       vector = load_shared<vector_bytes<W>>(window.data() + at.offset());
@@ -78,7 +78,7 @@ WEFT_DEVICE void store(const Window<TensorType>& window, const FragmentOf<Window
   for (int i = 0; i < W::size; i += W::vector_width) {
     const auto at = window.vector(i);
     const auto vector = fragment.template vector<W::vector_width>(i);
-    if constexpr (W::space == Space::global) {
+    if constexpr (W::space != Space::shared) {
       detail::store_global<detail::vector_bytes<W>>(window.data(), at.offset(), at.valid(), vector);
     } else if (at.valid()) {
       detail::store_shared<detail::vector_bytes<W>>(window.data() + at.offset(), vector);

@@ -22,6 +22,8 @@ __device__ void grow_registers();
 
 __device__ std::uint32_t shared_address(const void* pointer);
 __device__ Words<16> load_cluster(const void* pointer, int rank);
+template <class T>
+__device__ void prefetch_global(const T* base, std::int64_t offset, bool valid);
 template <int Bytes, class T>
 __device__ void copy_async(void* to, const T* base, std::int64_t offset, bool valid);
 template <int Count, bool Transposed>

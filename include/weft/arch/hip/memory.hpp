@@ -15,7 +15,8 @@ namespace weft::detail {
 template <int Bytes>
 struct Access {
   using Vector [[gnu::may_alias]] __attribute__((ext_vector_type((Bytes + 3) / 4))) = std::uint32_t;
-  using Narrow = std::conditional_t<Bytes == 1, std::uint8_t, std::conditional_t<Bytes == 2, std::uint16_t, std::uint32_t>>;
+  using Narrow =
+      std::conditional_t<Bytes == 1, std::uint8_t, std::conditional_t<Bytes == 2, std::uint16_t, std::uint32_t>>;
   using Type [[gnu::may_alias]] = std::conditional_t<(Bytes > 4), Vector, Narrow>;
 
   WEFT_DEVICE static Words<Bytes> words(Type value) {
@@ -72,12 +73,9 @@ WEFT_DEVICE Words<16> load_global(Buffer<T> buffer, int offset, bool valid) {
 template <int Bytes, class T>
 WEFT_DEVICE void store_global(Buffer<T> buffer, int offset, bool valid, const Words<16>& w) {
   static_assert(Bytes == 16);
-  __builtin_amdgcn_raw_buffer_store_b128(Access<16>::value(w), resource_of(buffer), byte_offset(buffer, offset, valid), 0, 0);
+  __builtin_amdgcn_raw_buffer_store_b128(Access<16>::value(w), resource_of(buffer), byte_offset(buffer, offset, valid),
+                                         0, 0);
 }
-
-// Kernels do not overlap, so there is no wait to fill.
-template <class T>
-WEFT_DEVICE void prefetch_global(const T* /*base*/, std::int64_t /*offset*/, bool /*valid*/) {}
 
 template <int Bytes>
 WEFT_DEVICE Words<Bytes> load_shared(const void* pointer) {

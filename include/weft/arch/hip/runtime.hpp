@@ -34,8 +34,11 @@ template <class Body>
 inline constexpr int waves_per_simd = ceil_div(Body::threads * Body::resident_blocks, 4 * warp_size);
 
 template <class Body, class Unit>
-__global__ __launch_bounds__(Body::threads, waves_per_simd<Body>) void entry(const typename Body::Arguments arguments) {
-  if constexpr (WEFT_PASS_HOLDS(Body::target)) Body::run(arguments);
+__global__ __launch_bounds__(Body::threads, waves_per_simd<Body>) void entry(typename Body::Arguments) {
+  // Naming the parameter would let the compiler copy it to scratch memory.
+  if constexpr (WEFT_PASS_HOLDS(Body::target)) {
+    Body::run(*(const typename Body::Arguments*)__builtin_amdgcn_kernarg_segment_ptr());  // NOLINT: changes spaces
+  }
 }
 
 #undef WEFT_PASS_HOLDS
@@ -68,14 +71,16 @@ inline Result<DeviceInfo> device_info(int ordinal) {
     if (info.ordinal == ordinal) return info;
   }
   hipDeviceProp_t properties{};
-  if (Status status = status_of(hipGetDeviceProperties(&properties, ordinal), "read the GPU's properties"); !status.ok()) {
+  if (Status status = status_of(hipGetDeviceProperties(&properties, ordinal), "read the GPU's properties");
+      !status.ok()) {
     return status;
   }
   const auto capability = static_cast<int>(std::strtol(properties.gcnArchName + 3, nullptr, 16));  // after "gfx"
   const int multiprocessors = properties.multiProcessorCount;
   const int per_die = capability == 0x942 ? 38 : capability == 0x950 ? 32 : multiprocessors;
   return known.emplace_back(DeviceInfo{ordinal, capability, multiprocessors,
-                                       static_cast<int>(properties.sharedMemPerBlock), ceil_div(multiprocessors, per_die)});
+                                       static_cast<int>(properties.sharedMemPerBlock),
+                                       ceil_div(multiprocessors, per_die)});
 }
 
 inline Result<LoadedKernel> load_kernel(const Kernel& kernel, const DeviceInfo& device) {
@@ -95,9 +100,10 @@ inline Result<LoadedKernel> load_kernel(const Kernel& kernel, const DeviceInfo& 
 
 inline Status launch_function(const void* function, const Launch& how, void** arguments) {
   if (how.cluster != 1) return unsupported("AMD's GPUs have no clusters, but the launch asks for one of ", how.cluster);
-  return status_of(hipLaunchKernel(function, dim3(static_cast<unsigned>(how.blocks)), dim3(static_cast<unsigned>(how.threads)),
-                                   arguments, static_cast<std::size_t>(how.shared_bytes), how.stream),
-                   "launch a kernel");
+  return status_of(
+      hipLaunchKernel(function, dim3(static_cast<unsigned>(how.blocks)), dim3(static_cast<unsigned>(how.threads)),
+                      arguments, static_cast<std::size_t>(how.shared_bytes), how.stream),
+      "launch a kernel");
 }
 
 inline Status launch_kernel(const LoadedKernel& loaded, int blocks, int cluster, Stream stream, const void* arguments) {

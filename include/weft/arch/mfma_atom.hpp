@@ -1,0 +1,92 @@
+// AMD's matrix atom. atoms.hpp says what an atom is.
+//
+// A lane holds 16 bytes of consecutive K, which it loads at once and gives to two or four instructions. That permutes
+// K, but alike in both operands. The second operand is the instruction's A, so a lane's sums run along it in fours.
+#pragma once
+
+#include <cstdint>
+
+#include <weft/arch/arch.hpp>
+#include <weft/core/descriptor.hpp>
+#include <weft/core/elements.hpp>
+
+namespace weft::detail {
+
+// A wave is groups of Size lanes, and each lane of a group has one row of either operand.
+template <int Size, int ElementBytes>
+struct MfmaLayouts {
+  static_assert(Size == 16 || Size == 32);
+  using Rows = Constant<Size>;
+  using Groups = Constant<64 / Size>;
+  using Values = Constant<16 / ElementBytes>;
+
+  static constexpr int rows = Size;
+  static constexpr int least_width = Size;
+  static constexpr int k = Groups::value * Values::value;
+  static constexpr bool made_of_matrices = false;
+  static constexpr bool in_usual_k_order = Size == 16;
+
+  template <int Width, Descriptor D>
+  WEFT_HOST_DEVICE static constexpr auto accumulator(const D& d) {
+    // tile down, row | tile across, four, group, element
+    const auto split = transform(d, unmerge(Rest{}, Rows{}),
+                                 unmerge(Rest{}, Constant<Width / (4 * Groups::value)>{}, Groups{}, Constant<4>{}));
+    return transform(reorder<0, 2, 4, 1, 3, 5>(split), pass_through<2>(), merge<2>(), merge<2>());
+  }
+
+  template <Descriptor D>
+  WEFT_HOST_DEVICE static constexpr auto first(const D& d) {
+    const auto split = transform(d, unmerge(Rest{}, Rows{}), unmerge(Rest{}, Groups{}, Values{}));
+    return transform(reorder<0, 2, 3, 1, 4>(split), pass_through<2>(), merge<2>(), pass_through());
+  }
+
+  template <int Width, Descriptor D>
+  WEFT_HOST_DEVICE static constexpr auto second(const D& d) {
+    return side_by_side<Width>(first(d));
+  }
+
+  // Both operands have the same layout, so the second is several tiles of the first.
+  template <int Width, Descriptor D>
+  WEFT_HOST_DEVICE static constexpr auto side_by_side(const D& tiles) {
+    const auto split = transform(tiles, unmerge(Rest{}, Constant<Width / Size>{}), pass_through<3>());
+    return transform(reorder<0, 2, 3, 1, 4>(split), pass_through<3>(), merge<2>());
+  }
+
+  template <Descriptor D>
+  WEFT_HOST_DEVICE static constexpr auto undo_first(const D& tiles) {
+    const auto split = transform(tiles, pass_through<2>(), unmerge(Groups{}, Rows{}), pass_through());
+    return transform(reorder<0, 3, 1, 2, 4>(split), merge<2>(), merge<3>());
+  }
+};
+
+template <class T, int Size>
+struct Mfma : MfmaLayouts<Size, bytes_of<T>> {
+  static constexpr bool asynchronous = false;
+  static constexpr int instructions = is_half<T> ? 2 : 4;  // for each Size x Size tile
+
+  template <int Sums, int SecondWords>
+  WEFT_DEVICE static void multiply(Array<float, Sums>& d, const Words<16>& first,
+                                   const Array<std::uint32_t, SecondWords>& second) {
+    constexpr int tiles = SecondWords / 4;
+    static_assert(Sums == tiles * Size * Size / 64);
+    WEFT_UNROLL
+    for (int i = 0; i < instructions; ++i) {
+      WEFT_UNROLL
+      for (int tile = 0; tile < tiles; ++tile) {
+        mfma<T, Size>(&d[tile * (Sums / tiles)], part(second, tile * instructions + i), part(first, i));
+      }
+    }
+  }
+
+ private:
+  template <int Count>
+  WEFT_DEVICE static Words<16 / instructions> part(const Array<std::uint32_t, Count>& words, int i) {
+    if constexpr (is_half<T>) {
+      return {words[2 * i], words[2 * i + 1]};
+    } else {
+      return {words[i]};
+    }
+  }
+};
+
+}  // namespace weft::detail
