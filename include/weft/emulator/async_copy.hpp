@@ -11,6 +11,7 @@ namespace weft::detail::emulation {
 
 // Without `valid` it reads nothing, and writes zeros.
 WEFT_MODEL void copy_async(void* to, const void* from, int bytes, bool valid) {
+  require_nvidia("cp.async");
   Lane& lane = this_lane();
   const auto size = static_cast<std::size_t>(bytes);
   const bool opens_group = lane.copies.empty() || lane.copies.back().group != lane.copy_groups;

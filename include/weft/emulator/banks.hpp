@@ -9,25 +9,30 @@
 
 namespace weft::detail::emulation {
 
+inline constexpr int banks = 32;
+
 // One instruction of a warp.
 struct Request {
   Access access;
   int bytes;  // for each lane
-  std::uint32_t lanes = 0;
+  LaneSet lanes = 0;
   int offsets[lanes_per_warp] = {};
 };
 
-// The hardware serves 8-byte accesses by half warps and 16-byte ones by quarter warps. Lanes that want the same word
+// The hardware serves as many lanes together as ask for 128 bytes, and at most 32. They are neighbours, except in AMD's
+// 16-byte loads, which pair lanes 0 to 3 with 20 to 23, 4 to 7 with 16 to 19, and so on. Lanes that want the same word
 // share a pass.
 WEFT_MODEL_HOT int conflicts_of(const Request& request) {
   const int width = request.bytes < 4 ? 4 : request.bytes;
-  const int together = 128 / width;
+  const int together = 4 * banks / width;
+  const bool paired = amd && width == 16 && request.access == Access::load;
   int conflicts = 0;
   for (int first = 0; first < lanes_per_warp; first += together) {
-    int wanted[lanes_per_warp][lanes_per_warp];
-    int counts[lanes_per_warp] = {};
+    int wanted[banks][banks];
+    int counts[banks] = {};
     int passes = 1;
-    for (int lane = first; lane < first + together; ++lane) {
+    for (int turn = first; turn < first + together; ++turn) {
+      const int lane = paired ? (turn / 32 * 32 + turn / 8 % 4 * 4 + turn % 4) ^ (turn / 4 % 2 * 20) : turn;
       if ((request.lanes >> lane & 1) == 0) continue;
       const int unit = request.offsets[lane] / width;
       const int bank = unit % together;
@@ -50,7 +55,7 @@ class RequestLog {
     while (next < requests_.size() && (requests_[next].access != access || requests_[next].bytes != bytes)) ++next;
     if (next == requests_.size()) requests_.push_back({access, bytes});
     Request& request = requests_[next++];
-    request.lanes |= 1U << lane;
+    request.lanes |= LaneSet{1} << lane;
     request.offsets[lane] = offset;
   }
 

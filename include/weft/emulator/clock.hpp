@@ -10,10 +10,9 @@
 #include <vector>
 
 #include <weft/emulator/attributes.hpp>
+#include <weft/emulator/vendor.hpp>
 
 namespace weft::detail::emulation {
-
-inline constexpr int lanes_per_warp = 32;
 
 using Time = std::int32_t;
 inline constexpr Time never = INT32_MAX;

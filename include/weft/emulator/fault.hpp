@@ -39,7 +39,16 @@ namespace weft::detail::emulation {
   abandon_cluster();
 }
 
+inline void require_amd(const char* instruction) {
+  if (!amd) fault(this_lane(), "%s needs an AMD GPU, but the kernel is for NVIDIA's", instruction);
+}
+
+inline void require_nvidia(const char* instruction) {
+  if (amd) fault(this_lane(), "%s needs an NVIDIA GPU, but the kernel is for AMD's", instruction);
+}
+
 inline void require_hopper(const char* instruction) {
+  require_nvidia(instruction);
   if (!cluster().grid.hopper) fault(this_lane(), "%s needs sm90, but the kernel is for sm80", instruction);
 }
 

@@ -45,7 +45,7 @@ inline void exit_lane(Lane& lane) {
   warp.live &= ~lane.bit();
   if (warp.live != 0) return perform_if_gathered(warp);
 
-  cluster().counters.bank_conflicts += warp.requests.settle();
+  settle_accesses(warp);
   --cluster().live_warps;
   if (--block.live_warps == 0) exit_block(lane, block);
   open_if_complete(block, block.barriers[0]);

@@ -1,6 +1,7 @@
 // The state of a running cluster. Clusters run one after another, on the host thread that launched them.
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -80,6 +81,12 @@ struct AsyncRead {
   std::uint64_t checksum = 0;
 };
 
+// The buffers that a lane has used since its warp last converged.
+struct BufferTrace {
+  int accesses = 0;
+  std::uint64_t hash = 0;
+};
+
 struct Lane {
   Warp* warp = nullptr;
   Block* block = nullptr;
@@ -92,9 +99,10 @@ struct Lane {
   int copy_groups = 0;  // committed so far
   std::vector<AsyncCopy> copies;
   std::vector<AsyncRead> tma_stores;
+  BufferTrace buffers;
 
   [[nodiscard]] int index() const { return thread % lanes_per_warp; }
-  [[nodiscard]] std::uint32_t bit() const { return 1U << index(); }
+  [[nodiscard]] LaneSet bit() const { return LaneSet{1} << index(); }
 };
 
 // 16 x 8 accumulators.
@@ -122,16 +130,16 @@ struct Warp {
   Lane* lanes = nullptr;
   int index = 0;  // in the block
 
-  // Sets of lanes, a bit each.
-  std::uint32_t live = 0;
-  std::uint32_t ready = 0;
-  std::uint32_t gathered = 0;  // at `instruction`
+  LaneSet live = 0;
+  LaneSet ready = 0;
+  LaneSet gathered = 0;  // at `instruction`
   const WarpInstruction* instruction = nullptr;
   std::uint64_t uniform_operand = 0;
 
   RequestLog requests;
-  int registers = 0;         // for each lane
-  int cluster_arrivals = 0;  // how often it has arrived at the cluster's barrier
+  bool used_buffers = false;  // since it last converged
+  int registers = 0;          // for each lane
+  int cluster_arrivals = 0;   // how often it has arrived at the cluster's barrier
   bool owes_cluster_wait = false;
 
   bool wgmma_fenced = false;
@@ -141,7 +149,7 @@ struct Warp {
   std::vector<HeldAccumulator> accumulators;
 
   // A lane that stands for them all.
-  [[nodiscard]] Lane& leader() const { return lanes[live == 0 ? 0 : __builtin_ctz(live)]; }
+  [[nodiscard]] Lane& leader() const { return lanes[live == 0 ? 0 : std::countr_zero(live)]; }
 };
 
 // What bar.sync waits at.
@@ -219,7 +227,7 @@ struct Cluster {
 
   std::vector<Block> blocks{};
   std::vector<Warp> warps{};
-  std::vector<Lane> lanes{};  // 32 for each warp, even the last of a block that does not fill it
+  std::vector<Lane> lanes{};  // a whole warp of them, even for the last of a block that does not fill it
   int live_warps = 0;
 
   Fiber host{};

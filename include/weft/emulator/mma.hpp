@@ -5,11 +5,10 @@
 #include <cstdint>
 #include <cstring>
 
+#include <weft/emulator/halves.hpp>
 #include <weft/emulator/scheduler.hpp>
 
 namespace weft::detail::emulation {
-
-enum class Half : std::uint8_t { bf16, f16 };
 
 struct MoveOperands {
   const void* row;
@@ -80,6 +79,7 @@ inline constexpr WarpInstruction ldmatrix{"ldmatrix", &perform_ldmatrix};
 inline constexpr WarpInstruction stmatrix{"stmatrix", &perform_stmatrix};
 
 WEFT_MODEL void load_matrices(std::uint32_t* registers, const void* row, int count, bool transposed) {
+  require_nvidia(ldmatrix.name);
   MoveOperands operands{row, registers, count, transposed};
   converge(ldmatrix, &operands, static_cast<std::uint64_t>(2 * count + int{transposed}));
 }
@@ -96,28 +96,8 @@ struct Halves {
   std::uint16_t b[16][8];
 };
 
-WEFT_MODEL_HOT void widen(float* to, const void* from, int count, Half type) {
-  using Bits [[gnu::vector_size(16)]] = std::uint32_t;
-  using Floats [[gnu::vector_size(16)]] = float;
-  using Narrow [[gnu::vector_size(8)]] = std::uint16_t;
-  for (int i = 0; i < count; i += 4) {
-    Narrow narrow;
-    __builtin_memcpy(&narrow, static_cast<const std::uint16_t*>(from) + i, sizeof narrow);
-    Bits bits = __builtin_convertvector(narrow, Bits) << 16;
-    if (type == Half::f16) {
-      const Bits magnitude = (bits & 0x7FFF0000) >> 3;
-      const Bits normal = magnitude + ((127 - 15) << 23);
-      const auto subnormal = reinterpret_cast<Bits>(reinterpret_cast<Floats>(normal + (1 << 23)) - 0x1p-14F);
-      const Bits finite = magnitude < 1 << 23 ? subnormal : normal;
-      bits = (bits & 0x80000000) | (magnitude >= 31 << 23 ? magnitude | 0x7F800000 : finite);
-    }
-    __builtin_memcpy(to + i, &bits, sizeof bits);
-  }
-}
-
 // Each sum is taken in the order of K and rounded to nearest, wherever its element lies in the tile.
 WEFT_MODEL_HOT void multiply_add(Tile& d, const float (&a)[16][16], const std::uint16_t (&b_halves)[16][8], Half type) {
-  using Four [[gnu::vector_size(16), gnu::may_alias]] = float;
   Four b[16][2];
   widen(reinterpret_cast<float*>(b), b_halves, 16 * 8, type);
   for (int row = 0; row < 16; row += 2) {
@@ -178,6 +158,7 @@ inline void perform_mma(Warp& warp) {
 inline constexpr WarpInstruction mma{"mma.sync", &perform_mma};
 
 WEFT_MODEL void mma_sync(float* d, const std::uint32_t* a, const std::uint32_t* b, Half type) {
+  require_nvidia(mma.name);
   MmaOperands operands{d, a, b};
   converge(mma, &operands, static_cast<std::uint64_t>(type));
 }

@@ -32,8 +32,8 @@ inline Fiber& schedule(Warp* warp) {
     land_transfer(static_cast<std::size_t>(state.random.below(static_cast<int>(state.transfers.size()))));
   }
 
-  const std::uint32_t rotated = std::rotr(warp->ready, state.first_lane);
-  const int step = state.lanes_ascend ? std::countr_zero(rotated) : 31 - std::countl_zero(rotated);
+  const LaneSet rotated = std::rotr(warp->ready, state.first_lane);
+  const int step = state.lanes_ascend ? std::countr_zero(rotated) : lanes_per_warp - 1 - std::countl_zero(rotated);
   Lane& lane = warp->lanes[(state.first_lane + step) % lanes_per_warp];
   warp->ready &= ~lane.bit();
   state.running = &lane;
@@ -81,14 +81,38 @@ inline void share_views(Warp& warp) {
   for (int i = 0; i < lanes_per_warp; ++i) lanes[i].view.clock = merged;
 }
 
+// A buffer lies in registers that the whole wave shares. Lanes run one after another, so those that have made as many
+// accesses as the busiest are taken to have run the same instructions.
+WEFT_MODEL_HOT void compare_buffers(Warp& warp) {
+  const Lane* busiest = warp.lanes;
+  for (const Lane* lane = warp.lanes; lane != warp.lanes + lanes_per_warp; ++lane) {
+    if (lane->buffers.accesses > busiest->buffers.accesses) busiest = lane;
+  }
+  const BufferTrace common = busiest->buffers;
+  for (Lane* lane = warp.lanes; lane != warp.lanes + lanes_per_warp; ++lane) {
+    if (lane->buffers.accesses == common.accesses && lane->buffers.hash != common.hash) {
+      fault(*lane, "it and thread %d of the same wave give different buffers to one instruction", busiest->thread);
+    }
+    lane->buffers = {};
+  }
+  warp.used_buffers = false;
+}
+
+// Judges what the lanes have done since the warp last converged.
+inline void settle_accesses(Warp& warp) {
+  cluster().counters.bank_conflicts += warp.requests.settle();
+  if (amd && warp.used_buffers) compare_buffers(warp);
+}
+
 inline void perform_if_gathered(Warp& warp) {
   if (warp.gathered != warp.live) return;
   const WarpInstruction& instruction = *warp.instruction;
-  if (instruction.needs_all_lanes && warp.live != ~0U) {
-    fault(warp.leader(), "%s needs all 32 lanes, but its warp has %d", instruction.name, __builtin_popcount(warp.live));
+  if (instruction.needs_all_lanes && warp.live != all_lanes) {
+    fault(warp.leader(), "%s needs all %d lanes, but its warp has %d", instruction.name, lanes_per_warp,
+          std::popcount(warp.live));
   }
   warp.gathered = 0;
-  cluster().counters.bank_conflicts += warp.requests.settle();
+  settle_accesses(warp);
   if (instruction.orders_memory) share_views(warp);
   release(warp);
   if (instruction.perform != nullptr) instruction.perform(warp);
@@ -105,7 +129,7 @@ WEFT_MODEL void converge(const WarpInstruction& instruction, void* operands = nu
     warp.uniform_operand = uniform_operand;
   } else if (warp.instruction != &instruction || warp.uniform_operand != uniform_operand) {
     fault(lane, "divergence: it is at %s while thread %d is at %s%s", instruction.name,
-          warp.lanes[__builtin_ctz(warp.gathered)].thread, warp.instruction->name,
+          warp.lanes[std::countr_zero(warp.gathered)].thread, warp.instruction->name,
           warp.instruction == &instruction ? " with other operands" : "");
   }
   lane.operands = operands;

@@ -61,8 +61,15 @@ inline void reach_block_barrier(Warp& warp) {
 
 inline constexpr WarpInstruction bar_sync{"a block barrier", &reach_block_barrier, false};
 
-// 0 threads stands for all that have not exited.
+// 0 threads stands for all that have not exited. On AMD every number names the block's one barrier.
 WEFT_MODEL bool sync_threads(int barrier, int threads, bool vote) {
+  if (amd) {
+    if (threads != 0 && threads != cluster().grid.threads) {
+      fault(this_lane(), "it waits for %d of the block's %d threads, but AMD's one barrier waits for all", threads,
+            cluster().grid.threads);
+    }
+    barrier = threads = 0;
+  }
   BarrierOperands operands{barrier, threads, vote};
   converge(bar_sync, &operands, static_cast<std::uint64_t>(threads) * 16 + static_cast<std::uint64_t>(barrier));
   return operands.vote;

@@ -8,6 +8,8 @@
 
 namespace weft {
 
+static_assert(warp_size == detail::emulation::lanes_per_warp);
+
 inline int thread_index() { return static_cast<int>(detail::emulation::threadIdx.x); }
 inline int block_index() { return static_cast<int>(detail::emulation::blockIdx.x); }
 inline int lane_index() { return thread_index() % warp_size; }
@@ -22,9 +24,13 @@ inline void sync_warp() { detail::emulation::converge(detail::emulation::sync_wa
 
 namespace detail {
 
+// The model finds no races in global memory, so it cannot tell this from sync_block.
+inline void sync_shared() { sync_block(); }
+
 inline void sync_threads(int barrier, int threads) { emulation::sync_threads(barrier, threads, false); }
 
 inline bool sync_threads_any(int barrier, int threads, bool vote) {
+  emulation::require_nvidia("sync_threads_any");
   return emulation::sync_threads(barrier, threads, vote);
 }
 

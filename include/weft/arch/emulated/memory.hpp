@@ -3,9 +3,11 @@
 
 #include <bit>
 #include <cstdint>
+#include <type_traits>
 
 #include <weft/arch/types.hpp>
 #include <weft/emulator/async_copy.hpp>
+#include <weft/emulator/buffers.hpp>
 #include <weft/emulator/mbarrier.hpp>
 #include <weft/emulator/mma.hpp>
 
@@ -27,6 +29,25 @@ Words<Bytes> load_global(const T* base, std::int64_t offset, bool valid) {
 template <int Bytes, class T>
 void store_global(T* base, std::int64_t offset, bool valid, const Words<Bytes>& w) {
   if (valid) emulation::store_global(base + offset, w.items, Bytes);
+}
+
+template <class T>
+emulation::BufferAccess buffer_access(Buffer<T> buffer, int offset, bool valid) {
+  return {buffer.base, buffer.bytes, byte_offset(buffer, offset, valid), valid ? offset * std::int64_t{sizeof(T)} : 0};
+}
+
+template <int Bytes, Reuse Policy = Reuse::expected, class T>
+Words<16> load_global(Buffer<T> buffer, int offset, bool valid) {
+  static_assert(Bytes == emulation::buffer_access_bytes);
+  Words<16> w{};
+  emulation::load_buffer(w.items, buffer_access(buffer, offset, valid));
+  return w;
+}
+
+template <int Bytes, class T>
+void store_global(Buffer<T> buffer, int offset, bool valid, const Words<16>& w) {
+  static_assert(Bytes == emulation::buffer_access_bytes && !std::is_const_v<T>);
+  emulation::store_buffer(buffer_access(buffer, offset, valid), w.items);
 }
 
 // There is no cache to fill.

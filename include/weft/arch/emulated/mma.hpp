@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <type_traits>
 
 #include <weft/arch/types.hpp>
 #include <weft/core/elements.hpp>
@@ -11,11 +10,8 @@
 namespace weft::detail {
 
 template <class T>
-inline constexpr emulation::Half emulated_half = std::is_same_v<T, bf16> ? emulation::Half::bf16 : emulation::Half::f16;
-
-template <class T>
 void mma_sync(float* d, const Words<16>& a, const Words<8>& b) {
-  emulation::mma_sync(d, a.items, b.items, emulated_half<T>);
+  emulation::mma_sync(d, a.items, b.items, emulation::half_of<T>);
 }
 
 template <class T>

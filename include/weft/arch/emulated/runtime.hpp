@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include <weft/arch/devices.hpp>
 #include <weft/arch/stream.hpp>
 #include <weft/arch/types.hpp>
 #include <weft/core/status.hpp>
@@ -18,7 +19,13 @@ namespace detail {
 
 inline constexpr Target emulated_target = Target::WEFT_EMULATE;
 
-constexpr bool builds_for(Target target) { return target == emulated_target; }
+// As under HIP, whose host pass cannot tell AMD's GPUs apart.
+constexpr bool builds_for(Target target) { return target == (for_amd ? oldest_target : emulated_target); }
+
+constexpr int capability_of(Target target) {
+  if (is_amd(target)) return target == Target::gfx942 ? 0x942 : 0x90a;
+  return target == Target::sm90 ? 90 : 80;
+}
 
 // What Kernel::function points to.
 struct EmulatedEntry {
@@ -51,11 +58,12 @@ inline Result<int> current_device() {
 inline Result<DeviceInfo> device_info(int ordinal) {
   if (Status status = check_ordinal(ordinal); !status.ok()) return status;
   const emulator::Settings& settings = emulator::settings();
-  return DeviceInfo{ordinal, emulated_target == Target::sm90 ? 90 : 80, settings.multiprocessors,
-                    settings.shared_bytes > 0 ? settings.shared_bytes : shared_capacity(emulated_target)};
+  return DeviceInfo{ordinal, capability_of(emulated_target), settings.multiprocessors,
+                    settings.shared_bytes > 0 ? settings.shared_bytes : shared_capacity(emulated_target),
+                    emulated_target == Target::gfx942 ? min(8, settings.multiprocessors) : 1};
 }
 
-// A kernel gets over 48 KB of shared memory only on the devices for which it was loaded.
+// On NVIDIA, a kernel gets over 48 KB of shared memory only on the devices for which it was loaded.
 class SharedAllowances {
  public:
   static constexpr int default_bytes = 48 * 1024;
@@ -76,7 +84,7 @@ class SharedAllowances {
     for (const auto& [function, device] : granted_) {
       if (function == kernel.function && device == ordinal) return true;
     }
-    return kernel.shared_bytes <= default_bytes;
+    return for_amd || kernel.shared_bytes <= default_bytes;
   }
 
  private:
@@ -88,15 +96,17 @@ inline Result<LoadedKernel> load_kernel(const Kernel& kernel, const DeviceInfo& 
   if (kernel.target == Target::sm90 && emulated_target != Target::sm90) {
     return unsupported("the kernel is for sm90: compile this file with -DWEFT_EMULATE=sm90");
   }
+  if (Status status = check_target(kernel.target, device); !status.ok()) return status;
   if (kernel.shared_bytes > device.shared_bytes) {
     return Status(StatusCode::runtime_error, text("could not load a kernel: it needs ", kernel.shared_bytes,
                                                   " bytes of shared memory, and the device has ", device.shared_bytes));
   }
   SharedAllowances::of_process().grant(kernel, device.ordinal);
 
-  // Every kernel is taken to start early, as it would on Hopper, and to use all the registers that its bounds allow.
-  LoadedKernel loaded{kernel, true};
-  const int fitting = (device.shared_bytes + shared_bytes_reserved) / (kernel.shared_bytes + shared_bytes_reserved);
+  // A kernel is taken to use all the registers that its bounds allow and, on NVIDIA, to start early as on Hopper.
+  LoadedKernel loaded{kernel, !for_amd};
+  const int fitting =
+      (device.shared_bytes + shared_bytes_reserved) / max(kernel.shared_bytes + shared_bytes_reserved, 1);
   const int resident = min(fitting, static_cast<const EmulatedEntry*>(kernel.function)->resident_blocks);
   for (int size = 1; size <= (kernel.target == Target::sm90 ? max_cluster_blocks : 1); ++size) {
     loaded.resident_clusters[size] = max(resident * device.multiprocessors / size, 1);

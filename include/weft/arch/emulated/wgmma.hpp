@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include <weft/arch/emulated/mma.hpp>
+#include <weft/arch/types.hpp>
 #include <weft/emulator/wgmma.hpp>
 
 namespace weft::detail {
@@ -23,13 +23,13 @@ inline void pin_register(std::uint32_t& /*value*/) {}
 template <class T, bool TransposedA, bool TransposedB, int Size>
   requires(Size % 4 == 0 && Size <= 128)
 void wgmma(Array<float, Size>& d, std::uint64_t a, std::uint64_t b, bool accumulate) {
-  emulation::wgmma({d.items, 2 * Size, emulated_half<T>, accumulate, nullptr, {a, TransposedA}, {b, TransposedB}});
+  emulation::wgmma({d.items, 2 * Size, emulation::half_of<T>, accumulate, nullptr, {a, TransposedA}, {b, TransposedB}});
 }
 
 template <class T, bool TransposedB, int Size>
   requires(Size % 4 == 0 && Size <= 128)
 void wgmma(Array<float, Size>& d, const Words<16>& a, std::uint64_t b, bool accumulate) {
-  emulation::wgmma({d.items, 2 * Size, emulated_half<T>, accumulate, a.items, {}, {b, TransposedB}});
+  emulation::wgmma({d.items, 2 * Size, emulation::half_of<T>, accumulate, a.items, {}, {b, TransposedB}});
 }
 
 }  // namespace weft::detail
