@@ -1,4 +1,5 @@
 // Shapes and operands that broke other GEMM libraries.
+#include <algorithm>
 #include <limits>
 #include <utility>
 
@@ -159,19 +160,53 @@ TEST_F(Cases, LeadingDimensionsFromTwoToThe31) {
   });
 }
 
-// Whole vectors let every kernel take the operands where they lie.
+// Whole vectors let every kernel take the operands where they lie, unless it reads them through AMD's buffers.
 TEST_F(Cases, EveryKernelTakesLeadingDimensionsBeyondTwoToThe31) {
   const Operation* operation = catalog::find_operation({});
   if (operation == nullptr) GTEST_SKIP() << "the build lacks " << name_of(Signature{});
   if_memory_allows([&] {
     const Placing wide{.gap = 1LL << 31};
-    const Trial inputs(*operation, {.m = 3, .n = 3, .k = 72, .a_placing = wide, .b_placing = wide});
+    Trial inputs(*operation, {.m = 3, .n = 3, .k = 72, .a_placing = wide, .b_placing = wide});
     const Trial output(*operation,
                        {.m = 3, .n = 72, .k = 8, .c = integers(3), .options = {.beta = 1}, .c_placing = wide});
+    if (for_amd) {
+      const Status status = inputs.gemm_with(kernels_of(*operation).front());
+      EXPECT_TRUE(refuses(status, StatusCode::unsupported, {"a workspace of"}));
+      inputs.give_workspace();
+    }
     for (const Config& kernel : kernels_of(*operation)) {
-      for (const Trial* trial : {&inputs, &output}) {
+      for (const Trial* trial : std::initializer_list<const Trial*>{&inputs, &output}) {
         trial->reset_c();
         EXPECT_TRUE(trial->right(trial->gemm_with(kernel))) << weft::to_string(kernel);
+      }
+    }
+  });
+}
+
+// One operand at a time has 1,048 lines that are 4 MB apart. A buffer reaches only 2 GB, so it must be rebased.
+TEST_F(Cases, EveryKernelTakesOperandsThatSpanOver4GB) {
+  if (emulated && !for_amd) GTEST_SKIP() << "only AMD has offsets of 32 bits";
+  constexpr int many = 1048;
+  constexpr int few = 8;
+  if_memory_allows([] {
+    for (const Operation* operation : operations().first(std::min<std::size_t>(operations().size(), 3))) {
+      const Signature signature = operation->signature();
+      const Placing wide{.gap = (1 << 21) - few};
+      const auto lines = [](Storage storage, Storage wanted) { return storage == wanted ? many : few; };
+      const auto rows = [&](Storage storage) { return lines(storage, Storage::row); };
+      const auto columns = [&](Storage storage) { return lines(storage, Storage::col); };
+      std::vector<Problem> problems{{.m = rows(signature.a), .n = few, .k = columns(signature.a), .a_placing = wide},
+                                    {.m = rows(signature.c), .n = columns(signature.c), .k = few, .c_placing = wide}};
+      if (signature.b != Storage::packed) {
+        problems.push_back({.m = few, .n = columns(signature.b), .k = rows(signature.b), .b_placing = wide});
+      }
+      for (const Problem& problem : problems) {
+        const Trial trial(*operation, problem);
+        for (const Config& kernel : kernels_of(*operation)) {
+          if (emulated && kernel.alignment < 16) continue;  // to save time: these use no buffer
+          trial.reset_c();
+          EXPECT_TRUE(trial.right(trial.gemm_with(kernel))) << weft::to_string(kernel);
+        }
       }
     }
   });

@@ -5,7 +5,10 @@
 
 #include "test/support/trial.hpp"
 
-#ifndef WEFT_EMULATE
+#if defined(__HIP__)
+#include <hip/hip_bfloat16.h>
+#include <hip/hip_fp16.h>
+#elif !defined(WEFT_EMULATE)
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 #endif
@@ -86,11 +89,13 @@ TEST_F(Configs, ElementwiseOperationsSkipTheKTailOfADirectB) {
   expect_fused<config, col>(problem);
 }
 
-constexpr Config warps_every_way{
-    .tile = {32, 32, 32}, .stages = 2, .warps = {2, 2, 2}, .instruction = Instruction::mma_sync};
+constexpr Config warps_every_way{.tile = {32, 32, for_amd ? 64 : 32},
+                                 .stages = 2,
+                                 .warps = {2, 2, 2},
+                                 .instruction = for_amd ? Instruction::mfma_16x16 : Instruction::mma_sync};
 
 // Under sm90 its main loop is the warp-specialised one.
-TEST_F(Configs, MmaSyncWithWarpsAlongMNAndK) {
+TEST_F(Configs, WarpsAlongMNAndK) {
   expect_right<warps_every_way, col, row, col>(problem_for(warps_every_way), Fold{});
 }
 
@@ -167,13 +172,59 @@ TEST_F(Configs, WgmmaUnderMultistageRunsAnEpilogueOnceUnderSplitK) {
   });
 }
 
+template <class Test, bool Builds = for_amd>
+void on_amd(const Test& test) {
+  if constexpr (Builds) return test(Policies{});
+  GTEST_SKIP() << "it needs an AMD target";
+}
+
+// Each is unlike the lists in every way: C's lines run across the lanes' sums, and a ring of 1 prefetches nothing.
+constexpr Config wide_mfma{.tile = {64, 64, 32},
+                           .stages = 3,
+                           .ring = 1,
+                           .warps = {1, 2, 2},
+                           .instruction = Instruction::mfma_32x32,
+                           .first_operand = FirstOperand::b};
+constexpr Config wide_mfma_direct{
+    .tile = {32, 128, 64}, .b_staging = direct, .ring = 3, .warps = {1, 2, 1}, .instruction = Instruction::mfma_32x32};
+
+TEST_F(Configs, TheWideMfmaWithWarpsAlongK) {
+  on_amd([]<class Parts>(Parts) { expect_right<wide_mfma, col, col, row, Parts>(problem_for(wide_mfma), Fold{}); });
+}
+
+TEST_F(Configs, TheWideMfmaTakesAPackedBDirectly) {
+  on_amd([]<class Parts>(Parts) {
+    const Trial trial({Element::bf16, Element::bf16, row, Storage::packed, row}, problem_for(wide_mfma_direct));
+    const auto b = std::any_cast<PackedMatrix<bf16>>(trial.operands().packed_b);
+    EXPECT_TRUE(trial.right(trial.run([&] {
+      return gemm<wide_mfma_direct, Parts>(typed<bf16, row>(trial.a()), b, typed<bf16, row>(trial.c()),
+                                           trial.options());
+    })));
+  });
+}
+
+TEST_F(Configs, AStrideTooLongForABufferIsRefusedWithTheLimit) {
+  on_amd([]<class Parts>(Parts) {
+    const Trial trial({Element::bf16, Element::f32, row, row, row}, {.m = 2, .n = 8, .k = 8, .a_placing = {1 << 25}});
+    const Status status = gemm<direct_a, RowByRow>(typed<bf16, row>(trial.a()), typed<bf16, row>(trial.b()),
+                                                   typed<float, row>(trial.c()));
+    EXPECT_TRUE(refuses(status, StatusCode::unsupported, {"reads A through buffers", "up to 67108864 bytes"}));
+  });
+}
+
 #ifndef WEFT_EMULATE
+
+#ifdef __HIP__
+using VendorsBf16 = hip_bfloat16;
+#else
+using VendorsBf16 = __nv_bfloat16;
+#endif
 
 TEST_F(Configs, TheVendorsTypesGiveWeftsViews) {
   static_assert(std::is_same_v<decltype(col_major(std::declval<__half*>(), 1, 1)), Matrix<f16, Layout::col_major>>);
   const Trial trial({Element::bf16, Element::f32, row, row, row}, {40, 24, 72});
-  const auto* a = reinterpret_cast<const __nv_bfloat16*>(trial.a().data);
-  auto* b = reinterpret_cast<__nv_bfloat16*>(trial.b().data);
+  const auto* a = reinterpret_cast<const VendorsBf16*>(trial.a().data);
+  auto* b = reinterpret_cast<VendorsBf16*>(trial.b().data);
   auto* c = reinterpret_cast<float*>(trial.c().data);
   EXPECT_TRUE(trial.right(gemm<direct_a, RowByRow>(row_major(a, 40, 72), row_major(b, 72, 24), row_major(c, 40, 24))));
 }

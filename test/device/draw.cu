@@ -31,7 +31,7 @@ std::string schedule_kind(const Config& instance) {
 int most_resident(const Config& instance) {
   if (emulated) return instance.resident_blocks;
   const auto [m, n, k] = instance.warps;
-  return std::min({32, 64 / (m * n * k), 65535 / (instance.tile.m * instance.tile.n * k)});
+  return std::min({32, 64 / (m * n * k), (for_amd ? 131071 : 65535) / (instance.tile.m * instance.tile.n * k)});
 }
 
 }  // namespace

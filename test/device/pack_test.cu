@@ -24,16 +24,19 @@ class Packed : public DeviceTest {
   std::vector<const Operation*> operations_;
 };
 
-// Version 1: [n / 16][k / 16][lane][8], with zeros beyond the edges.
+constexpr std::uint8_t family = for_amd ? 2 : 1;
+
+// Version 1 has zeros beyond the edges. It is [n / 16][k / 16][32 lanes][8] for NVIDIA, and [n / 16][k / 32][64
+// lanes][8] for AMD.
 template <class T>
 std::vector<std::uint16_t> version_1(const Values& b, int k, int n) {
   std::vector<std::uint16_t> bits;
   for (int left = 0; left < n; left += 16) {
-    for (int top = 0; top < k; top += 16) {
-      for (int lane = 0; lane < 32; ++lane) {
+    for (int top = 0; top < k; top += for_amd ? 32 : 16) {
+      for (int lane = 0; lane < (for_amd ? 64 : 32); ++lane) {
         for (int v = 0; v < 8; ++v) {
-          const int column = left + lane / 4 + 8 * (v / 2 % 2);
-          const int row = top + 2 * (lane % 4) + v % 2 + 8 * (v / 4);
+          const int column = left + (for_amd ? lane % 16 : lane / 4 + 8 * (v / 2 % 2));
+          const int row = top + (for_amd ? 8 * (lane / 16) + v : 2 * (lane % 4) + v % 2 + 8 * (v / 4));
           bits.push_back(row < k && column < n ? T(b.at(row, column)).bits : 0);
         }
       }
@@ -49,7 +52,7 @@ void expect_version_1(const Trial& trial, const Problem& problem, std::uint8_t e
   EXPECT_EQ(bits, version_1<T>(problem.b, static_cast<int>(problem.k), static_cast<int>(problem.n)));
 
   using Bytes = std::array<std::uint8_t, 32>;
-  Bytes record{1, 0, 0, 0, 1, 0, 0, 0, element};
+  Bytes record{1, 0, 0, 0, family, 0, 0, 0, element};
   record[16] = static_cast<std::uint8_t>(problem.k);
   record[24] = static_cast<std::uint8_t>(problem.n);
   EXPECT_EQ(detail::bit_cast<Bytes>(std::any_cast<PackedMatrix<T>>(trial.operands().packed_b).record()), record);
@@ -104,9 +107,9 @@ TEST_F(Packed, AStoredBufferReopensElsewhere) {
 
     Operands operands = trial.operands();
     if (operation->signature().input == Element::bf16) {
-      operands.packed_b = open_packed<bf16>({1, 1, 1, 0, 37, 21}, loaded.bytes()).value();
+      operands.packed_b = open_packed<bf16>({1, family, 1, 0, 37, 21}, loaded.bytes()).value();
     } else {
-      operands.packed_b = open_packed<f16>({1, 1, 2, 0, 37, 21}, loaded.bytes()).value();
+      operands.packed_b = open_packed<f16>({1, family, 2, 0, 37, 21}, loaded.bytes()).value();
     }
     EXPECT_TRUE(trial.right(operation->gemm(operands, {})));
   }
@@ -137,19 +140,20 @@ TEST(OpenPacked, ChecksTheRecordAndTheBuffer) {
   const auto opening = [&](const PackedRecord& record, std::size_t first = 0, std::size_t bytes = 2048) {
     return open_packed<bf16>(record, std::span(buffer).subspan(first, bytes)).status();
   };
-  const PackedRecord record{1, 1, 1, 0, 17, 32};
+  const PackedRecord record{1, family, 1, 0, 17, 32};
   EXPECT_EQ(open_packed<bf16>(record, buffer).value().record(), record);
   EXPECT_TRUE(succeeds(opening(record, 16)));
-  EXPECT_TRUE(succeeds(open_packed<bf16>({1, 1, 1, 0, 0, 32}, {}).status()));
+  EXPECT_TRUE(succeeds(open_packed<bf16>({1, family, 1, 0, 0, 32}, {}).status()));
 
   EXPECT_TRUE(refuses(opening({}), StatusCode::unsupported, {"version is 0"}));
-  EXPECT_TRUE(refuses(opening({2, 1, 1, 0, 17, 32}), StatusCode::unsupported, {"version is 2", "only 1"}));
-  EXPECT_TRUE(refuses(opening({1, 2, 1, 0, 17, 32}), StatusCode::unsupported, {"family is 2", "only 1"}));
-  EXPECT_TRUE(refuses(opening({1, 1, 2, 0, 17, 32}), StatusCode::unsupported, {"element type", "is 2"}));
-  EXPECT_TRUE(refuses(opening({1, 1, 1, 128, 17, 32}), StatusCode::unsupported, {"group size is 128"}));
-  EXPECT_TRUE(refuses(opening({1, 1, 1, 0, -17, 32}), StatusCode::invalid_argument, {"at least 0"}));
-  EXPECT_TRUE(refuses(opening({1, 1, 1, 0, INT64_MAX, 32}), StatusCode::invalid_argument, {"at most"}));
-  EXPECT_TRUE(refuses(opening({1, 1, 1, 0, 17, INT64_MAX}), StatusCode::invalid_argument, {"2^50"}));
+  EXPECT_TRUE(refuses(opening({2, family, 1, 0, 17, 32}), StatusCode::unsupported, {"version is 2", "only 1"}));
+  EXPECT_TRUE(refuses(opening({1, 3 - family, 1, 0, 17, 32}), StatusCode::unsupported,
+                      {"GPU family", for_amd ? "is 1" : "is 2", for_amd ? "only 2" : "only 1"}));
+  EXPECT_TRUE(refuses(opening({1, family, 2, 0, 17, 32}), StatusCode::unsupported, {"element type", "is 2"}));
+  EXPECT_TRUE(refuses(opening({1, family, 1, 128, 17, 32}), StatusCode::unsupported, {"group size is 128"}));
+  EXPECT_TRUE(refuses(opening({1, family, 1, 0, -17, 32}), StatusCode::invalid_argument, {"at least 0"}));
+  EXPECT_TRUE(refuses(opening({1, family, 1, 0, INT64_MAX, 32}), StatusCode::invalid_argument, {"at most"}));
+  EXPECT_TRUE(refuses(opening({1, family, 1, 0, 17, INT64_MAX}), StatusCode::invalid_argument, {"2^50"}));
   EXPECT_TRUE(refuses(opening(record, 0, 2047), StatusCode::invalid_argument, {"has 2047", "needs 2048"}));
   EXPECT_TRUE(refuses(opening(record, 8), StatusCode::invalid_argument, {"aligned to 16"}));
 }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <weft/core/status.hpp>
+#include <weft/grid/die_local.hpp>
 #include <weft/grid/stream_k.hpp>
 
 #include "test/support/random.hpp"
@@ -73,7 +74,8 @@ Schedule draw_schedule(test::Random& random) {
                     random.between(1, random.pick({6, 140})),
                     {},
                     random.between(1, 9),
-                    random.one_in(2)};
+                    random.one_in(2),
+                    random.pick({1, 6, 8})};
   do {
     schedule.cluster = {random.pick({1, 1, 2, 3, 4}), random.pick({1, 1, 2, 4}), random.pick({1, 1, 1, 1, 2, 3, 8})};
   } while (blocks_of(schedule) > 8);
@@ -156,7 +158,7 @@ class AnyMap : public testing::Test {
 };
 
 using Maps = testing::Types<PersistentWalk<RowMajorOrder>, PersistentWalk<BandedOrder>, StreamKWalk<ColumnMajorOrder>,
-                            StreamKWalk<BandedOrder>>;
+                            StreamKWalk<BandedOrder>, DieLocal<StreamKWalk<BandedOrder>>>;
 TYPED_TEST_SUITE(AnyMap, Maps);
 
 TYPED_TEST(AnyMap, CoversEveryKBlockOfEveryTileOnce) {
@@ -177,7 +179,7 @@ TYPED_TEST(AnyMap, CoversEveryKBlockOfEveryTileOnce) {
 
 TYPED_TEST(AnyMap, EndsRightBeyond32BitsOfTilesAndOfKBlocks) {
   for (const int resident : {3, 132}) {
-    const Schedule schedule{{1000003, 70001}, INT32_MAX - 256, resident, {1, 1, 1}, 8, true};
+    const Schedule schedule{{1000003, 70001}, INT32_MAX - 256, resident, {1, 1, 1}, 8, true, 8};
     const std::int64_t count = schedule.tiles.m * schedule.tiles.n;
     const std::int64_t blocks = TypeParam(schedule).blocks();
     const std::int64_t first_turn = count / blocks - 2;
@@ -199,6 +201,26 @@ TEST(StreamKWalk, SharesThePartialRoundSoThatOwnersFinishLast) {
   // An even share would be 720. The helper hands over four times.
   EXPECT_EQ(k_blocks, (std::vector{727, 727, 727, 727, 692}));
   for (int owner = 0; owner < 4; ++owner) EXPECT_EQ(map.work(owner, 1).first_k_block, 0);
+}
+
+// An MI300X has 8 dies of 38 multiprocessors.
+TEST(DieLocal, GivesEachDieTilesThatShareTheirOperands) {
+  const Schedule schedule{.tiles = {32, 38}, .k_blocks = 1, .resident_clusters = 304, .band = 8, .dies = 8};
+  const auto most_panels = [](const auto& map) {
+    std::size_t most = 0;
+    for (int die = 0; die < 8; ++die) {
+      std::set<std::int64_t> rows;
+      std::set<std::int64_t> columns;
+      for (int block = die; block < map.blocks(); block += 8) {
+        rows.insert(map.work(block, 0).m);
+        columns.insert(map.work(block, 0).n);
+      }
+      most = std::max(most, rows.size() + columns.size());
+    }
+    return most;
+  };
+  EXPECT_EQ(most_panels(PersistentWalk<>(schedule)), 1U + 38);
+  EXPECT_EQ(most_panels(DieLocal<PersistentWalk<>>(schedule)), 8U + 6);
 }
 
 }  // namespace

@@ -4,11 +4,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include <weft/arch/arch.hpp>
 #include <weft/emulator/settings.hpp>
-
-#ifndef WEFT_EMULATE
-#include "instances/cuda_check.hpp"
-#endif
 
 namespace weft::test {
 namespace {
@@ -151,15 +148,7 @@ std::vector<Config> kernels_of(const Operation& operation) {
   return instances_of(operation, [](const Config& instance) { return instance == unscheduled(instance); });
 }
 
-int multiprocessors() {
-#ifdef WEFT_EMULATE
-  return emulator::settings().multiprocessors;
-#else
-  int count = 0;
-  catalog::check(cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, 0), "count the multiprocessors");
-  return count;
-#endif
-}
+int multiprocessors() { return detail::device_info(0).value().multiprocessors; }
 
 void DeviceTest::SetUp() {
   if (!catalog::has_device()) GTEST_SKIP() << "there is no GPU";

@@ -9,6 +9,8 @@
 #include <string>
 #include <vector>
 
+#include <weft/arch/targets.hpp>
+
 #include "instances/device.hpp"
 #include "instances/operation.hpp"
 #include "test/support/guarded.hpp"
@@ -19,6 +21,7 @@ namespace weft::test {
 using catalog::Operands;
 using catalog::Operation;
 using catalog::Signature;
+using detail::for_amd;
 
 struct Problem {
   std::int64_t m = 0;

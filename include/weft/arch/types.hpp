@@ -22,6 +22,17 @@ using Words = Array<std::uint32_t, (Bytes + 3) / 4>;
 // Whether data will be wanted again.
 enum class Reuse : std::uint8_t { expected, none };
 
+// The instructions with which a warp moves one K block.
+struct Traffic {
+  int global_loads = 0;
+  int shared_stores = 0;
+  int shared_loads = 0;
+
+  friend constexpr Traffic operator+(Traffic a, Traffic b) {
+    return {a.global_loads + b.global_loads, a.shared_stores + b.shared_stores, a.shared_loads + b.shared_loads};
+  }
+};
+
 // An mbarrier.
 struct alignas(8) Barrier {
   std::uint64_t state;

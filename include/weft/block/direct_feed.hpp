@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <type_traits>
 
-#include <weft/block/fragment_cursor.hpp>
 #include <weft/block/stage_copy.hpp>
 #include <weft/block/tiled_atom.hpp>
 #include <weft/thread/threadwise_copy.hpp>
@@ -15,16 +14,22 @@ namespace weft::detail {
 template <class Tiled, class Share, class Operand, int Alignment, Reuse Policy>
 class DirectFeed {
   using Value = typename Operand::Value;
-  using Cursor = FragmentCursor<Tiled, Share, Operand, Alignment>;
-  using Source = typename Cursor::Source;
+  // A lane's fragment is one vector only if K is contiguous.
+  static constexpr bool buffered = reads_by_buffers<Operand, Alignment> && Operand::rows_are_lines;
+  using Source =
+      Window<decltype(std::declval<Operand>().template fragments<Alignment, Share>(start_at<buffered>(0, 0)))>;
   static_assert(Share::is_first || !Tiled::Atom::asynchronous, "wgmma takes only its first operand from registers");
 
  public:
   using Arguments = Operand;
   static constexpr int stage_bytes = 0;
   static constexpr int max_peers = max_cluster_blocks;
-  static constexpr int vectors = Share::repeats * Tiled::k_steps * Source::size / Source::vector_width;
-  static constexpr Needs needs() { return {vector_bytes<Source>, false, Cursor::buffer_lines}; }
+  static constexpr Traffic traffic() {
+    return {Share::repeats * Tiled::k_steps * Source::size / Source::vector_width, 0, 0};
+  }
+  static constexpr Needs needs() {
+    return {vector_bytes<Source>, false, buffered ? Operand::lines_of(Share::rows) : 0};
+  }
 
   static Arguments arguments(const Operand& operand, FeedOptions, Status&) { return operand; }
 
@@ -37,7 +42,9 @@ class DirectFeed {
   WEFT_DEVICE void land(int, int) const {}
 
   WEFT_DEVICE void seek(std::int64_t tile, int k_block) {
-    newest_ = Cursor(operand_, place_, tile, k_block);
+    newest_ = Source(operand_.template fragments<Alignment, Share>(start_at<buffered>(tile * Share::rows, 0)),
+                     (buffered ? 0 : tile) * (Share::repeats * Share::warps) + Share::first_tile(place_),
+                     std::int64_t{k_block} * block_steps + place_.k * Tiled::k_steps, lane_index());
     oldest_ = newest_;
   }
 
@@ -45,13 +52,13 @@ class DirectFeed {
     for_each_fragment([&](int repeat, int step) {
       ring_[slot][repeat][step] = load_if<Policy>(wanted, fragment_at(newest_, repeat, step));
     });
-    newest_.advance();
+    newest_.step(0, block_steps, 0);
   }
 
   // As load, but only as far as the L2.
   WEFT_DEVICE void prefetch() {
     for_each_fragment([&](int repeat, int step) { prefetch_window(fragment_at(newest_, repeat, step)); });
-    newest_.advance();
+    newest_.step(0, block_steps, 0);
   }
 
   // The element-wise operation runs here and not in load, where it would wait for the data.
@@ -63,12 +70,14 @@ class DirectFeed {
         WEFT_UNROLL
         for (int w = 0; w < fragment.words.size; ++w) pin_register(fragment.words[w]);
       });
-      oldest_.advance();
+      oldest_.step(0, block_steps, 0);
     }
     return [&held = ring_[slot]](int repeat, int step) -> const auto& { return held[repeat][step].words; };
   }
 
  private:
+  static constexpr int block_steps = Tiled::k_warps * Tiled::k_steps;
+
   template <class Function>
   WEFT_DEVICE static void for_each_fragment(const Function& function) {
     WEFT_UNROLL
@@ -78,14 +87,14 @@ class DirectFeed {
     }
   }
 
-  WEFT_DEVICE static Source fragment_at(const Cursor& k_block, int repeat, int step) {
-    return k_block.window().stepped(repeat * Share::warps, step, 0);
+  WEFT_DEVICE static Source fragment_at(const Source& k_block, int repeat, int step) {
+    return k_block.stepped(repeat * Share::warps, step, 0);
   }
 
   const Operand& operand_;
   WarpPlace place_;
-  Cursor newest_;
-  Cursor oldest_;
+  Source newest_;
+  Source oldest_;
   Array<Array<Array<FragmentOf<Source>, Tiled::k_steps>, Share::repeats>, Tiled::ring> ring_{};
 };
 

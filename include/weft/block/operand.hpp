@@ -54,6 +54,18 @@ struct Origin {
   std::int64_t element;
 };
 
+// Stands for no origin: the tensor is the whole operand, with 64-bit offsets.
+struct Whole {};
+
+template <bool Buffered>
+WEFT_HOST_DEVICE constexpr auto start_at(std::int64_t line, std::int64_t element) {
+  if constexpr (Buffered) {
+    return Origin{line, element};
+  } else {
+    return Whole{};
+  }
+}
+
 // Buffers move whole vectors, and do not tell an element-wise operation which lines were beyond their end.
 template <class Operand, int Alignment>
 inline constexpr bool reads_by_buffers =
@@ -79,7 +91,7 @@ struct StridedOperand {
 
   // (line, element), guarded on all sides. The caller has checked that the operand meets Needs{Alignment}.
   template <int Alignment>
-  WEFT_HOST_DEVICE auto by_lines() const {
+  WEFT_HOST_DEVICE auto by_lines(Whole = {}) const {
     using Aligned = Multiple<max(Alignment / bytes_of<T>, 1)>;
     const auto matrix = strided(tuple(lines, Aligned{line_length}), tuple(Aligned{stride}, Constant<1>{}));
     return global_tensor<Alignment>(data, transform(matrix, pad(), pad()));
@@ -133,7 +145,7 @@ struct PackedOperand {
   static constexpr int lines_of(int tile_lines) { return tile_lines / PackedLayouts::rows; }
 
   // (tile down, K step, lane, value)
-  WEFT_HOST_DEVICE auto tiles() const {
+  WEFT_HOST_DEVICE auto tiles(Whole = {}) const {
     const auto all = dense(row_tiles, k_steps, Constant<warp_size>{}, Eight{});
     return global_tensor<16>(data, transform(all, pad(), pad(), pass_through<2>()));
   }

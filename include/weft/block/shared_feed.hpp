@@ -34,6 +34,12 @@ class SharedFeed : public StageCopy<Tiled, Share, Operand, Alignment> {
  public:
   static constexpr int stage_bytes = Tile::size * bytes_of<Value>;
 
+  // For AMD alone. If K runs across the lines, a fragment's elements are read one by one.
+  static constexpr Traffic traffic() {
+    constexpr int elements = Share::repeats * Share::tile_rows * Tiled::k_steps * Atom::k / warp_size;
+    return {Copy::vectors, Copy::vectors, Tile::rows_are_lines ? elements * bytes_of<Value> / 16 : elements};
+  }
+
   WEFT_DEVICE SharedFeed(const typename Copy::Arguments& arguments, Value* stages, Peers peers, WarpPlace place)
       : Copy(arguments, stages, peers), stages_(stages), place_(place) {}
 

@@ -144,8 +144,12 @@ class InstanceList {
   }
 
   constexpr void add_direct_fallback() {
-    add(oldest_target,
-        {{.tile = {64, 64, 32}, .b_staging = direct, .stages = 2, .ring = 2, .c_staging = direct, .alignment = 2}});
+    add(oldest_target, {{.tile = {for_amd ? 32 : 64, 64, 32},
+                         .b_staging = direct,
+                         .stages = 2,
+                         .ring = 2,
+                         .c_staging = direct,
+                         .alignment = 2}});
   }
 
   constexpr void add(Target target, std::initializer_list<Config> configs) {

@@ -37,7 +37,7 @@ class DirectStore {
 
  private:
   WEFT_DEVICE auto window(std::int64_t down, std::int64_t across) const {
-    const auto c = c_.template by_rows<0>();
+    const auto c = reread(c_).template by_rows<0>();
     return Window(c.with(Tiled::Atom::template accumulator<piece_width>(c.descriptor)), down, across,
                   fresh_lane_index());
   }

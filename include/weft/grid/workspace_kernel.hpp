@@ -14,7 +14,7 @@ struct WorkspaceKernel {
   static constexpr int threads = 256;
   static constexpr int resident_blocks = 2;
   static constexpr int shared_bytes = 0;
-  static constexpr int vectors_per_thread = 4;
+  static constexpr int vectors_per_thread = for_amd ? 2 : 4;  // AMD holds their masks in scalar registers
 
   // The copy's lines are padded with zeros to whole vectors of 8.
   struct Realignment {

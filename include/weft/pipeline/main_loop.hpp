@@ -36,14 +36,24 @@ constexpr int held_registers(const Config& config) {
 }
 
 // Calls body(k, k % Ring) for each K block. The loop is unrolled Ring times, which makes the slot a constant.
+//
+// AMD's compiler would join a loop's exits, lose count of the loads in flight and wait for them all. So there the
+// whole rounds have a loop with one exit, and the rest follows it.
 template <int Ring, class Body>
 WEFT_DEVICE void for_each_slot(int k_blocks, const Body& body) {
+  int first = 0;
   WEFT_NO_UNROLL
-  for (int first = 0;; first += Ring) {
+  for (; !for_amd || first + Ring <= k_blocks; first += Ring) {
     WEFT_UNROLL
     for (int slot = 0; slot < Ring; ++slot) {
-      if (first + slot >= k_blocks) return;
+      if (!for_amd && first + slot >= k_blocks) return;
       body(first + slot, slot);
+    }
+  }
+  if constexpr (for_amd) {
+    WEFT_UNROLL
+    for (int slot = 0; slot + 1 < Ring; ++slot) {
+      if (first + slot < k_blocks) body(first + slot, slot);
     }
   }
 }

@@ -60,8 +60,8 @@ class Multistage {
         Ring::refill(a, b, k, slot, k_blocks);
       });
       if constexpr (for_amd && config.alignment == 16) {
-        constexpr int stores = (A::stage_bytes > 0 ? A::vectors : 0) + (B::stage_bytes > 0 ? B::vectors : 0);
-        interleave_with_mfmas<Gemm::mfmas(), A::vectors + B::vectors, stores>();
+        constexpr Traffic all = A::traffic() + B::traffic();
+        interleave_with_mfmas<Gemm::mfmas(), all.global_loads, all.shared_stores, all.shared_loads>();
       }
       stage = next_of<Stages>(stage);
       free_stage = next_of<Stages>(free_stage);

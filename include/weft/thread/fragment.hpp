@@ -51,13 +51,15 @@ struct Fragment {
 
 namespace detail {
 
-// lane_index() as a new value each time. The compiler would otherwise work out a rare path's addresses before the main
-// loop, and hold them in registers that the main loop needs.
-WEFT_DEVICE int fresh_lane_index() {
+// thread_index() as a new value each time. The compiler would otherwise work out a rare path's addresses before the
+// main loop, and hold them in registers that the main loop needs.
+WEFT_DEVICE int fresh_thread_index() {
   auto thread = static_cast<std::uint32_t>(thread_index());
   pin_register(thread);
-  return static_cast<int>(thread % warp_size);
+  return static_cast<int>(thread);
 }
+
+WEFT_DEVICE int fresh_lane_index() { return divide(fresh_thread_index(), Constant<warp_size>{}).remainder; }
 
 template <class T, int Size>
 WEFT_DEVICE Array<float, Size> to_floats(const Fragment<T, Size>& fragment) {

@@ -8,7 +8,7 @@ namespace weft::detail {
 template <class T, int Size, int Count>
 __device__ void mfma(float* d, const Array<std::uint32_t, Count>& a, const Array<std::uint32_t, Count>& b);
 
-template <int Mfmas, int GlobalLoads, int SharedStores>
+template <int Mfmas, int GlobalLoads, int SharedStores, int SharedLoads>
 __device__ void interleave_with_mfmas();
 
 }  // namespace weft::detail

@@ -16,7 +16,7 @@ void mfma(float* d, const Array<std::uint32_t, Count>& a, const Array<std::uint3
 }
 
 // The order of instructions changes only their speed.
-template <int Mfmas, int GlobalLoads, int SharedStores>
+template <int Mfmas, int GlobalLoads, int SharedStores, int SharedLoads>
 void interleave_with_mfmas() {}
 
 }  // namespace weft::detail

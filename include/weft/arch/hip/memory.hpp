@@ -6,18 +6,17 @@
 #include <cstdint>
 #include <type_traits>
 
+#include <weft/arch/hip/elements.hpp>
 #include <weft/arch/types.hpp>
-#include <weft/core/elements.hpp>
 
 namespace weft::detail {
 
 // The type that one access of so many bytes has for the compiler.
 template <int Bytes>
 struct Access {
-  using Vector [[gnu::may_alias]] __attribute__((ext_vector_type((Bytes + 3) / 4))) = std::uint32_t;
   using Narrow =
       std::conditional_t<Bytes == 1, std::uint8_t, std::conditional_t<Bytes == 2, std::uint16_t, std::uint32_t>>;
-  using Type [[gnu::may_alias]] = std::conditional_t<(Bytes > 4), Vector, Narrow>;
+  using Type [[gnu::may_alias]] = std::conditional_t<(Bytes > 4), Vector<std::uint32_t, (Bytes + 3) / 4>, Narrow>;
 
   WEFT_DEVICE static Words<Bytes> words(Type value) {
     if constexpr (Bytes > 4) {

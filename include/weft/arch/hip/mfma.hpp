@@ -1,4 +1,4 @@
-// MFMA, the hint that spreads other work among it, and the conversions of its operands.
+// MFMA, and the hint that spreads other work among it.
 #pragma once
 
 #include <hip/hip_runtime.h>
@@ -6,13 +6,11 @@
 #include <cstdint>
 #include <type_traits>
 
+#include <weft/arch/hip/elements.hpp>
 #include <weft/arch/types.hpp>
-#include <weft/core/elements.hpp>
+#include <weft/core/integers.hpp>
 
 namespace weft::detail {
-
-template <class T, int Size>
-using Vector __attribute__((ext_vector_type(Size))) = T;
 
 // d += a * b for one Size x Size tile, where Size is 16 or 32. A lane gives 4 halves or 1 float of each operand, and
 // holds Size * Size / 64 sums. ../mfma_atom.hpp says which.
@@ -40,40 +38,31 @@ WEFT_DEVICE void mfma(float* d, const Array<std::uint32_t, Count>& a, const Arra
   for (int i = 0; i < count; ++i) d[i] = sums[i];
 }
 
-// Ends a stretch of code with so many of each, and asks the compiler to spread the loads and stores evenly among the
-// MFMAs. A wave issues in order, so only then do they hide under the matrix unit's work. Nothing moves across the end.
-template <int Mfmas, int GlobalLoads, int SharedStores>
+// Asks for the instructions of one kind that are due in a step, if Count of them are spread over the steps from First
+// to before Last.
+template <int Kind, int Count, int First, int Last, int Step>
+WEFT_DEVICE void schedule_share() {
+  constexpr int due = Count * (Step + 1 - First) / (Last - First) - Count * (Step - First) / (Last - First);
+  if constexpr (Step >= First && Step < Last && due > 0) __builtin_amdgcn_sched_group_barrier(Kind, due, 0);
+}
+
+// Ends a stretch of code with so many of each, and asks the compiler to spread the loads and stores among the MFMAs.
+// A wave issues in order, so only then do they hide under the matrix unit's work. Shared memory is read well ahead, in
+// the first half, and written in the second. Nothing moves across the end.
+template <int Mfmas, int GlobalLoads, int SharedStores, int SharedLoads>
 WEFT_DEVICE void interleave_with_mfmas() {
-  constexpr int mfmas = 0x8, global_loads = 0x20, shared_stores = 0x200;
-  constexpr int each = Mfmas > GlobalLoads + SharedStores ? Mfmas / (GlobalLoads + SharedStores) : 1;
-  WEFT_UNROLL
-  for (int i = 0; i < GlobalLoads + SharedStores; ++i) {
-    __builtin_amdgcn_sched_group_barrier(mfmas, each, 0);
-    if (i < GlobalLoads) {
-      __builtin_amdgcn_sched_group_barrier(global_loads, 1, 0);
-    } else {
-      __builtin_amdgcn_sched_group_barrier(shared_stores, 1, 0);
-    }
-  }
+  constexpr int mfma_kind = 0x8, global_load_kind = 0x20, shared_load_kind = 0x100, shared_store_kind = 0x200;
+  constexpr int steps = 16;
+  constexpr int leading = ceil_div(SharedLoads, 4);
+  schedule_share<shared_load_kind, leading, 0, 1, 0>();
+  [&]<int... Step>(Indices<Step...>) __attribute__((always_inline)) {
+    ((schedule_share<mfma_kind, Mfmas, 0, steps, Step>(),
+      schedule_share<shared_load_kind, SharedLoads - leading, 0, steps / 2, Step>(),
+      schedule_share<global_load_kind, GlobalLoads, 0, steps, Step>(),
+      schedule_share<shared_store_kind, SharedStores, steps / 2, steps - 1, Step>()),
+     ...);
+  }(IndicesBelow<steps>{});
   __builtin_amdgcn_sched_barrier(0);
-}
-
-template <class T>
-WEFT_DEVICE std::uint32_t round_pair(float low, float high) {
-  if constexpr (std::is_same_v<T, f16>) {
-    return bit_cast<std::uint32_t>(Vector<_Float16, 2>{static_cast<_Float16>(low), static_cast<_Float16>(high)});
-  } else {
-    return std::uint32_t{T(high).bits} << 16 | T(low).bits;
-  }
-}
-
-template <class T>
-WEFT_DEVICE float widen(T value) {
-  if constexpr (std::is_same_v<T, f16>) {
-    return bit_cast<_Float16>(value);
-  } else {
-    return static_cast<float>(value);
-  }
 }
 
 }  // namespace weft::detail

@@ -29,12 +29,22 @@ constexpr bool builds_for(Target target) { return target == Target::gfx90a; }
 #define WEFT_PASS_HOLDS(target) false
 #endif
 
-// HIP's second bound counts the waves on each of a multiprocessor's four SIMDs.
+// On each of a multiprocessor's four SIMDs.
 template <class Body>
-inline constexpr int waves_per_simd = ceil_div(Body::threads * Body::resident_blocks, 4 * warp_size);
+constexpr int waves_per_simd(int blocks) {
+  return min(ceil_div(Body::threads * blocks, 4 * warp_size), 8);
+}
+
+// The compiler cannot see dynamic shared memory, and would spare registers for blocks that it has no room for.
+template <class Body>
+inline constexpr int most_blocks =
+    max(shared_capacity(Body::target) / max(Body::shared_bytes, 2048), Body::resident_blocks);
 
 template <class Body, class Unit>
-__global__ __launch_bounds__(Body::threads, waves_per_simd<Body>) void entry(typename Body::Arguments) {
+__global__ __attribute__((amdgpu_flat_work_group_size(Body::threads, Body::threads),
+                          amdgpu_waves_per_eu(waves_per_simd<Body>(Body::resident_blocks),
+                                              waves_per_simd<Body>(most_blocks<Body>)))) void
+entry(typename Body::Arguments) {
   // Naming the parameter would let the compiler copy it to scratch memory.
   if constexpr (WEFT_PASS_HOLDS(Body::target)) {
     Body::run(*(const typename Body::Arguments*)__builtin_amdgcn_kernarg_segment_ptr());  // NOLINT: changes spaces

@@ -1,0 +1,46 @@
+// AMD's element types, and conversions between them and the float accumulators.
+#pragma once
+
+#include <hip/hip_runtime.h>
+
+#include <cstdint>
+#include <type_traits>
+
+#include <weft/core/elements.hpp>
+
+struct hip_bfloat16;    // NOLINT(readability-identifier-naming)
+struct __hip_bfloat16;  // NOLINT(bugprone-reserved-identifier,readability-identifier-naming)
+
+namespace weft::detail {
+
+template <>
+struct ElementOf<hip_bfloat16> {
+  using Type = bf16;
+};
+template <>
+struct ElementOf<__hip_bfloat16> {
+  using Type = bf16;
+};
+
+template <class T, int Size>
+using Vector __attribute__((ext_vector_type(Size))) = T;
+
+template <class T>
+WEFT_DEVICE std::uint32_t round_pair(float low, float high) {
+  if constexpr (std::is_same_v<T, f16>) {
+    return bit_cast<std::uint32_t>(Vector<_Float16, 2>{static_cast<_Float16>(low), static_cast<_Float16>(high)});
+  } else {
+    return std::uint32_t{T(high).bits} << 16 | T(low).bits;
+  }
+}
+
+template <class T>
+WEFT_DEVICE float widen(T value) {
+  if constexpr (std::is_same_v<T, f16>) {
+    return bit_cast<_Float16>(value);
+  } else {
+    return static_cast<float>(value);
+  }
+}
+
+}  // namespace weft::detail
