@@ -20,13 +20,13 @@ class InstanceList {
  public:
   constexpr explicit InstanceList(const ListFacts& facts) : operands_(facts.operands) {
     const bool plain = operands_.a_plain && (operands_.b_plain || operands_.b_packed);
+    const bool along_k = facts.a_along_k && facts.b_along_k;
     if (facts.sm90 && plain) operands_.b_packed ? add_hopper_packed() : add_hopper();
     if (facts.sm80 && plain) operands_.b_packed ? add_ampere_packed() : add_ampere();
     for (const Target target : {Target::sm90, Target::sm80}) {
       if (!(target == Target::sm90 ? facts.sm90 : facts.sm80)) continue;
-      if (facts.a_along_k && facts.b_along_k && plain)
-        operands_.b_packed ? add_decode_packed(target) : add_decode(target);
-      add_shared_fallback(target);
+      if (along_k && plain) operands_.b_packed ? add_decode_packed(target) : add_decode(target);
+      add_shared_fallback(target, along_k && plain && !operands_.b_packed && operands_.c_row_major);
     }
     if (for_amd && plain) add_cdna(facts);
     if (for_amd) add_cdna_fallback();
@@ -130,11 +130,14 @@ class InstanceList {
   }
 
   // The fallbacks take any problem. The direct one also runs whatever the architecture flags.
-  constexpr void add_shared_fallback(Target target) {
-    const bool hopper = target == Target::sm90;
-    add(target, {{.tile = {hopper ? 256 : 128, 128, 64},
+  // The tall tile is 1.4 times as fast, but has too few registers for any layouts but a linear layer's.
+  constexpr void add_shared_fallback(Target target, bool linear_layer) {
+    const bool tall = target == Target::sm90 && linear_layer;
+    add(target, {{.tile = {tall ? 256 : 128, 128, 64},
                   .b_staging = shared,
-                  .warps = hopper ? Shape{16, 1, 1} : Shape{4, 2, 1},
+                  .warps = tall                     ? Shape{16, 1, 1}
+                           : target == Target::sm90 ? Shape{8, 2, 1}
+                                                    : Shape{4, 2, 1},
                   .first_operand = FirstOperand::a,
                   .alignment = 2}});
   }
