@@ -21,6 +21,9 @@ namespace weft::detail {
 
 using test::succeeds;
 
+// So far outside any allocation that an access would fault.
+inline constexpr std::int64_t far_away = std::int64_t{1} << 44;
+
 template <Target OnTarget, int Threads, int SharedBytes = 0>
 struct TestKernel {
   static constexpr Target target = OnTarget;
@@ -112,7 +115,7 @@ class TargetTest : public testing::Test {
   }
 };
 
-using Sm80Test = TargetTest<Target::sm80>;
+using GpuTest = TargetTest<oldest_target>;
 using Sm90Test = TargetTest<Target::sm90>;
 
 }  // namespace

@@ -1,5 +1,7 @@
-// Loads, stores and cp.async.
+// What a lane does alone: loads, stores, counts and conversions.
+#include <cmath>
 #include <cstdint>
+#include <limits>
 #include <vector>
 
 #include "test/arch/harness.hpp"
@@ -7,15 +9,16 @@
 namespace weft::detail {
 namespace {
 
-using Memory = Sm80Test;
+using Memory = GpuTest;
+using Conversions = GpuTest;
 using Byte = std::uint8_t;
+using Half = std::uint16_t;
 
-// So far outside any allocation that an access would fault.
-constexpr std::int64_t far_away = std::int64_t{1} << 44;
+constexpr int last_lane = warp_size - 1;
 
 // Reverses the lanes' vectors by way of shared memory. Every third load is masked, and the last lane's store.
 template <int Bytes, Reuse Policy>
-struct Reverse : TestKernel<Target::sm80, 32, 32 * Bytes> {
+struct Reverse : TestKernel<oldest_target, warp_size, warp_size * Bytes> {
   const Byte* in;
   Byte* out;
 
@@ -25,19 +28,20 @@ struct Reverse : TestKernel<Target::sm80, 32, 32 * Bytes> {
     store_shared<Bytes>(shared_at<Byte>(lane * Bytes),
                         load_global<Bytes, Policy>(in, loads ? lane * Bytes : far_away, loads));
     sync_warp();
-    store_global<Bytes>(out, lane * Bytes, lane != 31, load_shared<Bytes>(shared_at<Byte>((31 - lane) * Bytes)));
+    store_global<Bytes>(out, lane * Bytes, lane != last_lane,
+                        load_shared<Bytes>(shared_at<Byte>((last_lane - lane) * Bytes)));
   }
 };
 
 template <int Bytes, Reuse Policy = Reuse::expected>
 void expect_reversal() {
-  const std::vector<Byte> in = tabulate<Byte>(32 * Bytes, [](int i) { return 1 + i % 251; });
+  const std::vector<Byte> in = tabulate<Byte>(warp_size * Bytes, [](int i) { return 1 + i % 251; });
   const DeviceVector<Byte> source(in);
-  const DeviceVector<Byte> out(32 * Bytes, 255);
+  const DeviceVector<Byte> out(warp_size * Bytes, 255);
   ASSERT_TRUE(succeeds(run(Reverse<Bytes, Policy>{{}, source.data(), out.data()})));
-  EXPECT_EQ(out.read(), tabulate<Byte>(32 * Bytes,
+  EXPECT_EQ(out.read(), tabulate<Byte>(warp_size * Bytes,
                                        [&](int i) {
-                                         const int from = 31 - i / Bytes;
+                                         const int from = last_lane - i / Bytes;
                                          return from == 0 ? 255 : from % 3 == 0 ? 0 : in[from * Bytes + i % Bytes];
                                        }))
       << Bytes << " bytes";
@@ -52,7 +56,7 @@ TEST_F(Memory, MaskedLoadsGiveZerosAndMaskedStoresDoNothing) {
   expect_reversal<16, Reuse::none>();
 }
 
-struct NarrowLoads : TestKernel<Target::sm80, 1, 4> {
+struct NarrowLoads : TestKernel<oldest_target, 1, 4> {
   const Byte* in;
   std::uint32_t* out;
 
@@ -73,46 +77,7 @@ TEST_F(Memory, NarrowLoadsFillTheLowBitsAndZeroTheRest) {
   EXPECT_EQ(out.read(), (std::vector<std::uint32_t>{0xFF, 0x8480, 0x848002FF, 0x80, 0x02FF}));
 }
 
-// Two groups with an empty one between them. The odd lanes' copies of the second are masked.
-template <int Bytes>
-struct CopyInGroups : TestKernel<Target::sm80, 32, 64 * Bytes> {
-  const Byte* in;
-  Byte* out;
-
-  WEFT_DEVICE void operator()() const {
-    const int first = lane_index() * Bytes;
-    const int second = first + 32 * Bytes;
-    const bool valid = lane_index() % 2 == 0;
-    store_shared<Bytes>(shared_at<Byte>(second), load_global<Bytes>(in, 0, true));  // for the zeros to replace
-    copy_async<Bytes>(shared_at<Byte>(first), in, first, true);
-    commit_async_copies();
-    commit_async_copies();
-    copy_async<Bytes>(shared_at<Byte>(second), in, valid ? second : far_away, valid);
-    commit_async_copies();
-    wait_async_copies<2>();
-    store_global<Bytes>(out, first, true, load_shared<Bytes>(shared_at<Byte>(first)));
-    wait_async_copies<0>();
-    store_global<Bytes>(out, second, true, load_shared<Bytes>(shared_at<Byte>(second)));
-  }
-};
-
-template <int Bytes>
-void expect_copies() {
-  const std::vector<Byte> in = tabulate<Byte>(64 * Bytes, [](int i) { return 1 + i % 251; });
-  const DeviceVector<Byte> source(in);
-  const DeviceVector<Byte> out(64 * Bytes, 255);
-  ASSERT_TRUE(succeeds(run(CopyInGroups<Bytes>{{}, source.data(), out.data()})));
-  const auto expected = [&](int i) { return i / Bytes >= 32 && i / Bytes % 2 == 1 ? 0 : in[i]; };
-  EXPECT_EQ(out.read(), tabulate<Byte>(64 * Bytes, expected)) << Bytes << " bytes";
-}
-
-TEST_F(Memory, AsyncCopiesFinishByGroupsAndFillMaskedBytesWithZeros) {
-  expect_copies<4>();
-  expect_copies<8>();
-  expect_copies<16>();
-}
-
-struct TakeTickets : TestKernel<Target::sm80, 64> {
+struct TakeTickets : TestKernel<oldest_target, 64> {
   int* counter;
   int* holders;
 
@@ -125,6 +90,47 @@ TEST_F(Memory, EachArrivalGetsItsOwnCount) {
   ASSERT_TRUE(succeeds(run(TakeTickets{{}, counter.data(), holders.data()}, 5)));
   EXPECT_EQ(counter.read()[0], 5 * 64);
   EXPECT_EQ(holders.read(), std::vector<int>(5 * 64, 1));
+}
+
+template <class T>
+struct Convert : TestKernel<oldest_target, 1> {
+  float low;
+  float high;
+  std::uint32_t* out;
+
+  WEFT_DEVICE void operator()() const {
+    out[0] = round_pair<T>(low, high);
+    out[1] = bit_cast<std::uint32_t>(widen(bit_cast<T>(static_cast<Half>(out[0]))));
+  }
+};
+
+template <class T>
+void expect_rounding(float value, Half bits, float rounded) {
+  const DeviceVector<std::uint32_t> out(2);
+  ASSERT_TRUE(succeeds(run(Convert<T>{{}, value, 2.0F, out.data()})));
+  const std::vector<std::uint32_t> words = out.read();
+  const std::uint32_t free_bits = for_amd && std::isnan(value) ? 0x1FF : 0;  // AMD keeps a NaN's payload
+  EXPECT_EQ(words[0] | free_bits, 0x40000000U | bits) << value;              // 2 is 0x4000 in both types
+  const auto widened = bit_cast<float>(words[1]);
+  EXPECT_TRUE(std::isnan(rounded) ? std::isnan(widened) : words[1] == bit_cast<std::uint32_t>(rounded)) << widened;
+}
+
+TEST_F(Conversions, RoundToNearestWithTiesToEven) {
+  constexpr float infinity = std::numeric_limits<float>::infinity();
+  constexpr float nan = std::numeric_limits<float>::quiet_NaN();
+  expect_rounding<bf16>(257.0F, 0x4380, 256.0F);
+  expect_rounding<bf16>(259.0F, 0x4382, 260.0F);
+  expect_rounding<bf16>(-257.5F, 0xC381, -258.0F);
+  expect_rounding<bf16>(0x1.FFp127F, 0x7F80, infinity);
+  expect_rounding<bf16>(0x1p-133F, 0x0001, 0x1p-133F);
+  expect_rounding<bf16>(nan, 0x7FFF, nan);
+  expect_rounding<f16>(2049.0F, 0x6800, 2048.0F);
+  expect_rounding<f16>(2051.0F, 0x6802, 2052.0F);
+  expect_rounding<f16>(65519.0F, 0x7BFF, 65504.0F);
+  expect_rounding<f16>(-65520.0F, 0xFC00, -infinity);
+  expect_rounding<f16>(0x1.8p-24F, 0x0002, 0x1p-23F);
+  expect_rounding<f16>(-0x1p-25F, 0x8000, -0.0F);
+  expect_rounding<f16>(nan, 0x7FFF, nan);
 }
 
 }  // namespace

@@ -17,8 +17,8 @@ using detail::DeviceVector;
 using detail::tabulate;
 using test::succeeds;
 
-using SharedMemory = detail::Sm80Test;
-using Blockwise = detail::Sm80Test;
+using SharedMemory = detail::GpuTest;
+using Blockwise = detail::GpuTest;
 
 __global__ void measure(int* sizes) {
   sizes[0] = shared_memory<std::int8_t>().size();
@@ -129,7 +129,7 @@ struct Decrement {
 };
 
 // Copies 2 x 2 tiles, which overhang the source, through two swizzled stages in turn. Factor divides the source's
-// length. Identity goes by cp.async, and another operation through registers.
+// length. Identity goes by `start`, which is cp.async where there is one, and another operation through registers.
 template <int Factor, class Operation>
 __global__ void copy_tiles(const f16* source, int length, f16* destination) {
   constexpr auto plan = make_plan(Region<f16>{2 * tile_lines * tile_length, 16});

@@ -11,65 +11,33 @@
 namespace weft::detail {
 namespace {
 
-using Faults = Emulated<Sm80Test>;
+using Faults = Emulated<GpuTest>;
 
-// A main loop of two stages, in which each warp reads what the other has copied.
-struct Pipeline : TestKernel<Target::sm80, 64, 2 * 1024> {
-  enum Fault : std::uint8_t {
-    none,
-    no_barrier,
-    barrier_before_wait,
-    no_wait,
-    short_wait,
-    no_commit,
-    refill_before_barrier
-  };
+// A main loop of two stages that it fills through registers, in which each warp reads what the other has stored.
+struct Stages : TestKernel<oldest_target, 2 * warp_size, 2 * 16 * 2 * warp_size> {
+  enum Fault : std::uint8_t { none, no_barrier, fill_before_barrier };
   Fault fault;
-  const char* in;
 
-  void fill(int k) const {
-    copy_async<16>(shared_at<char>(k % 2 * 1024 + 16 * thread_index()), in, 16 * thread_index(), true);
-    if (fault != no_commit) commit_async_copies();
-  }
+  static char* place(int k, int thread) { return shared_at<char>(16 * (k % 2 * threads + thread)); }
 
   void operator()() const {
-    fill(0);
+    store_shared<16>(place(0, thread_index()), {});
     for (int k = 0; k < 4; ++k) {
-      if (fault == barrier_before_wait) sync_block();
-      if (fault == short_wait) {
-        wait_async_copies<1>();
-      } else if (fault != no_wait) {
-        wait_async_copies<0>();
-      }
-      if (fault == refill_before_barrier) fill(k + 1);
-      if (fault != no_barrier && fault != barrier_before_wait) sync_block();
-      if (fault != refill_before_barrier) fill(k + 1);
-      load_matrices<4, false>(shared_at<char>(k % 2 * 1024 + 16 * (thread_index() ^ 32)));
+      if (fault == fill_before_barrier) store_shared<16>(place(k + 1, thread_index()), {});
+      if (fault != no_barrier) sync_shared();
+      if (fault != fill_before_barrier) store_shared<16>(place(k + 1, thread_index()), {});
+      load_shared<16>(place(k, thread_index() ^ warp_size));
     }
   }
 };
 
-alignas(16) constexpr char input[1024] = {};
-
-TEST_F(Faults, ADroppedBarrier) {
-  const char* race =
-      "thread [0-9]+ of block 0: race: its (ldmatrix|cp.async) at shared offset [0-9]+ .* by thread [0-9]+";
-  expect_caught(Pipeline{{}, Pipeline::no_barrier, input}, race);
-  expect_caught(Pipeline{{}, Pipeline::barrier_before_wait, input}, race);
-}
-
-TEST_F(Faults, AStageRefilledTooEarly) {
-  expect_caught(Pipeline{{}, Pipeline::refill_before_barrier, input},
-                "race: .*(cp.async.*ldmatrix|ldmatrix.*cp.async)");
-}
-
-TEST_F(Faults, ADroppedAsynchronousWait) {
-  for (const auto fault : {Pipeline::no_wait, Pipeline::short_wait, Pipeline::no_commit}) {
-    expect_caught(Pipeline{{}, fault, input}, "its ldmatrix .* meets the cp.async .* which has not been waited for");
+TEST_F(Faults, AStageFilledThroughRegistersWithNoBarrierOrTooEarly) {
+  for (const auto fault : {Stages::no_barrier, Stages::fill_before_barrier}) {
+    expect_caught(Stages{{}, fault}, "race: its (load .* the store|store .* the load) .* no barrier between them");
   }
 }
 
-struct SwapNeighbours : TestKernel<Target::sm80, 32, 64> {
+struct SwapNeighbours : TestKernel<oldest_target, warp_size, 2 * warp_size> {
   bool fault;
 
   void operator()() const {
@@ -82,33 +50,16 @@ struct SwapNeighbours : TestKernel<Target::sm80, 32, 64> {
 TEST_F(Faults, LanesOfOneWarpNeedABarrierToo) { expect_caught(SwapNeighbours{{}, true}, "no barrier between them"); }
 
 // Plain pointers escape the check for races, but not the poison.
-struct ReadPlainly : TestKernel<Target::sm80, 1, 8> {
-  const float* in;
-  float* out;
+__global__ void read_plainly(float* out) { *out = *shared_at<float>(); }
 
-  void operator()() const {
-    auto* shared = shared_at<float>();
-    out[0] = shared[1];
-    shared[0] = 1;
-    copy_async<4>(shared, in, 0, true);
-    commit_async_copies();
-    out[1] = shared[0];
-    wait_async_copies<0>();
-    out[2] = shared[0];
-  }
-};
-
-TEST_F(Faults, SharedMemoryIsPoisonUntilItIsWrittenAndWaitedFor) {
-  const float in = 7;
-  float out[3] = {};
-  ASSERT_TRUE(succeeds(run(ReadPlainly{{}, &in, out})));
-  EXPECT_TRUE(std::isnan(out[0]));
-  EXPECT_TRUE(std::isnan(out[1]));
-  EXPECT_EQ(out[2], 7);
+TEST_F(Faults, SharedMemoryIsPoisonUntilItIsWritten) {
+  float out = 0;
+  ASSERT_TRUE(succeeds(launch(read_plainly, {.threads = 1, .shared_bytes = 4}, &out)));
+  EXPECT_TRUE(std::isnan(out));
 }
 
 // The fault is to guard a vector by its first element.
-struct LoadRow : TestKernel<Target::sm80, 32> {
+struct LoadRow : TestKernel<oldest_target, 32> {
   bool fault;
   const std::uint16_t* row;
   int length;
@@ -139,12 +90,12 @@ TEST_F(Faults, AMisalignedVectorLoad) {
 }
 
 // Each warp works in a region of its own. The fault is a plan which claims that they take turns.
-struct TwoRegions : TestKernel<Target::sm80, 64, 256> {
+struct TwoRegions : TestKernel<oldest_target, 2 * warp_size, 8 * warp_size> {
   bool fault;
 
   void operator()() const {
-    const auto plan =
-        make_plan(Region<float>{.count = 32, .phases = 1}, Region<float>{.count = 32, .phases = fault ? 2U : 1U});
+    const auto plan = make_plan(Region<float>{.count = warp_size, .phases = 1},
+                                Region<float>{.count = warp_size, .phases = fault ? 2U : 1U});
     const SharedView<float> region = warp_index() == 0 ? shared_region<0>(plan) : shared_region<1>(plan);
     store_shared<4>(&region[lane_index()], {0});
   }
@@ -167,63 +118,6 @@ TEST_F(Faults, SharedAccessesOutOfBoundsOrMisaligned) {
   expect_fault(launch(store_at, how, 64), "store of 8 bytes at shared offset 64 is out of bounds: the block has 68");
   expect_fault(launch(store_at, how, -8), "at shared offset -8 is out of bounds");
   expect_fault(launch(store_at, how, 4), "at shared offset 4 is misaligned");
-}
-
-struct Meet : TestKernel<Target::sm80, 96> {
-  enum Fault : std::uint8_t { none, two_barriers, two_counts, one_lane_astray, one_lane_gone };
-  Fault fault;
-
-  void operator()() const {
-    const bool last_warp = warp_index() == 2;
-    if (fault == one_lane_gone && thread_index() == 40) return;
-    if (fault == one_lane_astray && thread_index() == 40) sync_warp();
-    sync_threads(last_warp && fault == two_barriers ? 2 : 1, last_warp && fault == two_counts ? 128 : 96);
-    float sums[4] = {};
-    mma_sync<bf16>(sums, {}, {});
-  }
-};
-
-TEST_F(Faults, ADeadlockSaysWhoWaitsForWhat) {
-  expect_caught(Meet{{}, Meet::two_barriers},
-                "^deadlock:\n"
-                "  threads 0 to 63 of block 0 wait at block barrier 1, which 64 of 96 threads have reached\n"
-                "  threads 64 to 95 of block 0 wait at block barrier 2, which 32 of 96 threads have reached$");
-}
-
-TEST_F(Faults, WarpsThatDisagreeAboutABarrier) {
-  expect_caught(Meet{{}, Meet::two_counts}, "barrier 1 for (96|128) threads, and thread");
-}
-
-TEST_F(Faults, DivergentWarps) {
-  expect_caught(Meet{{}, Meet::one_lane_astray}, "divergence: .*sync_warp");
-  expect_caught(Meet{{}, Meet::one_lane_gone}, "mma.sync needs all 32 lanes, but its warp has 31");
-}
-
-struct Fence : TestKernel<Target::sm80, 32> {
-  void operator()() const { fence_async_proxy(); }
-};
-
-TEST_F(Faults, AnInstructionThatTheTargetLacks) { expect_fault(run(Fence{}), "fence_async_proxy needs sm90"); }
-
-struct TouchEarly : TestKernel<Target::sm80, 1> {
-  static constexpr int resident_blocks = 1;
-  struct Arguments {
-    int* data;
-    bool stores;
-  };
-
-  static void run(const Arguments& arguments) {
-    store_global<4>(arguments.data, 0, arguments.stores, load_global<4>(arguments.data, 0, true));
-    wait_for_previous_kernel();
-  }
-};
-
-TEST_F(Faults, OnlyConstantsMayBeReadBeforeThePreviousKernelHasEnded) {
-  int data = 0;
-  expect_fault(run_body<TouchEarly>({&data, false}), "load at .* comes before wait_for_previous_kernel");
-  emulator::settings().constant = {range_of(&data, 1)};
-  EXPECT_TRUE(succeeds(run_body<TouchEarly>({&data, false})));
-  expect_fault(run_body<TouchEarly>({&data, true}), "store at .* comes before wait_for_previous_kernel");
 }
 
 }  // namespace

@@ -2,8 +2,11 @@
 #ifdef WEFT_EMULATE
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
+#include <map>
 #include <set>
+#include <string>
 #include <thread>
 #include <vector>
 
@@ -12,10 +15,10 @@
 namespace weft::detail {
 namespace {
 
-using Settings = Emulated<Sm80Test>;
+using Settings = Emulated<GpuTest>;
 
 constexpr int blocks = 6;
-constexpr int threads = 96;
+constexpr int threads = 3 * warp_size;
 
 __global__ void queue_up(int* counter, int* order) {
   order[count_arrival(counter)] = block_index() * threads + thread_index();
@@ -45,7 +48,7 @@ TEST_F(Settings, TheSeedOrdersBlocksWarpsAndLanes) {
   }
   EXPECT_EQ(first_blocks.size(), 6U);
   EXPECT_EQ(first_warps.size(), 3U);
-  EXPECT_GT(first_lanes.size(), 16U);
+  EXPECT_GT(first_lanes.size(), std::size_t{warp_size / 2});
 }
 
 __global__ void give_up() {
@@ -72,10 +75,22 @@ TEST_F(Settings, HostThreadsLaunchAtOnceAndKeepTheirOwnSettingsAndCounters) {
   EXPECT_EQ(emulator::counters().launches, host_threads);
 }
 
+TEST_F(Settings, TheDeviceIsTheTargetsBestGpu) {
+  emulator::settings().multiprocessors = 20;
+  const DeviceInfo device = device_info(0).value();
+  const std::map<Target, std::string> expected = {{Target::sm80, "sm_80 163 1"},
+                                                  {Target::sm90, "sm_90 227 1"},
+                                                  {Target::gfx90a, "gfx90a 64 1"},
+                                                  {Target::gfx942, "gfx942 64 8"}};
+  EXPECT_EQ(text(architecture_name(device), " ", device.shared_bytes / 1024, " ", device.dies),
+            expected.at(emulated_target));
+}
+
 TEST_F(Settings, DescribeTheDevices) {
   emulator::settings() = {.devices = 2, .device = 1, .multiprocessors = 7, .shared_bytes = 99 * 1024};
   EXPECT_EQ(current_device().value(), 1);
-  EXPECT_EQ(device_info(1).value(), (DeviceInfo{1, builds_for(Target::sm90) ? 90 : 80, 7, 99 * 1024}));
+  const int dies = emulated_target == Target::gfx942 ? 7 : 1;
+  EXPECT_EQ(device_info(1).value(), (DeviceInfo{1, capability_of(emulated_target), 7, 99 * 1024, dies}));
   EXPECT_FALSE(device_info(2).ok());
   expect_fault(launch(give_up, {.shared_bytes = 99 * 1024 + 1}), "0 to 101376 bytes of shared memory, not 101377");
 
@@ -84,30 +99,39 @@ TEST_F(Settings, DescribeTheDevices) {
   expect_fault(launch(give_up, {}), "could not find a GPU");
 }
 
-struct Roomy : TestKernel<Target::sm80, 32, 60 * 1024> {
+template <int SharedBytes>
+struct Idle : TestKernel<oldest_target, warp_size, SharedBytes> {
   using Arguments = int;
   static constexpr int resident_blocks = 2;
 
   static void run(int /*arguments*/) {}
 };
 
-TEST_F(Settings, ALargeKernelRunsOnlyWhereItWasLoaded) {
+template <int SharedBytes>
+LoadedKernel load_idle() {
+  return load_kernel(kernel_of<Idle<SharedBytes>, void>(), device_info(0).value()).value();
+}
+
+TEST_F(Settings, OnNvidiaAloneALargeKernelRunsOnlyWhereItWasLoaded) {
   const int arguments = 0;
   emulator::settings().devices = 2;
-  const LoadedKernel loaded = load_kernel(kernel_of<Roomy, void>(), device_info(0).value()).value();
+  const LoadedKernel loaded = load_idle<60 * 1024>();
   EXPECT_TRUE(succeeds(launch_kernel(loaded, 1, 1, nullptr, &arguments)));
   emulator::settings().device = 1;
-  expect_fault(launch_kernel(loaded, 1, 1, nullptr, &arguments), "not loaded for device 1");
+  const Status elsewhere = launch_kernel(loaded, 1, 1, nullptr, &arguments);
+  if (for_amd) {
+    EXPECT_TRUE(succeeds(elsewhere));
+  } else {
+    expect_fault(elsewhere, "not loaded for device 1");
+  }
 }
 
 TEST_F(Settings, SharedMemoryLimitsTheResidentBlocks) {
-  const auto resident = [] {
-    return load_kernel(kernel_of<Roomy, void>(), device_info(0).value()).value().resident_clusters[1];
-  };
   emulator::settings().multiprocessors = 5;
-  EXPECT_EQ(resident(), 10);
-  emulator::settings().shared_bytes = 99 * 1024;
-  EXPECT_EQ(resident(), 5);
+  EXPECT_EQ(load_idle<0>().resident_clusters[1], 10);
+  EXPECT_EQ(load_idle<32 * 1024>().resident_clusters[1], 10);
+  emulator::settings().shared_bytes = 63 * 1024;
+  EXPECT_EQ(load_idle<32 * 1024>().resident_clusters[1], 5);
 }
 
 }  // namespace

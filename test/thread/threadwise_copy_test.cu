@@ -77,7 +77,7 @@ void expect_padded_copy(int offset) {
 }
 
 template <class T>
-class ThreadwiseCopy : public detail::Sm80Test {};
+class ThreadwiseCopy : public detail::GpuTest {};
 
 using Types = testing::Types<std::int8_t, std::uint8_t, f16, float>;
 TYPED_TEST_SUITE(ThreadwiseCopy, Types);

@@ -1,4 +1,4 @@
-// ldmatrix, stmatrix, mma.sync and the conversions.
+// ldmatrix, stmatrix and mma.sync.
 #include <cmath>
 #include <cstdint>
 #include <limits>
@@ -10,7 +10,7 @@
 namespace weft::detail {
 namespace {
 
-using Mma = Sm80Test;
+using Mma = GpuTest;
 using HopperMma = Sm90Test;
 using Half = std::uint16_t;
 
@@ -129,46 +129,6 @@ TEST_F(Mma, MmaSyncKeepsSubnormalAndInfiniteHalves) {
   };
   expect_product<f16>(
       a, [](int, int n) { return n == 7 ? 65504.0F : 1.0F + static_cast<float>(n); }, [](int, int) { return 0.0F; });
-}
-
-template <class T>
-struct Convert : TestKernel<Target::sm80, 1> {
-  float low;
-  float high;
-  std::uint32_t* out;
-
-  WEFT_DEVICE void operator()() const {
-    out[0] = round_pair<T>(low, high);
-    out[1] = bit_cast<std::uint32_t>(widen(bit_cast<T>(static_cast<Half>(out[0]))));
-  }
-};
-
-template <class T>
-void expect_rounding(float value, Half bits, float rounded) {
-  const DeviceVector<std::uint32_t> out(2);
-  ASSERT_TRUE(succeeds(run(Convert<T>{{}, value, 2.0F, out.data()})));
-  const std::vector<std::uint32_t> words = out.read();
-  EXPECT_EQ(words[0], 0x40000000U | bits) << value;  // 2 is 0x4000 in both types
-  const auto widened = bit_cast<float>(words[1]);
-  EXPECT_TRUE(std::isnan(rounded) ? std::isnan(widened) : words[1] == bit_cast<std::uint32_t>(rounded)) << widened;
-}
-
-TEST_F(Mma, ConversionsRoundToNearestWithTiesToEven) {
-  constexpr float infinity = std::numeric_limits<float>::infinity();
-  constexpr float nan = std::numeric_limits<float>::quiet_NaN();
-  expect_rounding<bf16>(257.0F, 0x4380, 256.0F);
-  expect_rounding<bf16>(259.0F, 0x4382, 260.0F);
-  expect_rounding<bf16>(-257.5F, 0xC381, -258.0F);
-  expect_rounding<bf16>(0x1.FFp127F, 0x7F80, infinity);
-  expect_rounding<bf16>(0x1p-133F, 0x0001, 0x1p-133F);
-  expect_rounding<bf16>(nan, 0x7FFF, nan);
-  expect_rounding<f16>(2049.0F, 0x6800, 2048.0F);
-  expect_rounding<f16>(2051.0F, 0x6802, 2052.0F);
-  expect_rounding<f16>(65519.0F, 0x7BFF, 65504.0F);
-  expect_rounding<f16>(-65520.0F, 0xFC00, -infinity);
-  expect_rounding<f16>(0x1.8p-24F, 0x0002, 0x1p-23F);
-  expect_rounding<f16>(-0x1p-25F, 0x8000, -0.0F);
-  expect_rounding<f16>(nan, 0x7FFF, nan);
 }
 
 }  // namespace

@@ -1,14 +1,12 @@
 // The counters, on kernels small enough to count on paper.
 #ifdef WEFT_EMULATE
 
-#include <cstdint>
-
-#include "test/emulator/planted.hpp"
+#include "test/emulator/strided.hpp"
 
 namespace weft::detail {
 namespace {
 
-using Counters = Emulated<Sm80Test>;
+using Counters = Emulated<GpuTest>;
 
 __global__ void move_about(char* data) {
   const int lane = lane_index();
@@ -42,19 +40,8 @@ TEST_F(Counters, CountOnlyTheWatchedBytes) {
   EXPECT_EQ(emulator::counters().global_stores, 0);
 }
 
-template <int Bytes>
-__global__ void load_strided(int stride) {
-  load_shared<Bytes>(shared_at<char>(stride * lane_index()));
-}
-
 __global__ void copy_strided(int stride) { copy_async<16>(shared_at<char>(stride * lane_index()), "", 0, false); }
 __global__ void load_rows(int stride) { load_matrices<4, false>(shared_at<char>(stride * lane_index())); }
-
-std::int64_t conflicts(void (*kernel)(int), int stride) {
-  emulator::counters() = {};
-  EXPECT_TRUE(succeeds(launch(kernel, {.shared_bytes = 8192}, stride)));
-  return emulator::counters().bank_conflicts;
-}
 
 TEST_F(Counters, BankConflictsAreThePassesBeyondTheFewest) {
   EXPECT_EQ(conflicts(load_strided<4>, 4), 0);
