@@ -5,10 +5,10 @@ add_library(weft INTERFACE)
 add_library(weft::weft ALIAS weft)
 target_include_directories(weft INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 if(CMAKE_VERSION VERSION_GREATER_EQUAL 3.25.2)
-  target_compile_features(weft INTERFACE cxx_std_20 cuda_std_20)
+  target_compile_features(weft INTERFACE cxx_std_20 cuda_std_20 hip_std_20)
 else()
   # Before 3.25.2 CMake cannot ask nvcc for C++20, and fails if a CUDA source inherits that feature.
-  target_compile_options(weft INTERFACE $<$<COMPILE_LANGUAGE:CXX,CUDA>:-std=c++20>)
+  target_compile_options(weft INTERFACE $<$<COMPILE_LANGUAGE:CXX,CUDA,HIP>:-std=c++20>)
 endif()
 
 # Link this and define WEFT_EMULATE to run the kernels on the CPU.

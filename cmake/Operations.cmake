@@ -18,6 +18,13 @@ set(weft_pairwise_sm80 bf16_bf16_row_col_row bf16_bf16_row_packed_row f16_float_
 set(weft_pairwise_sm90
   bf16_bf16_row_col_row bf16_bf16_row_packed_row bf16_bf16_col_row_col bf16_float_row_packed_col f16_f16_col_packed_row)
 
+# AMD's two emulated targets run the same kernels, so only between them do they meet every type and layout.
+set(weft_pairwise_gfx90a bf16_bf16_row_col_row bf16_bf16_row_packed_row f16_float_col_row_col)
+set(weft_pairwise_gfx942 bf16_bf16_row_col_row f16_f16_col_packed_row bf16_float_row_row_col)
+
+# Each of these is compiled once for each architecture.
+set(weft_pairwise_hip bf16_bf16_row_col_row bf16_bf16_row_packed_row f16_float_col_row_col)
+
 function(weft_all_operations result)
   set(all "")
   foreach(types bf16_bf16 bf16_float f16_f16 f16_float)

@@ -9,8 +9,15 @@
 #include <utility>
 #include <vector>
 
-#ifndef WEFT_EMULATE
+// HIP's calls are CUDA's with another prefix.
+#if defined(__HIP__)
+#include <hip/hip_runtime.h>
+#define GPU(name) hip##name
+#define NO_GPU "There is no AMD GPU here. Build with -DWEFT_EMULATE=gfx942 to run on the CPU.\n"
+#elif !defined(WEFT_EMULATE)
 #include <cuda_runtime.h>
+#define GPU(name) cuda##name
+#define NO_GPU "There is no CUDA GPU here. Build with -DWEFT_EMULATE=sm90 to run on the CPU.\n"
 #endif
 
 namespace example {
@@ -41,14 +48,14 @@ class DeviceArray {
 
 inline bool find_device() {
   int count = 0;
-  if (cudaGetDeviceCount(&count) == cudaSuccess && count > 0) return true;
-  std::cout << "There is no CUDA GPU here. Build with -DWEFT_EMULATE=sm90 to run on the CPU.\n";
+  if (GPU(GetDeviceCount)(&count) == GPU(Success) && count > 0) return true;
+  std::cout << NO_GPU;
   return false;
 }
 
-inline void require(cudaError_t error) {
-  if (error == cudaSuccess) return;
-  std::cerr << "CUDA failed: " << cudaGetErrorString(error) << '\n';
+inline void require(GPU(Error_t) error) {
+  if (error == GPU(Success)) return;
+  std::cerr << "The GPU failed: " << GPU(GetErrorString)(error) << '\n';
   std::exit(EXIT_FAILURE);
 }
 
@@ -56,19 +63,19 @@ template <class T>
 class DeviceArray {
  public:
   explicit DeviceArray(const std::vector<T>& values) : size_(values.size()) {
-    require(cudaMalloc(&data_, size_ * sizeof(T)));
-    require(cudaMemcpy(data_, values.data(), size_ * sizeof(T), cudaMemcpyHostToDevice));
+    require(GPU(Malloc)(&data_, size_ * sizeof(T)));
+    require(GPU(Memcpy)(data_, values.data(), size_ * sizeof(T), GPU(MemcpyHostToDevice)));
   }
   DeviceArray(const DeviceArray&) = delete;
   DeviceArray& operator=(const DeviceArray&) = delete;
-  ~DeviceArray() { static_cast<void>(cudaFree(data_)); }
+  ~DeviceArray() { static_cast<void>(GPU(Free)(data_)); }
 
   [[nodiscard]] T* data() { return data_; }
 
   // Waits for the default stream.
   [[nodiscard]] std::vector<T> to_host() const {
     std::vector<T> values(size_);
-    require(cudaMemcpy(values.data(), data_, size_ * sizeof(T), cudaMemcpyDeviceToHost));
+    require(GPU(Memcpy)(values.data(), data_, size_ * sizeof(T), GPU(MemcpyDeviceToHost)));
     return values;
   }
 

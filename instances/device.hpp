@@ -9,6 +9,7 @@
 #include <stdexcept>
 #include <string>
 
+#include <weft/arch/targets.hpp>
 #include <weft/device/options.hpp>
 
 namespace weft::catalog {
@@ -18,6 +19,9 @@ inline constexpr bool emulated = true;
 #else
 inline constexpr bool emulated = false;
 #endif
+
+// Real or emulated.
+inline constexpr bool on_amd = detail::for_amd;
 
 class DeviceError : public std::runtime_error {
  public:

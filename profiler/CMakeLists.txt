@@ -1,7 +1,7 @@
 weft_require_cli11()
 find_package(Threads REQUIRED)
 
-# All that is the same for every back end.
+# All that is the same for every back end. It must not name weft::Stream, which is another type under HIP.
 add_library(weft_profiler_host STATIC)
 weft_build_for(host weft_profiler_host contest.cpp csv.cpp report.cpp settings.cpp shapes.cpp timing.cpp)
 target_link_libraries(weft_profiler_host PRIVATE CLI11::CLI11 PUBLIC Threads::Threads)
@@ -11,10 +11,14 @@ set_source_files_properties(settings.cpp PROPERTIES COMPILE_OPTIONS -O0)
 foreach(backend IN LISTS WEFT_BACKENDS)
   set(library weft_profiler_${backend})
   add_library(${library} STATIC)
-  weft_build_for(${backend} ${library} problem.cu reference.cu)
+  set(sources problem.cu reference.cu)
+  if(backend IN_LIST weft_gpu_backends)
+    list(APPEND sources graph_timer.cu)
+  endif()
+  weft_build_for(${backend} ${library} ${sources})
   target_link_libraries(${library} PUBLIC weft_profiler_host weft_device_${backend})
   if(backend STREQUAL "cuda")
-    target_sources(${library} PRIVATE cublaslt.cpp graph_timer.cu)
+    target_sources(${library} PRIVATE cublaslt.cpp)
     target_link_libraries(${library} PUBLIC CUDA::cublasLt)
   endif()
 

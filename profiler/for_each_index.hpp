@@ -7,7 +7,7 @@
 #include "instances/device.hpp"
 
 #ifndef WEFT_EMULATE
-#include "instances/cuda_check.hpp"
+#include "instances/gpu_runtime.hpp"
 #endif
 
 namespace weft::profiler {
@@ -43,9 +43,9 @@ void for_each_index(std::int64_t count, Function function, Stream stream) {
   constexpr int threads = 128;
   const auto blocks = static_cast<unsigned>(std::clamp<std::int64_t>((count + threads - 1) / threads, 1, 1 << 14));
   // An earlier refusal may have left an error behind that is not this launch's.
-  static_cast<void>(cudaGetLastError());
+  static_cast<void>(catalog::gpu::take_last_error());
   for_each_index_kernel<<<blocks, threads, 0, stream>>>(count, function);
-  catalog::check(cudaGetLastError(), "launch one of the profiler's own kernels");
+  catalog::check(catalog::gpu::take_last_error(), "launch one of the profiler's own kernels");
 }
 
 #endif

@@ -1,15 +1,15 @@
-#include <cuda_runtime.h>
-
+#include <algorithm>
 #include <chrono>
 #include <memory>
 #include <type_traits>
 
-#include "instances/cuda_check.hpp"
+#include "instances/gpu_runtime.hpp"
 #include "profiler/gpu.hpp"
 
 namespace weft::profiler {
 namespace {
 
+namespace gpu = catalog::gpu;
 using catalog::check;
 
 template <class Handle>
@@ -22,10 +22,10 @@ __global__ void keep_device_busy() {
   }
 }
 
-Shared<cudaEvent_t> make_event() {
-  cudaEvent_t event = nullptr;
-  check(cudaEventCreate(&event), "create an event");
-  return {event, cudaEventDestroy};
+Shared<gpu::Event> make_event() {
+  gpu::Event event = nullptr;
+  check(gpu::create_event(&event), "create an event");
+  return {event, gpu::destroy_event};
 }
 
 class GraphTimer final : public Timer {
@@ -33,10 +33,10 @@ class GraphTimer final : public Timer {
   GraphTimer(Stream stream, int copies) : stream_(stream), copies_(copies) {}
 
   Burst device_burst(const Call& call, int calls) override {
-    cudaGraphExec_t executable = nullptr;
-    check(cudaGraphInstantiate(&executable, capture(call, calls).get()), "instantiate a graph");
-    const Shared<cudaGraphExec_t> graph(executable, cudaGraphExecDestroy);
-    check(cudaGraphUpload(executable, stream_), "upload a graph");
+    gpu::Executable executable = nullptr;
+    check(gpu::instantiate_graph(&executable, capture(call, calls).get()), "instantiate a graph");
+    const Shared<gpu::Executable> graph(executable, gpu::destroy_executable);
+    check(gpu::warm_graph(executable, stream_), "warm a graph");
     return [this, graph, calls] { return time_us(graph.get()) / calls; };
   }
 
@@ -55,46 +55,44 @@ class GraphTimer final : public Timer {
     for (int i = 0; i < calls; ++i) call(i % copies_);
   }
 
-  [[nodiscard]] Shared<cudaGraph_t> capture(const Call& call, int calls) const {
-    cudaGraph_t graph = nullptr;
-    check(cudaStreamBeginCapture(stream_, cudaStreamCaptureModeThreadLocal), "begin to capture a graph");
+  [[nodiscard]] Shared<gpu::Graph> capture(const Call& call, int calls) const {
+    gpu::Graph graph = nullptr;
+    check(gpu::begin_capture(stream_, gpu::capture_thread_local), "begin to capture a graph");
     try {
       enqueue(call, calls);
     } catch (...) {
       // The stream is of no use to the next candidate until its capture has ended.
-      if (cudaStreamEndCapture(stream_, &graph) == cudaSuccess) static_cast<void>(cudaGraphDestroy(graph));
-      static_cast<void>(cudaGetLastError());
+      if (gpu::end_capture(stream_, &graph) == gpu::success) static_cast<void>(gpu::destroy_graph(graph));
+      static_cast<void>(gpu::take_last_error());
       throw;
     }
-    check(cudaStreamEndCapture(stream_, &graph), "capture a graph");
-    return {graph, cudaGraphDestroy};
+    check(gpu::end_capture(stream_, &graph), "capture a graph");
+    return {graph, gpu::destroy_graph};
   }
 
-  double time_us(cudaGraphExec_t graph) const {
+  double time_us(gpu::Executable graph) const {
     keep_device_busy<<<1, 1, 0, stream_>>>();
-    check(cudaEventRecord(start_.get(), stream_), "record an event");
-    check(cudaGraphLaunch(graph, stream_), "launch a graph");
-    check(cudaEventRecord(stop_.get(), stream_), "record an event");
-    check(cudaEventSynchronize(stop_.get()), "run a graph");
+    check(gpu::record_event(start_.get(), stream_), "record an event");
+    check(gpu::launch_graph(graph, stream_), "launch a graph");
+    check(gpu::record_event(stop_.get(), stream_), "record an event");
+    check(gpu::synchronize_event(stop_.get()), "run a graph");
     float milliseconds = 0;
-    check(cudaEventElapsedTime(&milliseconds, start_.get(), stop_.get()), "read a time");
+    check(gpu::elapsed_milliseconds(&milliseconds, start_.get(), stop_.get()), "read a time");
     return milliseconds * 1000.0;
   }
 
   Stream stream_;
   int copies_;
-  Shared<cudaEvent_t> start_ = make_event();
-  Shared<cudaEvent_t> stop_ = make_event();
+  Shared<gpu::Event> start_ = make_event();
+  Shared<gpu::Event> stop_ = make_event();
 };
 
 }  // namespace
 
-std::size_t l2_cache_bytes() {
-  int device = 0;
-  int bytes = 0;
-  check(cudaGetDevice(&device), "find the current device");
-  check(cudaDeviceGetAttribute(&bytes, cudaDevAttrL2CacheSize, device), "read the size of the L2 cache");
-  return static_cast<std::size_t>(bytes);
+std::size_t bytes_that_evict_caches() {
+  // Behind the L2, which is all that the runtime tells of, an MI300 has a cache of 256 MB.
+  constexpr std::size_t at_least = catalog::on_amd ? std::size_t{1} << 30 : 0;
+  return std::max(8 * static_cast<std::size_t>(catalog::device_properties().l2CacheSize), at_least);
 }
 
 std::unique_ptr<Timer> make_graph_timer(Stream stream, int copies_of_b) {

@@ -126,7 +126,7 @@ class Profiler {
 
   [[nodiscard]] std::size_t rotation_bytes() const {
     if constexpr (!catalog::emulated) {
-      if (!settings_.check_only) return 8 * l2_cache_bytes();
+      if (!settings_.check_only) return bytes_that_evict_caches();
     }
     return 0;
   }
@@ -137,6 +137,8 @@ class Profiler {
     std::vector<Call> peer;
     if constexpr (!catalog::emulated) {
       if (!settings_.check_only) timer = make_graph_timer(stream_.get(), problem.copies_of_b());
+    }
+    if constexpr (has_cublaslt) {
       if (timer && settings_.against_cublaslt) peer = cublaslt_algorithms(problem, stream_.get());
     }
     std::vector<Measurement> measurements = run({
@@ -171,8 +173,16 @@ class Profiler {
 };
 
 int profile(Settings settings) {
+  // The emulator times nothing, so it has no use for a peer and takes any command line.
+  if (settings.against_cublaslt && !has_cublaslt && !catalog::emulated) {
+    std::cerr << "weft-profiler: --vs cublaslt needs NVIDIA's GPUs, and this build is for AMD's. Leave it out to time "
+                 "Weft alone.\n";
+    return usage_error;
+  }
   if (!catalog::has_device()) {
-    throw std::runtime_error("found no CUDA GPU. weft-profiler-sm90 checks small problems on the CPU emulator.");
+    throw std::runtime_error(std::string(catalog::on_amd ? "found no AMD GPU. weft-profiler-gfx942"
+                                                         : "found no CUDA GPU. weft-profiler-sm90") +
+                             " checks small problems on the CPU emulator.");
   }
   if (catalog::emulated) adapt_to_emulator(settings);
   return Profiler(settings).profile_all();

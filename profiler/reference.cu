@@ -167,7 +167,7 @@ void fill_with_nan(void* data, std::size_t bytes, [[maybe_unused]] Stream stream
 #ifdef WEFT_EMULATE
   std::memset(data, 0xFF, bytes);
 #else
-  catalog::check(cudaMemsetAsync(data, 0xFF, bytes, stream), "fill memory");
+  catalog::check(catalog::gpu::fill_async(data, 0xFF, bytes, stream), "fill memory");
 #endif
 }
 

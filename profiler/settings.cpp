@@ -13,8 +13,6 @@ namespace {
 using catalog::Element;
 using catalog::Storage;
 
-constexpr int usage_error = 2;
-
 // The arguments that need more work before they are settings.
 struct Arguments {
   Extents shape;

@@ -50,6 +50,8 @@ struct Settings {
   [[nodiscard]] bool selects(const std::string& name, Staging instance_staging) const;
 };
 
+inline constexpr int usage_error = 2;
+
 struct ExitCode {
   int value = 0;
 };

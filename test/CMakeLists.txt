@@ -1,5 +1,6 @@
 # Each folder gives test_<folder> from its *_test.cpp files, which need no back end, and test_<folder>_<back end> from
-# its *_test.cu files. Its other sources, and those in support/, are helpers.
+# its *_test.cu files. Its other sources, and those in support/, are helpers. A *_nvidia_test.cu or *_amd_test.cu file
+# is only for that vendor's back ends.
 
 include(GoogleTest)
 weft_require_googletest()
@@ -41,7 +42,12 @@ endfunction()
 function(weft_add_tests folder backend)
   weft_backend_extension(${backend} extension)
   weft_glob(tests ${folder} ${extension} INCLUDE)
-  if(NOT tests)
+  if(backend IN_LIST weft_amd_backends)
+    list(FILTER tests EXCLUDE REGEX "_nvidia_test\\.cu$")
+  else()
+    list(FILTER tests EXCLUDE REGEX "_amd_test\\.cu$")
+  endif()
+  if(NOT tests OR (folder STREQUAL "emulator" AND backend IN_LIST weft_gpu_backends))
     return()
   endif()
   weft_glob(helpers ${folder} ${extension} EXCLUDE)

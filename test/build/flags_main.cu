@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "instances/cuda_check.hpp"
 #include "instances/device.hpp"
+#include "instances/gpu_runtime.hpp"
 #include "test/build/flags.hpp"
 
 namespace weft::test {
