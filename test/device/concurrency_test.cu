@@ -6,12 +6,13 @@
 #include <latch>
 #include <thread>
 
+#include <weft/arch/arch.hpp>
 #include <weft/device/describe.hpp>
 
 #include "test/support/trial.hpp"
 
 #ifndef WEFT_EMULATE
-#include "instances/cuda_check.hpp"
+#include "instances/gpu_runtime.hpp"
 #endif
 
 namespace weft::test {
@@ -52,30 +53,31 @@ TEST_F(Concurrency, ManyHostThreadsOnTheirOwnStreams) {
 #ifndef WEFT_EMULATE
 
 using catalog::check;
+namespace gpu = catalog::gpu;
 
 // What `enqueue` puts in the stream. The global mode fails the capture if any thread makes a call that it forbids.
 class Graph {
  public:
   Graph(Stream stream, const std::function<Status()>& enqueue) : stream_(stream) {
-    check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), "begin a capture");
+    check(gpu::begin_capture(stream, gpu::capture_global), "begin a capture");
     EXPECT_TRUE(succeeds(enqueue()));
-    cudaGraph_t graph = nullptr;
-    check(cudaStreamEndCapture(stream, &graph), "end a capture");
-    check(cudaGraphInstantiate(&executable_, graph), "instantiate a graph");
-    check(cudaGraphDestroy(graph), "destroy a graph");
+    gpu::Graph graph = nullptr;
+    check(gpu::end_capture(stream, &graph), "end a capture");
+    check(gpu::instantiate_graph(&executable_, graph), "instantiate a graph");
+    check(gpu::destroy_graph(graph), "destroy a graph");
   }
   Graph(const Graph&) = delete;
   Graph& operator=(const Graph&) = delete;
-  ~Graph() { static_cast<void>(cudaGraphExecDestroy(executable_)); }
+  ~Graph() { static_cast<void>(gpu::destroy_executable(executable_)); }
 
   void replay() const {
     catalog::synchronize(nullptr);
-    check(cudaGraphLaunch(executable_, stream_), "launch a graph");
+    check(gpu::launch_graph(executable_, stream_), "launch a graph");
   }
 
  private:
   Stream stream_;
-  cudaGraphExec_t executable_ = nullptr;
+  gpu::Executable executable_ = nullptr;
 };
 
 testing::AssertionResult capture_then_replay() {
@@ -177,9 +179,7 @@ TEST_F(Concurrency, StreamKSharesTheGpuWithItself) {
 
 // Lets the next kernel start at once, and only then, after a pause, writes the elements.
 __global__ void write_late(AnyMatrix matrix, Values values) {
-#if __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.launch_dependents;");
-#endif
+  detail::release_next_kernel();
   constexpr long long pause_cycles = 400000;
   for (const long long start = clock64(); clock64() - start < pause_cycles;) {
   }

@@ -132,7 +132,7 @@ std::vector<Config> instances_of(const Operation& operation, const std::function
   std::erase_if(instances, [&](const Config& instance) {
     // The emulator's lists are for its own target.
     const std::string refusal = catalog::emulated ? "" : probe.gemm_with(unscheduled(instance)).message();
-    return refusal.find("this GPU is sm_") != std::string::npos || refusal.find("this GPU has") != std::string::npos;
+    return refusal.find("this GPU is ") != std::string::npos || refusal.find("this GPU has") != std::string::npos;
   });
   return instances;
 }
