@@ -27,6 +27,7 @@ endif()
 option(WEFT_BUILD_EXAMPLES "Build the examples" ON)
 option(WEFT_BUILD_PROFILER "Build weft-profiler" ON)
 option(WEFT_BUILD_TESTS "Build the tests" ON)
+option(WEFT_CHECK_KERNELS "Check the instances' machine code; needs Python and the vendors' disassemblers" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
@@ -37,6 +38,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 include(cmake/Backends.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Expectations.cmake)
 include(cmake/Operations.cmake)
 enable_testing()
 

@@ -122,8 +122,8 @@ function(weft_build_for backend target)
     target_link_libraries(${target} PRIVATE weft::emulator)
   endif()
   if(WEFT_SANITIZE)
-    # Higher optimisation and full debug information each multiply the time to compile instrumented kernels.
-    target_compile_options(${target} PRIVATE -fsanitize=address,undefined -fno-sanitize-recover=all -O1 -g1 -UNDEBUG)
+    # Instrumented kernels take far longer to compile than to run, and twice as long with -O1 as with -Og.
+    target_compile_options(${target} PRIVATE -fsanitize=address,undefined -fno-sanitize-recover=all -Og -g1 -UNDEBUG)
     target_link_options(${target} PUBLIC -fsanitize=address,undefined)
   endif()
 endfunction()

@@ -1,6 +1,5 @@
 # Tests of what the compilers make of the library.
 
-option(WEFT_CHECK_KERNELS "Check the SASS of the instances; needs Python, cuobjdump and nvdisasm" OFF)
 option(WEFT_TEST_FLAGS "Test programs built with each set of architecture flags; needs a GPU" OFF)
 
 function(weft_expect_one_error test pattern)
@@ -15,6 +14,13 @@ set(needed_and_available "FitsSharedMemory<[^\n]*(39|4[0-9])[0-9][0-9][0-9][0-9]
 if(sm90 IN_LIST WEFT_BACKENDS)
   weft_expect_one_error(sm90.build.too_many_stages ${needed_and_available} ${CMAKE_CXX_COMPILER} -fsyntax-only
                         -DWEFT_EMULATE=sm90 -idirafter ${Boost_INCLUDE_DIRS} -x c++ ${too_many_stages})
+endif()
+
+add_test(NAME host.build.scripts COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/scripts_test.sh)
+set_tests_properties(host.build.scripts PROPERTIES LABELS build)
+
+if(hip IN_LIST WEFT_BACKENDS AND WEFT_CHECK_KERNELS)
+  include(hip.cmake)
 endif()
 
 if(NOT cuda IN_LIST WEFT_BACKENDS)

@@ -6,11 +6,12 @@ before it has waited for the previous kernel. Each object file needs its <object
 
 import argparse
 import re
-import subprocess
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+
+from checking import output_of, verdict
 
 # griddepcontrol.wait, which older GPUs lack because their kernels never start early.
 WAIT = "ACQBULK"
@@ -164,7 +165,7 @@ def ptxas_faults(log: str, kernels: list[Kernel]) -> Iterator[str]:
 
 def demangled(text: str) -> str:
     try:
-        return subprocess.run(["c++filt"], input=text, capture_output=True, text=True, check=True).stdout
+        return output_of("c++filt", given=text)
     except FileNotFoundError:
         return text
 
@@ -178,13 +179,11 @@ def main() -> int:
     count = 0
     faults: list[str] = []
     for path in arguments.objects:
-        dump = subprocess.run([arguments.cuobjdump, "-sass", path], stdout=subprocess.PIPE, text=True, check=True)
-        kernels = parse_sass(dump.stdout)
+        kernels = parse_sass(output_of(arguments.cuobjdump, "-sass", path))
         count += len(kernels)
         log = Path(f"{path}.ptxas").read_text(encoding="utf-8")
-        faults += [f"{path.name}: {fault}\n" for fault in (*ptxas_faults(log, kernels), *early_access_faults(kernels))]
-    print(f"{demangled(''.join(faults))}{len(faults)} faults in {count} kernels")
-    return 0 if count and not faults else 1
+        faults += [f"{path.name}: {fault}" for fault in (*ptxas_faults(log, kernels), *early_access_faults(kernels))]
+    return verdict([demangled(fault) for fault in faults], count)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,156 @@
+"""Checks kernels compiled for AMD's GPUs without one, from their disassembly and metadata.
+
+No kernel may spill or use scratch memory. The main loop of an aligned GEMM instance must hold its MFMAs, load 16 bytes
+a lane, never wait for all its loads, and, if B is direct, move only A through LDS.
+"""
+
+import argparse
+import math
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from amd_code import Instruction, Kernel, code_objects, loops, read_kernels
+from checking import verdict
+
+LANES = 64
+ELEMENT_BYTES = 2
+DIRECT = 2  # Staging::direct
+
+# The members of weft::Config, as far as its alignment, in a kernel's name.
+SHAPE = r"weft::Shape\{(\d+), (\d+), (\d+)\}"
+STAGING = r"\(weft::Staging\)(\d)"
+ENUMERATOR = r"\(weft::\w+\)\d"
+CONFIG = re.compile(
+    rf"GridwiseGemm<weft::Config\{{{SHAPE}, {STAGING}, \d+, (\d+), {ENUMERATOR}, {SHAPE}, {STAGING}, "
+    rf"(?:{ENUMERATOR}, ){{4}}(\d+), "
+)
+
+MFMA = re.compile(r"v_mfma_\w+?_(\d+)x(\d+)x(\d+)")
+GLOBAL_LOAD = re.compile(r"(buffer|tbuffer|global|flat)_load")
+LDS_ACCESS = re.compile(r"ds_(read|write)(2?)(?:st64)?_[bui](\d+)")
+
+
+@dataclass(frozen=True)
+class Config:
+    m: int
+    n: int
+    k: int
+    b_staging: int
+    ring: int
+    warps_m: int
+    warps_n: int
+    warps_k: int
+    a_staging: int
+    alignment: int
+
+    @property
+    def waves(self) -> int:
+        return self.warps_m * self.warps_n * self.warps_k
+
+    def lds_bytes_of_a(self) -> dict[str, int]:
+        """For a lane, in one turn of the main loop."""
+        total = 0 if self.a_staging == DIRECT else self.ring * self.m * self.k * ELEMENT_BYTES // LANES
+        return {"write": total // self.waves, "read": total // (self.warps_m * self.warps_k)}
+
+
+def config_of(kernel: Kernel) -> Config | None:
+    found = CONFIG.search(kernel.name)
+    return Config(*map(int, found.groups())) if found else None
+
+
+def resource_faults(metadata: dict[str, str]) -> Iterator[str]:
+    for registers in ("vgpr", "sgpr"):
+        if count := int(metadata[f"{registers}_spill_count"]):
+            yield f"{registers} spill: {count} registers"
+    if size := int(metadata["private_segment_fixed_size"]):
+        yield f"scratch: {size} bytes"
+    if metadata.get("uses_dynamic_stack") == "true":
+        yield "scratch: a stack of unknown size"
+
+
+def multiply_adds(code: list[Instruction]) -> int:
+    return sum(math.prod(map(int, found.groups())) for one in code if (found := MFMA.match(one.mnemonic)))
+
+
+def main_loops(code: list[Instruction]) -> list[list[Instruction]]:
+    """The innermost loops that multiply. The loop over tiles is around them."""
+    multiplying = [loop for loop in loops(code) if multiply_adds(loop)]
+    return [loop for loop in multiplying if not any(set(other) < set(loop) for other in multiplying)]
+
+
+def lds_faults(loop: list[Instruction], config: Config) -> Iterator[str]:
+    moved = {"write": 0, "read": 0}
+    others = []
+    for one in loop:
+        if access := LDS_ACCESS.match(one.mnemonic):
+            moved[access[1]] += int(access[2] or 1) * int(access[3]) // 8
+        elif one.mnemonic.startswith("ds_"):
+            others.append(one)
+    if others:
+        yield f"other LDS use: {others[0]}, the first of {len(others)}"
+    for kind, expected in config.lds_bytes_of_a().items():
+        if moved[kind] != expected:
+            yield f"LDS {kind}s: {moved[kind]} bytes a lane, where A needs {expected}"
+
+
+def loop_faults(loop: list[Instruction], config: Config) -> Iterator[str]:
+    # This also shows that the loop is the one over K, unrolled once for each slot of the ring.
+    expected = config.ring * config.m * config.n * config.k // config.waves
+    if multiply_adds(loop) != expected:
+        yield f"MFMA count: {multiply_adds(loop)} multiply-adds, where {config.ring} K blocks need {expected}"
+    loads = [one for one in loop if GLOBAL_LOAD.match(one.mnemonic)]
+    if not loads:
+        yield "no load: the main loop fetches nothing"
+    if others := [one for one in loads if one.mnemonic != "buffer_load_dwordx4"]:
+        yield f"wrong load: {others[0]}, the first of {len(others)}"
+    waits = [one for one in loop if one.mnemonic == "s_waitcnt" and "vmcnt(0)" in one.operands]
+    if waits and config.ring > 1:
+        yield f"drained ring: {waits[0]}, the first of {len(waits)}"
+    if config.b_staging == DIRECT:
+        yield from lds_faults(loop, config)
+
+
+def is_aligned(config: Config | None) -> bool:
+    return config is not None and config.alignment == 16
+
+
+def kernel_faults(kernel: Kernel) -> Iterator[str]:
+    yield from resource_faults(kernel.metadata)
+    config = config_of(kernel)
+    if config is None and "GridwiseGemm" in kernel.name:
+        yield "unknown config: the pattern CONFIG no longer fits weft::Config"
+    if config and is_aligned(config):
+        found = main_loops(kernel.code)
+        if not found:
+            yield "no main loop: no loop holds a v_mfma"
+        for loop in found:
+            yield from loop_faults(loop, config)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--llvm", type=Path, required=True, help="the folder of llvm-objdump, -readelf and -cxxfilt")
+    parser.add_argument("objects", nargs="+", type=Path)
+    arguments = parser.parse_args()
+
+    count = 0
+    faults: list[str] = []
+    for path in arguments.objects:
+        bundled = code_objects(path)
+        if not bundled:
+            faults.append(f"{path.name}: no code for a GPU, or only compressed code")
+        for architecture, code_object in bundled.items():
+            place = f"{path.name}, {architecture}"
+            kernels = list(read_kernels(code_object, arguments.llvm))
+            count += len(kernels)
+            faults += [f"{place}: {fault} in {kernel.name}" for kernel in kernels for fault in kernel_faults(kernel)]
+            if not any(is_aligned(config_of(kernel)) for kernel in kernels):
+                faults.append(f"{place}: no aligned instance")
+    return verdict(faults, count)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,39 @@
+# Checks of the code that the HIP compiler makes of the instances.
+
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+file(REAL_PATH ${CMAKE_HIP_COMPILER} compiler)
+cmake_path(GET compiler PARENT_PATH llvm)
+set(checker ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/check_amd_kernels.py --llvm ${llvm})
+
+add_test(NAME hip.build.kernels COMMAND_EXPAND_LISTS
+         COMMAND ${checker} "$<FILTER:$<TARGET_OBJECTS:weft_instances_hip>,EXCLUDE,operations_hip>")
+
+add_library(weft_planted_amd_faults OBJECT)
+weft_build_for(hip weft_planted_amd_faults planted_amd_faults.cu)
+set_target_properties(weft_planted_amd_faults PROPERTIES HIP_ARCHITECTURES gfx90a)
+# Otherwise only the programs that link the instances would build them.
+add_dependencies(weft_planted_amd_faults weft_instances_hip)
+
+set(planted
+  "no main loop:never_multiplies"
+  "MFMA count:multiplies_half"
+  "no load:never_loads"
+  "wrong load:loads_8_bytes"
+  "wrong load:loads_without_bounds"
+  "drained ring:drains<"
+  "drained ring:drains_out_of_line"
+  "LDS writes:writes_b"
+  "LDS reads:reads_b"
+  "LDS reads:reads_direct_a"
+  "other LDS use:permutes"
+  "unknown config:has_no_config"
+  "scratch:uses_scratch"
+  "scratch:spills_vectors"
+  "vgpr spill:spills_vectors"
+  "sgpr spill:spills_scalars")
+list(LENGTH planted count)
+list(TRANSFORM planted REPLACE ":" ":[^\n]* in ")
+# With that count, the sound kernels can have no fault.
+weft_expect_exit(hip.build.planted_faults 1 PATTERNS ${planted} "\n${count} faults in"
+                 COMMAND ${checker} $<TARGET_OBJECTS:weft_planted_amd_faults>)
+set_tests_properties(hip.build.kernels hip.build.planted_faults PROPERTIES LABELS build)
