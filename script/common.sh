@@ -19,7 +19,7 @@ has() { command -v "$1" >/dev/null; }
 
 has_header() { "${CXX:-c++}" -E -x c++ - <<<"#if !__has_include(<$1>)"$'\n#error\n#endif' &>/dev/null; }
 
-has_gpu() { [[ $(nvidia-smi -L 2>/dev/null) == GPU* ]]; }
+has_nvidia_gpu() { [[ $(nvidia-smi -L 2>/dev/null) == GPU* ]]; }
 
 # Fails if this is not Debian or Ubuntu, or if it cannot become root.
 apt_install() {
@@ -79,14 +79,18 @@ need_disassembler() {
 }
 
 # As WEFT_CUDA_ARCHITECTURES spells them, for the GPUs in this machine.
-gpu_architectures() {
+nvidia_architectures() {
   nvidia-smi --query-gpu=compute_cap --format=csv,noheader | tr -d '. ' | sed 's/^90$/90a/' | sort -u | paste -sd ';'
 }
 
 # configure <folder> <CMake arguments>...
 configure() {
-  local folder=$1 output
+  local folder=$1 output wants_toolchain=no had_toolchain=no
   shift
+  # CMake heeds a toolchain file, or the lack of one, only when it starts a cache.
+  if [[ -n ${CMAKE_TOOLCHAIN_FILE:-} || $* == *--toolchain=* ]]; then wants_toolchain=yes; fi
+  if grep -qs ^CMAKE_TOOLCHAIN_FILE: "$folder/CMakeCache.txt"; then had_toolchain=yes; fi
+  [[ $wants_toolchain == "$had_toolchain" ]] || rm -rf "$folder/CMakeCache.txt" "$folder/CMakeFiles"
   if [[ ! -e $folder/CMakeCache.txt ]] && has ninja; then set -- -G Ninja "$@"; fi
   output=$(cmake -S "$root" -B "$folder" "$@" 2>&1) || die "CMake failed:"$'\n'"$output"
 }

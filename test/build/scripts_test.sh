@@ -1,0 +1,148 @@
+#!/usr/bin/env bash
+# Which back ends script/run and script/test choose. Each case is a machine made of mock programs, which are alone on
+# PATH with a few basic tools, so nothing is built or installed.
+set -euo pipefail
+root=$(cd "$(dirname "$0")/../.." && pwd)
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+failures=0
+
+# mock <program> [commands]. It logs its command line first.
+mock() {
+  mkdir -p "$(dirname "$machine/$1")"
+  printf '#!/usr/bin/env bash\necho "%s $*" >>"%s"\n%s\n' "${1##*/}" "$machine/log" "${2:-}" >"$machine/$1"
+  chmod +x "$machine/$1"
+}
+
+new_machine() {
+  title=$1 machine=$(mktemp -d -p "$scratch")
+  local program
+  mock bin/cmake 'echo cmake version 3.25.1'
+  for program in c++ ninja ctest python3; do mock "bin/$program"; done
+  for program in awk bash dirname env grep nproc paste realpath rm sed sort tr; do
+    ln -s "$(command -v "$program")" "$machine/bin/"
+  done
+  for program in cuda/bin/weft-profiler hip/bin/weft-profiler sm90/bin/weft-profiler-sm90 \
+    gfx942/bin/weft-profiler-gfx942; do
+    mock "build/run-$program"
+  done
+}
+
+with_amd_gpus() { mock rocm/bin/rocm_agent_enumerator "printf '%s\n' gfx000 $*"; }
+
+with_rocm() {
+  mock rocm/llvm/bin/clang++
+  mock rocm/bin/hipconfig "echo $machine/rocm/llvm/bin"
+}
+
+with_apt() {
+  mock bin/apt-get "${1:-}"
+  mock bin/sudo '"$@"'
+}
+
+# run <exit code> [VARIABLE=value]... <script> [argument]...
+run() {
+  local expected=$1 status=0
+  shift
+  : >"$machine/log"
+  env -i -C "$root" PATH="$machine/bin" WEFT_BUILD_DIR="$machine/build" ROCM_PATH="$machine/rocm" \
+    CUDA_HOME="$machine/cuda" "$@" >>"$machine/log" 2>&1 || status=$?
+  ((status == expected)) || fail "$* ended with $status"
+}
+
+fail() {
+  printf 'FAILED, %s: %s\n%s\n\n' "$title" "$1" "$(<"$machine/log")"
+  failures=$((failures + 1))
+}
+
+shows() { grep -Eq -e "$1" "$machine/log" || fail "nothing matches $1"; }
+lacks() { ! grep -Eq -e "$1" "$machine/log" || fail "something matches $1"; }
+
+new_machine "AMD's GPUs, one of them not CDNA"
+with_amd_gpus gfx942:sramecc+:xnack- gfx1036 gfx90a gfx942
+with_rocm
+run 0 script/run
+shows '-DWEFT_BACKENDS=hip .*-DCMAKE_HIP_ARCHITECTURES=gfx90a;gfx942$'
+shows '^weft-profiler gemm --shapes .*ragged.csv$'
+run 0 script/run --m 1 --n 2 --k 3
+shows '^weft-profiler gemm --m 1 --n 2 --k 3$'
+
+new_machine "one AMD GPU"
+with_amd_gpus gfx950
+with_rocm
+for mode in "" --ci; do
+  run 0 script/test $mode
+  shows '-DWEFT_BACKENDS=sm90;sm80;gfx90a;gfx942;hip .*-DCMAKE_HIP_ARCHITECTURES=gfx950$'
+  shows '^ctest '
+  lacks toolchain
+done
+
+new_machine "an AMD GPU and no compiler"
+with_amd_gpus gfx90a
+run 0 script/run
+shows 'no HIP compiler'
+shows '^weft-profiler-gfx942 gemm'
+run 0 script/test
+shows 'no HIP compiler'
+lacks ';hip'
+run 0 HIPCXX=clang++ script/run
+shows '-DWEFT_BACKENDS=hip '
+
+new_machine "ROCm and no GPU that Weft runs on"
+with_amd_gpus gfx1100
+with_rocm
+run 0 script/run
+shows '^weft-profiler-sm90 gemm'
+run 0 script/test
+lacks ';hip'
+run 0 script/test --ci
+shows ';hip .*-DCMAKE_HIP_ARCHITECTURES=gfx90a;gfx942$'
+lacks toolchain
+
+new_machine "both vendors' GPUs"
+with_amd_gpus gfx942
+with_rocm
+mock cuda/bin/nvcc
+mock bin/nvidia-smi '[[ $* == -L ]] && echo GPU 0 || echo 9.0'
+run 0 script/run
+shows '-DWEFT_BACKENDS=cuda .*-DWEFT_CUDA_ARCHITECTURES=90a$'
+shows '^weft-profiler gemm .* --vs cublaslt$'
+run 0 script/test
+shows ';cuda;hip '
+
+new_machine "Debian without ROCm"
+with_apt
+mock bin/micromamba
+run 0 script/test
+lacks '^(apt-get|micromamba) |;hip'
+for mode in ci full; do
+  # A cache from before the toolchain was there.
+  mock "build/test-$mode/CMakeCache.txt"
+  run 0 script/test "--$mode"
+  shows "^micromamba create .*--prefix $machine/build/device-libs .*rocm-device-libs"
+  shows '^apt-get .*install .*clang-22'
+  shows ';hip .*--toolchain=.*/hip-debian/toolchain.cmake -DWEFT_DEVICE_LIBS=.*/build/device-libs'
+  [[ ! -e $machine/build/test-$mode/CMakeCache.txt ]] || fail "the stale cache was kept"
+done
+
+# cannot_get_hip <cause>
+cannot_get_hip() {
+  run 0 script/test --ci
+  shows "$1, so the HIP build is left out"
+  shows '^ctest '
+  lacks ';hip'
+  run 1 WEFT_REQUIRE_HIP=1 script/test --ci
+  shows "^error: .*$1"
+  lacks '^ctest '
+}
+
+new_machine "no micromamba"
+with_apt
+cannot_get_hip 'could not be installed with micromamba'
+
+new_machine "apt fails"
+with_apt 'exit 100'
+mock bin/micromamba
+cannot_get_hip 'could not be installed with apt'
+
+((failures == 0))
