@@ -8,55 +8,57 @@
 namespace weft::detail {
 
 // Fitted on an H100 to rank instances (docs/performance.md says how), so they are not quite the hardware's own.
+// Other GPUs, AMD's too, use them for want of their own.
 // Times are in microseconds, and rates are per microsecond.
 namespace fitted {
 
 // Multiply-adds on one multiprocessor, and what slows them.
-inline constexpr double wgmma_rate = 3.629e6;
-inline constexpr double mma_rate = 2.318e6;
-inline constexpr double unpacked_direct_mma_rate = 3.137e5;
-inline constexpr double wgmma_from_ring = 1.209;
-inline constexpr double narrow_wgmma = 10.63;  // as if it were so much wider
-inline constexpr double idle_power = 0.1306;  // the share of an idle multiprocessor's work that a higher clock makes up
-inline constexpr double any_alignment = 1.999;
-inline constexpr double through_registers = 1.961;
+inline constexpr double wgmma_rate = 3.516e6;
+inline constexpr double mma_rate = 2e6;  // also MFMA's, which is about an MI300X's rating
+inline constexpr double unpacked_direct_mma_rate = 3.145e5;
+inline constexpr double wgmma_from_ring = 1.187;
+inline constexpr double narrow_wgmma = 4.169;  // as if it were so much wider
+inline constexpr double idle_power = 0.105;    // how much of an idle share comes back as clock
+inline constexpr double lockstep = 1.068;      // under multicast
+inline constexpr double any_alignment = 2.032;
+inline constexpr double through_registers = 1.943;
 
 // Bytes into one multiprocessor, and how long the first takes.
-inline constexpr double tma_rate = 1.387e5;
-inline constexpr double thread_rate = 7.211e4;
-inline constexpr double tma_latency = 1.119;
-inline constexpr double thread_latency = 1.507;
-inline constexpr double lockstep_along_m = 1.063;
-inline constexpr double lockstep_along_n = 1.009;
-inline constexpr double crowding = 2.013;
+inline constexpr double tma_rate = 1.504e5;
+inline constexpr double thread_rate = 7.338e4;
+inline constexpr double tma_latency = 1.091;
+inline constexpr double thread_latency = 1.473;
+inline constexpr double load_lockstep = 1.13;  // under multicast
+inline constexpr double crowding = 2.027;
 
 // Bytes from memory, and what changes them.
-inline constexpr double memory_rate = 3.395e6;
-inline constexpr double pair_rate = 7.973e4;  // into the two multiprocessors that share a port
-inline constexpr double reread = 0.2869;
-inline constexpr double mma_ring_traffic = 0.9407;
-inline constexpr double wgmma_ring_traffic = 1.054;
-inline constexpr double neighbour_gain = 0.01711;
-inline constexpr double imbalance = 0.3135;
-inline constexpr double a_l2_rate = 1.249e7;
-inline constexpr double b_l2_rate = 5.003e7;
-inline constexpr double overlap = 3.434;
-inline constexpr double realign_rate = 5.293e6;
+inline constexpr double memory_rate = 3.328e6;
+inline constexpr double pair_rate = 7.865e4;  // into the two multiprocessors that share a port
+inline constexpr double reread = 0.2981;
+inline constexpr double mma_ring_traffic = 0.9422;
+inline constexpr double wgmma_ring_traffic = 1.04;
+inline constexpr double neighbour_gain = 0.01685;
+inline constexpr double imbalance = 0.2146;
+inline constexpr double a_l2_rate = 5.989e6;
+inline constexpr double distinct_rows = 12.49;  // of tiles; with fewer, neighbours ask for the same A
+inline constexpr double b_l2_rate = 6.607e7;
+inline constexpr double overlap = 3.355;
+inline constexpr double realign_rate = 5.292e6;
 
 // Once in a launch, or for each element of a tile.
-inline constexpr double launch = 0.6135;
-inline constexpr double first_multiply = 0.1726;
-inline constexpr double multicast_launch = 0.5516;
-inline constexpr double workspace_launch = 2.13;
-inline constexpr double split_doubling = 1.165;
-inline constexpr double split_doubling_mma = 0.6585;
-inline constexpr double split_round = 3.072;
-inline constexpr double split_element = 5.811e-5;
-inline constexpr double part_read = 6.772e-5;
-inline constexpr double part_written = 4.971e-5;
-inline constexpr double stored_element = 1.542e-5;
-inline constexpr double stored_piece = 0.1474;
-inline constexpr double last_element = 5.771e-5;
+inline constexpr double launch = 0.7872;
+inline constexpr double first_multiply = 0.1053;
+inline constexpr double multicast_launch = 0.1971;
+inline constexpr double workspace_launch = 1.278;
+inline constexpr double split_doubling = 1.118;
+inline constexpr double split_doubling_mma = 0.6639;
+inline constexpr double split_round = 3.134;
+inline constexpr double split_element = 4.823e-5;
+inline constexpr double part_read = 7.789e-5;
+inline constexpr double part_written = 3.537e-5;
+inline constexpr double stored_element = 3.566e-5;
+inline constexpr double stored_piece = 0.1211;
+inline constexpr double last_element = 6.229e-5;
 
 }  // namespace fitted
 
@@ -165,10 +167,8 @@ class CostModel {
   [[nodiscard]] double loop() const {
     const int in_flight = (direct() || for_amd ? config_.ring : config_.stages) - (wgmma() ? 1 : 0);
     const double wait = (b_by_threads() ? fitted::thread_latency : fitted::tma_latency) / in_flight;
-    const double lockstep = config_.cluster.m > 1 ? fitted::lockstep_along_m
-                            : multicasts()        ? fitted::lockstep_along_n
-                                                  : 1;
-    const double step = max(max(multiply_k_block(), load_k_block()), wait) * lockstep;
+    const double step = max(multiply_k_block() * (multicasts() ? fitted::lockstep : 1),
+                            max(load_k_block(), wait) * (multicasts() ? fitted::load_lockstep : 1));
     const double between_turns =
         tile_area() * fitted::stored_element + pieces() + (config_.cluster.k > 1 ? fitted::split_round : 0);
     return busiest_.k_blocks * step + (busiest_.turns - 1) * between_turns;
@@ -193,7 +193,10 @@ class CostModel {
   }
 
   // Neighbouring blocks read the same B, which costs the L2 much less than their different rows of A.
-  [[nodiscard]] double a_from_l2() const { return 2 * k_ * m_ * a_reads() / fitted::a_l2_rate; }
+  [[nodiscard]] double a_from_l2() const {
+    const double distinct = min(static_cast<double>(dispatch_.schedule.tiles.m) / fitted::distinct_rows, 1.0);
+    return 2 * k_ * m_ * a_reads() * distinct / fitted::a_l2_rate;
+  }
   [[nodiscard]] double b_from_l2() const { return 2 * k_ * n_ * b_reads() / fitted::b_l2_rate; }
 
   [[nodiscard]] double start_and_end() const {
