@@ -35,10 +35,11 @@ struct Access {
   }
 
   // Generic pointers would give flat accesses, which hold up both the counter of LDS and that of global memory.
-  // NOLINTBEGIN: only a C cast changes spaces
-  WEFT_DEVICE static auto* in_global(const void* pointer) { return (__attribute__((address_space(1))) Type*)pointer; }
-  WEFT_DEVICE static auto* in_shared(const void* pointer) { return (__attribute__((address_space(3))) Type*)pointer; }
-  // NOLINTEND
+  using Global = __attribute__((address_space(1))) Type*;
+  using Shared = __attribute__((address_space(3))) Type*;
+
+  WEFT_DEVICE static Global in_global(const void* pointer) { return (Global)pointer; }  // NOLINT: changes spaces
+  WEFT_DEVICE static Shared in_shared(const void* pointer) { return (Shared)pointer; }  // NOLINT: changes spaces
 };
 
 // A masked load reads zeros from here.

@@ -47,8 +47,8 @@ WEFT_DEVICE void schedule_share() {
 }
 
 // Ends a stretch of code with so many of each, and asks the compiler to spread the loads and stores among the MFMAs.
-// A wave issues in order, so only then do they hide under the matrix unit's work. Shared memory is read well ahead, in
-// the first half, and written in the second. Nothing moves across the end.
+// A wave issues in order, so only then do they hide under the matrix unit's work. Loads go in the first half, and those
+// from shared memory well ahead. Stores go in the second. Nothing moves across the end.
 template <int Mfmas, int GlobalLoads, int SharedStores, int SharedLoads>
 WEFT_DEVICE void interleave_with_mfmas() {
   constexpr int mfma_kind = 0x8, global_load_kind = 0x20, shared_load_kind = 0x100, shared_store_kind = 0x200;
@@ -58,7 +58,7 @@ WEFT_DEVICE void interleave_with_mfmas() {
   [&]<int... Step>(Indices<Step...>) __attribute__((always_inline)) {
     ((schedule_share<mfma_kind, Mfmas, 0, steps, Step>(),
       schedule_share<shared_load_kind, SharedLoads - leading, 0, steps / 2, Step>(),
-      schedule_share<global_load_kind, GlobalLoads, 0, steps, Step>(),
+      schedule_share<global_load_kind, GlobalLoads, 0, steps / 2, Step>(),
       schedule_share<shared_store_kind, SharedStores, steps / 2, steps - 1, Step>()),
      ...);
   }(IndicesBelow<steps>{});
