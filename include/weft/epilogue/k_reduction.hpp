@@ -70,7 +70,9 @@ class KReduction {
   // The totals of this lane's values [piece * Values, (piece + 1) * Values).
   template <int Values>
   WEFT_DEVICE Array<float, Values> total(const typename Tiled::Accumulators& sums, int piece, const Work& work) const {
-    Array<float, Values> totals{};
+    Array<float, Values> totals;
+    WEFT_UNROLL
+    for (int i = 0; i < Values; ++i) totals[i] = -0.0F;  // Unlike +0, adding this changes no bit.
     const int first_quad = piece * (Values / 4);
     if (!in_shared_memory()) {
       WEFT_NO_UNROLL
