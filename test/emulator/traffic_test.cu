@@ -143,10 +143,32 @@ TEST_P(Traffic, MaskedElementsCauseNoLoad) {
   }
 }
 
+TEST_P(Traffic, AlignedKernelsLoad16BytesALane) {
+  for (const Config& config : kernels()) {
+    if (config.alignment < 16) continue;
+    SCOPED_TRACE(to_string(config));
+    const emulator::Counters counted = tile(config, 1).count(config);
+    EXPECT_GT(counted.global_loads, 0);
+    EXPECT_GE(counted.global_load_bytes, 16 * counted.global_loads);  // A row of a TMA box is longer.
+  }
+}
+
+// The one exception. AMD reads an operand that is not contiguous along K an element at a time. Under the 16 x 16 atom,
+// half a wave then wants two lines that are 8 apart, and the swizzle puts those in the same banks.
+int known_conflicts_in_a_k_block(const Config& config, const catalog::Signature& signature) {
+  if (config.instruction != Instruction::mfma_16x16) return 0;
+  const bool a_across_k = config.a_staging == Staging::shared && signature.a == Storage::col;
+  const bool b_across_k = config.b_staging == Staging::shared && signature.b == Storage::row;
+  const int rows =
+      (a_across_k ? config.tile.m * config.warps.n : 0) + (b_across_k ? config.tile.n * config.warps.m : 0);
+  return rows * config.tile.k / (warp_size / 2);
+}
+
 TEST_P(Traffic, MainLoopsHaveNoBankConflicts) {
   for (const Config& config : kernels()) {
     SCOPED_TRACE(to_string(config));
-    EXPECT_EQ(tile(config, 6).count(config).bank_conflicts, tile(config, 1).count(config).bank_conflicts);
+    EXPECT_EQ(tile(config, 6).count(config).bank_conflicts - tile(config, 1).count(config).bank_conflicts,
+              5 * known_conflicts_in_a_k_block(config, GetParam()->signature()));
   }
 }
 
