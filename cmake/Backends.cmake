@@ -41,7 +41,8 @@ endforeach()
 
 # Designated initialisers that leave the rest to defaults are how Options and Config are meant to be written.
 set(weft_warnings -Wall -Wextra -Werror -Wno-missing-field-initializers)
-set(weft_hip_flags ${weft_warnings})
+# Clang sees that libstdc++ 12 uses its own deprecated functions in std::stable_sort.
+set(weft_hip_flags ${weft_warnings} -Wno-deprecated-declarations)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # GCC 12 sees an impossible overlap in "text" + std::string.
   list(APPEND weft_warnings -Wno-restrict)

@@ -23,7 +23,7 @@ set(weft_pairwise_hip bf16_bf16_row_col_row bf16_bf16_row_packed_row f16_float_c
 
 # AMD's two emulated targets run the same kernels, so only between them do they meet every type and layout.
 set(weft_pairwise_gfx90a bf16_bf16_row_col_row bf16_bf16_row_packed_row f16_float_col_row_col)
-set(weft_pairwise_gfx942 bf16_bf16_row_col_row f16_f16_col_packed_row bf16_float_row_row_col)
+set(weft_pairwise_gfx942 bf16_bf16_row_col_row bf16_bf16_row_packed_row f16_f16_col_packed_row bf16_float_row_row_col)
 
 # For the same reason, a sample builds the examples and the profiler's unit tests for only one of the two.
 set(weft_sampled_backends ${WEFT_BACKENDS})
