@@ -7,8 +7,6 @@
 namespace weft {
 namespace detail {
 
-WEFT_HOST_DEVICE constexpr bool is_amd(Target target) { return target == Target::gfx90a || target == Target::gfx942; }
-
 // The target whose kernels run on all of the vendor's GPUs.
 #if defined(WEFT_EMULATE)
 inline constexpr Target oldest_target = is_amd(Target::WEFT_EMULATE) ? Target::gfx90a : Target::sm80;

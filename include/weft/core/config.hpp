@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#include <weft/core/qualifiers.hpp>
+
 namespace weft {
 
 enum class Target : std::uint8_t {
@@ -57,4 +59,9 @@ struct Config {
   friend bool operator==(const Config&, const Config&) = default;
 };
 
+namespace detail {
+
+WEFT_HOST_DEVICE constexpr bool is_amd(Target target) { return target == Target::gfx90a || target == Target::gfx942; }
+
+}  // namespace detail
 }  // namespace weft

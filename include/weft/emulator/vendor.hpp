@@ -8,7 +8,7 @@
 
 namespace weft::detail::emulation {
 
-inline constexpr bool amd = Target::WEFT_EMULATE == Target::gfx90a || Target::WEFT_EMULATE == Target::gfx942;
+inline constexpr bool amd = is_amd(Target::WEFT_EMULATE);
 
 inline constexpr int lanes_per_warp = amd ? 64 : 32;
 
