@@ -1,6 +1,7 @@
 // Chooses the back end. Each declares the same functions. cuda/ documents them, and hip/ those that only AMD has.
 #pragma once
 
+#include <weft/arch/math.hpp>
 #include <weft/arch/reread.hpp>
 #include <weft/arch/types.hpp>
 

@@ -1,28 +1,22 @@
-// The 16-bit floating-point element types. Conversions round to nearest, ties to even.
+// The element types: those of 16 bits are here, and those of 8 in float8.hpp. Conversions round to nearest, ties to even.
 #pragma once
 
 #include <cstdint>
 #include <type_traits>
 
+#include <weft/core/bits.hpp>
+#include <weft/core/float8.hpp>
 #include <weft/core/qualifiers.hpp>
 
 // The vendors' types are only named here: their headers would double the time to compile.
-struct __half;         // NOLINT(bugprone-reserved-identifier,readability-identifier-naming)
-struct __nv_bfloat16;  // NOLINT(bugprone-reserved-identifier,readability-identifier-naming)
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
+struct __half;
+struct __nv_bfloat16;
+struct __nv_fp8_e4m3;
+struct __nv_fp8_e5m2;
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
 namespace weft {
-namespace detail {
-
-template <class To, class From>
-WEFT_HOST_DEVICE constexpr To bit_cast(From from) {
-  return __builtin_bit_cast(To, from);
-}
-
-WEFT_HOST_DEVICE constexpr std::uint32_t shift_rounding(std::uint32_t bits, std::uint32_t shift) {
-  return (bits + (1U << (shift - 1)) - 1 + ((bits >> shift) & 1)) >> shift;
-}
-
-}  // namespace detail
 
 struct bf16 {  // NOLINT(readability-identifier-naming)
   std::uint16_t bits;
@@ -86,6 +80,14 @@ template <>
 struct ElementOf<__nv_bfloat16> {
   using Type = bf16;
 };
+template <>
+struct ElementOf<__nv_fp8_e4m3> {
+  using Type = e4m3;
+};
+template <>
+struct ElementOf<__nv_fp8_e5m2> {
+  using Type = e5m2;
+};
 template <class T>
 struct ElementOf<const T> {
   using Type = const typename ElementOf<T>::Type;
@@ -97,6 +99,10 @@ using Element = typename ElementOf<T>::Type;
 
 template <class T>
 inline constexpr bool is_half = std::is_same_v<T, bf16> || std::is_same_v<T, f16>;
+
+// What a matrix instruction adds products of T in.
+template <class T>
+using SumOf = std::conditional_t<std::is_same_v<T, std::int8_t>, std::int32_t, float>;
 
 template <class T>
 inline constexpr int bytes_of = static_cast<int>(sizeof(T));

@@ -8,8 +8,14 @@
 
 #include <weft/core/elements.hpp>
 
-struct hip_bfloat16;    // NOLINT(readability-identifier-naming)
-struct __hip_bfloat16;  // NOLINT(bugprone-reserved-identifier,readability-identifier-naming)
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
+struct hip_bfloat16;
+struct __hip_bfloat16;
+struct __hip_fp8_e4m3;
+struct __hip_fp8_e5m2;
+struct __hip_fp8_e4m3_fnuz;
+struct __hip_fp8_e5m2_fnuz;
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
 namespace weft::detail {
 
@@ -20,6 +26,22 @@ struct ElementOf<hip_bfloat16> {
 template <>
 struct ElementOf<__hip_bfloat16> {
   using Type = bf16;
+};
+template <>
+struct ElementOf<__hip_fp8_e4m3> {
+  using Type = e4m3;
+};
+template <>
+struct ElementOf<__hip_fp8_e5m2> {
+  using Type = e5m2;
+};
+template <>
+struct ElementOf<__hip_fp8_e4m3_fnuz> {
+  using Type = e4m3_fnuz;
+};
+template <>
+struct ElementOf<__hip_fp8_e5m2_fnuz> {
+  using Type = e5m2_fnuz;
 };
 
 template <class T, int Size>

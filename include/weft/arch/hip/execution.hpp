@@ -67,6 +67,7 @@ WEFT_DEVICE int dynamic_shared_bytes() {
 // These emit nothing. The compiler may not look through them.
 WEFT_DEVICE void pin_register(float& value) { asm volatile("" : "+v"(value)); }
 WEFT_DEVICE void pin_register(std::uint32_t& value) { asm volatile("" : "+v"(value)); }
+WEFT_DEVICE void pin_register(std::int32_t& value) { asm volatile("" : "+v"(value)); }
 
 }  // namespace detail
 }  // namespace weft

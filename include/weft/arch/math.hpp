@@ -1,0 +1,47 @@
+// Arithmetic for epilogues. Host code can call it too, but only multiply_add gives the same bits everywhere.
+#pragma once
+
+#include <weft/core/qualifiers.hpp>
+
+namespace weft::detail {
+
+// a * b + c, rounded once.
+WEFT_HOST_DEVICE float multiply_add(float a, float b, float c) {
+#if defined(__CUDA_ARCH__)
+  return __fmaf_rn(a, b, c);
+#else
+  return __builtin_fmaf(a, b, c);
+#endif
+}
+
+// 1 / (1 + e^-x). Where the power overflows, its reciprocal is the 0 that is due.
+WEFT_HOST_DEVICE float fast_sigmoid(float x) {
+  [[maybe_unused]] constexpr float log2_e = 1.44269504F;
+#if defined(__CUDA_ARCH__)
+  float power = 0;
+  float reciprocal = 0;
+  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(-log2_e * x));
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(reciprocal) : "f"(1 + power));
+  return reciprocal;
+#elif defined(__HIP_DEVICE_COMPILE__)
+  return __builtin_amdgcn_rcpf(1 + __builtin_amdgcn_exp2f(-log2_e * x));
+#else
+  return 1 / (1 + __builtin_expf(-x));
+#endif
+}
+
+// The relative error is at most 2^-11, which is that of NVIDIA's instruction.
+WEFT_HOST_DEVICE float fast_tanh(float x) {
+#if defined(__CUDA_ARCH__)
+  float result = 0;
+  asm("tanh.approx.f32 %0, %1;" : "=f"(result) : "f"(x));
+  return result;
+#elif defined(__HIP_DEVICE_COMPILE__)
+  // Near 0 the difference cancels, and x itself is closer.
+  return __builtin_fabsf(x) < 0x1p-7F ? x : multiply_add(2, fast_sigmoid(2 * x), -1);
+#else
+  return __builtin_tanhf(x);
+#endif
+}
+
+}  // namespace weft::detail
