@@ -1,5 +1,6 @@
-// Which element of a matrix each value of a lane's fragment is, in the terms of the PTX ISA's figures for m16n8k16.
-// A warp's quarter of a wgmma holds A and D in the same way, with D's pattern repeated every 8 columns.
+// Which element of a matrix each value of a lane's fragment is, in the terms of the PTX ISA's figures for m16n8k16,
+// m16n8k32 and tf32's m16n8k8. A warp's quarter of a wgmma holds A and D in the same way, with D's pattern
+// repeated every 8 columns.
 #pragma once
 
 namespace weft::detail {
@@ -12,15 +13,16 @@ struct Cell {
 inline int group_id(int lane) { return lane >> 2; }
 inline int thread_id_in_group(int lane) { return lane % 4; }
 
-// Values 0 to 7, as (m, k).
-inline Cell cell_of_a(int lane, int i) {
-  const bool upper = i < 2 || (4 <= i && i < 6);
-  return {group_id(lane) + (upper ? 0 : 8), thread_id_in_group(lane) * 2 + (i & 1) + (i < 4 ? 0 : 8)};
+// The values of four registers, as (m, k). `packed` is how many a register holds.
+inline Cell cell_of_a(int lane, int i, int packed) {
+  const int word = i / packed;
+  return {group_id(lane) + (word % 2 == 0 ? 0 : 8),
+          thread_id_in_group(lane) * packed + i % packed + (word < 2 ? 0 : 4 * packed)};
 }
 
-// Values 0 to 3, as (k, n).
-inline Cell cell_of_b(int lane, int i) {
-  return {thread_id_in_group(lane) * 2 + (i & 1) + (i < 2 ? 0 : 8), group_id(lane)};
+// The values of two registers, as (k, n).
+inline Cell cell_of_b(int lane, int i, int packed) {
+  return {thread_id_in_group(lane) * packed + i % packed + (i < packed ? 0 : 4 * packed), group_id(lane)};
 }
 
 // As (m, n).

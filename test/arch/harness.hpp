@@ -96,7 +96,8 @@ std::vector<T> counting(int count, int first = 0) {
   return tabulate<T>(count, [&](int i) { return first + i; });
 }
 
-// Integers from -8 to 8 with no pattern that a wrong layout could keep. Their products sum exactly.
+// Integers from -8 to 8 with no pattern that a wrong layout could keep. Every type holds them, and their
+// products sum exactly.
 inline float small_integer(int salt, int row, int column) {
   const std::uint32_t mixed = static_cast<std::uint32_t>((salt * 509 + row) * 1021 + column) * 0x9E3779B1U;
   return static_cast<float>(static_cast<int>(((mixed ^ mixed >> 15) * 0x85EBCA6BU >> 16) % 17) - 8);

@@ -1,5 +1,6 @@
 // MFMA and its atoms. The instructions and the descriptors are held to the formulas, and the formulas to AMD's table.
 #include <cstddef>
+#include <cstdint>
 #include <cstdlib>
 #include <string>
 #include <type_traits>
@@ -61,6 +62,22 @@ TYPED_TEST(MfmaLayout, TheFormulasAgreeWithAmdsTable) {
                                                                      : "f32";
   expect_same(layout_by_table(path, "cdna2", shape + type + (type == "bf16" ? "_1k" : "")), C::layout());
   expect_same(layout_by_table(path, "cdna3", shape + "_" + type), C::layout());
+}
+
+TEST(MfmaLayoutOfBytes, TheFormulasAgreeWithAmdsTable) {
+  const char* path = std::getenv("WEFT_MFMA_TABLE");
+  if (path == nullptr) GTEST_SKIP() << "WEFT_MFMA_TABLE does not name AMD's table of lane layouts";
+  for (const int size : {16, 32}) {
+    const int depth = 8 * warp_size / size;
+    const std::string tile = text("32_", size, "x", size, "x");
+    expect_same(layout_by_table(path, "cdna2", text("v_mfma_i", tile, depth / 2, "i8")),
+                layout_by_formula(size, depth / 2));
+    const InstructionLayout formulas = layout_by_formula(size, depth);
+    expect_same(layout_by_table(path, "cdna3", text("v_mfma_i", tile, depth, "_i8")), formulas);
+    for (const char* types : {"_fp8_fp8", "_fp8_bf8", "_bf8_fp8", "_bf8_bf8"}) {
+      expect_same(layout_by_table(path, "cdna3", text("v_mfma_f", tile, depth, types)), formulas);
+    }
+  }
 }
 
 // Which K of its atom an instruction's k is: a lane holds 16 consecutive bytes, and each instruction takes the next.
@@ -143,6 +160,64 @@ TYPED_TEST(MfmaProduct, AnInstructionAddsTheProductOfItsFragments) {
               return sum;
             }));
 }
+
+template <class T, class U, int Size>
+struct OfBytes : TestKernel<Target::gfx90a, warp_size> {
+  const T* a;
+  const U* b;
+  SumOf<T>* d;
+
+  WEFT_DEVICE void operator()() const {
+    const int lane = lane_index();
+    mfma<T, Size, U>(d + Size * Size / warp_size * lane, load_global<8>(a, 8 * lane, true),
+                     load_global<8>(b, 8 * lane, true));
+  }
+};
+
+// `start` is added to every sum before the instruction, in 32 bits that wrap around.
+template <class T, class U, int Size>
+void expect_product_of_bytes(std::uint32_t start = 0) {
+  constexpr int depth = 8 * warp_size / Size;
+  const auto sums_after = [start](int steps) {
+    return [=](int i, int j) {
+      float sum = small_integer(3, i, j);
+      for (int k = 0; k < steps; ++k) sum += small_integer(1, i, k) * small_integer(2, k, j);
+      return static_cast<std::int32_t>(start + static_cast<std::uint32_t>(static_cast<int>(sum)));
+    };
+  };
+  const InstructionLayout layout = layout_by_formula(Size, depth);
+  const DeviceVector<T> a(deal<T>(layout.a, [](int i, int k) { return small_integer(1, i, k); }));
+  const DeviceVector<U> b(deal<U>(layout.b, [](int k, int j) { return small_integer(2, k, j); }));
+  const DeviceVector<SumOf<T>> d(deal<SumOf<T>>(layout.d, sums_after(0)));
+  ASSERT_TRUE(succeeds(run(OfBytes<T, U, Size>{{}, a.data(), b.data(), d.data()})));
+  EXPECT_EQ(d.read(), deal<SumOf<T>>(layout.d, sums_after(depth)));
+}
+
+using MfmaOfBytes = GpuTest;
+
+int capability() { return device_info(current_device().value()).value().capability; }
+
+TEST_F(MfmaOfBytes, Int8WrapsAround) {
+  expect_product_of_bytes<std::int8_t, std::int8_t, 16>(INT32_MAX);
+  expect_product_of_bytes<std::int8_t, std::int8_t, 32>(INT32_MAX);
+}
+
+TEST_F(MfmaOfBytes, Gfx942TakesEveryMixOfFp8) {
+  if (capability() != 0x942) GTEST_SKIP() << "it needs gfx942";
+  expect_product_of_bytes<e4m3_fnuz, e4m3_fnuz, 16>();
+  expect_product_of_bytes<e4m3_fnuz, e5m2_fnuz, 32>();
+  expect_product_of_bytes<e5m2_fnuz, e4m3_fnuz, 16>();
+  expect_product_of_bytes<e5m2_fnuz, e5m2_fnuz, 32>();
+}
+
+#ifdef WEFT_EMULATE
+TEST_F(MfmaOfBytes, Fp8IsAFaultOnGfx90a) {
+  const DeviceVector<e4m3_fnuz> operand(8 * warp_size);
+  const DeviceVector<float> d(4 * warp_size);
+  const Status status = run(OfBytes<e4m3_fnuz, e4m3_fnuz, 16>{{}, operand.data(), operand.data(), d.data()});
+  EXPECT_EQ(std::string(status.message()).find("needs gfx942") != std::string::npos, capability() == 0x90a);
+}
+#endif
 
 // Each wave has one tile of the product of `first` and the transpose of `second`.
 template <class C>

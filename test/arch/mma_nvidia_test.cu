@@ -1,7 +1,9 @@
 // ldmatrix, stmatrix and mma.sync.
 #include <cmath>
 #include <cstdint>
+#include <functional>
 #include <limits>
+#include <string>
 #include <vector>
 
 #include "test/arch/fragments.hpp"
@@ -88,47 +90,102 @@ TEST_F(HopperMma, StmatrixGathersRowsFromLanes) {
   expect_stmatrix<4, true>();
 }
 
-template <class T>
-struct Multiply : TestKernel<Target::sm80, 32> {
+template <class T, class U, Target OnTarget = is_fp8<T> ? Target::sm90 : Target::sm80>
+struct Multiply : TestKernel<OnTarget, 32> {
   const T* a;
-  const T* b;
-  float* d;
+  const U* b;
+  SumOf<T>* d;
 
   WEFT_DEVICE void operator()() const {
     const int lane = lane_index();
-    mma_sync<T>(d + 4 * lane, load_global<16>(a, 8 * lane, true), load_global<8>(b, 4 * lane, true));
+    mma_sync<T, U>(d + 4 * lane, load_global<16>(a, 16 / bytes_of<T> * lane, true),
+                   load_global<8>(b, 8 / bytes_of<U> * lane, true));
   }
 };
 
-// a(m, k), b(k, n) and c(m, n) give the operands. Every sum must be exact.
+using Matrix = std::function<double(int row, int column)>;
+
+Matrix integers(int salt) {
+  return [salt](int row, int column) { return small_integer(salt, row, column); };
+}
+Matrix all(double value) {
+  return [value](int, int) { return value; };
+}
+
+// A matrix's elements, by lane and then by value.
 template <class T>
-void expect_product(const auto& a, const auto& b, const auto& c) {
-  const auto at = [](const auto& matrix, Cell cell) { return matrix(cell.row, cell.column); };
-  const DeviceVector<T> a_fragments(tabulate<T>(32 * 8, [&](int i) { return at(a, cell_of_a(i / 8, i % 8)); }));
-  const DeviceVector<T> b_fragments(tabulate<T>(32 * 4, [&](int i) { return at(b, cell_of_b(i / 4, i % 4)); }));
-  const DeviceVector<float> d(tabulate<float>(32 * 4, [&](int i) { return at(c, cell_of_d(i / 4, i % 4)); }));
-  ASSERT_TRUE(succeeds(run(Multiply<T>{{}, a_fragments.data(), b_fragments.data(), d.data()})));
-  EXPECT_EQ(d.read(), tabulate<float>(32 * 4, [&](int i) {
-              const auto [m, n] = cell_of_d(i / 4, i % 4);
-              float sum = c(m, n);
-              for (int k = 0; k < 16; ++k) sum += a(m, k) * b(k, n);
-              return sum;
-            }));
+std::vector<T> deal(const Matrix& matrix, int values, Cell (*cell_of)(int lane, int i, int packed)) {
+  return tabulate<T>(32 * values, [&](int i) {
+    const Cell cell = cell_of(i / values, i % values, 4 / bytes_of<T>);
+    return matrix(cell.row, cell.column);
+  });
+}
+
+template <class Sum>
+std::vector<Sum> deal_sums(const Matrix& matrix) {
+  return deal<Sum>(matrix, 4, [](int lane, int i, int) { return cell_of_d(lane, i); });
+}
+
+template <class T, class U = T>
+void expect_sums(const Matrix& a, const Matrix& b, const Matrix& c, const Matrix& expected) {
+  const DeviceVector<T> a_fragments(deal<T>(a, 16 / bytes_of<T>, cell_of_a));
+  const DeviceVector<U> b_fragments(deal<U>(b, 8 / bytes_of<U>, cell_of_b));
+  const DeviceVector<SumOf<T>> d(deal_sums<SumOf<T>>(c));
+  ASSERT_TRUE(succeeds(run(Multiply<T, U>{{}, a_fragments.data(), b_fragments.data(), d.data()})));
+  EXPECT_EQ(d.read(), deal_sums<SumOf<T>>(expected));
+}
+
+// a(m, k), b(k, n) and c(m, n) give the operands. Every sum must be exact.
+template <class T, class U = T>
+void expect_product(const Matrix& a, const Matrix& b, const Matrix& c) {
+  expect_sums<T, U>(a, b, c, [&](int m, int n) {
+    double sum = c(m, n);
+    for (int k = 0; k < 32 / bytes_of<T>; ++k) sum += a(m, k) * b(k, n);
+    return sum;
+  });
 }
 
 TEST_F(Mma, MmaSyncAddsTheProductOfItsFragments) {
-  const auto matrix = [](int salt) { return [salt](int row, int column) { return small_integer(salt, row, column); }; };
-  expect_product<bf16>(matrix(1), matrix(2), matrix(3));
-  expect_product<f16>(matrix(4), matrix(5), matrix(6));
+  expect_product<bf16>(integers(1), integers(2), integers(3));
+  expect_product<f16>(integers(4), integers(5), integers(6));
+  expect_product<float>(integers(7), integers(8), integers(9));
+  expect_product<std::int8_t>(integers(10), integers(11), integers(12));
 }
+
+TEST_F(HopperMma, MmaSyncTakesEveryMixOfFp8) {
+  expect_product<e4m3, e4m3>(integers(1), integers(2), integers(3));
+  expect_product<e4m3, e5m2>(integers(4), integers(5), integers(6));
+  expect_product<e5m2, e4m3>(integers(7), integers(8), integers(9));
+  expect_product<e5m2, e5m2>(integers(10), integers(11), integers(12));
+}
+
+TEST_F(HopperMma, MmaSyncAddsFp8InFloat) { expect_product<e4m3>(all(1), all(1), all(65537)); }
+
+TEST_F(Mma, MmaSyncIgnoresTheLow13BitsOfAFloat) {
+  const double kept = 1 + 0x1p-10;
+  const double ignored = 0x1p-10 - 0x1p-23;
+  expect_sums<float>(all(kept + ignored), all(-1 - ignored), all(0x1p-16), all(0x1p-16 - 8 * kept));
+}
+
+TEST_F(Mma, MmaSyncWrapsIntegersAround) {
+  expect_sums<std::int8_t>(all(-128), all(-128), all(INT32_MAX), all(INT32_MIN + 32 * 128 * 128 - 1));
+}
+
+#ifdef WEFT_EMULATE
+TEST_F(Mma, Fp8IsAFaultOnSm80) {
+  const DeviceVector<e4m3> operand(32 * 16);
+  const DeviceVector<float> d(32 * 4);
+  const Status status = run(Multiply<e4m3, e4m3, Target::sm80>{{}, operand.data(), operand.data(), d.data()});
+  EXPECT_EQ(std::string(status.message()).find("needs sm89") != std::string::npos, emulated_target == Target::sm80);
+}
+#endif
 
 TEST_F(Mma, MmaSyncKeepsSubnormalAndInfiniteHalves) {
   const auto a = [](int m, int k) {
     if (k != m) return 0.0F;
     return m == 15 ? -std::numeric_limits<float>::infinity() : std::ldexp(m % 2 == 0 ? 3.0F : -3.0F, m - 24);
   };
-  expect_product<f16>(
-      a, [](int, int n) { return n == 7 ? 65504.0F : 1.0F + static_cast<float>(n); }, [](int, int) { return 0.0F; });
+  expect_product<f16>(a, [](int, int n) { return n == 7 ? 65504.0F : 1.0F + static_cast<float>(n); }, all(0));
 }
 
 }  // namespace

@@ -1,5 +1,9 @@
 // wgmma. The host lays the operands out from the PTX ISA's table of canonical layouts, and encodes the descriptors.
+#include <cmath>
 #include <cstdint>
+#include <cstring>
+#include <functional>
+#include <limits>
 #include <vector>
 
 #include "test/arch/fragments.hpp"
@@ -9,12 +13,15 @@ namespace weft::detail {
 namespace {
 
 using WgmmaLayouts = Sm90Test;
+using WgmmaSums = Sm90Test;
 
 constexpr int image_bytes = 96 * 1024;
 constexpr int b_start = 32 * 1024;
-constexpr int steps = 2;  // of 16 along K
+constexpr int steps = 2;  // of 32 bytes along K
 
-// An operand of (rows, 16 * steps) in shared memory.
+using Operand = std::function<float(int row, int k)>;
+
+// An operand of (rows, 16 * steps) halves in shared memory. Other types lie in the same bytes.
 struct Layout {
   int start;
   int rows;
@@ -49,9 +56,12 @@ struct Layout {
   }
 
   template <class T>
-  void write(std::vector<T>& image, int salt) const {
+  void write(std::vector<std::uint8_t>& image, const Operand& operand) const {
     for (int row = 0; row < rows; ++row) {
-      for (int k = 0; k < 16 * steps; ++k) image.at(swizzle(address(row, k)) / 2) = T(small_integer(salt, row, k));
+      for (int byte = 0; byte < 32 * steps; byte += bytes_of<T>) {
+        const auto value = static_cast<T>(operand(row, byte / bytes_of<T>));
+        std::memcpy(&image.at(swizzle(address(row, byte / 2)) + byte % 2), &value, sizeof value);
+      }
     }
   }
 };
@@ -59,11 +69,11 @@ struct Layout {
 enum class FirstFrom : std::uint8_t { registers, k_major, m_major };
 
 // Each step is a group of its own. The descriptors' addresses count from the start of dynamic shared memory.
-template <class T, int Width, FirstFrom A, bool TransposedB>
+template <class T, class U, int Width, FirstFrom A, bool TransposedB>
 struct Multiply : TestKernel<Target::sm90, 128, image_bytes> {
-  const T* image;
+  const std::uint8_t* image;
   const T* a_fragments;
-  float* d;
+  SumOf<T>* d;
   Array<std::uint64_t, steps> a;
   Array<std::uint64_t, steps> b;
   bool accumulate;
@@ -71,16 +81,16 @@ struct Multiply : TestKernel<Target::sm90, 128, image_bytes> {
   WEFT_DEVICE void operator()() const {
     const int thread = thread_index();
     for (int at = 16 * thread; at < image_bytes; at += 16 * 128) {
-      store_shared<16>(shared_at<T>(at), load_global<16>(image, at / 2, true));
+      store_shared<16>(shared_at<T>(at), load_global<16>(image, at, true));
     }
     fence_async_proxy();
     sync_block();
 
     Array<Words<16>, steps> fragments;
-    Array<float, Width / 2> sums;
+    Array<SumOf<T>, Width / 2> sums;
     WEFT_UNROLL
     for (int step = 0; step < steps; ++step) {
-      fragments[step] = load_global<16>(a_fragments, 8 * (128 * step + thread), true);
+      fragments[step] = load_global<16>(a_fragments, 16 / bytes_of<T> * (128 * step + thread), true);
       WEFT_UNROLL
       for (int i = 0; i < 4; ++i) pin_register(fragments[step][i]);
     }
@@ -95,9 +105,9 @@ struct Multiply : TestKernel<Target::sm90, 128, image_bytes> {
     WEFT_UNROLL
     for (int step = 0; step < steps; ++step) {
       if constexpr (A == FirstFrom::registers) {
-        wgmma<T, TransposedB>(sums, fragments[step], b[step] + base, accumulate || step > 0);
+        wgmma<T, U, TransposedB>(sums, fragments[step], b[step] + base, accumulate || step > 0);
       } else {
-        wgmma<T, A == FirstFrom::m_major, TransposedB>(sums, a[step] + base, b[step] + base, accumulate || step > 0);
+        wgmma<T, U, A == FirstFrom::m_major, TransposedB>(sums, a[step] + base, b[step] + base, accumulate || step > 0);
       }
       wgmma_commit();
     }
@@ -111,52 +121,70 @@ struct Multiply : TestKernel<Target::sm90, 128, image_bytes> {
   }
 };
 
-template <class T, int Width, FirstFrom A, bool TransposedB>
-void expect_product(int a_line_bytes, int b_line_bytes, bool accumulate) {
-  constexpr int values = Width / 2;
-  const Layout a{1024, 64, a_line_bytes, A != FirstFrom::m_major};
-  const Layout b{b_start, Width, b_line_bytes, !TransposedB};
-  std::vector<T> image(image_bytes / 2, T(1000.0F));
-  if (A != FirstFrom::registers) a.write(image, 1);
-  b.write(image, 2);
+struct Problem {
+  Operand a;
+  Operand b;
+  int a_line_bytes = 128;
+  int b_line_bytes = 128;
+  bool accumulate = true;
+};
 
-  const auto cell_of_sum = [](int i) {
-    const int thread = i / values;
-    const Cell cell = cell_of_d(thread % 32, i % values);
-    return Cell{thread / 32 * 16 + cell.row, cell.column};
-  };
-  const DeviceVector<T> device_image(image);
-  const DeviceVector<T> a_fragments(tabulate<T>(steps * 128 * 8, [](int i) {
-    const int thread = i / 8 % 128;
-    const Cell cell = cell_of_a(thread % 32, i % 8);
-    return small_integer(1, thread / 32 * 16 + cell.row, i / (128 * 8) * 16 + cell.column);
+// The sums are by thread and then by value.
+template <class T, class U, int Width, FirstFrom A = FirstFrom::k_major, bool TransposedB = false>
+std::vector<SumOf<T>> multiply(const Problem& problem, const std::vector<SumOf<T>>& sums) {
+  const Layout a{1024, 64, problem.a_line_bytes, A != FirstFrom::m_major};
+  const Layout b{b_start, Width, problem.b_line_bytes, !TransposedB};
+  std::vector<std::uint8_t> image(image_bytes, 0x63);  // a large number in every type
+  if (A != FirstFrom::registers) a.write<T>(image, problem.a);
+  b.write<U>(image, problem.b);
+
+  constexpr int values = 16 / bytes_of<T>;
+  const DeviceVector<std::uint8_t> device_image(image);
+  const DeviceVector<T> a_fragments(tabulate<T>(steps * 128 * values, [&](int i) {
+    const int thread = i / values % 128;
+    const Cell cell = cell_of_a(thread % 32, i % values, values / 4);
+    return problem.a(thread / 32 * 16 + cell.row, i / (128 * values) * 2 * values + cell.column);
   }));
-  const DeviceVector<float> d(counting<float>(128 * values));
-  ASSERT_TRUE(succeeds(run(Multiply<T, Width, A, TransposedB>{{},
-                                                              device_image.data(),
-                                                              a_fragments.data(),
-                                                              d.data(),
-                                                              {a.descriptor(0), a.descriptor(1)},
-                                                              {b.descriptor(0), b.descriptor(1)},
-                                                              accumulate})));
-
-  EXPECT_EQ(d.read(), tabulate<float>(128 * values,
-                                      [&](int i) {
-                                        const auto [m, n] = cell_of_sum(i);
-                                        float sum = accumulate ? static_cast<float>(i) : 0;
-                                        for (int k = 0; k < 16 * steps; ++k)
-                                          sum += small_integer(1, m, k) * small_integer(2, n, k);
-                                        return sum;
-                                      }))
-      << "width " << Width << ", lines of " << a_line_bytes << " and " << b_line_bytes << " bytes";
+  const DeviceVector<SumOf<T>> d(sums);
+  EXPECT_TRUE(succeeds(run(Multiply<T, U, Width, A, TransposedB>{{},
+                                                                 device_image.data(),
+                                                                 a_fragments.data(),
+                                                                 d.data(),
+                                                                 {a.descriptor(0), a.descriptor(1)},
+                                                                 {b.descriptor(0), b.descriptor(1)},
+                                                                 problem.accumulate})));
+  return d.read();
 }
 
-template <class T, int Width, FirstFrom A, bool TransposedB>
+// What `multiply` gives if the sums start by counting from 0.
+template <class Sum>
+std::vector<Sum> exact_sums(const Problem& problem, int width, int depth) {
+  const int values = width / 2;
+  return tabulate<Sum>(128 * values, [&](int i) {
+    const int thread = i / values;
+    const auto [m, n] = cell_of_d(thread % 32, i % values);
+    float sum = problem.accumulate ? static_cast<float>(i) : 0;
+    for (int k = 0; k < depth; ++k) sum += problem.a(thread / 32 * 16 + m, k) * problem.b(n, k);
+    return sum;
+  });
+}
+
+Operand integers(int salt) {
+  return [salt](int row, int k) { return small_integer(salt, row, k); };
+}
+Operand all(float value) {
+  return [value](int, int) { return value; };
+}
+
+template <class T, int Width, FirstFrom A, bool TransposedB = false, class U = T>
 void expect_every_swizzle() {
-  expect_product<T, Width, A, TransposedB>(16, 128, true);
-  expect_product<T, Width, A, TransposedB>(32, 64, false);
-  expect_product<T, Width, A, TransposedB>(64, 32, true);
-  expect_product<T, Width, A, TransposedB>(128, 16, false);
+  for (const int line_bytes : {16, 32, 64, 128}) {
+    const Problem problem{integers(1), integers(2), line_bytes, 2048 / line_bytes,
+                          line_bytes == 16 || line_bytes == 64};
+    EXPECT_EQ((multiply<T, U, Width, A, TransposedB>(problem, counting<SumOf<T>>(64 * Width))),
+              exact_sums<SumOf<T>>(problem, Width, steps * 32 / bytes_of<T>))
+        << "width " << Width << ", lines of " << problem.a_line_bytes << " and " << problem.b_line_bytes << " bytes";
+  }
 }
 
 TEST_F(WgmmaLayouts, BothKMajor) { expect_every_swizzle<bf16, 256, FirstFrom::k_major, false>(); }
@@ -165,6 +193,54 @@ TEST_F(WgmmaLayouts, FirstTransposed) { expect_every_swizzle<bf16, 8, FirstFrom:
 TEST_F(WgmmaLayouts, SecondTransposed) { expect_every_swizzle<f16, 72, FirstFrom::k_major, true>(); }
 TEST_F(WgmmaLayouts, RegistersByKMajor) { expect_every_swizzle<f16, 24, FirstFrom::registers, false>(); }
 TEST_F(WgmmaLayouts, RegistersByTransposed) { expect_every_swizzle<bf16, 128, FirstFrom::registers, true>(); }
+
+TEST_F(WgmmaLayouts, Tf32) {
+  expect_every_swizzle<float, 8, FirstFrom::k_major>();
+  expect_every_swizzle<float, 40, FirstFrom::registers>();
+}
+
+TEST_F(WgmmaLayouts, Int8) {
+  expect_every_swizzle<std::int8_t, 24, FirstFrom::k_major>();
+  expect_every_swizzle<std::int8_t, 48, FirstFrom::registers>();
+}
+
+// The widths keep the sums below 2^13.
+TEST_F(WgmmaLayouts, EveryMixOfFp8) {
+  expect_every_swizzle<e4m3, 8, FirstFrom::k_major, false, e4m3>();
+  expect_every_swizzle<e4m3, 16, FirstFrom::registers, false, e5m2>();
+  expect_every_swizzle<e5m2, 72, FirstFrom::k_major, false, e4m3>();
+  expect_every_swizzle<e5m2, 8, FirstFrom::registers, false, e5m2>();
+}
+
+// Every sum starts as `start`, and gets products of `a` and `b` alone.
+template <class T, int Width>
+void expect_sum(SumOf<T> start, float a, float b, SumOf<T> expected) {
+  using Sums = std::vector<SumOf<T>>;
+  EXPECT_EQ((multiply<T, T, Width>({all(a), all(b)}, Sums(64 * Width, start))), Sums(64 * Width, expected));
+}
+
+TEST_F(WgmmaSums, Fp8KeepsAbout14Bits) {
+  expect_sum<e4m3, 8>(8001, 1, 1, 8001 + 32 * steps);
+  expect_sum<e4m3, 8>(65536, 1, 1, 65536);
+}
+
+TEST_F(WgmmaSums, Fp8KeepsInfinityAndNan) {
+  const float infinity = std::numeric_limits<float>::infinity();
+  expect_sum<e4m3, 8>(-infinity, 1, 1, -infinity);
+  for (const float sum : multiply<e4m3, e4m3, 8>({all(std::nanf("")), all(1)}, std::vector<float>(64 * 8))) {
+    ASSERT_TRUE(std::isnan(sum));
+  }
+}
+
+TEST_F(WgmmaSums, TheLow13BitsOfAFloatAreIgnored) {
+  const float kept = 1 + 0x1p-10F;
+  const float ignored = 0x1p-10F - 0x1p-23F;
+  expect_sum<float, 8>(0, kept + ignored, -1 - ignored, -8 * steps * kept);
+}
+
+TEST_F(WgmmaSums, IntegersWrapAround) {
+  expect_sum<std::int8_t, 24>(INT32_MAX, -128, -128, INT32_MIN + 32 * steps * 128 * 128 - 1);
+}
 
 }  // namespace
 }  // namespace weft::detail

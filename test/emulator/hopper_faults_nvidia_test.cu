@@ -42,7 +42,7 @@ struct Ring : TestKernel<Target::sm90, 128, 1024> {
     Array<float, 4> sums{};
     for (std::uint32_t k = 0; k < 4; ++k) {
       if (fault != no_wgmma_fence) wgmma_fence();
-      wgmma<bf16, false>(sums, ring[k % 2], b, true);
+      wgmma<bf16, bf16, false>(sums, ring[k % 2], b, true);
       wgmma_commit();
       if (fault == early_refill) ring[(k + 1) % 2][0] = k + 1;
       wgmma_wait<1>();

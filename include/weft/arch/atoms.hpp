@@ -118,13 +118,13 @@ struct Wgmma : MatrixLayouts {
 
   template <int Values, class Second>
   WEFT_DEVICE static void multiply(Array<float, Values>& d, const Words<16>& first, Second second, bool accumulate) {
-    wgmma<T, Second::transposed>(d, first, second.bits(), accumulate);
+    wgmma<T, T, Second::transposed>(d, first, second.bits(), accumulate);
   }
 
   template <int Values, class First, class Second>
     requires requires(First first) { first.bits(); }
   WEFT_DEVICE static void multiply(Array<float, Values>& d, First first, Second second, bool accumulate) {
-    wgmma<T, First::transposed, Second::transposed>(d, first.bits(), second.bits(), accumulate);
+    wgmma<T, T, First::transposed, Second::transposed>(d, first.bits(), second.bits(), accumulate);
   }
 };
 

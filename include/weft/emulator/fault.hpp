@@ -47,6 +47,11 @@ inline void require_nvidia(const char* instruction) {
   if (amd) fault(this_lane(), "%s needs an NVIDIA GPU, but the kernel is for AMD's", instruction);
 }
 
+// For an instruction that depends on the GPU, whatever the kernel's target.
+inline void require_gpu(Target gpu, const char* need) {
+  if (Target::WEFT_EMULATE != gpu) fault(this_lane(), "%s, which the emulated GPU is not", need);
+}
+
 inline void require_hopper(const char* instruction) {
   require_nvidia(instruction);
   if (!cluster().grid.hopper) fault(this_lane(), "%s needs sm90, but the kernel is for sm80", instruction);

@@ -105,7 +105,7 @@ struct Lane {
   [[nodiscard]] LaneSet bit() const { return LaneSet{1} << index(); }
 };
 
-// 16 x 8 accumulators.
+// 16 x 8 accumulators. Integers are kept as their bits.
 struct alignas(16) Tile {
   float values[16][8];
 };

@@ -1,11 +1,11 @@
 // ldmatrix, stmatrix and mma.sync. Their common unit is an 8 x 8 matrix of halves, of which lane l holds columns
-// 2 (l % 4) and 2 (l % 4) + 1 of row l / 4 in one register.
+// 2 (l % 4) and 2 (l % 4) + 1 of row l / 4 in one register. Other types lie in the same bytes.
 #pragma once
 
 #include <cstdint>
 #include <cstring>
 
-#include <weft/emulator/halves.hpp>
+#include <weft/emulator/products.hpp>
 #include <weft/emulator/scheduler.hpp>
 
 namespace weft::detail::emulation {
@@ -90,31 +90,8 @@ WEFT_MODEL void store_matrices(void* row, const std::uint32_t* registers, int co
   converge(stmatrix, &operands, static_cast<std::uint64_t>(2 * count + int{transposed}));
 }
 
-// The operands of a 16 x 8 x 16 product, by rows.
-struct Halves {
-  std::uint16_t a[16][16];
-  std::uint16_t b[16][8];
-};
-
-// Each sum is taken in the order of K and rounded to nearest, wherever its element lies in the tile.
-WEFT_MODEL_HOT void multiply_add(Tile& d, const float (&a)[16][16], const std::uint16_t (&b_halves)[16][8], Half type) {
-  Four b[16][2];
-  widen(reinterpret_cast<float*>(b), b_halves, 16 * 8, type);
-  for (int row = 0; row < 16; row += 2) {
-    Four* sums = reinterpret_cast<Four*>(&d) + 2 * row;
-    Four upper_left = sums[0], upper_right = sums[1], lower_left = sums[2], lower_right = sums[3];
-    for (int k = 0; k < 16; ++k) {
-      upper_left += a[row][k] * b[k][0];
-      upper_right += a[row][k] * b[k][1];
-      lower_left += a[row + 1][k] * b[k][0];
-      lower_right += a[row + 1][k] * b[k][1];
-    }
-    sums[0] = upper_left, sums[1] = upper_right, sums[2] = lower_left, sums[3] = lower_right;
-  }
-}
-
 // A's four registers are its upper left, lower left, upper right and lower right matrices.
-inline void gather_a(std::uint16_t (&a)[16][16], int lane, const std::uint32_t* registers) {
+inline void gather_a(HalvesOfA& a, int lane, const std::uint32_t* registers) {
   for (int i = 0; i < 4; ++i) std::memcpy(&a[lane / 4 + i % 2 * 8][lane % 4 * 2 + i / 2 * 8], registers + i, 4);
 }
 
@@ -133,34 +110,33 @@ struct MmaOperands {
   float* d;
   const std::uint32_t* a;
   const std::uint32_t* b;
+  Product product;
 };
 
 inline void perform_mma(Warp& warp) {
-  const auto type = static_cast<Half>(warp.uniform_operand);
   Tile d;
-  Halves halves;
+  HalvesOfA a;
+  HalvesOfB b;
   for (int l = 0; l < lanes_per_warp; ++l) {
     const auto& operands = operands_of<MmaOperands>(warp.lanes[l]);
     gather(d, l, operands.d);
-    gather_a(halves.a, l, operands.a);
+    gather_a(a, l, operands.a);
     // B's registers hold its transpose.
     for (int i = 0; i < 2; ++i) {
-      halves.b[8 * i + l % 4 * 2][l / 4] = static_cast<std::uint16_t>(operands.b[i]);
-      halves.b[8 * i + l % 4 * 2 + 1][l / 4] = static_cast<std::uint16_t>(operands.b[i] >> 16);
+      b[8 * i + l % 4 * 2][l / 4] = static_cast<std::uint16_t>(operands.b[i]);
+      b[8 * i + l % 4 * 2 + 1][l / 4] = static_cast<std::uint16_t>(operands.b[i] >> 16);
     }
   }
-  float a[16][16];
-  widen(reinterpret_cast<float*>(a), halves.a, 16 * 16, type);
-  multiply_add(d, a, halves.b, type);
+  operands_of<MmaOperands>(warp.lanes[0]).product(&d, a, &b, 1);
   for (int l = 0; l < lanes_per_warp; ++l) scatter(d, l, operands_of<MmaOperands>(warp.lanes[l]).d);
 }
 
 inline constexpr WarpInstruction mma{"mma.sync", &perform_mma};
 
-WEFT_MODEL void mma_sync(float* d, const std::uint32_t* a, const std::uint32_t* b, Half type) {
+WEFT_MODEL void mma_sync(float* d, const std::uint32_t* a, const std::uint32_t* b, Product product) {
   require_nvidia(mma.name);
-  MmaOperands operands{d, a, b};
-  converge(mma, &operands, static_cast<std::uint64_t>(type));
+  MmaOperands operands{d, a, b, product};
+  converge(mma, &operands, reinterpret_cast<std::uintptr_t>(product));
 }
 
 }  // namespace weft::detail::emulation

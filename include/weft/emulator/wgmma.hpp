@@ -1,17 +1,18 @@
 // wgmma. Each warp multiplies its own 16 rows, and does not wait for the other three.
 //
 // The operands are read when the instruction starts, and must be the same when it is waited for. Until then the
-// accumulator's registers hold NaNs, and must keep them.
+// accumulator's registers hold poison, and must keep them.
 #pragma once
 
 #include <cstdint>
 #include <cstring>
+#include <type_traits>
 
 #include <weft/emulator/mma.hpp>
 
 namespace weft::detail::emulation {
 
-// An operand in shared memory.
+// An operand in shared memory. Its K is counted in halves, whatever the type.
 struct SharedOperand {
   std::uint64_t descriptor = 0;
   bool transposed = false;  // its rows are contiguous, and not its K
@@ -33,10 +34,13 @@ struct SharedOperand {
   [[nodiscard]] int field(int first_bit) const { return static_cast<int>(descriptor >> first_bit & 0x3FFF) << 4; }
 };
 
+template <class T, class U>
+inline constexpr Product wgmma_product = &add_product<T, U, std::conditional_t<is_fp8<T>, TruncatedSums, RoundedSums>>;
+
 struct WgmmaOperands {
   float* d;
   int width;
-  Half type;
+  Product product;
   bool accumulate;
   const std::uint32_t* a_registers;  // or null
   SharedOperand a;
@@ -58,7 +62,7 @@ inline Matrix8 read_matrix(const Lane& lane, AsyncRead& read, const SharedOperan
   return matrix;
 }
 
-inline void read_a(Warp& warp, Wgmma& wgmma, std::uint16_t (&a)[16][16]) {
+inline void read_a(Warp& warp, Wgmma& wgmma, HalvesOfA& a) {
   const auto& common = operands_of<WgmmaOperands>(warp.lanes[0]);
   if (common.a_registers != nullptr) {
     for (int l = 0; l < lanes_per_warp; ++l) {
@@ -120,21 +124,20 @@ inline void start_wgmma(Warp& warp) {
   HeldAccumulator& held = hold_accumulator(warp);
   held.group = wgmma.group;
 
-  Halves halves;
-  float a[16][16];
-  read_a(warp, wgmma, halves.a);
-  widen(reinterpret_cast<float*>(a), halves.a, 16 * 16, common.type);
-  int column = 0;
+  HalvesOfA a;
+  read_a(warp, wgmma, a);
+  HalvesOfB b[256 / 8];
+  int tiles = 0;
   for (Tile& tile : held.tiles) {
     for (int k = 0; k < 16; k += 8) {
-      Matrix8 matrix = read_matrix(leader, wgmma.read, common.b, column, k);
+      Matrix8 matrix = read_matrix(leader, wgmma.read, common.b, 8 * tiles, k);
       if (!common.b.transposed) transpose(matrix);
-      std::memcpy(&halves.b[k], &matrix, sizeof matrix);
+      std::memcpy(&b[tiles][k], &matrix, sizeof matrix);
     }
     if (!common.accumulate) tile = {};
-    multiply_add(tile, a, halves.b, common.type);
-    column += 8;
+    ++tiles;
   }
+  common.product(held.tiles.data(), a, b, tiles);
   wgmma.read.checksum = checksum(leader, wgmma.read);
 }
 

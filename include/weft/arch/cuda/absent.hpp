@@ -2,11 +2,12 @@
 #pragma once
 
 #include <weft/arch/types.hpp>
+#include <weft/core/elements.hpp>
 
 namespace weft::detail {
 
-template <class T, int Size, int Count>
-__device__ void mfma(float* d, const Array<std::uint32_t, Count>& a, const Array<std::uint32_t, Count>& b);
+template <class T, int Size, class U = T, int Count>
+__device__ void mfma(SumOf<T>* d, const Array<std::uint32_t, Count>& a, const Array<std::uint32_t, Count>& b);
 
 template <int Mfmas, int GlobalLoads, int SharedStores, int SharedLoads>
 __device__ void interleave_with_mfmas();

@@ -1,26 +1,37 @@
-// mma.sync, and the conversions between its 16-bit operands and its float accumulators.
+// mma.sync, and the conversions between its operands and floats.
 #pragma once
 
 #include <cstdint>
 #include <type_traits>
 
+#include <weft/arch/cuda/mma_types.hpp>
+#include <weft/arch/matrix_rules.hpp>
 #include <weft/arch/types.hpp>
 #include <weft/core/elements.hpp>
 
 namespace weft::detail {
 
-// d[0..3] += a * b for one m16n8k16 tile.
-template <class T>
-WEFT_DEVICE void mma_sync(float* d, const Words<16>& a, const Words<8>& b) {
-#define WEFT_MMA(type)                                                                \
-  asm volatile("mma.sync.aligned.m16n8k16.row.col.f32." type "." type                 \
-               ".f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
-               : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3])                       \
-               : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]))
-  if constexpr (std::is_same_v<T, bf16>) {
-    WEFT_MMA("bf16");
+// d[0..3] += a * b for one tile of 16 x 8 x 32 bytes, where a holds T and b holds U. Sums of int8 wrap around. A float
+// is taken as tf32: its low 13 bits are ignored. fp8 needs sm_89, and traps in code for an older GPU.
+template <class T, class U = T>
+WEFT_DEVICE void mma_sync(SumOf<T>* d, const Words<16>& a, const Words<8>& b) {
+  check_mma<T, U>();
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 890
+  constexpr bool absent = is_fp8<T>;
+#else
+  constexpr bool absent = false;
+#endif
+  using Types = MmaTypes<T, U>;
+#define WEFT_MMA(sum)                                                                                      \
+  asm volatile("mma.sync.aligned.m16n8%10 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
+               : sum(d[0]), sum(d[1]), sum(d[2]), sum(d[3])                                                \
+               : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), WEFT_SPLICED(Types::mma))
+  if constexpr (absent) {
+    __trap();
+  } else if constexpr (is_int8<T>) {
+    WEFT_MMA("+r");
   } else {
-    WEFT_MMA("f16");
+    WEFT_MMA("+f");
   }
 #undef WEFT_MMA
 }

@@ -1,13 +1,14 @@
-// wgmma: four consecutive warps multiply 64 x N x 16 asynchronously. sm90.
+// wgmma: four consecutive warps multiply 64 x N x 32 bytes asynchronously. sm90.
 //
 // An operand in shared memory is a matrix descriptor (see ../matrix_descriptor.hpp). It is "transposed" if its rows,
 // not its K, are contiguous. Registers and shared memory that a wgmma uses belong to it until wgmma_wait.
 #pragma once
 
 #include <cstdint>
-#include <type_traits>
 
+#include <weft/arch/cuda/mma_types.hpp>
 #include <weft/arch/cuda/wgmma_widths.hpp>
+#include <weft/arch/matrix_rules.hpp>
 #include <weft/arch/types.hpp>
 #include <weft/core/elements.hpp>
 
@@ -29,44 +30,68 @@ WEFT_DEVICE void pin_register(float& value) { asm volatile("" : "+f"(value)::"me
 WEFT_DEVICE void pin_register(std::uint32_t& value) { asm volatile("" : "+r"(value)::"memory"); }
 WEFT_DEVICE void pin_register(std::int32_t& value) { asm volatile("" : "+r"(value)::"memory"); }
 
-#define WEFT_WGMMA_HEAD(n, type, flag)                                                                         \
-  "{.reg .pred p; setp.ne.b32 p, %" #flag ", 0; wgmma.mma_async.sync.aligned.m64n" #n "k16.f32." type "." type \
-  " {" WEFT_NAMES_##n "}, "
+// The constants that end the instruction: the operands' signs, which integers lack, and then which of those in shared
+// memory are transposed, which only 16-bit types can be.
+template <class T, bool... Transposed>
+struct WgmmaTail {
+  static constexpr char text[] = ", 1, 1";
+};
+template <bool... Transposed>
+struct WgmmaTail<std::int8_t, Transposed...> {
+  static constexpr char text[] = "";
+};
+template <class T, bool B>
+  requires is_half<T>
+struct WgmmaTail<T, B> {
+  static constexpr char text[] = {',', ' ', '1', ',', ' ', '1', ',', ' ', '0' + B, '\0'};
+};
+template <class T, bool A, bool B>
+  requires is_half<T>
+struct WgmmaTail<T, A, B> {
+  static constexpr char text[] = {',', ' ', '1', ',', ' ', '1', ',', ' ', '0' + A, ',', ' ', '0' + B, '\0'};
+};
 
-#define WEFT_WGMMA_SHARED(n, type, i0, i1, i2, i3, i4)                                          \
-  asm volatile(WEFT_WGMMA_HEAD(n, type, i0) "%" #i1 ", %" #i2 ", p, 1, 1, %" #i3 ", %" #i4 ";}" \
-               : WEFT_VALUES_##n                                                                \
-               : "r"(int{accumulate}), "l"(a), "l"(b), "n"(int{TransposedA}), "n"(int{TransposedB}))
+#define WEFT_WGMMA_HEAD(n, flag, types)                                                                              \
+  "{.reg .pred p; setp.ne.b32 p, %" #flag ", 0; wgmma.mma_async.sync.aligned.m64n" #n "%" #types " {" WEFT_NAMES_##n \
+      "}, "
 
-#define WEFT_WGMMA_REGISTERS(n, type, i0, i1, i2, i3, i4, i5, i6)                                                     \
-  asm volatile(WEFT_WGMMA_HEAD(n, type, i0) "{%" #i1 ", %" #i2 ", %" #i3 ", %" #i4 "}, %" #i5 ", p, 1, 1, %" #i6 ";}" \
-               : WEFT_VALUES_##n                                                                                      \
-               : "r"(int{accumulate}), "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "n"(int{TransposedB}))
-
-// d = a * b, plus d if `accumulate`. The size of d gives the width.
-#define WEFT_DEFINE_WGMMA(n, i0, i1, i2, i3, i4, i5, i6)                                                   \
-  template <class T, bool TransposedA, bool TransposedB>                                                   \
-  WEFT_DEVICE void wgmma(Array<float, (n) / 2>& d, std::uint64_t a, std::uint64_t b, bool accumulate) {    \
-    if constexpr (std::is_same_v<T, bf16>) {                                                               \
-      WEFT_WGMMA_SHARED(n, "bf16", i0, i1, i2, i3, i4);                                                    \
-    } else {                                                                                               \
-      WEFT_WGMMA_SHARED(n, "f16", i0, i1, i2, i3, i4);                                                     \
-    }                                                                                                      \
-  }                                                                                                        \
-  template <class T, bool TransposedB>                                                                     \
-  WEFT_DEVICE void wgmma(Array<float, (n) / 2>& d, const Words<16>& a, std::uint64_t b, bool accumulate) { \
-    if constexpr (std::is_same_v<T, bf16>) {                                                               \
-      WEFT_WGMMA_REGISTERS(n, "bf16", i0, i1, i2, i3, i4, i5, i6);                                         \
-    } else {                                                                                               \
-      WEFT_WGMMA_REGISTERS(n, "f16", i0, i1, i2, i3, i4, i5, i6);                                          \
-    }                                                                                                      \
+#define WEFT_DEFINE_WGMMA(Sum, constraint, n, i0, i1, i2, i3, i4, i5, i6, i7)                                   \
+  template <class Types, class Tail>                                                                            \
+  WEFT_DEVICE void issue_wgmma(Array<Sum, (n) / 2>& d, std::uint64_t a, std::uint64_t b, bool accumulate) {     \
+    asm volatile(WEFT_WGMMA_HEAD(n, i0, i3) "%" #i1 ", %" #i2 ", p%" #i4 ";}"                                   \
+                 : WEFT_VALUES_##n(constraint)                                                                  \
+                 : "r"(int{accumulate}), "l"(a), "l"(b), WEFT_SPLICED(Types::wgmma), WEFT_SPLICED(Tail::text)); \
+  }                                                                                                             \
+  template <class Types, class Tail>                                                                            \
+  WEFT_DEVICE void issue_wgmma(Array<Sum, (n) / 2>& d, const Words<16>& a, std::uint64_t b, bool accumulate) {  \
+    asm volatile(WEFT_WGMMA_HEAD(n, i0, i6) "{%" #i1 ", %" #i2 ", %" #i3 ", %" #i4 "}, %" #i5 ", p%" #i7 ";}"   \
+                 : WEFT_VALUES_##n(constraint)                                                                  \
+                 : "r"(int{accumulate}), "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b),                    \
+                   WEFT_SPLICED(Types::wgmma), WEFT_SPLICED(Tail::text));                                       \
   }
 
-WEFT_FOR_EACH_WGMMA_WIDTH(WEFT_DEFINE_WGMMA)
+#define WEFT_FOR_FLOATS(...) WEFT_DEFINE_WGMMA(float, "+f", __VA_ARGS__)
+#define WEFT_FOR_BOTH(...) WEFT_FOR_FLOATS(__VA_ARGS__) WEFT_DEFINE_WGMMA(std::int32_t, "+r", __VA_ARGS__)
 
+WEFT_FOR_EACH_WGMMA_WIDTH(WEFT_FOR_BOTH, WEFT_FOR_FLOATS)
+
+#undef WEFT_FOR_BOTH
+#undef WEFT_FOR_FLOATS
 #undef WEFT_DEFINE_WGMMA
-#undef WEFT_WGMMA_REGISTERS
-#undef WEFT_WGMMA_SHARED
 #undef WEFT_WGMMA_HEAD
+
+// d = a * b, plus d if `accumulate`. The size of d gives the width. The types are as for mma_sync, but sums of fp8 keep
+// only about 14 bits.
+template <class T, class U, bool TransposedA, bool TransposedB, int Size>
+WEFT_DEVICE void wgmma(Array<SumOf<T>, Size>& d, std::uint64_t a, std::uint64_t b, bool accumulate) {
+  check_wgmma<T, U, 2 * Size, (TransposedA || TransposedB)>();
+  issue_wgmma<MmaTypes<T, U>, WgmmaTail<T, TransposedA, TransposedB>>(d, a, b, accumulate);
+}
+
+template <class T, class U, bool TransposedB, int Size>
+WEFT_DEVICE void wgmma(Array<SumOf<T>, Size>& d, const Words<16>& a, std::uint64_t b, bool accumulate) {
+  check_wgmma<T, U, 2 * Size, TransposedB>();
+  issue_wgmma<MmaTypes<T, U>, WgmmaTail<T, TransposedB>>(d, a, b, accumulate);
+}
 
 }  // namespace weft::detail

@@ -2,17 +2,17 @@
 #pragma once
 
 #include <cstdint>
-#include <type_traits>
 
+#include <weft/arch/matrix_rules.hpp>
 #include <weft/arch/types.hpp>
 #include <weft/emulator/mfma.hpp>
 
 namespace weft::detail {
 
-template <class T, int Size, int Count>
-void mfma(float* d, const Array<std::uint32_t, Count>& a, const Array<std::uint32_t, Count>& b) {
-  static_assert((Size == 16 || Size == 32) && Count == (std::is_same_v<T, float> ? 1 : 2));
-  emulation::mfma<T, Size>(d, a.items, b.items);
+template <class T, int Size, class U = T, int Count>
+void mfma(SumOf<T>* d, const Array<std::uint32_t, Count>& a, const Array<std::uint32_t, Count>& b) {
+  check_mfma<T, U, Size, Count>();
+  emulation::mfma<T, U, Size>(d, a.items, b.items);
 }
 
 // The order of instructions changes only their speed.

@@ -1,17 +1,20 @@
-// mma.sync, and the conversions between its 16-bit operands and its float accumulators.
+// mma.sync, and the conversions between its operands and floats.
 #pragma once
 
 #include <cstdint>
 
+#include <weft/arch/matrix_rules.hpp>
 #include <weft/arch/types.hpp>
 #include <weft/core/elements.hpp>
 #include <weft/emulator/mma.hpp>
 
 namespace weft::detail {
 
-template <class T>
-void mma_sync(float* d, const Words<16>& a, const Words<8>& b) {
-  emulation::mma_sync(d, a.items, b.items, emulation::half_of<T>);
+template <class T, class U = T>
+void mma_sync(SumOf<T>* d, const Words<16>& a, const Words<8>& b) {
+  check_mma<T, U>();
+  if constexpr (is_fp8<T>) emulation::require_gpu(Target::sm90, "an mma.sync of fp8 needs sm89 or later");
+  emulation::mma_sync(reinterpret_cast<float*>(d), a.items, b.items, &emulation::add_product<T, U>);
 }
 
 template <class T>

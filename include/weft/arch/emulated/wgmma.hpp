@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include <weft/arch/matrix_rules.hpp>
 #include <weft/arch/types.hpp>
 #include <weft/emulator/wgmma.hpp>
 
@@ -21,16 +22,28 @@ inline void pin_register(float& /*value*/) {}
 inline void pin_register(std::uint32_t& /*value*/) {}
 inline void pin_register(std::int32_t& /*value*/) {}
 
-template <class T, bool TransposedA, bool TransposedB, int Size>
-  requires(Size % 4 == 0 && Size <= 128)
-void wgmma(Array<float, Size>& d, std::uint64_t a, std::uint64_t b, bool accumulate) {
-  emulation::wgmma({d.items, 2 * Size, emulation::half_of<T>, accumulate, nullptr, {a, TransposedA}, {b, TransposedB}});
+template <class T, class U, bool TransposedA, bool TransposedB, int Size>
+void wgmma(Array<SumOf<T>, Size>& d, std::uint64_t a, std::uint64_t b, bool accumulate) {
+  check_wgmma<T, U, 2 * Size, (TransposedA || TransposedB)>();
+  emulation::wgmma({reinterpret_cast<float*>(d.items),
+                    2 * Size,
+                    emulation::wgmma_product<T, U>,
+                    accumulate,
+                    nullptr,
+                    {a, TransposedA},
+                    {b, TransposedB}});
 }
 
-template <class T, bool TransposedB, int Size>
-  requires(Size % 4 == 0 && Size <= 128)
-void wgmma(Array<float, Size>& d, const Words<16>& a, std::uint64_t b, bool accumulate) {
-  emulation::wgmma({d.items, 2 * Size, emulation::half_of<T>, accumulate, a.items, {}, {b, TransposedB}});
+template <class T, class U, bool TransposedB, int Size>
+void wgmma(Array<SumOf<T>, Size>& d, const Words<16>& a, std::uint64_t b, bool accumulate) {
+  check_wgmma<T, U, 2 * Size, TransposedB>();
+  emulation::wgmma({reinterpret_cast<float*>(d.items),
+                    2 * Size,
+                    emulation::wgmma_product<T, U>,
+                    accumulate,
+                    a.items,
+                    {},
+                    {b, TransposedB}});
 }
 
 }  // namespace weft::detail

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include <weft/arch/types.hpp>
+#include <weft/core/elements.hpp>
 #include <weft/core/status.hpp>
 
 namespace weft::detail {
@@ -47,9 +48,9 @@ __device__ void tma_store(const TensorMap& map, int inner, int outer, const void
 template <int Pending>
 __device__ void wait_tma_stores();
 
-template <class T>
-__device__ void mma_sync(float* d, const Words<16>& a, const Words<8>& b);
-template <class T, bool... Transposed, class... Operands>
+template <class T, class U = T>
+__device__ void mma_sync(SumOf<T>* d, const Words<16>& a, const Words<8>& b);
+template <class T, class U, bool... Transposed, class... Operands>
 __device__ void wgmma(const Operands&... operands);
 __device__ void wgmma_fence();
 __device__ void wgmma_commit();

@@ -7,21 +7,61 @@
 #include <type_traits>
 
 #include <weft/arch/hip/elements.hpp>
+#include <weft/arch/matrix_rules.hpp>
 #include <weft/arch/types.hpp>
 #include <weft/core/integers.hpp>
 
 namespace weft::detail {
 
-// d += a * b for one Size x Size tile, where Size is 16 or 32. A lane gives 4 halves or 1 float of each operand, and
-// holds Size * Size / 64 sums. ../mfma_atom.hpp says which.
-template <class T, int Size, int Count>
-WEFT_DEVICE void mfma(float* d, const Array<std::uint32_t, Count>& a, const Array<std::uint32_t, Count>& b) {
-  using Operand = std::conditional_t<std::is_same_v<T, float>, float,
-                                     Vector<std::conditional_t<std::is_same_v<T, f16>, _Float16, short>, 4>>;
+template <int Size, class Sums>
+WEFT_DEVICE Sums mfma_of_int8(std::int64_t a, std::int64_t b, Sums sums) {
+#if defined(__gfx90a__)
+  // Its instructions take half the K. Each gets the same half of both operands' values, so the sum is the same.
+  WEFT_UNROLL
+  for (int i = 0; i < 2; ++i) {
+    const int x = bit_cast<Vector<int, 2>>(a)[i];
+    const int y = bit_cast<Vector<int, 2>>(b)[i];
+    if constexpr (Size == 16) sums = __builtin_amdgcn_mfma_i32_16x16x16i8(x, y, sums, 0, 0, 0);
+    if constexpr (Size == 32) sums = __builtin_amdgcn_mfma_i32_32x32x8i8(x, y, sums, 0, 0, 0);
+  }
+#else
+  if constexpr (Size == 16) sums = __builtin_amdgcn_mfma_i32_16x16x32_i8(a, b, sums, 0, 0, 0);
+  if constexpr (Size == 32) sums = __builtin_amdgcn_mfma_i32_32x32x16_i8(a, b, sums, 0, 0, 0);
+#endif
+  return sums;
+}
+
+// Only gfx942 has these: gfx950's instructions of the same names take the other encoding. AMD calls e5m2 bf8.
+template <class T, class U, int Size, class Sums>
+WEFT_DEVICE Sums mfma_of_fnuz([[maybe_unused]] std::int64_t a, [[maybe_unused]] std::int64_t b, Sums sums) {
+#if defined(__gfx942__)
+#define WEFT_MFMA(A, B, types)                                                                        \
+  if constexpr (std::is_same_v<T, A> && std::is_same_v<U, B>) {                                       \
+    if constexpr (Size == 16) sums = __builtin_amdgcn_mfma_f32_16x16x32_##types(a, b, sums, 0, 0, 0); \
+    if constexpr (Size == 32) sums = __builtin_amdgcn_mfma_f32_32x32x16_##types(a, b, sums, 0, 0, 0); \
+  }
+  WEFT_MFMA(e4m3_fnuz, e4m3_fnuz, fp8_fp8)
+  WEFT_MFMA(e4m3_fnuz, e5m2_fnuz, fp8_bf8)
+  WEFT_MFMA(e5m2_fnuz, e4m3_fnuz, bf8_fp8)
+  WEFT_MFMA(e5m2_fnuz, e5m2_fnuz, bf8_bf8)
+#undef WEFT_MFMA
+#else
+  __builtin_trap();
+#endif
+  return sums;
+}
+
+// d += a * b for one Size x Size tile, where Size is 16 or 32, a holds T and b holds U. A lane gives 8 bytes, 4 halves
+// or 1 float of each operand, and holds Size * Size / 64 sums. ../mfma_atom.hpp says which. Sums of int8 wrap around.
+template <class T, int Size, class U = T, int Count>
+WEFT_DEVICE void mfma(SumOf<T>* d, const Array<std::uint32_t, Count>& a, const Array<std::uint32_t, Count>& b) {
+  check_mfma<T, U, Size, Count>();
+  using Halves = Vector<std::conditional_t<std::is_same_v<T, f16>, _Float16, short>, 4>;
+  using Operand = std::conditional_t<is_half<T>, Halves, std::conditional_t<sizeof(T) == 1, std::int64_t, float>>;
   constexpr int count = Size * Size / warp_size;
   const auto x = bit_cast<Operand>(a);
   const auto y = bit_cast<Operand>(b);
-  Vector<float, count> sums;
+  Vector<SumOf<T>, count> sums;
   WEFT_UNROLL
   for (int i = 0; i < count; ++i) sums[i] = d[i];
   if constexpr (std::is_same_v<T, bf16>) {
@@ -30,6 +70,10 @@ WEFT_DEVICE void mfma(float* d, const Array<std::uint32_t, Count>& a, const Arra
   } else if constexpr (std::is_same_v<T, f16>) {
     if constexpr (Size == 16) sums = __builtin_amdgcn_mfma_f32_16x16x16f16(x, y, sums, 0, 0, 0);
     if constexpr (Size == 32) sums = __builtin_amdgcn_mfma_f32_32x32x8f16(x, y, sums, 0, 0, 0);
+  } else if constexpr (is_int8<T>) {
+    sums = mfma_of_int8<Size>(x, y, sums);
+  } else if constexpr (is_fnuz<T>) {
+    sums = mfma_of_fnuz<T, U, Size>(x, y, sums);
   } else {
     if constexpr (Size == 16) sums = __builtin_amdgcn_mfma_f32_16x16x4f32(x, y, sums, 0, 0, 0);
     if constexpr (Size == 32) sums = __builtin_amdgcn_mfma_f32_32x32x2f32(x, y, sums, 0, 0, 0);
