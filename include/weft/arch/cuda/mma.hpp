@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <type_traits>
 
-#include <weft/arch/cuda/mma_types.hpp>
 #include <weft/arch/matrix_rules.hpp>
 #include <weft/arch/types.hpp>
 #include <weft/core/elements.hpp>
@@ -17,21 +16,31 @@ template <class T, class U = T>
 WEFT_DEVICE void mma_sync(SumOf<T>* d, const Words<16>& a, const Words<8>& b) {
   check_mma<T, U>();
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 890
-  constexpr bool absent = is_fp8<T>;
+  [[maybe_unused]] constexpr bool has_fp8 = false;
 #else
-  constexpr bool absent = false;
+  [[maybe_unused]] constexpr bool has_fp8 = true;
 #endif
-  using Types = MmaTypes<T, U>;
-#define WEFT_MMA(sum)                                                                                      \
-  asm volatile("mma.sync.aligned.m16n8%10 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
-               : sum(d[0]), sum(d[1]), sum(d[2]), sum(d[3])                                                \
-               : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), WEFT_SPLICED(Types::mma))
-  if constexpr (absent) {
-    __trap();
+#define WEFT_MMA(constraint, k, sum, operands)                                          \
+  asm volatile("mma.sync.aligned.m16n8" k ".row.col." sum "." operands "." sum          \
+               " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"       \
+               : constraint(d[0]), constraint(d[1]), constraint(d[2]), constraint(d[3]) \
+               : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]))
+  if constexpr (std::is_same_v<T, bf16>) {
+    WEFT_MMA("+f", "k16", "f32", "bf16.bf16");
+  } else if constexpr (std::is_same_v<T, f16>) {
+    WEFT_MMA("+f", "k16", "f32", "f16.f16");
+  } else if constexpr (std::is_same_v<T, float>) {
+    WEFT_MMA("+f", "k8", "f32", "tf32.tf32");
   } else if constexpr (is_int8<T>) {
-    WEFT_MMA("+r");
+    WEFT_MMA("+r", "k32", "s32", "s8.s8");
+  } else if constexpr (!has_fp8) {
+    __trap();
+  } else if constexpr (std::is_same_v<T, e4m3>) {
+    if constexpr (std::is_same_v<U, e4m3>) WEFT_MMA("+f", "k32", "f32", "e4m3.e4m3");
+    if constexpr (std::is_same_v<U, e5m2>) WEFT_MMA("+f", "k32", "f32", "e4m3.e5m2");
   } else {
-    WEFT_MMA("+f");
+    if constexpr (std::is_same_v<U, e4m3>) WEFT_MMA("+f", "k32", "f32", "e5m2.e4m3");
+    if constexpr (std::is_same_v<U, e5m2>) WEFT_MMA("+f", "k32", "f32", "e5m2.e5m2");
   }
 #undef WEFT_MMA
 }
