@@ -1,13 +1,17 @@
 // The element types, and integer arithmetic.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <type_traits>
+#include <vector>
 
 #include <weft/core/elements.hpp>
 #include <weft/core/integers.hpp>
 
+#include "test/support/boundaries.hpp"
 #include "test/support/random.hpp"
 
 namespace weft {
@@ -69,6 +73,70 @@ TYPED_TEST(Element, NanStaysNan) {
   }
   for (const std::uint32_t bits : {0x7F800001U, 0x7FC00000U, 0x7FFFFFFFU, 0xFF800001U, 0xFFFFFFFFU}) {
     EXPECT_TRUE(std::isnan(TypeParam::widen(TypeParam::narrow(detail::bit_cast<float>(bits))))) << bits;
+  }
+}
+
+// An 8-bit format, as a table of its finite magnitudes in the order of their codes.
+template <class T, int FractionBits, int Bias, int Largest>
+struct Table {
+  using Type = T;
+  static constexpr bool fnuz = detail::is_fnuz<T>;
+
+  std::vector<double> magnitudes;
+
+  Table() {
+    for (int code = 0; magnitudes.empty() || magnitudes.back() < Largest; ++code) {
+      const int exponent = code >> FractionBits;
+      const double fraction = std::ldexp(code % (1 << FractionBits), -FractionBits);
+      magnitudes.push_back(exponent == 0 ? std::ldexp(fraction, 1 - Bias) : std::ldexp(1 + fraction, exponent - Bias));
+    }
+  }
+
+  [[nodiscard]] double value(unsigned code) const {
+    const double sign = code < 0x80 ? 1 : -1;
+    if (std::is_same_v<T, e5m2> && code % 0x80 == 0x7C) return sign * infinity;
+    if (code % 0x80 >= magnitudes.size() || (fnuz && code == 0x80)) return std::nan("");
+    return sign * magnitudes[code % 0x80];
+  }
+
+  [[nodiscard]] unsigned nearest(float value) const {
+    const double magnitude = std::min<double>(std::abs(value), Largest);
+    auto code = static_cast<unsigned>(std::ranges::lower_bound(magnitudes, magnitude) - magnitudes.begin());
+    if (code > 0) {
+      const double midpoint = (magnitudes[code - 1] + magnitudes[code]) / 2;
+      if (magnitude < midpoint || (magnitude == midpoint && code % 2 == 1)) --code;
+    }
+    return std::signbit(value) && !(fnuz && code == 0) ? 0x80 + code : code;
+  }
+};
+
+template <class F>
+class Float8 : public testing::Test {};
+
+using Tables = testing::Types<Table<e4m3, 3, 7, 448>, Table<e5m2, 2, 15, 57344>, Table<e4m3_fnuz, 3, 8, 240>,
+                              Table<e5m2_fnuz, 2, 16, 57344>>;
+TYPED_TEST_SUITE(Float8, Tables);
+
+TYPED_TEST(Float8, EveryCodeWidensExactly) {
+  const TypeParam table;
+  for (unsigned code = 0; code < 256; ++code) {
+    const float value = detail::bit_cast<typename TypeParam::Type>(static_cast<std::uint8_t>(code));
+    const double expected = table.value(code);
+    EXPECT_TRUE(std::isnan(expected) ? std::isnan(value) : value == expected && std::signbit(value) == (code >= 0x80))
+        << code;
+  }
+}
+
+TYPED_TEST(Float8, EveryBoundaryNarrowsToTheNearest) {
+  using T = typename TypeParam::Type;
+  static_assert(sizeof(T) == 1 && T(-1.5F) == -1.5F);
+  const TypeParam table;
+  for (const float value : test::float8_boundaries()) {
+    if (std::isnan(value) || (TypeParam::fnuz && std::isinf(value))) {
+      ASSERT_TRUE(std::isnan(table.value(T(value).bits))) << value;
+    } else {
+      ASSERT_EQ(T(value).bits, table.nearest(value)) << "bits " << detail::bit_cast<std::uint32_t>(value);
+    }
   }
 }
 

@@ -69,7 +69,13 @@ inline constexpr int exponent_digit = std::is_same_v<T, e4m3> ? 4 : 5;
                            "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "n"(TransposedB))                       \
   }
 
+// The host's pass emits none of these, so it is spared the time to parse them.
+#ifdef __CUDA_ARCH__
 WEFT_FOR_EACH_WGMMA_WIDTH(WEFT_DEFINE_WGMMA)
+#else
+template <class T, class U, int... Transposed, class... Operands>
+WEFT_DEVICE void issue_wgmma(const Operands&... /*operands*/) {}
+#endif
 
 #undef WEFT_DEFINE_WGMMA
 #undef WEFT_WGMMA_OF_ANY_TYPE
