@@ -106,7 +106,7 @@ struct Table {
       const double midpoint = (magnitudes[code - 1] + magnitudes[code]) / 2;
       if (magnitude < midpoint || (magnitude == midpoint && code % 2 == 1)) --code;
     }
-    return std::signbit(value) && !(fnuz && code == 0) ? 0x80 + code : code;
+    return std::signbit(value) && (!fnuz || code > 0) ? 0x80 + code : code;
   }
 };
 

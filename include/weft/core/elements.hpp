@@ -1,4 +1,4 @@
-// The element types: those of 16 bits are here, and those of 8 in float8.hpp. Conversions round to nearest, ties to even.
+// The element types. Those of 8 bits are in float8.hpp. Conversions round to nearest, ties to even.
 #pragma once
 
 #include <cstdint>
