@@ -244,7 +244,7 @@ struct ThroughDescriptors : TestKernel<Target::gfx90a, 4 * warp_size> {
       Atom::multiply(sums, load(Window(firsts, down, step, lane_index())).words,
                      load(Window(seconds, across, step, lane_index())).words);
     }
-    store(Window(tiles, down, across, lane_index()), from_floats<float>(sums));
+    store(Window(tiles, down, across, lane_index()), fragment_of<float>(sums));
   }
 };
 

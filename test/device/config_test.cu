@@ -50,7 +50,7 @@ void expect_right(const Problem& problem, const Function& epilogue = {}) {
   if constexpr (config.realign) trial.give_workspace(workspace_size<config, Parts>(a, b, c, {}, epilogue));
   const Status status = trial.run([&] { return gemm<config, Parts>(a, b, c, trial.options(), epilogue); });
   EXPECT_TRUE(trial.right(status, {.folds = std::is_same_v<Function, Fold>})) << weft::to_string(config);
-  EXPECT_EQ(trial.wrote_workspace(), config.realign);
+  EXPECT_EQ(trial.wrote_workspace(), bool{config.realign});
 }
 
 using Configs = DeviceTest;
@@ -74,7 +74,7 @@ void expect_fused(Problem problem) {
                         trial.options(), Fold{});
   });
   EXPECT_TRUE(trial.right(status, {.added_to_a = -4, .added_to_b = -6, .folds = true}));
-  EXPECT_EQ(trial.wrote_workspace(), config.stream_k);
+  EXPECT_EQ(trial.wrote_workspace(), bool{config.stream_k});
 }
 
 TEST_F(Configs, ElementwiseOperationsSkipTheKTailOfASharedBAndAnEpilogueRunsOnceUnderStreamK) {

@@ -129,7 +129,7 @@ struct Handshake : TestKernel<Target::sm90, 64, 2048> {
       if (fault != no_empty_wait) barrier_wait(empty, (k + 1) % 2);
       barrier_arrive_expecting(full, fault == too_many_bytes ? 1040 : 1024);
       tma_load(shared_at<char>(fault == odd_stage ? 64 : 0), fault == copied_map ? copy : map,
-               fault == odd_coordinate ? 4 : 0, 8 * k, full, Reuse::expected);
+               {fault == odd_coordinate ? 4 : 0, 8 * k}, full, Reuse::expected);
     }
   }
 
@@ -194,7 +194,7 @@ struct StoreTwice : TestKernel<Target::sm90, 64, 1024> {
       sync_block();
       if (thread_index() == 0 ? reader_fences : fault == late_fence) fence_async_proxy();
       if (thread_index() == 0) {
-        tma_store(map, 0, fault == before_matrix ? -1 : 8 * box, shared_at<char>(), Reuse::expected);
+        tma_store(map, {0, fault == before_matrix ? -1 : 8 * box}, shared_at<char>(), Reuse::expected);
         if (fault != (box == 0 ? no_wait : no_last_wait)) wait_tma_stores<0>();
       }
       sync_block();
@@ -244,7 +244,7 @@ struct Visit : TestKernel<Target::sm90, 32, 2048> {
     cluster_wait();
     if (block_index() != 0 || lane_index() != 0) return;
     if (fault == unawaited_arrival) barrier_arrive_in(barrier, 1);
-    if (fault == unawaited_multicast) tma_multicast(shared_at<char>(), map, 0, 0, barrier, Reuse::expected, 0b10);
+    if (fault == unawaited_multicast) tma_multicast(shared_at<char>(), map, {0, 0}, barrier, Reuse::expected, 0b10);
   }
 };
 

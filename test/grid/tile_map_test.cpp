@@ -145,8 +145,8 @@ void expect_whole_tiles(const std::map<Tile, std::vector<Work>>& tiles, const Sc
 
 template <class Map>
 int slots_of(const Schedule& schedule) {
-  if constexpr (requires { Map::slots(schedule); }) {
-    return Map::slots(schedule);
+  if constexpr (StreamsK<Map>) {
+    return StreamKWalk<>::slots(schedule);
   } else {
     return 0;
   }

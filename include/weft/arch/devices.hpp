@@ -32,4 +32,10 @@ inline Status check_target(Target target, const DeviceInfo& device) {
                  capability);
 }
 
+inline Status check_fp8(const DeviceInfo& device) {
+  if (device.capability == (for_amd ? 0x942 : 90)) return {};
+  return unsupported("this GPU is ", architecture_name(device), ", but ",
+                     for_amd ? "e4m3_fnuz and e5m2_fnuz need gfx942" : "e4m3 and e5m2 need sm_90");
+}
+
 }  // namespace weft::detail

@@ -59,13 +59,15 @@ struct MfmaLayouts {
   }
 };
 
-template <class T, int Size>
+// T is the first operand's type and U the second's.
+template <class T, int Size, class U = T>
 struct Mfma : MfmaLayouts<Size, bytes_of<T>> {
+  using Value = T;
   static constexpr bool asynchronous = false;
-  static constexpr int instructions = is_half<T> ? 2 : 4;  // for each Size x Size tile
+  static constexpr int instructions = bytes_of<T> < 4 ? 2 : 4;  // for each Size x Size tile
 
   template <int Sums, int SecondWords>
-  WEFT_DEVICE static void multiply(Array<float, Sums>& d, const Words<16>& first,
+  WEFT_DEVICE static void multiply(Array<SumOf<T>, Sums>& d, const Words<16>& first,
                                    const Array<std::uint32_t, SecondWords>& second) {
     constexpr int tiles = SecondWords / 4;
     static_assert(Sums == tiles * Size * Size / 64);
@@ -73,7 +75,7 @@ struct Mfma : MfmaLayouts<Size, bytes_of<T>> {
     for (int i = 0; i < instructions; ++i) {
       WEFT_UNROLL
       for (int tile = 0; tile < tiles; ++tile) {
-        mfma<T, Size>(&d[tile * (Sums / tiles)], part(second, tile * instructions + i), part(first, i));
+        mfma<U, Size, T>(&d[tile * (Sums / tiles)], part(second, tile * instructions + i), part(first, i));
       }
     }
   }
@@ -81,7 +83,7 @@ struct Mfma : MfmaLayouts<Size, bytes_of<T>> {
  private:
   template <int Count>
   WEFT_DEVICE static Words<16 / instructions> part(const Array<std::uint32_t, Count>& words, int i) {
-    if constexpr (is_half<T>) {
+    if constexpr (instructions == 2) {
       return {words[2 * i], words[2 * i + 1]};
     } else {
       return {words[i]};

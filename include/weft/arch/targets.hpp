@@ -18,6 +18,9 @@ inline constexpr Target oldest_target = Target::sm80;
 
 inline constexpr bool for_amd = is_amd(oldest_target);
 
+// The one target that multiplies the vendor's fp8.
+inline constexpr Target fp8_target = for_amd ? Target::gfx942 : Target::sm90;
+
 // The most dynamic shared memory that a block can have on the best GPU of a target.
 WEFT_HOST_DEVICE constexpr int shared_capacity(Target target) {
   return (is_amd(target) ? 64 : target == Target::sm90 ? 227 : 163) * 1024;

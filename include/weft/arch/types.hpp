@@ -43,7 +43,7 @@ struct alignas(64) TensorMap {
   std::uint64_t opaque[16];
 };
 
-// A matrix, and the box that one TMA copy moves. `inner` is the contiguous dimension.
+// Matrices, and the box of one of them that a TMA copy moves. `inner` is the contiguous dimension.
 struct TensorMapSpec {
   const void* data;
   int element_bytes;
@@ -52,6 +52,15 @@ struct TensorMapSpec {
   std::int64_t stride_bytes;
   int box_inner;  // 16, 32, 64 or 128 bytes' worth, which is also the width of the swizzle (none for 16)
   int box_outer;
+  std::int64_t planes = 1;
+  std::int64_t plane_stride_bytes = 0;
+};
+
+// Where a box starts, in elements.
+struct BoxCorner {
+  int inner;
+  int outer;
+  int plane = 0;
 };
 
 inline constexpr int tma_alignment = 16;

@@ -11,7 +11,7 @@ class BlockGemm {
 
  public:
   // When accumulate returns, this many of the newest K blocks may still be in use.
-  static constexpr int lag = Atom::asynchronous ? 1 : 0;
+  static constexpr int lag = Atom::asynchronous && !Tiled::promoted ? 1 : 0;
 
   // For each K block.
   WEFT_HOST_DEVICE static constexpr int mfmas() {
@@ -19,7 +19,8 @@ class BlockGemm {
   }
 
   WEFT_DEVICE void begin() {
-    if constexpr (Atom::asynchronous) {
+    if constexpr (Tiled::promoted) run_sums_ = {};  // Otherwise they would hold their registers through the epilogue.
+    if constexpr (lag > 0) {
       k_blocks_ = 0;
     } else {
       sums_ = {};
@@ -37,7 +38,7 @@ class BlockGemm {
   }
 
   WEFT_DEVICE const typename Tiled::Accumulators& finish() {
-    if constexpr (Atom::asynchronous) {
+    if constexpr (lag > 0) {
       wgmma_wait<0>();
       pin_sums();
       if (k_blocks_ == 0) {
@@ -50,6 +51,7 @@ class BlockGemm {
 
  private:
   template <class First, class Second>
+    requires(!Tiled::promoted)
   WEFT_DEVICE void multiply(const First& first, const Second& second) {
     if constexpr (Atom::asynchronous) wgmma_fence();
     WEFT_UNROLL
@@ -72,15 +74,42 @@ class BlockGemm {
     }
   }
 
-  WEFT_DEVICE void pin_sums() {
+  // While one warpgroup adds, another has the tensor cores.
+  template <class First, class Second>
+    requires(Tiled::promoted)
+  WEFT_DEVICE void multiply(const First& first, const Second& second) {
+    constexpr int run = gcd(Tiled::k_steps, 128 / Atom::k);
     WEFT_UNROLL
     for (int i = 0; i < Tiled::repeats; ++i) {
       WEFT_UNROLL
-      for (int j = 0; j < Tiled::sums; ++j) pin_register(sums_[i][j]);
+      for (int start = 0; start < Tiled::k_steps; start += run) {
+        wgmma_fence();
+        WEFT_UNROLL
+        for (int step = start; step < start + run; ++step) {
+          Atom::multiply(run_sums_, first(i, step), second(0, step), step > start);
+        }
+        wgmma_commit();
+        wgmma_wait<0>();
+        pin(run_sums_);
+        WEFT_UNROLL
+        for (int j = 0; j < Tiled::sums; ++j) sums_[i][j] += run_sums_[j];
+        pin(sums_[i]);
+      }
     }
   }
 
+  WEFT_DEVICE static void pin(Array<typename Tiled::Sum, Tiled::sums>& sums) {
+    WEFT_UNROLL
+    for (int j = 0; j < Tiled::sums; ++j) pin_register(sums[j]);
+  }
+
+  WEFT_DEVICE void pin_sums() {
+    WEFT_UNROLL
+    for (int i = 0; i < Tiled::repeats; ++i) pin(sums_[i]);
+  }
+
   typename Tiled::Accumulators sums_{};
+  Array<float, Tiled::promoted ? Tiled::sums : 0> run_sums_{};
   int k_blocks_ = 0;
 };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <type_traits>
+#include <utility>
 
 #include <weft/block/stage_copy.hpp>
 #include <weft/block/tiled_atom.hpp>
@@ -41,10 +41,12 @@ class DirectFeed {
   WEFT_DEVICE void fill(int, Barrier*) const {}
   WEFT_DEVICE void land(int, int) const {}
 
-  WEFT_DEVICE void seek(std::int64_t tile, int k_block) {
-    newest_ = Source(operand_.template fragments<Alignment, Share>(start_at<buffered>(tile * Share::rows, 0)),
+  WEFT_DEVICE void seek(const Work& work) {
+    const std::int64_t tile = Share::tile_of(work);
+    const auto& member = member_of(operand_, work.member);
+    newest_ = Source(member.template fragments<Alignment, Share>(start_at<buffered>(tile * Share::rows, 0)),
                      (buffered ? 0 : tile) * (Share::repeats * Share::warps) + Share::first_tile(place_),
-                     std::int64_t{k_block} * block_steps + place_.k * Tiled::k_steps, lane_index());
+                     std::int64_t{work.first_k_block} * block_steps + place_.k * Tiled::k_steps, lane_index());
     oldest_ = newest_;
   }
 
@@ -63,7 +65,7 @@ class DirectFeed {
 
   // The element-wise operation runs here and not in load, where it would wait for the data.
   WEFT_DEVICE auto fragments(int, int slot) {
-    if constexpr (!std::is_same_v<typename Operand::Operation, Identity>) {
+    if constexpr (!is_unchanged<Operand>) {
       for_each_fragment([&](int repeat, int step) {
         auto& fragment = ring_[slot][repeat][step];
         apply(operand_.operation, fragment_at(oldest_, repeat, step), fragment);

@@ -2,18 +2,18 @@
 #pragma once
 
 #include <concepts>
-#include <cstdint>
 
 #include <weft/arch/types.hpp>
+#include <weft/block/work.hpp>
 
 namespace weft {
 
 // A feed walks along K. It holds K blocks in stages of shared memory, in the slots of a register ring, or first in one
 // and then in the other. It ignores the calls that do not concern it.
 template <class F>
-concept OperandFeed = requires(F feed, std::int64_t tile, int k_block, int stage, int slot, detail::Barrier* full) {
+concept OperandFeed = requires(F feed, const Work& work, int stage, int slot, detail::Barrier* full) {
   { F::stage_bytes } -> std::convertible_to<int>;
-  feed.seek(tile, k_block);
+  feed.seek(work);
   feed.fill(stage, full);       // starts the next K block on its way to a stage; TMA reports to `full`
   feed.load(slot, true);        // starts the next K block on its way to a slot, if it is wanted
   feed.land(stage, slot);       // follows each fill by threads, and stores what had to pass through registers

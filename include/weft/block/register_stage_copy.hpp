@@ -28,8 +28,8 @@ class RegisterStageCopy {
   WEFT_DEVICE RegisterStageCopy(const Arguments& arguments, Value* stages, Peers)
       : operand_(arguments), stages_(stages) {}
 
-  WEFT_DEVICE void seek(std::int64_t tile, int k_block) {
-    tile_ = tile, newest_ = k_block, oldest_ = k_block;
+  WEFT_DEVICE void seek(const Member& member, std::int64_t tile, int k_block) {
+    member_ = member, tile_ = tile, newest_ = k_block, oldest_ = k_block;
     source_ = source_at(0);
   }
 
@@ -43,8 +43,9 @@ class RegisterStageCopy {
   WEFT_DEVICE std::int64_t along(int k_block) const { return Tile::rows_are_lines ? k_block : tile_; }
 
   WEFT_DEVICE Source source_at(int k_block) const {
-    return operand_.template by_lines<Alignment>(
-        start_at<buffered>(down(k_block) * Tile::lines, along(k_block) * Tile::line_length));
+    return member_of(operand_, member_)
+        .template by_lines<Alignment>(
+            start_at<buffered>(down(k_block) * Tile::lines, along(k_block) * Tile::line_length));
   }
 
   // A buffer spans a tile's lines, whole. If K runs across the lines, each K block needs a new one.
@@ -60,6 +61,7 @@ class RegisterStageCopy {
   const Operand& operand_;
   Value* stages_;
   Source source_{};
+  Member member_{};
   std::int64_t tile_ = 0;
   int newest_ = 0;  // K blocks
   int oldest_ = 0;

@@ -7,16 +7,18 @@
 #include <weft/arch/matrix_descriptor.hpp>
 #include <weft/block/register_stage_copy.hpp>
 #include <weft/block/shared_tile.hpp>
-#include <weft/block/stage_copy.hpp>
 #include <weft/block/tiled_atom.hpp>
+#include <weft/block/tma_stage_copy.hpp>
 
 namespace weft::detail {
 
-// A transposed operand of wgmma must start at the start of a panel.
+// A transposed operand of wgmma must start at the start of a panel, and so must each half of a gated B.
 template <class Tiled, class Share, class Operand>
 using StageTile =
     SharedTile<typename Operand::Value, Share::rows, Tiled::tile_k, Operand::rows_are_lines,
-               Tiled::Atom::asynchronous && !Operand::rows_are_lines && !Share::is_first ? Tiled::width : 0>;
+               Operand::rows_are_lines
+                   ? 0
+                   : gcd(Tiled::Atom::asynchronous && !Share::is_first ? Tiled::width : 0, gate_run<Operand>)>;
 
 template <class Tiled, class Share, class Operand, int Alignment, class Tile = StageTile<Tiled, Share, Operand>>
 using StageCopy = std::conditional_t<
@@ -43,6 +45,8 @@ class SharedFeed : public StageCopy<Tiled, Share, Operand, Alignment> {
   WEFT_DEVICE SharedFeed(const typename Copy::Arguments& arguments, Value* stages, Peers peers, WarpPlace place)
       : Copy(arguments, stages, peers), stages_(stages), place_(place) {}
 
+  WEFT_DEVICE void seek(const Work& work) { Copy::seek(work.member, Share::tile_of(work), work.first_k_block); }
+
   WEFT_DEVICE auto fragments(int stage, int) const {
     Value* data = stages_ + stage * Tile::size;
     if constexpr (Atom::asynchronous) {
@@ -53,11 +57,18 @@ class SharedFeed : public StageCopy<Tiled, Share, Operand, Alignment> {
   }
 
  private:
+  // ldmatrix transposes only 16-bit elements.
+  static constexpr bool by_matrices = Atom::made_of_matrices && (Tile::rows_are_lines || is_half<Value>);
+  static_assert(!Atom::asynchronous || by_matrices,
+                "wgmma takes 8-bit and float operands only if they are contiguous along K");
+
   WEFT_DEVICE auto registers(Value* data) const {
     const auto tile = Tile::by_rows(data);
     return [tensor = tile.with(Share::fragments(tile.descriptor)), place = place_](int repeat, int step) {
       const int down = Share::first_tile(place) + repeat * Share::warps;
-      return shared_fragment<Tile, Atom>(tensor, down, place.k * Tiled::k_steps + step).read().words;
+      return shared_fragment<Tile, by_matrices>(tensor, down, place.k * Tiled::k_steps + step, lane_index())
+          .read()
+          .words;
     };
   }
 

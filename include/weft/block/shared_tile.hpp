@@ -39,50 +39,52 @@ struct SharedTile {
 
 // A warp's fragment in a SharedTile, given as a tensor of (tile down, tile across, lane, value). It moves by ldmatrix
 // and stmatrix where the layout is made of their matrices, and by threadwise copy otherwise.
-template <class Tile, bool MadeOfMatrices, class TensorType>
+template <class Tile, bool ByMatrices, class TensorType>
 class SharedFragment {
   using W = Window<TensorType>;
-  static constexpr bool by_matrices = MadeOfMatrices && bytes_of<typename Tile::Value> == 2;
+  static constexpr int in_word = 4 / bytes_of<typename Tile::Value>;
   static constexpr bool transposed = !Tile::rows_are_lines;
 
  public:
-  WEFT_DEVICE SharedFragment(const TensorType& tensor, int down, int across)
-      : tensor_(tensor), down_(down), across_(across) {}
+  WEFT_DEVICE SharedFragment(const TensorType& tensor, int down, int across, int lane)
+      : tensor_(tensor), down_(down), across_(across), lane_(lane) {}
 
   WEFT_DEVICE FragmentOf<W> read() const {
-    if constexpr (by_matrices) {
+    if constexpr (ByMatrices) {
       FragmentOf<W> fragment{};
       WEFT_UNROLL
-      for (int i = 0; i < whole; i += 8) fragment.template set_vector<8>(i, load_matrices<4, transposed>(line<4>(i)));
-      if constexpr (whole < W::size)
-        fragment.template set_vector<4>(whole, load_matrices<2, transposed>(line<2>(whole)));
+      for (int i = 0; i < whole; i += 4 * in_word) {
+        fragment.template set_vector<4 * in_word>(i, load_matrices<4, transposed>(line<4>(i)));
+      }
+      if constexpr (whole < W::size) {
+        fragment.template set_vector<2 * in_word>(whole, load_matrices<2, transposed>(line<2>(whole)));
+      }
       return fragment;
     } else {
-      // Floats are C, which is read outside the main loop.
-      return load(W(tensor_, down_, across_, is_half<typename Tile::Value> ? lane_index() : fresh_lane_index()));
+      return load(W(tensor_, down_, across_, lane_));
     }
   }
 
   template <Target target>
   WEFT_DEVICE void write(const FragmentOf<W>& fragment) const {
-    if constexpr (by_matrices && target == Target::sm90) {
+    if constexpr (ByMatrices && target == Target::sm90) {
       WEFT_UNROLL
       for (int i = 0; i < whole; i += 8) store_matrices<4, transposed>(line<4>(i), fragment.template vector<8>(i));
       if constexpr (whole < W::size) store_matrices<2, transposed>(line<2>(whole), fragment.template vector<4>(whole));
     } else {
-      store(W(tensor_, down_, across_, fresh_lane_index()), fragment);
+      store(W(tensor_, down_, across_, lane_), fragment);
     }
   }
 
  private:
-  static constexpr int whole = W::size / 8 * 8;  // values that move four matrices at a time
+  static constexpr int whole = W::size - W::size % (4 * in_word);  // values that move four matrices at a time
 
-  // The line that this lane must point to. A matrix is one pair of values from each lane. Its line r starts with the
+  // The line that this lane must point to. A matrix is one word from each lane. Its line r starts with the
   // first value of lane 4 r or, transposed, with value r % 2 of lane r / 2.
   template <int Matrices>
   WEFT_DEVICE auto* line(int first_value) const {
     const int r = lane_index() % 8;
-    const int value = first_value + lane_index() / 8 % Matrices * 2;
+    const int value = first_value + lane_index() / 8 % Matrices * in_word;
     return tensor_.data +
            tensor_.descriptor.offset({down_, across_, transposed ? r / 2 : 4 * r, value + (transposed ? r % 2 : 0)});
   }
@@ -90,12 +92,13 @@ class SharedFragment {
   TensorType tensor_;
   int down_;
   int across_;
+  int lane_;
 };
 
-template <class Tile, class Atom, class TensorType>
-WEFT_DEVICE SharedFragment<Tile, Atom::made_of_matrices, TensorType> shared_fragment(const TensorType& tensor, int down,
-                                                                                     int across) {
-  return {tensor, down, across};
+template <class Tile, bool ByMatrices, class TensorType>
+WEFT_DEVICE SharedFragment<Tile, ByMatrices, TensorType> shared_fragment(const TensorType& tensor, int down, int across,
+                                                                         int lane) {
+  return {tensor, down, across, lane};
 }
 
 }  // namespace weft::detail

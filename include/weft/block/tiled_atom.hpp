@@ -4,15 +4,29 @@
 // this file and the block GEMM know.
 #pragma once
 
+#include <cstdint>
 #include <type_traits>
 
 #include <weft/arch/atoms.hpp>
+#include <weft/block/work.hpp>
 #include <weft/core/config.hpp>
 
 namespace weft::detail {
 
 constexpr bool has_direct_feed(const Config& config) {
   return config.a_staging == Staging::direct || config.b_staging == Staging::direct;
+}
+
+// The config whose tile is what a gated one stores.
+constexpr Config halved(Config config) {
+  config.tile.n /= 2;
+  return config;
+}
+
+// wgmma keeps only about 14 bits of a sum of fp8 products. So it is given short runs of K, whose sums are then added
+// in float.
+constexpr bool promotes(const Config& config, bool fp8) {
+  return fp8 && config.instruction == Instruction::wgmma && !config.fast_math;
 }
 
 // A warp's position. Warps count along the first operand, then the second, then K.
@@ -27,6 +41,7 @@ template <class Tiled, bool IsFirst>
 struct OperandShare {
   using Atom = typename Tiled::Atom;
   static constexpr bool is_first = IsFirst;
+  static constexpr bool is_a = IsFirst != Tiled::swapped;
   static constexpr int rows = IsFirst ? Tiled::first_rows : Tiled::second_rows;
   static constexpr int tile_rows = IsFirst ? Atom::rows : Tiled::width;
   static constexpr int warps = IsFirst ? Tiled::first_warps : Tiled::second_warps;
@@ -42,6 +57,7 @@ struct OperandShare {
     }
   }
 
+  WEFT_HOST_DEVICE static constexpr std::int64_t tile_of(const Work& work) { return is_a ? work.m : work.n; }
   WEFT_HOST_DEVICE static constexpr int first_tile(WarpPlace place) { return IsFirst ? place.first : place.second; }
 };
 
@@ -49,11 +65,13 @@ struct OperandShare {
 template <Config config, class AtomType, bool SplitsK>
 struct TiledAtom {
   using Atom = AtomType;
+  using Sum = SumOf<typename Atom::Value>;
   static constexpr Target target = config.target;
   static constexpr MainLoop main_loop = config.main_loop;
   static constexpr Staging c_staging = config.c_staging;
   static constexpr bool splits_k = SplitsK;
   static constexpr bool has_ring = has_direct_feed(config);
+  static constexpr bool promoted = promotes(config, is_fp8<typename Atom::Value>);
   static constexpr int ring = config.ring;
   static constexpr bool swapped = config.first_operand == FirstOperand::b;
 
@@ -78,13 +96,14 @@ struct TiledAtom {
   static_assert(width > 0 && second_rows % (second_warps * Atom::least_width) == 0,
                 "each warp needs a multiple of 8 rows of the second operand, or of an MFMA's 16 or 32");
   static_assert(k_steps > 0 && tile_k % (k_warps * Atom::k) == 0,
-                "each warp needs a multiple of 16 of the tile's K, or 32 under mfma_16x16");
+                "each warp needs a multiple of 32 bytes of the tile's K, or 64 under mfma_16x16, or 16 under fma");
   static_assert(!Atom::asynchronous || (first_warps % warps_per_warpgroup == 0 && width <= 256),
                 "wgmma needs a multiple of 4 warps along its first operand, and takes at most 256 rows of its second");
 
   using A = OperandShare<TiledAtom, !swapped>;
   using B = OperandShare<TiledAtom, swapped>;
-  using Accumulators = Array<Array<float, sums>, repeats>;
+  using Halved = TiledAtom<halved(config), Atom, SplitsK>;
+  using Accumulators = Array<Array<Sum, sums>, repeats>;
 
   WEFT_HOST_DEVICE static constexpr WarpPlace place(int warp) {
     const auto first = divide(warp, Constant<first_warps>{});

@@ -5,6 +5,15 @@
 
 namespace weft {
 
+// One of the products of a batched or grouped call.
+struct Member {
+  std::int64_t index = 0;
+  int first_row = 0;  // of a group, in A and C
+  int rows = 0;
+
+  friend bool operator==(const Member&, const Member&) = default;
+};
+
 // One tile of C, and the K blocks of it that this block multiplies. The tile may lie beyond C: a cluster's blocks
 // keep in step, so one with nothing to write still does its part of the loading.
 struct Work {
@@ -22,6 +31,8 @@ struct Work {
 
   // A promise that the next turn has at least so many K blocks. The epilogue spreads its stores over them.
   int next_k_blocks = 0;
+
+  Member member{};  // whose tile this is
 
   friend bool operator==(const Work&, const Work&) = default;
 };

@@ -18,7 +18,8 @@ enum class Target : std::uint8_t {
 // The way between global memory and the matrix unit's registers.
 enum class Staging : std::uint8_t { automatic, shared, direct };
 
-enum class Instruction : std::uint8_t { automatic, mma_sync, wgmma, mfma_16x16, mfma_32x32 };
+// fma is for exact float on NVIDIA, whose tensor cores take only tf32.
+enum class Instruction : std::uint8_t { automatic, mma_sync, wgmma, mfma_16x16, mfma_32x32, fma };
 
 enum class MainLoop : std::uint8_t { automatic, multistage, warp_specialised };
 
@@ -55,6 +56,9 @@ struct Config {
   int band = 0;               // rows of tiles that are walked together, so that the L2 holds what they share
   bool stream_k = false;      // divide the last tiles' K blocks evenly over the GPU, through the workspace
   bool realign = false;       // copy an A or B that is not aligned enough to the workspace first
+
+  // Multiplies float as tf32, and leaves the sums of fp8 to wgmma, which keeps only about 14 bits of them.
+  bool fast_math = false;
 
   friend bool operator==(const Config&, const Config&) = default;
 };

@@ -65,6 +65,19 @@ WEFT_HOST_DEVICE constexpr T max(T a, T b) {
 // a && b without the branch.
 WEFT_HOST_DEVICE constexpr bool both(bool a, bool b) { return (static_cast<int>(a) & static_cast<int>(b)) != 0; }
 
+// Integers wrap, as the matrix units' sums do.
+template <class T>
+WEFT_HOST_DEVICE constexpr T plus(T a, T b) {
+  using Wrapping = std::conditional_t<std::is_integral_v<T>, unsigned, T>;
+  return static_cast<T>(static_cast<Wrapping>(a) + static_cast<Wrapping>(b));
+}
+
+template <class T>
+WEFT_HOST_DEVICE constexpr T times(T a, T b) {
+  using Wrapping = std::conditional_t<std::is_integral_v<T>, unsigned, T>;
+  return static_cast<T>(static_cast<Wrapping>(a) * static_cast<Wrapping>(b));
+}
+
 WEFT_HOST_DEVICE constexpr int gcd(int a, int b) {
   while (b != 0) {
     const int remainder = a % b;

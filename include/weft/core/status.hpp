@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <string>
 #include <utility>
 
@@ -88,6 +89,13 @@ Status invalid_argument(const Parts&... parts) {
 template <class... Parts>
 Status unsupported(const Parts&... parts) {
   return {StatusCode::unsupported, text(parts...)};
+}
+
+inline Status first_failure(std::initializer_list<Status> statuses) {
+  for (const Status& status : statuses) {
+    if (!status.ok()) return status;
+  }
+  return {};
 }
 
 }  // namespace detail

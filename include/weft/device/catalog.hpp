@@ -59,13 +59,14 @@ Status for_each_dispatch(const Catalog& catalog, const Problem& problem, const O
   Status refusal = unsupported("no instance has the b_staging that the options ask for");
   for (const Instance& instance : catalog.instances) {
     if (options.b_staging != Staging::automatic && options.b_staging != instance.config.b_staging) continue;
+    if (instance.config.fast_math && !options.fast_math) continue;
     const Result<Dispatch> admitted = admit(instance, true, problem, options, device);
     if (admitted.status().code() == StatusCode::runtime_error) return admitted.status();
     if (admitted.ok() || !refusal.ok()) refusal = admitted.status();
     if (!admitted.ok()) continue;
     for_each_schedule(instance, [&](const Config& config) {
       if (options.batch_invariant && splits_k(config)) return;
-      const Dispatch dispatch = scheduled(admitted.value(), config);
+      const Dispatch dispatch = scheduled(admitted.value(), config, problem);
       if (dispatch.schedule.resident_clusters > 0) visit(dispatch);
     });
   }
@@ -101,10 +102,12 @@ class SelectionCache {
     const Key key{
         &catalog,
         device.info(),
-        {problem.m, problem.n, problem.k, problem.a.stride, problem.b.stride, problem.c.stride},
+        {problem.m, problem.n, problem.k, problem.a.stride, problem.b.stride, problem.c.stride, problem.members,
+         problem.a.plane_stride, problem.b.plane_stride},
         {problem.a.address() % 16, problem.b.address() % 16, problem.c.address() % 16, options.workspace.size()},
         options.b_staging,
-        options.batch_invariant};
+        options.batch_invariant,
+        options.fast_math};
     Entry& entry = entries[key.hash() % capacity];
     if (entry.key == key) return entry.selection;
     Result<Selection> selection = detail::select(catalog, problem, options, device);
@@ -119,10 +122,11 @@ class SelectionCache {
   struct Key {
     const Catalog* catalog;
     DeviceInfo device;
-    Array<std::int64_t, 6> sizes;
+    Array<std::int64_t, 9> sizes;
     Array<std::size_t, 4> memory;
     Staging b_staging;
     bool batch_invariant;
+    bool fast_math;
 
     friend bool operator==(const Key&, const Key&) = default;
 
@@ -133,6 +137,7 @@ class SelectionCache {
       for (const std::size_t bytes : memory.items) mix(bytes);
       mix(b_staging);
       mix(batch_invariant);
+      mix(fast_math);
       return value;
     }
   };

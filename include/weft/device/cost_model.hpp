@@ -12,14 +12,17 @@ namespace weft::detail {
 // Times are in microseconds, and rates are per microsecond.
 namespace fitted {
 
-// Multiply-adds on one multiprocessor, and what slows them.
+// Multiply-adds on one multiprocessor, and what slows them. K counts in 2 bytes, whatever the element.
 inline constexpr double wgmma_rate = 3.516e6;
 inline constexpr double mma_rate = 2e6;  // also MFMA's, which is about an MI300X's rating
 inline constexpr double unpacked_direct_mma_rate = 3.145e5;
+inline constexpr double fma_rate = 3e5;
 inline constexpr double wgmma_from_ring = 1.187;
 inline constexpr double narrow_wgmma = 4.169;  // as if it were so much wider
 inline constexpr double idle_power = 0.105;    // how much of an idle share comes back as clock
 inline constexpr double lockstep = 1.068;      // under multicast
+inline constexpr double promotion = 1.1;
+inline constexpr double fp8_mma = 2;  // Hopper converts its operands to f16
 inline constexpr double any_alignment = 2.032;
 inline constexpr double through_registers = 1.943;
 
@@ -107,9 +110,11 @@ class CostModel {
         problem_(problem),
         device_(device),
         busiest_(occupation_of(dispatch, device)),
-        m_(static_cast<double>(problem.m)),
+        m_(static_cast<double>(problem.m) * static_cast<double>(problem.grouped ? 1 : problem.members)),
         n_(static_cast<double>(problem.n)),
-        k_(static_cast<double>(problem.k)) {}
+        k_(static_cast<double>(problem.k) * problem.a.element_bytes / 2),
+        tile_k_(config_.tile.k * problem.a.element_bytes / 2.0),
+        distinct_bs_(static_cast<double>(min(problem.b.planes, problem.busy_members()))) {}
 
   // The blocks' own loops, the memory and the L2 overlap, but not perfectly.
   [[nodiscard]] double microseconds() const {
@@ -131,7 +136,7 @@ class CostModel {
     return static_cast<double>(ceil_div(dispatch_.schedule.tiles.n, config_.cluster.n));
   }
   [[nodiscard]] double b_reads() const {
-    return static_cast<double>(ceil_div(dispatch_.schedule.tiles.m, config_.cluster.m));
+    return static_cast<double>(ceil_div(dispatch_.schedule.tiles.m, config_.cluster.m)) / distinct_bs_;
   }
 
   [[nodiscard]] double wgmma_rate() const {
@@ -146,19 +151,23 @@ class CostModel {
     double rate = wgmma()                                                 ? wgmma_rate()
                   : direct() && !dispatch_.instance->b.packed && !for_amd ? fitted::unpacked_direct_mma_rate
                                                                           : fitted::mma_rate;
+    if (config_.instruction == Instruction::fma) rate = fitted::fma_rate;
+    if (promotes(config_, dispatch_.instance->fp8)) rate /= fitted::promotion;
+    if (dispatch_.instance->fp8 && config_.instruction == Instruction::mma_sync) rate /= fitted::fp8_mma;
     if (config_.alignment < 16) {
       rate /= fitted::any_alignment * (problem_.a.meets({8}) && problem_.b.meets({8}) ? 1 : fitted::through_registers);
     }
-    return busiest_.sharing * tile_area() * config_.tile.k / rate;
+    return busiest_.sharing * tile_area() * tile_k_ / rate;
   }
 
   [[nodiscard]] double load_k_block() const {
     // Blocks start while the previous kernel still runs, so they double up on the multiprocessors that it left idle.
     const bool crowded =
         busiest_.has_room && config_.cluster == Shape{1, 1, 1} && 2 * busiest_.blocks > busiest_.multiprocessors;
-    const double rows = min<double>(m_, config_.tile.m) / (wgmma() ? fitted::tma_rate : fitted::thread_rate) +
+    const double rows = min<double>(static_cast<double>(problem_.m), config_.tile.m) /
+                            (wgmma() ? fitted::tma_rate : fitted::thread_rate) +
                         config_.tile.n / (b_by_threads() ? fitted::thread_rate : fitted::tma_rate);
-    return (busiest_.sharing + (crowded ? fitted::crowding : 0)) * rows * config_.tile.k * 2;
+    return (busiest_.sharing + (crowded ? fitted::crowding : 0)) * rows * tile_k_ * 2;
   }
 
   // What it costs a warp to send its part of a tile in pieces.
@@ -177,12 +186,13 @@ class CostModel {
   // Multiprocessors wait for memory in pairs. With a few more blocks than pairs, most of the memory's rate goes unused.
   [[nodiscard]] double busiest_pair() const {
     const double blocks = __builtin_ceil(2 * busiest_.blocks / device_.multiprocessors);
-    const double bytes = 2 * busiest_.k_blocks * config_.tile.n * config_.tile.k;
+    const double bytes = 2 * busiest_.k_blocks * config_.tile.n * tile_k_;
     return blocks * bytes / (b_reads() * config_.cluster.m) / fitted::pair_rate;
   }
 
   [[nodiscard]] double memory() const {
-    const double bytes = 2 * (k_ * n_ * (1 + fitted::reread * __builtin_log2(b_reads())) + m_ * k_ + m_ * n_);
+    const double bytes =
+        2 * (distinct_bs_ * k_ * n_ * (1 + fitted::reread * __builtin_log2(b_reads())) + m_ * k_ + m_ * n_);
     // Neighbours that multicast keeps in step read B in a pattern that the memory likes better.
     const double pattern = !direct() ? 1 - fitted::neighbour_gain * (config_.cluster.n - 1)
                            : wgmma() ? fitted::wgmma_ring_traffic
@@ -197,7 +207,7 @@ class CostModel {
     const double distinct = min(static_cast<double>(dispatch_.schedule.tiles.m) / fitted::distinct_rows, 1.0);
     return 2 * k_ * m_ * a_reads() * distinct / fitted::a_l2_rate;
   }
-  [[nodiscard]] double b_from_l2() const { return 2 * k_ * n_ * b_reads() / fitted::b_l2_rate; }
+  [[nodiscard]] double b_from_l2() const { return 2 * distinct_bs_ * k_ * n_ * b_reads() / fitted::b_l2_rate; }
 
   [[nodiscard]] double start_and_end() const {
     return fitted::launch + (multicasts() ? fitted::multicast_launch : 0) + load_k_block() +
@@ -227,6 +237,8 @@ class CostModel {
   double m_;
   double n_;
   double k_;
+  double tile_k_;
+  double distinct_bs_;
 };
 
 }  // namespace weft::detail

@@ -21,6 +21,8 @@ inline std::string to_string(const Config& config) {
   add(config.instruction == Instruction::mma_sync, "mma");
   add(config.instruction == Instruction::mfma_16x16, "mfma16");
   add(config.instruction == Instruction::mfma_32x32, "mfma32");
+  add(config.instruction == Instruction::fma, "fma");
+  add(config.fast_math, "fast");
   add(config.main_loop == MainLoop::warp_specialised, "specialised");
   add(config.main_loop == MainLoop::multistage, "multistage");
   add(config.a_staging == Staging::direct, "a-direct");

@@ -38,6 +38,8 @@ inline Status check_operand(const char* name, const Lines& operand, Needs needs)
     return unsupported("this instance needs the ", what, " of ", name, " to be a multiple of ",
                        bytes / operand.element_bytes, " elements (", bytes, " bytes), but it is ", elements);
   };
+  if (operand.plane_stride * operand.element_bytes % alignment != 0)
+    return no_multiple("batch stride", operand.plane_stride, alignment);
   return operand.aligned_to(alignment) ? no_multiple("contiguous extent", operand.length, needs.vector_bytes)
                                        : no_multiple("leading dimension", operand.stride, alignment);
 }
@@ -55,23 +57,31 @@ inline Result<std::size_t> fit_operand(const char* name, const Lines& operand, c
 // The checks that do not depend on the schedule.
 inline Result<Dispatch> admit(const Instance& instance, bool realign, const Problem& problem, const Options& options,
                               DeviceKernels& device) {
+  if (Status status = instance.fp8 ? check_fp8(device.info()) : Status{}; !status.ok()) return status;
   if (options.b_staging != Staging::automatic && options.b_staging != instance.config.b_staging) {
     return unsupported("the options ask for another b_staging than this instance has");
   }
   if (options.batch_invariant && !instance.sums_in_order) {
-    return unsupported("this instance splits or permutes K, which batch_invariant rules out");
+    return unsupported(
+        "this instance splits or permutes K, or rounds in a way of its own, which batch_invariant rules out");
   }
   const Result<std::size_t> a = fit_operand("A", problem.a, instance.a, realign);
   if (!a.ok()) return a.status();
   const Result<std::size_t> b = fit_operand("B", problem.b, instance.b, realign);
   if (!b.ok()) return b.status();
+  if (problem.n / 2 % instance.b.half_multiple != 0) {
+    return unsupported("this instance needs each half of a gated B to have a multiple of ", instance.b.half_multiple,
+                       " columns, but it has ", problem.n / 2);
+  }
+  const Shape tile = instance.config.tile;
+  if (problem.k > max_k / 16 * tile.k) return unsupported("this instance takes a K of up to ", max_k / 16 * tile.k);
   const Result<LoadedKernel> kernel = device.load(instance.kernel);
   if (!kernel.ok()) return kernel.status();
 
-  const Shape tile = instance.config.tile;
-  const Schedule schedule{.tiles = {ceil_div(problem.m, tile.m), ceil_div(problem.n, tile.n)},
+  const Schedule schedule{.tiles = {0, ceil_div(problem.n, tile.n)},
                           .k_blocks = static_cast<int>(ceil_div(problem.k, tile.k)),
-                          .dies = device.info().dies};
+                          .dies = device.info().dies,
+                          .members = problem.members};
   return Dispatch{&instance, kernel.value(), instance.config, schedule, {a.value(), b.value()}};
 }
 
@@ -86,9 +96,9 @@ inline const char* schedule_fault(const Instance& instance, const Config& config
     return "a cluster along M or N must divide the tile that it shares into a power of two of parts, of 8 lines or "
            "more";
   }
-  if (k > 1 && !instance.splits_cluster) return "a cluster along K needs sm90";
+  if (k > 1 && !instance.splits_cluster) return "a cluster along K needs sm90, and a call that is not grouped";
   if (config.stream_k && !instance.splits_workspace) {
-    return "stream-K needs StreamKWalk, C through shared memory and one warp along K";
+    return "stream-K needs StreamKWalk, C through shared memory, one warp along K and a call that is not grouped";
   }
   if (config.stream_k && k > 1) return "stream-K needs a cluster of 1 along K";
   return config.band < 0 ? "a band has at least 1 row" : nullptr;
@@ -101,9 +111,20 @@ inline int square_band(Shape tile, int resident_blocks) {
   return band;
 }
 
+// Of all members together. Groups find their own on the device, so for them it is a guess for the selector: that the
+// rows are spread evenly, and that a group's last patch is half full.
+inline std::int64_t rows_of_tiles(const Problem& problem, int tile_rows, int cluster_rows) {
+  if (problem.members == 1) return ceil_div(problem.m, tile_rows);
+  const std::int64_t patch_rows = std::int64_t{tile_rows} * cluster_rows;
+  const std::int64_t members = problem.busy_members();
+  return cluster_rows * (problem.grouped ? max(members, problem.m / patch_rows + members / 2)
+                                         : members * ceil_div(problem.m, patch_rows));
+}
+
 // Gives an admitted dispatch the schedule of `config`, which has no fault.
-inline Dispatch scheduled(Dispatch dispatch, const Config& config) {
+inline Dispatch scheduled(Dispatch dispatch, const Config& config, const Problem& problem) {
   Schedule& schedule = dispatch.schedule;
+  schedule.tiles.m = rows_of_tiles(problem, dispatch.config.tile.m, config.cluster.m);
   schedule.cluster = config.cluster;
   schedule.resident_clusters = dispatch.kernel.resident_clusters[ClusterLayout::size_of(config.cluster)];
   schedule.band = config.band > 0
@@ -134,7 +155,7 @@ inline Result<Dispatch> dispatch_as(const Instance& instance, const Config& conf
   }
   const Result<Dispatch> admitted = admit(instance, config.realign, problem, options, device);
   if (!admitted.ok()) return admitted.status();
-  const Dispatch dispatch = scheduled(admitted.value(), config);
+  const Dispatch dispatch = scheduled(admitted.value(), config, problem);
   if (dispatch.schedule.resident_clusters == 0) {
     return unsupported("this GPU cannot hold a cluster of ", ClusterLayout::size_of(config.cluster), " such blocks");
   }
@@ -142,11 +163,12 @@ inline Result<Dispatch> dispatch_as(const Instance& instance, const Config& conf
 }
 
 // About what the memory system delivers while one kernel ends and the next starts.
-inline int early_k_blocks(const Dispatch& dispatch) {
+inline int early_k_blocks(const Dispatch& dispatch, const Problem& problem) {
   constexpr std::int64_t early_bytes = 8 << 20;
   const Schedule& schedule = dispatch.schedule;
   const auto columns = min<std::int64_t>(schedule.tiles.n * schedule.cluster.k, dispatch.kernel.resident_clusters[1]);
-  return static_cast<int>(early_bytes / (columns * dispatch.config.tile.n * dispatch.config.tile.k * 2));
+  return static_cast<int>(early_bytes /
+                          (columns * dispatch.config.tile.n * dispatch.config.tile.k * problem.b.element_bytes));
 }
 
 inline Status launch(const Dispatch& dispatch, const Problem& problem, const Options& options, const void* call,
@@ -157,14 +179,15 @@ inline Status launch(const Dispatch& dispatch, const Problem& problem, const Opt
                        options.workspace.size());
   }
   const Schedule& schedule = dispatch.schedule;
-  LaunchRequest request{.problem = problem,
-                        .schedule = schedule,
-                        .slots = {},
-                        .alpha = problem.k == 0 ? 0 : options.alpha,
-                        .beta = options.beta,
-                        .b_reuse = schedule.tiles.m <= schedule.cluster.m ? Reuse::none : Reuse::expected,
-                        .early_k_blocks = options.constant_b && workspace_bytes == 0 ? early_k_blocks(dispatch) : 0,
-                        .stream = options.stream};
+  LaunchRequest request{
+      .problem = problem,
+      .schedule = schedule,
+      .slots = {},
+      .alpha = problem.k == 0 ? 0 : options.alpha,
+      .beta = options.beta,
+      .b_reuse = schedule.tiles.m <= schedule.cluster.m * problem.b.planes ? Reuse::none : Reuse::expected,
+      .early_k_blocks = options.constant_b && workspace_bytes == 0 ? early_k_blocks(dispatch, problem) : 0,
+      .stream = options.stream};
   if (workspace_bytes > 0) {
     const Result<LoadedKernel> kernel = device.load(workspace_kernel);
     if (!kernel.ok()) return kernel.status();

@@ -7,17 +7,10 @@
 
 namespace weft::detail {
 
-struct Request {
-  AnyView a;
-  AnyView b;
-  AnyView c;
-  const Options& options;
-};
-
-// Checks the request, and calls action(problem, device) unless C is empty.
+// Calls action(problem, device), unless the request has been refused or C is empty.
 template <class Answer, class Action>
 Answer with_problem(const Request& request, const Answer& if_empty, const Action& action) {
-  const Result<Problem> problem = make_problem(request.a, request.b, request.c, request.options);
+  const Result<Problem>& problem = request.problem;
   if (!problem.ok()) return problem.status();
   if (problem.value().empty()) return if_empty;
   const Result<DeviceKernels*> device = DeviceKernels::current();
@@ -25,27 +18,27 @@ Answer with_problem(const Request& request, const Answer& if_empty, const Action
   return action(problem.value(), *device.value());
 }
 
-inline Status run_selected(const Catalog& catalog, const Request& request, const void* call) {
+inline Status run_selected(const Catalog& catalog, const Request& request) {
   return with_problem(request, Status{}, [&](const Problem& problem, DeviceKernels& device) {
     const Result<Selection> selection = SelectionCache::select(catalog, problem, request.options, device);
     if (!selection.ok()) return selection.status();
-    return launch(selection.value().dispatch, problem, request.options, call, catalog.workspace_kernel, device);
+    return launch(selection.value().dispatch, problem, request.options, request.call, catalog.workspace_kernel, device);
   });
 }
 
 inline Status run_instance(const Instance& instance, const Config& schedule, const Kernel& workspace_kernel,
-                           const Request& request, const void* call) {
+                           const Request& request) {
   return with_problem(request, Status{}, [&](const Problem& problem, DeviceKernels& device) {
     const Result<Dispatch> dispatch = dispatch_as(instance, schedule, problem, request.options, device);
     if (!dispatch.ok()) return dispatch.status();
-    return launch(dispatch.value(), problem, request.options, call, workspace_kernel, device);
+    return launch(dispatch.value(), problem, request.options, request.call, workspace_kernel, device);
   });
 }
 
-inline Status run_listed(const Catalog& catalog, const Config& config, const Request& request, const void* call) {
+inline Status run_listed(const Catalog& catalog, const Config& config, const Request& request) {
   const Instance* instance = find_instance(catalog, config);
   if (instance == nullptr) return invalid_argument(to_string(config), " is not among the instances for these views");
-  return run_instance(*instance, config, catalog.workspace_kernel, request, call);
+  return run_instance(*instance, config, catalog.workspace_kernel, request);
 }
 
 inline std::string reason_for(const Selection& selection, const Problem& problem, const DeviceInfo& device) {
@@ -57,6 +50,9 @@ inline std::string reason_for(const Selection& selection, const Problem& problem
            " instances that take ", problem.m, " x ", problem.n, " x ", problem.k, ": ", schedule.tiles.m, " x ",
            schedule.tiles.n, " tiles on ", device.multiprocessors, " multiprocessors, with ",
            dispatch.kernel.kernel.shared_bytes, " bytes of shared memory for each block");
+  if (problem.members > 1)
+    reason +=
+        text("; the tiles are those of ", problem.members, problem.grouped ? " groups, if they are even" : " products");
   if (schedule.cluster.k > 1) reason += text("; a cluster splits K ", schedule.cluster.k, " ways");
   if (dispatch.workspace.sum_bytes > 0) reason += "; stream-K shares out the last round";
   if (dispatch.workspace.a_bytes > 0) reason += "; A is realigned in the workspace";

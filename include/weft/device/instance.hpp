@@ -3,9 +3,9 @@
 
 #include <cstdint>
 #include <limits>
-#include <type_traits>
+#include <utility>
 
-#include <weft/device/views.hpp>
+#include <weft/device/call.hpp>
 #include <weft/grid/gridwise_gemm.hpp>
 #include <weft/grid/resolve.hpp>
 
@@ -28,6 +28,7 @@ struct OperandLimits {
   int max_peers;
   bool packed;
   bool realignable;
+  int half_multiple;  // for a gated B
 };
 
 struct Instance {
@@ -35,6 +36,7 @@ struct Instance {
   Kernel kernel;
   OperandLimits a;
   OperandLimits b;
+  bool fp8;
   bool multicasts;
   bool splits_cluster;
   bool splits_workspace;
@@ -42,27 +44,38 @@ struct Instance {
   Status (*launch)(const LoadedKernel& kernel, const LaunchRequest& request, const void* call);
 };
 
-template <class Operand>
-inline constexpr bool is_plain = !Operand::packed && std::is_same_v<typename Operand::Operation, Identity>;
+template <class CallType, class A = typename CallType::A, class B = typename CallType::B>
+inline constexpr OperandFacts facts_of{.element_bytes = bytes_of<typename A::Value>,
+                                       .fp8 = is_fp8<typename A::Value>,
+                                       .b_packed = B::packed,
+                                       .a_plain = is_plain<A>,
+                                       .b_plain = is_plain<B>,
+                                       .a_along_k = A::rows_are_lines,
+                                       .b_along_k = B::rows_are_lines,
+                                       .c_row_major = CallType::C::rows_are_lines,
+                                       .gated = CallType::kind.gated};
 
-template <class CallType>
-inline constexpr OperandFacts facts_of{CallType::B::packed, is_plain<typename CallType::A>,
-                                       is_plain<typename CallType::B>, CallType::template C<false>::rows_are_lines};
+template <class Operand>
+Operand moved(Operand operand, const Lines& memory) {
+  operand.move_to(memory);
+  return operand;
+}
 
 template <class Gemm, class CallType>
 Status launch_gemm(const LoadedKernel& kernel, const LaunchRequest& request, const void* erased_call) {
   const auto& call = *static_cast<const CallType*>(erased_call);
   // NOLINTNEXTLINE(misc-misplaced-const): it is the handle of the stream that is constant
   const auto& [problem, schedule, slots, alpha, beta, b_reuse, early_k_blocks, stream] = request;
-  using C = typename CallType::template C<Gemm::Tiled::swapped>;
+  typename Gemm::B b{moved(call.b, problem.b)};
+  if constexpr (CallType::kind.gated) b.half = problem.n / 2;
 
   Status status;
   const typename Gemm::Arguments arguments{
-      Gemm::FeedA::arguments(make_operand<typename CallType::A>(problem.a, call.a), {schedule.cluster.n}, status),
-      Gemm::FeedB::arguments(make_operand<typename CallType::B>(problem.b, call.b), {schedule.cluster.m, b_reuse},
-                             status),
-      Gemm::Output::arguments(make_operand<C>(problem.c, {}), {alpha, beta, slots, call.function}, status),
-      typename Gemm::Map(schedule),
+      Gemm::FeedA::arguments(moved(call.a, problem.a), {schedule.cluster.n}, status),
+      Gemm::FeedB::arguments(b, {schedule.cluster.m, b_reuse}, status),
+      Gemm::Output::arguments(moved(call.template output<Gemm::Tiled::swapped>(), problem.c),
+                              {alpha, beta, slots, problem.n / 2, call.fusion}, status),
+      call.form.template map<typename Gemm::Map>(schedule, problem),
       ClusterLayout(schedule.cluster),
       early_k_blocks};
   if (!status.ok()) return status;
@@ -75,27 +88,32 @@ Status launch_gemm(const LoadedKernel& kernel, const LaunchRequest& request, con
 }
 
 template <class Feed, class Operand>
-OperandLimits limits_of() {
-  return {Feed::needs(), Feed::max_peers, Operand::packed, is_plain<Operand>};
+OperandLimits limits_of(int alignment) {
+  const bool one_matrix = !HasMembers<Operand> || SharesLines<Operand>;
+  OperandLimits limits{Feed::needs(), Feed::max_peers, Operand::packed, is_plain<Operand> && one_matrix, 1};
+  if constexpr (gate_run<Operand> > 0) limits.half_multiple = Operand::half_multiple(alignment);
+  return limits;
 }
 
 // `config` is resolved and has no schedule.
 template <Config config, bool SplitsK, class CallType, class Parts, class Unit>
 Instance make_instance() {
   using A = typename CallType::A;
-  using B = typename CallType::B;
-  using C = typename CallType::template C<config.first_operand == FirstOperand::b>;
-  using Gemm = GridwiseGemm<config, SplitsK, A, B, C, typename CallType::Function, Parts>;
+  using C = decltype(std::declval<CallType>().template output<config.first_operand == FirstOperand::b>());
+  using Form = typename CallType::Form;
+  using Gemm = GridwiseGemm<config, SplitsK && !Form::grouped, A, typename CallType::B, C, typename CallType::Fusion,
+                            Form, Parts>;
   Config complete = config;
   complete.stages = Gemm::stages;
   return {complete,
           kernel_of<Gemm, Unit>(),
-          limits_of<typename Gemm::FeedA, A>(),
-          limits_of<typename Gemm::FeedB, B>(),
+          limits_of<typename Gemm::FeedA, A>(config.alignment),
+          limits_of<typename Gemm::FeedB, typename Gemm::B>(config.alignment),
+          is_fp8<typename A::Value>,
           Gemm::MainLoop::multicasts,
           Gemm::Output::splits_cluster,
-          Gemm::Output::splits_workspace && requires { Gemm::Map::slots(Schedule{}); },
-          config.warps.k == 1 && Gemm::Tiled::Atom::in_usual_k_order,
+          Gemm::Output::splits_workspace && StreamsK<typename Gemm::Map>,
+          config.warps.k == 1 && Gemm::Tiled::Atom::in_usual_k_order && !config.fast_math,
           &launch_gemm<Gemm, CallType>};
 }
 

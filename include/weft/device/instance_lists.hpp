@@ -10,26 +10,30 @@ namespace weft::detail {
 // What a call's types and the build's flags say.
 struct ListFacts {
   OperandFacts operands;
-  bool a_along_k;  // contiguous along K
-  bool b_along_k;
+  bool any_alignment;  // the host cannot see the matrices
+  bool bare;           // one product, with no tensors in its epilogue
   bool sm80;
   bool sm90;
 };
 
+// A tile's K is written as for 16-bit elements. Other types get as many bytes.
 class InstanceList {
  public:
   constexpr explicit InstanceList(const ListFacts& facts) : operands_(facts.operands) {
-    const bool plain = operands_.a_plain && (operands_.b_plain || operands_.b_packed);
-    const bool along_k = facts.a_along_k && facts.b_along_k;
-    if (facts.sm90 && plain) operands_.b_packed ? add_hopper_packed() : add_hopper();
-    if (facts.sm80 && plain) operands_.b_packed ? add_ampere_packed() : add_ampere();
-    for (const Target target : {Target::sm90, Target::sm80}) {
-      if (!(target == Target::sm90 ? facts.sm90 : facts.sm80)) continue;
-      if (along_k && plain) operands_.b_packed ? add_decode_packed(target) : add_decode(target);
-      add_shared_fallback(target, along_k && plain && !operands_.b_packed && operands_.c_row_major);
+    if (for_amd) {
+      const Target target = operands_.fp8 ? fp8_target : oldest_target;
+      if (!facts.any_alignment) add_cdna(target);
+      add(target, {{.tile = {64, 64, 32}, .b_staging = shared, .alignment = operands_.element_bytes}});
     }
-    if (for_amd && plain) add_cdna(facts);
-    if (for_amd) add_cdna_fallback();
+    const bool sm90 = !for_amd && (facts.sm90 || operands_.fp8);
+    const bool sm80 = facts.sm80 && !operands_.fp8;
+    if (sm90 && !facts.any_alignment) add_hopper();
+    if (sm80 && !facts.any_alignment) add_ampere();
+    for (const Target target : {Target::sm90, Target::sm80}) {
+      if (!(target == Target::sm90 ? sm90 : sm80)) continue;
+      if (!facts.any_alignment) add_decode(target);
+      add_shared_fallback(target, facts.bare);
+    }
     add_direct_fallback();
   }
 
@@ -41,126 +45,178 @@ class InstanceList {
   static constexpr Staging direct = Staging::direct;
   static constexpr MainLoop multistage = MainLoop::multistage;
 
-  // Sizes that are not powers of two fill the chip where the others leave a partial round, or fit an odd M.
-  // A warp stores whole lines of C by itself only if they run along the tile's wider side.
+  static constexpr Target sm80 = Target::sm80;
+  static constexpr Target sm90 = Target::sm90;
+
+  [[nodiscard]] constexpr bool plain() const { return operands_.a_plain && (operands_.b_plain || operands_.b_packed); }
+  [[nodiscard]] constexpr bool along_k() const { return operands_.a_along_k && operands_.b_along_k; }
+  [[nodiscard]] constexpr bool is_half() const { return operands_.element_bytes == 2; }
+  [[nodiscard]] constexpr bool is_float() const { return operands_.element_bytes == 4; }
+
   constexpr void add_hopper() {
-    add(Target::sm90, {{.tile = operands_.c_row_major ? Shape{128, 256, 64} : Shape{256, 128, 64}},
-                       {.tile = {128, 160, 64}},
-                       {.tile = {144, 128, 64}},
-                       {.tile = {128, 128, 64}},
-                       {.tile = {128, 96, 64}},
-                       {.tile = {96, 128, 64}},
-                       {.tile = {64, 128, 64}},
-                       {.tile = {64, 64, 128}},
-                       {.tile = {16, 64, 128}, .resident_blocks = 2}});
+    if (is_float()) return add_float(sm90);
+    if (!is_half() && !along_k()) return;
+    if (!plain()) return add(sm90, {{.tile = {128, 128, 64}}});
+    if (operands_.gated) return add_hopper_gated();
+    if (operands_.b_packed) return add_hopper_packed();
+    // A warp stores whole lines of C by itself only if they run along the tile's wider side.
+    add(sm90,
+        {{.tile = operands_.c_row_major ? Shape{128, 256, 64} : Shape{256, 128, 64}, .fast_math = operands_.fp8}});
+    if (operands_.fp8) {
+      // Promotion takes registers for a second 64 x 128 of sums.
+      add(sm90, {{.tile = {256, 128, 64}, .first_operand = FirstOperand::a},
+                 {.tile = {128, 128, 64}, .fast_math = true},
+                 {.tile = {128, 128, 64}},
+                 {.tile = {128, 96, 64}}});
+    } else {
+      // Sizes that are not powers of two fill the chip where the others leave a partial round, or fit an odd M.
+      add(sm90, {{.tile = {128, 160, 64}},
+                 {.tile = {144, 128, 64}},
+                 {.tile = {128, 128, 64}},
+                 {.tile = {128, 96, 64}},
+                 {.tile = {96, 128, 64}}});
+    }
+    add(sm90, {{.tile = {64, 128, 64}}, {.tile = {64, 64, 128}}, {.tile = {16, 64, 128}, .resident_blocks = 2}});
+    if (!is_half()) add(sm90, {{.tile = {32, 64, 128}, .resident_blocks = 2}});
   }
 
   constexpr void add_hopper_packed() {
-    add(Target::sm90, {{.tile = {256, 128, 64}, .ring = 4},
-                       {.tile = {128, 128, 64}},
-                       {.tile = {64, 64, 128}, .stages = 4},
-                       {.tile = {32, 64, 256}, .stages = 3, .warps = {1, 4, 2}},
-                       {.tile = {32, 64, 128}, .stages = 4, .ring = 4, .resident_blocks = 2}});
+    add(sm90, {{.tile = {256, 128, 64}, .ring = 4, .fast_math = operands_.fp8},
+               {.tile = {128, 128, 64}},
+               {.tile = {64, 64, 128}, .stages = 4},
+               {.tile = {32, 64, 256}, .stages = 3, .warps = {1, 4, 2}},
+               {.tile = {32, 64, 128}, .stages = 4, .ring = 4, .resident_blocks = 2}});
+  }
+
+  // A warp holds both halves, so a B that is the first operand needs twice the columns.
+  constexpr void add_hopper_gated() {
+    if (operands_.b_packed)
+      return add(sm90, {{.tile = {operands_.fp8 ? 64 : 128, 256, 64}, .ring = 2}, {.tile = {32, 128, 64}, .ring = 4}});
+    add(sm90, {{.tile = {128, 256, 64}, .fast_math = operands_.fp8},
+               {.tile = {128, 128, 64}},
+               {.tile = {64, 128, 64}},
+               {.tile = {16, 128, 64}, .resident_blocks = 2}});
   }
 
   // The first needs 144 KB, so GPUs with less step down to the second.
   constexpr void add_ampere() {
-    add(Target::sm80, {{.tile = {128, 256, 64}, .stages = 3, .warps = {2, 4, 1}},
-                       {.tile = {128, 128, 64}, .warps = {2, 4, 1}},
-                       {.tile = {64, 64, 64}, .warps = {2, 2, 1}}});
+    if (is_float()) return add_float(sm80);
+    if (!is_half() && !along_k()) return;
+    if (operands_.b_packed) {
+      add(sm80, {{.tile = {128, 128, 64}, .ring = 2, .warps = {2, 4, 1}}, {.tile = {32, 64, 128}, .ring = 3}});
+    } else if (!plain()) {
+      add(sm80, {{.tile = {128, 128, 32}, .warps = {2, 4, 1}}});
+    } else {
+      add(sm80, {{.tile = {128, 256, 64}, .stages = 3, .warps = {2, 4, 1}},
+                 {.tile = {128, 128, 64}, .warps = {2, 4, 1}},
+                 {.tile = {64, 64, 64}, .warps = {2, 2, 1}}});
+    }
   }
 
-  constexpr void add_ampere_packed() {
-    add(Target::sm80, {{.tile = {128, 128, 64}, .ring = 2, .warps = {2, 4, 1}}, {.tile = {32, 64, 128}, .ring = 3}});
+  // The exact ones, then tf32.
+  constexpr void add_float(Target target) {
+    if (!operands_.b_packed) add(target, {{.tile = {128, 128, 32}, .warps = {2, 4, 1}, .main_loop = multistage}});
+    add(target, {{.tile = {16, 64, 64}, .warps = {1, 2, 4}, .main_loop = multistage}});
+    if (target == sm90 && along_k() && plain() && !operands_.b_packed) {
+      add(target, {{.tile = {128, 256, 64}, .fast_math = true}, {.tile = {64, 128, 64}, .fast_math = true}});
+    } else {
+      add(target,
+          {{.tile = {128, 128, 32}, .warps = {2, 4, 1}, .instruction = Instruction::mma_sync, .fast_math = true}});
+    }
   }
 
   // Two stages must fit in 64 KB. A direct B leaves all of that to A, so its tiles can be twice as deep.
-  constexpr void add_cdna(const ListFacts& facts) {
+  constexpr void add_cdna(Target target) {
+    if (!is_half() && !along_k()) return;
+    if (!plain()) return add(target, {{.tile = {128, 64, 32}}});
     if (!operands_.b_packed) {
-      add(Target::gfx90a, {{.tile = {256, 128, 32}},
-                           {.tile = {128, 128, 64}, .instruction = Instruction::mfma_32x32},
-                           {.tile = {64, 64, 64}, .resident_blocks = 2}});
+      add(target, {{.tile = {256, 128, 32}},
+                   {.tile = {128, 128, 64}, .instruction = Instruction::mfma_32x32},
+                   {.tile = {64, 64, 64}, .resident_blocks = 2}});
     }
-    if (!facts.b_along_k) return;
-    add(Target::gfx90a, {{.tile = {128, 128, 64}, .b_staging = direct, .ring = 2},
-                         {.tile = {32, 64, 128}, .b_staging = direct, .ring = 3, .resident_blocks = 2}});
-    if (!facts.a_along_k) return;
-    add(Target::gfx90a,
-        {{.tile = {16, 16, 256}, .b_staging = direct, .ring = 4, .a_staging = direct, .resident_blocks = 2}});
+    if (!operands_.b_along_k) return;
+    add(target, {{.tile = {128, 128, 64}, .b_staging = direct, .ring = 2},
+                 {.tile = {32, 64, 128}, .b_staging = direct, .ring = 3, .resident_blocks = 2}});
+    if (!operands_.a_along_k || operands_.gated) return;
+    add(target, {{.tile = {16, 16, 256}, .b_staging = direct, .ring = 4, .a_staging = direct, .resident_blocks = 2}});
   }
 
   // The same kernel needs more registers on sm80.
-  static constexpr int unspilled(Target target, int blocks) { return target == Target::sm90 ? blocks : blocks - 1; }
+  static constexpr int unspilled(Target target, int blocks) { return target == sm90 ? blocks : blocks - 1; }
 
   // With few rows the only cost is reading B, so these give B to every warp's ring and split K over the warps.
   constexpr void add_decode(Target target) {
-    add(target, {{.tile = {8, 16, 512},
-                  .b_staging = direct,
-                  .ring = 2,
-                  .warps = {1, 1, 8},
-                  .a_staging = direct,
-                  .resident_blocks = unspilled(target, 3)},
-                 {.tile = {16, 16, 256},
-                  .b_staging = direct,
-                  .ring = 2,
-                  .warps = {1, 1, 4},
-                  .a_staging = direct,
-                  .resident_blocks = unspilled(target, 4)},
-                 {.tile = {32, 32, 256},
-                  .b_staging = direct,
-                  .stages = 4,
-                  .ring = 4,
-                  .warps = {1, 2, 4},
-                  .main_loop = multistage}});
+    if (!plain() || !along_k() || is_float()) return;
+    const auto both_direct = [&](Shape tile, int warps, int blocks) {
+      return Config{.tile = tile,
+                    .b_staging = direct,
+                    .ring = 2,
+                    .warps = {1, 1, warps},
+                    .a_staging = direct,
+                    .resident_blocks = unspilled(target, blocks)};
+    };
+    if (operands_.gated) return add(target, {both_direct({8, 32, 256}, 4, 3)});
+    add(target, {both_direct({8, 16, 512}, 8, 3)});
+    if (operands_.b_packed) {
+      add(target,
+          {{.tile = {16, 16, 256}, .ring = 4, .warps = {1, 1, 4}, .main_loop = multistage, .resident_blocks = 3},
+           {.tile = {16, 16, 512},
+            .stages = 3,
+            .ring = 3,
+            .warps = {1, 1, 8},
+            .main_loop = multistage,
+            .resident_blocks = 2}});
+    } else {
+      add(target, {both_direct({16, 16, 256}, 4, 4),
+                   {.tile = {32, 32, 256},
+                    .b_staging = direct,
+                    .stages = 4,
+                    .ring = 4,
+                    .warps = {1, 2, 4},
+                    .main_loop = multistage}});
+    }
   }
 
-  constexpr void add_decode_packed(Target target) {
-    add(target, {{.tile = {8, 16, 512},
-                  .ring = 2,
-                  .warps = {1, 1, 8},
-                  .a_staging = direct,
-                  .resident_blocks = unspilled(target, 3)},
-                 {.tile = {16, 16, 256}, .ring = 4, .warps = {1, 1, 4}, .main_loop = multistage, .resident_blocks = 3},
-                 {.tile = {16, 16, 512},
-                  .stages = 3,
-                  .ring = 3,
-                  .warps = {1, 1, 8},
-                  .main_loop = multistage,
-                  .resident_blocks = 2}});
-  }
-
-  // The fallbacks take any problem. The direct one also runs whatever the architecture flags.
-  // The tall tile is 1.4 times as fast, but has too few registers for any layouts but a linear layer's.
-  constexpr void add_shared_fallback(Target target, bool linear_layer) {
-    const bool tall = target == Target::sm90 && linear_layer;
-    add(target, {{.tile = {tall ? 256 : 128, 128, 64},
+  // The fallbacks take any problem, with batch_invariant too, so they round as mma.sync does.
+  // The tall tile is 1.4 times as fast, but has too few registers for anything but a linear layer.
+  constexpr void add_shared_fallback(Target target, bool bare) {
+    const bool tall =
+        target == sm90 && is_half() && plain() && along_k() && !operands_.b_packed && operands_.c_row_major && bare;
+    const bool by_wgmma = target == sm90 && (is_half() || (along_k() && !is_float() && !operands_.fp8));
+    add(target, {{.tile = {tall         ? 256
+                           : is_float() ? 64
+                                        : 128,
+                           is_float() ? 64 : 128, is_half() ? 64 : 32},
                   .b_staging = shared,
-                  .warps = tall                     ? Shape{16, 1, 1}
-                           : target == Target::sm90 ? Shape{8, 2, 1}
-                                                    : Shape{4, 2, 1},
+                  .warps = tall       ? Shape{16, 1, 1}
+                           : by_wgmma ? Shape{8, 2, 1}
+                                      : Shape{4, 2, 1},
+                  .instruction = operands_.fp8 ? Instruction::mma_sync : Instruction::automatic,
                   .first_operand = FirstOperand::a,
-                  .alignment = 2}});
+                  .alignment = operands_.element_bytes}});
   }
 
-  constexpr void add_cdna_fallback() {
-    add(Target::gfx90a, {{.tile = {64, 64, 32}, .b_staging = shared, .alignment = 2}});
-  }
-
+  // Unless it is for fp8, this one runs whatever the architecture flags.
   constexpr void add_direct_fallback() {
-    add(oldest_target, {{.tile = {for_amd ? 32 : 64, 64, 32},
-                         .b_staging = direct,
-                         .stages = 2,
-                         .ring = 2,
-                         .c_staging = direct,
-                         .alignment = 2}});
+    add(operands_.fp8 ? fp8_target : oldest_target,
+        {{.tile = {for_amd ? 32 : 64, 64, for_amd || is_half() ? 32 : 16},
+          .b_staging = direct,
+          .stages = 2,
+          .ring = 2,
+          .c_staging = direct,
+          .instruction = operands_.fp8 && !for_amd ? Instruction::mma_sync : Instruction::automatic,
+          .alignment = operands_.element_bytes}});
   }
 
   constexpr void add(Target target, std::initializer_list<Config> configs) {
-    for (const Config& config : configs) configs_[size_++] = resolve(config, operands_, target);
+    for (Config config : configs) {
+      config.tile.k = config.tile.k * 2 / operands_.element_bytes;
+      configs_[size_++] = resolve(config, operands_, target);
+    }
   }
 
   OperandFacts operands_;
-  Array<Config, 24> configs_{};
+  Array<Config, 28> configs_{};
   int size_ = 0;
 };
 

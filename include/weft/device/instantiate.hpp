@@ -19,15 +19,14 @@ struct ThisUnit {
 }  // namespace
 
 template <class CallType, class Unit>
-inline constexpr InstanceList instance_list{{facts_of<CallType>, CallType::A::rows_are_lines,
-                                             CallType::B::rows_are_lines, Unit::asks_for(Target::sm80),
-                                             Unit::asks_for(Target::sm90)}};
+inline constexpr InstanceList instance_list{{facts_of<CallType>, CallType::Form::listed, CallType::bare,
+                                             Unit::asks_for(Target::sm80), Unit::asks_for(Target::sm90)}};
 
 template <class CallType, class Unit, int... I>
 const Catalog& catalog_of(Indices<I...>) {
   static const Instance instances[] = {
       make_instance<instance_list<CallType, Unit>[I], true, CallType, Policies, Unit>()...};
-  static const Catalog catalog{instances, kernel_of<WorkspaceKernel, Unit>()};
+  static const Catalog catalog{instances, kernel_of<WorkspaceKernel<facts_of<CallType>.element_bytes>, Unit>()};
   return catalog;
 }
 
@@ -44,10 +43,10 @@ const Instance& instance_of() {
   return instance;
 }
 
-template <Config config, class Unit>
+template <Config config, class CallType, class Unit>
 Kernel workspace_kernel_for() {
   if constexpr (config.stream_k || config.realign) {
-    return kernel_of<WorkspaceKernel, Unit>();
+    return kernel_of<WorkspaceKernel<facts_of<CallType>.element_bytes>, Unit>();
   } else {
     return {};
   }

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include <weft/block/operand.hpp>
+#include <weft/block/lines.hpp>
 
 namespace weft::detail {
 
@@ -14,7 +14,7 @@ inline __uint128_t floor_sum(__uint128_t count, __uint128_t modulus, __uint128_t
   return top < modulus ? whole : whole + floor_sum(top / modulus, step % modulus, modulus, top % modulus);
 }
 
-inline bool overlap(const Lines& x, const Lines& y) {
+inline bool planes_overlap(const Lines& x, const Lines& y) {
   if (x.empty() || y.empty()) return false;
   if (x.address() >= y.address() + y.span_bytes() || y.address() >= x.address() + x.span_bytes()) return false;
 
@@ -34,6 +34,31 @@ inline bool overlap(const Lines& x, const Lines& y) {
   const std::int64_t last_byte = x_start + first * x_stride + x_length - 1 + period;
   return floor_sum(wide(end - first), wide(period), wide(x_stride), wide(last_byte)) !=
          floor_sum(wide(end - first), wide(period), wide(x_stride), wide(last_byte - reach));
+}
+
+// One plane that holds all of a batch. It is exact for members that lie below or beside one another.
+inline Lines hull(const Lines& batch) {
+  const auto [data, bytes, count, length, stride, planes, plane_stride] = batch;
+  if (batch.empty() || planes == 1) return batch;
+  const std::int64_t last = (planes - 1) * plane_stride;
+  if (plane_stride % stride == 0) return {data, bytes, count + last / stride, length, stride};
+  if (last + length <= stride) return {data, bytes, count, last + length, stride};
+  if (batch.span() <= plane_stride) return {data, bytes, planes, batch.span(), plane_stride};
+  return {data, bytes, 1, last + batch.span(), last + batch.span()};
+}
+
+inline bool overlap(const Lines& x, const Lines& y) { return planes_overlap(hull(x), hull(y)); }
+
+inline bool members_overlap(const Lines& batch) {
+  if (batch.empty() || batch.planes == 1) return false;
+  if (batch.plane_stride < batch.length) return true;
+  if ((batch.planes - 1) * batch.plane_stride + batch.length <= batch.stride) return false;
+  Lines other = batch;
+  for (std::int64_t i = 1; i < batch.planes && i * batch.plane_stride < batch.span(); ++i) {
+    other.data = static_cast<const char*>(batch.data) + i * batch.plane_stride * batch.element_bytes;
+    if (planes_overlap(batch, other)) return true;
+  }
+  return false;
 }
 
 }  // namespace weft::detail

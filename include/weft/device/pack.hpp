@@ -11,31 +11,54 @@
 namespace weft {
 namespace detail {
 
-template <class View>
-using PackSource = typename Input<View>::template Operand<true>;
+inline Result<std::size_t> packed_bytes(const AnyView& b) {
+  return packed_bytes(b.rows, b.cols, b.memory.element_bytes, b.memory.planes);
+}
 
 inline Status check_pack(const AnyView& b, std::span<std::byte> buffer) {
   if (Status status = check_view("B", b); !status.ok()) return status;
-  if (Status status = check_packed_buffer(b.rows, b.cols, buffer); !status.ok()) return status;
-  if (overlap(as_lines(buffer.first(packed_bytes(b.rows, b.cols).value())), normalised(b.memory))) {
+  if (Status status = check_packed_buffer(b.rows, b.cols, packed_bytes(b), buffer); !status.ok()) return status;
+  if (overlap(as_lines(buffer.first(packed_bytes(b).value())), normalised(b.memory))) {
     return invalid_argument("the buffer must not overlap B");
   }
   return {};
 }
 
-template <class Source, class Unit>
-Status launch_pack(const Source& from, const Lines& to, Stream stream) {
+template <class Unit, class Source>
+Status launch_pack(const Source& from, const AnyView& b, std::span<std::byte> buffer, Stream stream) {
+  static_assert(!Source::packed, "this B is packed already");
   using Body = PackKernel<Source>;
+  if (Status status = check_pack(b, buffer); !status.ok() || b.memory.empty()) return status;
   const Result<DeviceKernels*> device = DeviceKernels::current();
   if (!device.ok()) return device.status();
   const Result<LoadedKernel> kernel = device.value()->load(kernel_of<Body, Unit>());
   if (!kernel.ok()) return kernel.status();
 
-  const auto packed = make_operand<PackedOperand<typename Source::Value>>(to, {});
+  Lines to = packed_lines(buffer.data(), b.rows, b.cols, b.memory.element_bytes);
+  const Divisor row_tiles(to.count);
+  to.count *= b.memory.planes;
+  const auto packed = moved(PackedOperand<typename Source::Value>{}, to);
   const auto blocks = static_cast<int>(
       min<std::int64_t>(ceil_div(packed.row_tiles * packed.k_steps, Body::warps), kernel.value().resident_clusters[1]));
-  const typename Body::Arguments arguments{from, packed, Divisor(packed.k_steps), blocks};
+  const typename Body::Arguments arguments{moved(from, normalised(b.memory)), packed, row_tiles,
+                                           Divisor(packed.k_steps), blocks};
   return launch_kernel(kernel.value(), blocks, 1, stream, &arguments);
+}
+
+template <class B>
+using PackedFrom = PackedMatrix<typename decltype(operand_of<Role::b>(std::declval<B>()))::Value>;
+
+// The first matrix, if `b` is a batch.
+template <class Unit, class B>
+Result<PackedFrom<B>> pack_all(const B& b, std::span<std::byte> buffer, Stream stream) {
+  const AnyView view = erase(b);
+  const auto source = operand_of<Role::b>(b);
+  if (Status status = launch_pack<Unit>(source, view, buffer, stream); !status.ok()) return status;
+  if (view.memory.planes == 0) return invalid_argument("a batch to pack must not be empty");
+  PackedRecord record = PackedFrom<B>{}.record();
+  record.rows = view.rows;
+  record.cols = view.cols;
+  return open_packed<typename decltype(source)::Value>(record, buffer);
 }
 
 }  // namespace detail
@@ -43,29 +66,21 @@ Status launch_pack(const Source& from, const Lines& to, Stream stream) {
 // The bytes that pack writes, or 0 for a B that it would refuse for its extents.
 template <class B>
 std::size_t packed_size(const B& b) {
-  const detail::AnyView view = detail::erase(b);
-  return detail::packed_bytes(view.rows, view.cols).value();
+  return detail::packed_bytes(detail::erase(b)).value();
 }
 
 // Enqueues the packing of the k x n matrix `b` into `buffer`: device memory, aligned to 16 bytes.
 template <class B, class Unit = detail::ThisUnit>
-Result<PackedMatrix<typename detail::PackSource<B>::Value>> pack(const B& b, std::span<std::byte> buffer,
-                                                                 Stream stream = nullptr) {
-  using Source = detail::PackSource<B>;
-  using Value = typename Source::Value;
-  static_assert(!Source::packed, "this B is packed already");
+Result<detail::PackedFrom<B>> pack(const B& b, std::span<std::byte> buffer, Stream stream = nullptr) {
+  return detail::pack_all<Unit>(b, buffer, stream);
+}
 
-  const detail::AnyView view = detail::erase(b);
-  if (Status status = detail::check_pack(view, buffer); !status.ok()) return status;
-  if (!view.memory.empty()) {
-    const auto from = detail::make_operand<Source>(detail::normalised(view.memory), detail::Input<B>::operation(b));
-    const detail::Lines to = detail::packed_lines(buffer.data(), view.rows, view.cols);
-    if (Status status = detail::launch_pack<Source, Unit>(from, to, stream); !status.ok()) return status;
-  }
-  PackedRecord record = PackedMatrix<Value>{}.record();
-  record.rows = view.rows;
-  record.cols = view.cols;
-  return open_packed<Value>(record, buffer);
+// The same for a batch, in one launch. The packed matrices follow one another, and share one record.
+template <class B, class Unit = detail::ThisUnit>
+Result<Batch<detail::PackedFrom<B>>> pack(const Batch<B>& b, std::span<std::byte> buffer, Stream stream = nullptr) {
+  const auto first = detail::pack_all<Unit>(b, buffer, stream);
+  if (!first.ok()) return first.status();
+  return batched(first.value(), b.count);
 }
 
 }  // namespace weft

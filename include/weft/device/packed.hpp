@@ -6,7 +6,9 @@
 #include <span>
 #include <type_traits>
 
-#include <weft/device/problem.hpp>
+#include <weft/arch/atoms.hpp>
+#include <weft/core/groups.hpp>
+#include <weft/device/any_view.hpp>
 
 namespace weft {
 
@@ -14,7 +16,7 @@ namespace weft {
 struct PackedRecord {
   std::uint32_t version = 0;
   std::uint32_t family = 0;      // 1: NVIDIA, from sm80 on; 2: AMD CDNA
-  std::uint32_t element = 0;     // 1: bf16, 2: f16
+  std::uint32_t element = 0;     // 1: bf16, 2: f16, 3: float, 4: int8, 5: e4m3, 6: e5m2, 7 and 8: their FNUZ forms
   std::uint32_t group_size = 0;  // 0: not quantised
   std::int64_t rows = 0;         // K
   std::int64_t cols = 0;         // N
@@ -28,26 +30,34 @@ inline constexpr std::uint32_t packed_version = 1;
 inline constexpr std::uint32_t packed_family = for_amd ? 2 : 1;
 inline constexpr int packed_alignment = 16;
 
+template <class T, class... Types>
+constexpr std::uint32_t position_in() {
+  std::uint32_t position = 0;
+  return (... || (++position, std::is_same_v<T, Types>)) ? position : 0;
+}
+
 template <class T>
-inline constexpr std::uint32_t packed_element = std::is_same_v<T, bf16> ? 1 : 2;
+inline constexpr std::uint32_t packed_element =
+    position_in<T, bf16, f16, float, std::int8_t, e4m3, e5m2, e4m3_fnuz, e5m2_fnuz>();
 
 // A line is the tiles of 16 columns of B.
-inline Lines packed_lines(const void* data, std::int64_t k, std::int64_t n) {
-  const std::int64_t length = ceil_div(k, PackedLayouts::k) * PackedLayouts::k * PackedLayouts::rows;
-  return {data, 2, ceil_div(n, PackedLayouts::rows), length, length};
+inline Lines packed_lines(const void* data, std::int64_t k, std::int64_t n, int element_bytes) {
+  const std::int64_t length = round_up(k, PackedLayouts<std::int8_t>::k / element_bytes) * packed_rows;
+  return {data, element_bytes, ceil_div(n, packed_rows), length, length};
 }
 
-inline Result<std::size_t> packed_bytes(std::int64_t k, std::int64_t n) {
+inline Result<std::size_t> packed_bytes(std::int64_t k, std::int64_t n, int element_bytes, std::int64_t members = 1) {
   if (k < 0 || n < 0) return invalid_argument("B is ", k, " x ", n, ", but an extent must be at least 0");
-  if (k == 0 || n == 0) return std::size_t{0};
-  if (k > max_k || ceil_div(n, PackedLayouts::rows) > max_span_bytes / 2 / packed_lines(nullptr, k, n).length) {
+  if (k == 0 || n == 0 || members <= 0) return std::size_t{0};
+  if (k > max_k || ceil_div(n, packed_rows) >
+                       max_span_bytes / element_bytes / members / packed_lines(nullptr, k, n, element_bytes).length) {
     return invalid_argument("B is ", k, " x ", n, ", but a packed K is at most ", max_k, " and a packed B 2^50 bytes");
   }
-  return std::size_t{packed_lines(nullptr, k, n).span_bytes()};
+  return packed_lines(nullptr, k, n, element_bytes).span_bytes() * static_cast<std::size_t>(members);
 }
 
-inline Status check_packed_buffer(std::int64_t k, std::int64_t n, std::span<const std::byte> buffer) {
-  const Result<std::size_t> bytes = packed_bytes(k, n);
+inline Status check_packed_buffer(std::int64_t k, std::int64_t n, const Result<std::size_t>& bytes,
+                                  std::span<const std::byte> buffer) {
   if (!bytes.ok() || bytes.value() == 0) return bytes.status();
   if (buffer.size() < bytes.value()) {
     return invalid_argument("the buffer has ", buffer.size(), " bytes, but a packed ", k, " x ", n, " B needs ",
@@ -65,7 +75,8 @@ inline Status check_record(const PackedRecord& record, std::uint32_t element) {
   };
   if (record.version != packed_version) return differs("version", record.version, packed_version);
   if (record.family != packed_family) return differs("GPU family (1: NVIDIA, 2: AMD)", record.family, packed_family);
-  if (record.element != element) return differs("element type (1: bf16, 2: f16)", record.element, element);
+  if (record.element != element)
+    return differs("element type (1: bf16, 2: f16, 3: float, 4: int8, 5 to 8: fp8)", record.element, element);
   if (record.group_size != 0) return differs("group size", record.group_size, 0);
   return {};
 }
@@ -82,14 +93,14 @@ Result<PackedMatrix<detail::Element<T>>> open_packed(const PackedRecord& record,
 // A view of a packed B, from pack or open_packed. It owns nothing, and goes where B goes.
 template <class T>
 class PackedMatrix {
-  static_assert(detail::is_half<T>, "a packed B is bf16 or f16");
+  static_assert(detail::packed_element<T> != 0, "a packed B is bf16, f16, float, int8 or fp8");
 
  public:
   PackedMatrix() = default;
 
-  [[nodiscard]] const T* data() const { return data_; }
-  [[nodiscard]] std::int64_t rows() const { return rows_; }
-  [[nodiscard]] std::int64_t cols() const { return cols_; }
+  [[nodiscard]] WEFT_HOST_DEVICE const T* data() const { return data_; }
+  [[nodiscard]] WEFT_HOST_DEVICE std::int64_t rows() const { return rows_; }
+  [[nodiscard]] WEFT_HOST_DEVICE std::int64_t cols() const { return cols_; }
   [[nodiscard]] PackedRecord record() const {
     return {detail::packed_version, detail::packed_family, detail::packed_element<T>, 0, rows_, cols_};
   }
@@ -107,12 +118,19 @@ template <class T>
 Result<PackedMatrix<detail::Element<T>>> open_packed(const PackedRecord& record, std::span<const std::byte> buffer) {
   using Value = detail::Element<T>;
   if (Status status = detail::check_record(record, detail::packed_element<Value>); !status.ok()) return status;
-  if (Status status = detail::check_packed_buffer(record.rows, record.cols, buffer); !status.ok()) return status;
+  const Result<std::size_t> bytes = detail::packed_bytes(record.rows, record.cols, sizeof(Value));
+  if (Status status = detail::check_packed_buffer(record.rows, record.cols, bytes, buffer); !status.ok()) return status;
   PackedMatrix<Value> matrix;
   matrix.data_ = reinterpret_cast<const Value*>(buffer.data());
   matrix.rows_ = record.rows;
   matrix.cols_ = record.cols;
   return matrix;
+}
+
+// Packed matrices that follow one another, as pack leaves a batch.
+template <class T>
+Batch<PackedMatrix<T>> batched(const PackedMatrix<T>& first, std::int64_t count) {
+  return {first, count, detail::packed_lines(nullptr, first.rows(), first.cols(), sizeof(T)).span()};
 }
 
 }  // namespace weft

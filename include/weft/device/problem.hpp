@@ -1,110 +1,127 @@
-// A call's matrices with their types erased, and the checks that they make sense. Nothing here is a template, so it is
-// compiled once however many kinds of call a file makes.
+// A call's matrices with their types erased, and the checks that they make sense together. Nothing here is a template,
+// so it is compiled once however many kinds of call a file makes.
 #pragma once
 
 #include <cstdint>
 #include <initializer_list>
 
-#include <weft/block/operand.hpp>
-#include <weft/core/status.hpp>
+#include <weft/device/any_view.hpp>
 #include <weft/device/options.hpp>
 #include <weft/device/overlap.hpp>
 
 namespace weft::detail {
 
-// Far beyond any GPU's memory, and small enough that a tile which overhangs a matrix cannot overflow a 64-bit offset.
-inline constexpr std::int64_t max_span_bytes = std::int64_t{1} << 50;
-
-// K blocks are counted in 32 bits, and none is shorter than 16.
-inline constexpr std::int64_t max_k = (std::int64_t{1} << 35) - 4096;
-
-// A view as the caller gave it.
-struct AnyView {
-  std::int64_t rows;
-  std::int64_t cols;
-  Lines memory;
+// What a call's types say beyond its views.
+struct CallKind {
+  bool grouped = false;  // the host does not know the members' extents
+  bool gated = false;
+  bool integer_c = false;
 };
 
 struct Problem {
-  std::int64_t m = 0;
-  std::int64_t n = 0;
+  std::int64_t m = 0;  // of all groups together, but of one member of a batch
+  std::int64_t n = 0;  // B's, which is twice C's if that is gated
   std::int64_t k = 0;  // 0 if alpha is, since A and B are then not read
   Lines a{};
   Lines b{};
   Lines c{};
+  std::int64_t members = 1;
+  bool grouped = false;
 
-  [[nodiscard]] bool empty() const { return m == 0 || n == 0; }
+  [[nodiscard]] bool empty() const { return m == 0 || n == 0 || members == 0; }
+
+  // How many members have rows, at most.
+  [[nodiscard]] std::int64_t busy_members() const { return grouped ? min(members, m) : members; }
 };
 
-inline Status check_view(const char* name, const AnyView& view) {
-  const Lines& memory = view.memory;
-  if (view.rows < 0 || view.cols < 0) {
-    return invalid_argument(name, " is ", view.rows, " x ", view.cols, ", but an extent must be at least 0");
-  }
-  if (memory.stride < memory.length) {
-    return invalid_argument("the leading dimension of ", name, " is ", memory.stride, ", but must be at least ",
-                            memory.length);
-  }
-  if (memory.empty()) return {};
-  const std::int64_t max_elements = max_span_bytes / memory.element_bytes;
-  if (memory.length > max_elements || memory.count - 1 > (max_elements - memory.length) / memory.stride) {
-    return invalid_argument(name, " is ", view.rows, " x ", view.cols, " with a leading dimension of ", memory.stride,
-                            ", which overflows the limit of 2^50 bytes");
-  }
-  if (memory.data == nullptr) {
-    return invalid_argument(name, " is ", view.rows, " x ", view.cols, ", so its pointer must not be null");
-  }
-  if (memory.address() % static_cast<unsigned>(memory.element_bytes) != 0) {
-    return invalid_argument("the pointer to ", name, " must be aligned to its element's ", memory.element_bytes,
-                            " bytes");
-  }
-  return {};
-}
+// Groups count their rows in 32 bits.
+inline constexpr std::int64_t max_group_extent = tma_max_extent;
 
-// A single line has no stride to speak of, so it gets one that stands in no kernel's way.
-inline Lines normalised(Lines memory) {
-  if (memory.empty()) return {nullptr, memory.element_bytes};
-  if (memory.count == 1) memory.stride = round_up(memory.length, 16);
-  return memory;
-}
-
-inline Lines as_lines(std::span<std::byte> buffer) {
-  const auto bytes = static_cast<std::int64_t>(min<std::size_t>(buffer.size(), max_span_bytes));
-  return {buffer.data(), 1, 1, bytes, bytes};
-}
-
-inline Status check_disjoint(const Problem& problem, const Options& options) {
-  if (overlap(problem.c, problem.a)) return invalid_argument("C shares elements with A, but must not overlap an input");
-  if (overlap(problem.c, problem.b)) return invalid_argument("C shares elements with B, but must not overlap an input");
+inline Status check_options(const Options& options, CallKind kind) {
   const Lines workspace = as_lines(options.workspace);
   if (workspace.data == nullptr && !workspace.empty()) {
     return invalid_argument("the workspace has ", workspace.length, " bytes, so its pointer must not be null");
   }
-  const char* name = overlap(workspace, problem.a)   ? "A"
-                     : overlap(workspace, problem.b) ? "B"
-                     : overlap(workspace, problem.c) ? "C"
-                                                     : nullptr;
-  return name == nullptr ? Status{} : invalid_argument("the workspace must not overlap ", name);
+  if (kind.gated && options.beta != 0) return invalid_argument("a gated C has no place for beta, which must be 0");
+  for (const float factor : {options.alpha, options.beta}) {
+    const bool whole =
+        factor >= -0x1p24F && factor <= 0x1p24F && factor == static_cast<float>(static_cast<int>(factor));
+    if (kind.integer_c && !whole)
+      return invalid_argument("C is int32, so alpha and beta must be whole numbers up to 2^24");
+  }
+  return {};
 }
 
-inline Result<Problem> make_problem(const AnyView& a, const AnyView& b, const AnyView& c, const Options& options) {
-  if (Status status = check_view("A", a); !status.ok()) return status;
-  if (Status status = check_view("B", b); !status.ok()) return status;
-  if (Status status = check_view("C", c); !status.ok()) return status;
-  if (a.cols != b.rows || c.rows != a.rows || c.cols != b.cols) {
-    return invalid_argument("A is ", a.rows, " x ", a.cols, ", B is ", b.rows, " x ", b.cols, " and C is ", c.rows,
-                            " x ", c.cols, ", but they must be m x k, k x n and m x n");
+inline Status check_members(const char* name, const AnyView& view, std::int64_t members) {
+  if (!view.batched || view.memory.planes == members) return {};
+  return invalid_argument(name, " is a batch of ", view.memory.planes, ", but the call has ", members, " products");
+}
+
+inline Status check_input(const char* name, const Lines& input, const Problem& problem, const Options& options) {
+  if (overlap(problem.c, input))
+    return invalid_argument("C shares elements with ", name, ", but must not overlap an input");
+  return overlap(as_lines(options.workspace), input) ? invalid_argument("the workspace must not overlap ", name)
+                                                     : Status{};
+}
+
+inline Status check_extents(const AnyView& a, const AnyView& b, const AnyView& c, CallKind kind) {
+  const bool columns_fit = kind.gated ? b.cols % 2 == 0 && c.cols == b.cols / 2 : c.cols == b.cols;
+  if (a.cols == b.rows && c.rows == a.rows && columns_fit) return {};
+  return invalid_argument("A is ", a.rows, " x ", a.cols, ", B is ", b.rows, " x ", b.cols, " and C is ", c.rows, " x ",
+                          c.cols, ", but they must be m x k, ", kind.gated ? "k x 2n" : "k x n", " and m x n");
+}
+
+inline Result<Problem> make_problem(const AnyView& a, const AnyView& b, const AnyView& c, const Options& options,
+                                    CallKind kind) {
+  const std::int64_t members = (kind.grouped ? b : c).memory.planes;
+  if (Status status =
+          first_failure({check_view("A", a), check_view("B", b), check_view("C", c), check_extents(a, b, c, kind),
+                         check_members("A", a, members), check_members("B", b, members)});
+      !status.ok()) {
+    return status;
   }
-  Problem problem{c.rows, c.cols, a.cols, normalised(a.memory), normalised(b.memory), normalised(c.memory)};
+  Problem problem{c.rows,  b.cols,      a.cols, normalised(a.memory), normalised(b.memory), normalised(c.memory),
+                  members, kind.grouped};
   if (problem.empty()) return problem;
   if (problem.k > max_k) return unsupported("K is ", problem.k, ", but must be at most ", max_k);
-  if (Status status = check_disjoint(problem, options); !status.ok()) return status;
+  if (kind.grouped && max(max(problem.m, problem.n), members) > max_group_extent) {
+    return unsupported("a grouped call has at most ", max_group_extent, " rows, columns and groups");
+  }
+  if (members_overlap(c.memory))
+    return invalid_argument("C's batch stride is ", c.memory.plane_stride, ", so its members share elements");
+  if (overlap(as_lines(options.workspace), problem.c)) return invalid_argument("the workspace must not overlap C");
+  if (Status status = first_failure({check_options(options, kind), check_input("A", problem.a, problem, options),
+                                     check_input("B", problem.b, problem, options)});
+      !status.ok()) {
+    return status;
+  }
   if (options.alpha == 0) {
     problem.k = 0;
     problem.a = {nullptr, a.memory.element_bytes};
     problem.b = {nullptr, b.memory.element_bytes};
   }
   return problem;
+}
+
+inline Status check_offsets(const std::int32_t* offsets, const Problem& problem, const Options& options) {
+  const std::int64_t count = problem.members + 1;
+  const AnyView view{1, count, {offsets, sizeof *offsets, 1, count, count}};
+  if (Status status = check_view("the list of offsets", view); !status.ok()) return status;
+  return check_input("the list of offsets", view.memory, problem, options);
+}
+
+// One of an epilogue's tensors. It may be C itself: the thread that writes an element has read it first.
+inline Status check_extra(const AnyView& view, bool by_row, bool by_column, bool lies_as_c, const Problem& problem,
+                          const Options& options) {
+  constexpr const char* name = "a tensor of the epilogue";
+  if (Status status = first_failure({check_view(name, view), check_members(name, view, problem.members)}); !status.ok())
+    return status;
+  if (by_row && view.rows != problem.m)
+    return invalid_argument(name, " has ", view.rows, " rows, but A has ", problem.m);
+  if (by_column && view.cols != problem.n)
+    return invalid_argument(name, " has ", view.cols, " columns, but B has ", problem.n);
+  const Lines memory = normalised(view.memory);
+  return lies_as_c && memory == problem.c ? Status{} : check_input(name, memory, problem, options);
 }
 
 }  // namespace weft::detail

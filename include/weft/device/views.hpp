@@ -1,92 +1,114 @@
-// From the views that callers pass to the operands that kernels take.
+// From the views that callers pass to the operands that kernels take, and to what the host checks.
 #pragma once
 
+#include <cstdint>
 #include <type_traits>
 
-#include <weft/block/operand.hpp>
+#include <weft/block/member_operands.hpp>
+#include <weft/core/groups.hpp>
+#include <weft/device/any_view.hpp>
 #include <weft/device/packed.hpp>
-#include <weft/device/problem.hpp>
 
 namespace weft::detail {
 
-// Operand<Transposed> is the input as (rows, K): A as it is, and B transposed.
-template <class View>
-struct Input {
-  static_assert(sizeof(View) == 0, "A and B must come from row_major, col_major, elementwise or pack");
-};
+// A and B become (rows, K), so B is transposed. C is transposed if B is the first operand.
+enum class Role : std::uint8_t { a, b, c, c_transposed };
+
+template <Role role, class View>
+void operand_of(const View&) {
+  static_assert(sizeof(View) == 0,
+                "a matrix must come from row_major, col_major, batched or grouped; an input also from "
+                "elementwise, A also from global_tensor, and B also from pack");
+}
+
+template <Role role, class T, Layout Order, class Operation = Identity>
+WEFT_HOST_DEVICE auto operand_of(const Matrix<T, Order>& matrix, const Operation& operation = {}) {
+  constexpr bool written = role == Role::c || role == Role::c_transposed;
+  static_assert(!written || !std::is_const_v<T>, "C is written, so it must not be const");
+  constexpr bool by_rows = Order == Layout::row_major;
+  constexpr bool transposed = role == Role::b || role == Role::c_transposed;
+  return StridedOperand<std::conditional_t<written, T, const T>, by_rows != transposed, Operation>{
+      matrix.data, by_rows ? matrix.rows : matrix.cols, by_rows ? matrix.cols : matrix.rows, matrix.leading_dimension,
+      operation};
+}
 
 template <class T, Layout Order>
-struct Input<Matrix<T, Order>> {
-  template <bool Transposed, class Operation = Identity>
-  using Operand = StridedOperand<const T, (Order == Layout::row_major) != Transposed, Operation>;
+AnyView erase(const Matrix<T, Order>& matrix) {
+  return {matrix.rows, matrix.cols, operand_of<Role::a>(matrix).memory()};
+}
 
-  static AnyView erase(const Matrix<T, Order>& matrix) {
-    const bool by_rows = Order == Layout::row_major;
-    return {matrix.rows,
-            matrix.cols,
-            {matrix.data, bytes_of<T>, by_rows ? matrix.rows : matrix.cols, by_rows ? matrix.cols : matrix.rows,
-             matrix.leading_dimension}};
-  }
-  static Identity operation(const Matrix<T, Order>&) { return {}; }
-};
+template <Role role, class View, class Operation>
+auto operand_of(const Elementwise<View, Operation>& input) {
+  static_assert(role == Role::a || role == Role::b, "C takes its operation as an epilogue");
+  return operand_of<role>(input.view, input.operation);
+}
 
 template <class View, class Operation>
-struct Input<Elementwise<View, Operation>> {
-  template <bool Transposed>
-  using Operand = typename Input<View>::template Operand<Transposed, Operation>;
+AnyView erase(const Elementwise<View, Operation>& input) {
+  return erase(input.view);
+}
 
-  static AnyView erase(const Elementwise<View, Operation>& input) { return Input<View>::erase(input.view); }
-  static Operation operation(const Elementwise<View, Operation>& input) { return input.operation; }
-};
+template <Role role, class T>
+WEFT_HOST_DEVICE auto operand_of(const PackedMatrix<T>& b) {
+  static_assert(role == Role::b, "only B can be packed");
+  return PackedOperand<const T>{b.data(), ceil_div(b.cols(), packed_rows), ceil_div(b.rows(), PackedLayouts<T>::k), {}};
+}
 
 template <class T>
-struct Input<PackedMatrix<T>> {
-  template <bool Transposed>
-  using Operand = PackedOperand<const T>;
+AnyView erase(const PackedMatrix<T>& b) {
+  return {b.rows(), b.cols(), operand_of<Role::b>(b).memory()};
+}
 
-  static AnyView erase(const PackedMatrix<T>& b) {
-    return {b.rows(), b.cols(), packed_lines(b.data(), b.rows(), b.cols())};
-  }
-  static Identity operation(const PackedMatrix<T>&) { return {}; }
-};
+template <Role role, class T, class D, int Alignment>
+auto operand_of(const Tensor<T, D, Space::global, Alignment>& a) {
+  static_assert(role == Role::a && D::rank == 2, "a tensor goes where A goes, and its dimensions are (M, K)");
+  return DescribedOperand<Tensor<const T, D, Space::global, Alignment>>{{a.data, a.descriptor}, {}};
+}
+
+template <class T, class D, int Alignment>
+AnyView erase(const Tensor<T, D, Space::global, Alignment>& a) {
+  return {
+      a.descriptor.template length<0>(), a.descriptor.template length<1>(), {a.data, bytes_of<T>}, false, Alignment};
+}
+
+template <Role role, class View>
+auto operand_of(const Batch<View>& batch) {
+  using Operand = decltype(operand_of<role>(batch.first));
+  static_assert((Operand::strided || Operand::packed) && !HasMembers<Operand>,
+                "a batch is made of matrices, plain or packed");
+  return BatchedOperand<Operand>{operand_of<role>(batch.first), batch.count, batch.stride};
+}
 
 template <class View>
-AnyView erase(const View& view) {
-  return Input<View>::erase(view);
+AnyView erase(const Batch<View>& batch) {
+  AnyView view = erase(batch.first);
+  view.batched = true, view.memory.planes = batch.count, view.memory.plane_stride = batch.stride;
+  return view;
 }
 
-template <class Operand>
-Operand make_operand(const Lines& memory, const typename Operand::Operation& operation) {
-  auto* data = static_cast<decltype(Operand::data)>(const_cast<void*>(memory.data));
-  if constexpr (Operand::packed) {
-    return {data, memory.count, memory.length / Operand::tile_size, operation};
-  } else {
-    return {data, memory.count, memory.length, memory.stride, operation};
-  }
+template <Role role, class View>
+auto operand_of(const Grouped<View>& groups) {
+  using Operand = decltype(operand_of<role>(groups.rows));
+  static_assert(role != Role::b && Operand::strided && !HasMembers<Operand> &&
+                    Operand::rows_are_lines != (role == Role::c_transposed),
+                "in a grouped call, A and C are row-major matrices");
+  return GroupedOperand<Operand>{operand_of<role>(groups.rows)};
 }
 
-// What is left of a call once its Problem has been taken out: the types, and the functions that it applies.
-template <class OperandA, class OperandB, class Output, Layout OutputOrder, class FunctionType>
-struct Call {
-  static_assert(!OperandA::packed, "only B can be packed");
-  static_assert(!std::is_const_v<Output>, "C is written, so it must not be const");
+template <class View>
+AnyView erase(const Grouped<View>& groups) {
+  return erase(groups.rows);
+}
 
-  using A = OperandA;
-  using B = OperandB;
-  template <bool Transposed>
-  using C = StridedOperand<Output, (OutputOrder == Layout::row_major) != Transposed>;
-  using Function = FunctionType;
+// A call with a Result that holds no view returns its refusal.
+template <Role role, class View>
+auto operand_of(const Result<View>& result) {
+  return operand_of<role>(result.value());
+}
 
-  typename A::Operation a;
-  typename B::Operation b;
-  Function function;
-};
-
-template <class ViewA, class ViewB, class T, Layout Order, class Function>
-auto make_call(const ViewA& a, const ViewB& b, const Matrix<T, Order>&, const Function& function) {
-  using A = typename Input<ViewA>::template Operand<false>;
-  using B = typename Input<ViewB>::template Operand<true>;
-  return Call<A, B, T, Order, Function>{Input<ViewA>::operation(a), Input<ViewB>::operation(b), function};
+template <class View>
+AnyView erase(const Result<View>& result) {
+  return result.ok() ? erase(result.value()) : AnyView{.refusal = &result.status()};
 }
 
 }  // namespace weft::detail

@@ -13,8 +13,9 @@ namespace weft::detail {
 
 // An operand's copy in the workspace. Its lines start on cache lines, unless they are too short for that to pay.
 inline Lines realigned(const Lines& operand, const void* data = nullptr) {
-  const std::int64_t length = round_up(operand.length, 8);
-  return {data, operand.element_bytes, operand.count, length, length < 256 ? length : round_up(length, 64)};
+  const int size = operand.element_bytes;
+  const std::int64_t length = round_up(operand.length, 16 / size);
+  return {data, size, operand.count, length, length < 512 / size ? length : round_up(length, 128 / size)};
 }
 
 // The parts lie in this order. Any of them may be empty.
@@ -36,12 +37,16 @@ struct WorkspacePlan {
 };
 
 // Points the operand to its copy.
-inline WorkspaceKernel::Realignment realign(Lines& operand, std::byte* copy) {
-  using Job = WorkspaceKernel::Realignment;
+inline WorkspaceJob::Realignment realign(Lines& operand, std::byte* copy) {
   const Lines from = operand;
+  const int size = from.element_bytes;
   operand = realigned(from, copy);
-  return {make_operand<decltype(Job::from)>(from, {}), make_operand<decltype(Job::to)>(operand, {}),
-          Divisor(operand.length / 8), operand.count * (operand.length / 8), from.meets({8})};
+  const std::int64_t vectors = operand.length * size / 16;
+  return {{static_cast<const std::uint8_t*>(from.data), from.count, from.length * size, from.stride * size},
+          {reinterpret_cast<std::uint8_t*>(copy), operand.count, operand.length * size, operand.stride * size},
+          Divisor(vectors),
+          operand.count * vectors,
+          from.meets({8})};
 }
 
 // Enqueues the WorkspaceKernel, and points the request to what it will have written.
@@ -51,15 +56,15 @@ inline Status ready_workspace(const WorkspacePlan& plan, std::span<std::byte> wo
   std::byte* next = workspace.data() + (WorkspacePlan::padded(address) - address);
   const auto take = [&](std::size_t bytes) { return std::exchange(next, next + WorkspacePlan::padded(bytes)); };
 
-  WorkspaceKernel::Arguments arguments{};
+  WorkspaceJob::Arguments arguments{};
   if (plan.a_bytes > 0) arguments.realignments[0] = realign(request.problem.a, take(plan.a_bytes));
   if (plan.b_bytes > 0) arguments.realignments[1] = realign(request.problem.b, take(plan.b_bytes));
   arguments.counters = reinterpret_cast<int*>(take(plan.counter_bytes));
   arguments.counter_count = static_cast<int>(plan.counter_bytes / sizeof(int));
-  request.slots = {reinterpret_cast<float*>(next), arguments.counters};
+  request.slots = {next, arguments.counters};
 
   const std::int64_t vectors = max(arguments.realignments[0].vectors, arguments.realignments[1].vectors);
-  const std::int64_t wanted = ceil_div(vectors, WorkspaceKernel::threads * WorkspaceKernel::vectors_per_thread);
+  const std::int64_t wanted = ceil_div(vectors, WorkspaceJob::threads * WorkspaceJob::vectors_per_thread);
   arguments.blocks = static_cast<int>(max<std::int64_t>(min<std::int64_t>(wanted, kernel.resident_clusters[1]), 1));
   return launch_kernel(kernel, arguments.blocks, 1, request.stream, &arguments);
 }

@@ -5,7 +5,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <initializer_list>
 
+#include <weft/arch/types.hpp>
 #include <weft/core/integers.hpp>
 #include <weft/core/status.hpp>
 #include <weft/emulator/global_memory.hpp>
@@ -24,6 +26,8 @@ struct TiledMatrix {
   int element_bytes;
   int line_bytes;  // of a box
   int lines;
+  std::int64_t planes;
+  std::int64_t plane_stride_bytes;
   std::uint64_t tag = valid_tag;
 };
 
@@ -39,10 +43,12 @@ inline Status encode_tensor_map(void* map, const TiledMatrix& matrix) {
 
   if (element != 1 && element != 2 && element != 4) return refusal("an element has 1, 2 or 4 bytes", element);
   if (misalignment != 0) return refusal("the address modulo 16 must be 0", misalignment);
-  if (!is_extent(matrix.row_bytes / element)) return refusal("an extent is 1 to 2^32", matrix.row_bytes / element);
-  if (!is_extent(matrix.rows)) return refusal("an extent is 1 to 2^32", matrix.rows);
-  if (matrix.stride_bytes % chunk_bytes != 0 || matrix.stride_bytes >> 40 != 0) {
-    return refusal("the stride is a multiple of 16 bytes below 2^40", matrix.stride_bytes);
+  for (const std::int64_t extent : {matrix.row_bytes / element, matrix.rows, matrix.planes}) {
+    if (!is_extent(extent)) return refusal("an extent is 1 to 2^32", extent);
+  }
+  for (const std::int64_t stride : {matrix.stride_bytes, matrix.plane_stride_bytes}) {
+    if (stride % chunk_bytes != 0 || stride >> 40 != 0)
+      return refusal("the stride is a multiple of 16 bytes below 2^40", stride);
   }
   if (line != 16 && line != 32 && line != 64 && line != 128) {
     return refusal("a box's line has 16, 32, 64 or 128 bytes", line);
@@ -82,14 +88,17 @@ struct Box {
   }
 };
 
-WEFT_MODEL Box locate_box(const void* map, int inner, int outer) {
-  const TiledMatrix matrix = decode_tensor_map(map);
-  const std::int64_t first_byte = std::int64_t{inner} * matrix.element_bytes;
+WEFT_MODEL Box locate_box(const void* map, BoxCorner corner) {
+  TiledMatrix matrix = decode_tensor_map(map);
+  if (corner.plane < 0 || corner.plane >= matrix.planes)
+    fault(this_lane(), "its tensor map has no plane %d", corner.plane);
+  matrix.data += corner.plane * matrix.plane_stride_bytes;
+  const std::int64_t first_byte = std::int64_t{corner.inner} * matrix.element_bytes;
   if (first_byte % chunk_bytes != 0) {
     fault(this_lane(), "its TMA box at inner coordinate %d is misaligned: it must start at a multiple of 16 bytes",
-          inner);
+          corner.inner);
   }
-  return {matrix, first_byte, outer};
+  return {matrix, first_byte, corner.outer};
 }
 
 inline constexpr int box_alignment = 128;
@@ -114,10 +123,10 @@ inline void check_mbarrier_for_tma(const Lane& lane, const Block& block, int off
 }
 
 // To each block whose rank's bit is set.
-WEFT_MODEL void tma_load(void* to, const void* map, int inner, int outer, void* barrier, unsigned ranks) {
+WEFT_MODEL void tma_load(void* to, const void* map, BoxCorner corner, void* barrier, unsigned ranks) {
   Lane& lane = this_lane();
   Cluster& state = cluster();
-  const Box box = locate_box(map, inner, outer);
+  const Box box = locate_box(map, corner);
   const int offset = shared_offset(lane, "TMA load", to, box.bytes(), box_alignment);
   const int barrier_offset = mbarrier_offset(barrier);
   if (ranks == 0) fault(lane, "its TMA multicast names no block");
@@ -147,11 +156,13 @@ WEFT_MODEL void tma_load(void* to, const void* map, int inner, int outer, void* 
   }
 }
 
-WEFT_MODEL void tma_store(const void* map, int inner, int outer, const void* from) {
+WEFT_MODEL void tma_store(const void* map, BoxCorner corner, const void* from) {
   Lane& lane = this_lane();
-  const Box box = locate_box(map, inner, outer);
+  const Box box = locate_box(map, corner);
   const int offset = shared_offset(lane, "TMA store", from, box.bytes(), box_alignment);
-  if (inner < 0 || outer < 0) fault(lane, "a TMA store cannot start at (%d, %d), before the matrix", inner, outer);
+  if (corner.inner < 0 || corner.outer < 0) {
+    fault(lane, "a TMA store cannot start at (%d, %d), before the matrix", corner.inner, corner.outer);
+  }
 
   const int line_bytes = box.matrix.line_bytes;
   const int stored_bytes = box.bytes_before(round_up(box.matrix.row_bytes, chunk_bytes));  // whole chunks: the overrun

@@ -18,7 +18,8 @@ constexpr bool can_defer() {
   } else {
     using Staged = StagedStore<Tiled, Operand>;
     constexpr int held = (Staged::pieces - Staged::buffers) * bytes_of<typename Staged::Piece> / 4;
-    return Staged::pieces > 1 && (held == 0 || (!Tiled::has_ring && Tiled::repeats * Tiled::sums <= 128 && held <= 32));
+    return Staged::pieces > 1 &&
+           (held == 0 || (!Tiled::has_ring && !Tiled::promoted && Tiled::repeats * Tiled::sums <= 128 && held <= 32));
   }
 }
 

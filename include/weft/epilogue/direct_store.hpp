@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include <weft/block/operand.hpp>
 #include <weft/block/tiled_atom.hpp>
 #include <weft/block/work.hpp>
 #include <weft/core/plan.hpp>
@@ -29,6 +30,7 @@ class DirectStore {
 
   WEFT_DEVICE DirectStore(const Arguments& arguments, Value*, int) : c_(arguments) {}
 
+  WEFT_DEVICE void select(const Member& member) { member_ = member; }
   WEFT_DEVICE Piece read(std::int64_t down, std::int64_t across) const { return load(window(down, across)); }
   WEFT_DEVICE void write(std::int64_t down, std::int64_t across, const Piece& piece) const {
     store(window(down, across), piece);
@@ -37,12 +39,13 @@ class DirectStore {
 
  private:
   WEFT_DEVICE auto window(std::int64_t down, std::int64_t across) const {
-    const auto c = reread(c_).template by_rows<0>();
+    const auto c = member_of(reread(c_), member_).template by_rows<0>();
     return Window(c.with(Tiled::Atom::template accumulator<piece_width>(c.descriptor)), down, across,
                   fresh_lane_index());
   }
 
   const Operand& c_;
+  Member member_{};
 };
 
 }  // namespace weft::detail

@@ -1,4 +1,4 @@
-// From accumulators to C: reduce over K, scale, add beta * C, apply the user's function, and store.
+// From accumulators to C: reduce over K, scale, add beta * C, apply the caller's fusion, and store.
 #pragma once
 
 #include <cstdint>
@@ -6,17 +6,19 @@
 
 #include <weft/epilogue/deferred_store.hpp>
 #include <weft/epilogue/direct_store.hpp>
+#include <weft/epilogue/fusion.hpp>
 #include <weft/epilogue/k_reduction.hpp>
 #include <weft/epilogue/staged_store.hpp>
 
 namespace weft::detail {
 
-template <class Function>
+template <class Fusion>
 struct EpilogueOptions {
   float alpha;
   float beta;
   WorkspaceSlots workspace;
-  Function function;
+  std::int64_t up_column;  // where the second half of a gated B starts
+  Fusion fusion;
 };
 
 template <class Tiled, class C>
@@ -25,41 +27,48 @@ using StoreFor =
                        std::conditional_t<can_defer<Tiled, C>(), DeferredStore<Tiled, C>, StagedStore<Tiled, C>>>;
 
 // C's rows are those of the first operand.
-template <class Tiled, class C, class Function>
+template <class Tiled, class C, class Fusion>
 class Epilogue {
+  static constexpr bool gated = is_gated<Fusion>;
+  using Stored = std::conditional_t<gated, typename Tiled::Halved, Tiled>;  // how the warps cover C's tile
   using Value = typename C::Value;
-  using Store = StoreFor<Tiled, C>;
+  using Sum = typename Tiled::Sum;
+  using Store = StoreFor<Stored, C>;
   using Reduction = KReduction<Tiled>;
 
   static constexpr int values = Store::Piece::size;
-  static constexpr int pieces_across = Tiled::width / Store::piece_width;
-  static constexpr int pieces = Tiled::repeats * pieces_across;
+  static constexpr int pieces_across = Stored::width / Store::piece_width;
+  static constexpr int pieces = Stored::repeats * pieces_across;
 
  public:
   struct Arguments {
     typename Store::Arguments store;
-    EpilogueOptions<Function> options;
+    EpilogueOptions<Fusion> options;
   };
 
   static constexpr bool splits_cluster = Reduction::through_cluster;
   static constexpr bool splits_workspace = Reduction::through_workspace;
-  WEFT_HOST_DEVICE static constexpr Region<float> sums_region() { return Reduction::region(); }
+  WEFT_HOST_DEVICE static constexpr Region<Sum> sums_region() { return Reduction::region(); }
   WEFT_HOST_DEVICE static constexpr Region<Value> tile_region() { return Store::region(); }
 
-  static Arguments arguments(const C& c, const EpilogueOptions<Function>& options, Status& status) {
+  static Arguments arguments(const C& c, const EpilogueOptions<Fusion>& options, Status& status) {
     return {Store::arguments(c, status), options};
   }
 
-  WEFT_DEVICE Epilogue(const Arguments& arguments, float* sums, Value* tile, const ClusterPlace& cluster, int warp)
+  WEFT_DEVICE Epilogue(const Arguments& arguments, Sum* sums, Value* tile, const ClusterPlace& cluster, int warp)
       : options_(arguments.options),
         reduction_(arguments.options.workspace, sums, cluster, warp),
         store_(arguments.store, tile, warp),
         warp_(warp) {}
 
+  // Shortly before write: the fusion's tensors start on their way while the last K block is multiplied.
+  WEFT_DEVICE void expect(const Work& work) const { prefetch(work, options_.fusion.extras); }
+
   WEFT_DEVICE void write(const typename Tiled::Accumulators& sums, const Work& work) {
     const WarpPlace place = Tiled::place(warp_);
-    const Corner corner{(Tiled::swapped ? work.n : work.m) * (Tiled::first_rows / Tiled::Atom::rows) + place.first,
+    const Corner corner{(Tiled::swapped ? work.n : work.m) * (Stored::first_rows / Tiled::Atom::rows) + place.first,
                         ((Tiled::swapped ? work.m : work.n) * Tiled::second_warps + place.second) * pieces_across};
+    store_.select(work.member);
     if constexpr (defers) {
       if (!reduction_.splits(work) && options_.beta == 0 && store_.accepts(work.next_k_blocks)) {
         return defer(sums, work, corner);
@@ -78,16 +87,23 @@ class Epilogue {
   WEFT_DEVICE void finish() const { store_.finish(); }
 
  private:
-  using Floats = Array<float, values>;
-  using Corner = PieceCorner<Tiled, Store::piece_width>;
-  static constexpr bool defers = std::is_same_v<Store, DeferredStore<Tiled, C>>;
+  using Number = std::conditional_t<std::is_same_v<Value, std::int32_t>, std::int32_t, float>;
+  using Numbers = Array<Number, values>;
+  using Corner = PieceCorner<Stored, Store::piece_width>;
+  using Cells = PieceCells<typename Tiled::Atom, Store::piece_width, Tiled::swapped>;
+  static constexpr bool defers = std::is_same_v<Store, DeferredStore<Stored, C>>;
 
   // The tensor cores idle meanwhile, so the plainest GEMM skips even the multiplication: 2% of the time if K is 512.
   WEFT_DEVICE void defer(const typename Tiled::Accumulators& sums, const Work& work, const Corner& corner) {
-    if (std::is_same_v<Function, Identity> && !Tiled::has_ring && options_.alpha == 1) {
-      store_.put_aside([&](int piece) { return finished(piece_of(sums, piece)); });
+    const auto put_aside = [&](Number alpha) {
+      store_.put_aside([&](int piece) {
+        return finished(work, corner, piece, [&](int part) { return scaled(part_of(sums, part), alpha); });
+      });
+    };
+    if (std::is_same_v<Fusion, Fused<Identity>> && !Tiled::has_ring && options_.alpha == 1) {
+      put_aside(1);
     } else {
-      store_.put_aside([&](int piece) { return finished(scaled(piece_of(sums, piece))); });
+      put_aside(static_cast<Number>(options_.alpha));
     }
     store_.send_over(work.next_k_blocks, corner);
   }
@@ -100,37 +116,80 @@ class Epilogue {
     WEFT_NO_UNROLL
     for (int piece = 0; piece < pieces; ++piece) {
       if (!deal.includes(group * pieces + piece)) continue;
-      Floats result = scaled(reduction_.template total<values>(sums, piece, work));
-      if (options_.beta != 0) {
-        const Floats old = to_floats(store_.read(corner.down(piece), corner.across(piece)));
-        WEFT_UNROLL
-        for (int i = 0; i < values; ++i) result[i] += options_.beta * old[i];
-      }
-      store_.write(corner.down(piece), corner.across(piece), finished(result));
+      const auto product = [&](int part) {
+        Numbers result =
+            scaled(reduction_.template total<values>(sums, part, work), static_cast<Number>(options_.alpha));
+        if (!gated && options_.beta != 0) {
+          const Numbers old = values_of<Number>(store_.read(corner.down(piece), corner.across(piece)));
+          WEFT_UNROLL
+          for (int i = 0; i < values; ++i)
+            result[i] = plus(result[i], times(static_cast<Number>(options_.beta), old[i]));
+        }
+        return result;
+      };
+      store_.write(corner.down(piece), corner.across(piece), finished(work, corner, piece, product));
     }
     reduction_.retire();
   }
 
-  WEFT_DEVICE Floats scaled(Floats piece) const {
+  // A part is as many sums as a piece has values, and product(part) gives them scaled. Unless C is gated, a piece is
+  // the part of the same number.
+  template <class Product>
+  WEFT_DEVICE typename Store::Piece finished(const Work& work, const Corner& corner, int piece,
+                                             const Product& product) const {
+    Spot spot = Cells::first(work.member, corner.down(piece), corner.across(piece));
+    constexpr int run = Tiled::swapped ? pieces : pieces_across;  // of parts from one half
+    const int part = gated ? piece + divide(piece, Constant<run>{}).quotient * run : piece;
+    Numbers result = fused(product(part), spot, options_.fusion.extras);
+    if constexpr (gated) {
+      spot.column += options_.up_column;
+      const Numbers up = fused(product(part + run), spot, options_.fusion.extras);
+      WEFT_UNROLL
+      for (int i = 0; i < values; ++i) result[i] = static_cast<Number>(options_.fusion.gate(result[i], up[i]));
+    }
+    return fragment_of<Value>(result);
+  }
+
+  template <int... I, class... Extras>
+  WEFT_DEVICE Numbers fused(const Numbers& piece, [[maybe_unused]] const Spot& spot,
+                            [[maybe_unused]] const TupleItems<Indices<I...>, Extras...>& extras) const {
+    return each(piece, Cells::load(get<I>(extras), spot)...);
+  }
+
+  template <class... Loaded>
+  WEFT_DEVICE Numbers each(Numbers piece, const Loaded&... loaded) const {
     WEFT_UNROLL
-    for (int i = 0; i < values; ++i) piece[i] *= options_.alpha;
+    for (int i = 0; i < values; ++i) piece[i] = static_cast<Number>(options_.fusion.function(piece[i], loaded[i]...));
     return piece;
   }
 
-  WEFT_DEVICE static Floats piece_of(const typename Tiled::Accumulators& sums, int piece) {
-    Floats result;
+  template <int... I, class... Extras>
+  WEFT_DEVICE void prefetch(const Work& work,
+                            [[maybe_unused]] const TupleItems<Indices<I...>, Extras...>& extras) const {
+    constexpr int rows = Stored::A::rows;
+    constexpr int columns = Stored::B::rows;
+    for (int half = 0; half < (gated ? 2 : 1); ++half) {
+      [[maybe_unused]] const Spot spot{work.member, work.m * rows, work.n * columns + half * options_.up_column};
+      (ExtraFrom<Extras>(get<I>(extras), spot).template prefetch<rows, columns, Tiled::threads>(), ...);
+    }
+  }
+
+  WEFT_DEVICE static Numbers scaled(const Array<Sum, values>& part, Number alpha) {
+    Numbers result;
     WEFT_UNROLL
-    for (int i = 0; i < values; ++i) result[i] = sums[piece / pieces_across][piece % pieces_across * values + i];
+    for (int i = 0; i < values; ++i) result[i] = times(static_cast<Number>(part[i]), alpha);
     return result;
   }
 
-  WEFT_DEVICE typename Store::Piece finished(Floats piece) const {
+  WEFT_DEVICE static Array<Sum, values> part_of(const typename Tiled::Accumulators& sums, int part) {
+    constexpr int across = Tiled::sums / values;
+    Array<Sum, values> result;
     WEFT_UNROLL
-    for (int i = 0; i < values; ++i) piece[i] = options_.function(piece[i]);
-    return from_floats<Value>(piece);
+    for (int i = 0; i < values; ++i) result[i] = sums[part / across][part % across * values + i];
+    return result;
   }
 
-  const EpilogueOptions<Function>& options_;
+  const EpilogueOptions<Fusion>& options_;
   Reduction reduction_;
   Store store_;
   int warp_;

@@ -14,13 +14,14 @@ namespace weft::detail {
 
 // The slots that Work speaks of. There is a counter for each, which is 0 when the kernel starts.
 struct WorkspaceSlots {
-  float* sums = nullptr;
+  void* sums = nullptr;
   int* counters = nullptr;
 };
 
 template <class Tiled>
 class KReduction {
-  static constexpr int quads = Tiled::repeats * Tiled::sums / 4;  // float4s in a lane
+  using Sum = typename Tiled::Sum;
+  static constexpr int quads = Tiled::repeats * Tiled::sums / 4;  // of sums, in a lane
 
  public:
   static constexpr bool through_cluster = Tiled::splits_k && Tiled::target == Target::sm90;
@@ -29,12 +30,12 @@ class KReduction {
   static constexpr bool through_shared = through_cluster || Tiled::k_warps > 1;
   static constexpr bool possible = through_shared || through_workspace;
 
-  WEFT_HOST_DEVICE static constexpr Region<float> region() {
+  WEFT_HOST_DEVICE static constexpr Region<Sum> region() {
     constexpr int for_telling = for_amd && through_workspace ? 1 : 0;
     return {through_shared ? Tiled::threads * quads * 4 : for_telling, 16, reducing};
   }
 
-  WEFT_DEVICE KReduction(const WorkspaceSlots& workspace, float* shared, const ClusterPlace& cluster, int warp)
+  WEFT_DEVICE KReduction(const WorkspaceSlots& workspace, Sum* shared, const ClusterPlace& cluster, int warp)
       : workspace_(workspace), shared_(shared), cluster_(cluster), warp_(warp) {}
 
   // The units that a warp must finish: those that leave `own` when divided by `parts`.
@@ -69,10 +70,10 @@ class KReduction {
 
   // The totals of this lane's values [piece * Values, (piece + 1) * Values).
   template <int Values>
-  WEFT_DEVICE Array<float, Values> total(const typename Tiled::Accumulators& sums, int piece, const Work& work) const {
-    Array<float, Values> totals;
+  WEFT_DEVICE Array<Sum, Values> total(const typename Tiled::Accumulators& sums, int piece, const Work& work) const {
+    Array<Sum, Values> totals;
     WEFT_UNROLL
-    for (int i = 0; i < Values; ++i) totals[i] = -0.0F;  // Unlike +0, adding this changes no bit.
+    for (int i = 0; i < Values; ++i) totals[i] = static_cast<Sum>(-0.0F);  // Unlike +0, adding this changes no bit.
     const int first_quad = piece * (Values / 4);
     if (!in_shared_memory()) {
       WEFT_NO_UNROLL
@@ -147,11 +148,12 @@ class KReduction {
 
   WEFT_DEVICE auto in_slot(int slot) const {
     const auto layout = dense((slot + 1) * Tiled::warps, Constant<quads>{}, Constant<warp_size>{}, Four{});
-    return Window(global_tensor<16>(workspace_.sums, layout), slot * Tiled::warps + warp_, 0, fresh_lane_index());
+    return Window(global_tensor<16>(static_cast<Sum*>(workspace_.sums), layout), slot * Tiled::warps + warp_, 0,
+                  fresh_lane_index());
   }
 
   template <class W>
-  WEFT_DEVICE Fragment<float, 4> load_from(int block, const W& quad) const {
+  WEFT_DEVICE Fragment<Sum, 4> load_from(int block, const W& quad) const {
     if constexpr (through_cluster) {
       const int rank = block * cluster_.plane_size + cluster_.rank_in_plane;
       return {load_cluster(quad.data() + quad.vector(0).offset(), rank)};
@@ -164,34 +166,35 @@ class KReduction {
   WEFT_DEVICE static void put(const typename Tiled::Accumulators& sums, const W& first) {
     WEFT_UNROLL
     for (int quad = 0; quad < quads; ++quad) {
-      const float* v = &sums[quad / (Tiled::sums / 4)][quad % (Tiled::sums / 4) * 4];
-      store(first.stepped(0, quad, 0), from_floats<float, 4>({v[0], v[1], v[2], v[3]}));
+      const Sum* v = &sums[quad / (Tiled::sums / 4)][quad % (Tiled::sums / 4) * 4];
+      store(first.stepped(0, quad, 0), fragment_of<Sum>(Array<Sum, 4>{v[0], v[1], v[2], v[3]}));
     }
   }
 
   // Registers cannot be indexed at run time, so each piece has a branch. The pins keep the branches apart.
   template <int Values, int... Piece>
-  WEFT_DEVICE static void add_own(Array<float, Values>& totals, const typename Tiled::Accumulators& sums, int wanted,
+  WEFT_DEVICE static void add_own(Array<Sum, Values>& totals, const typename Tiled::Accumulators& sums, int wanted,
                                   Indices<Piece...>) {
     const auto add_piece = [&](auto piece) {
       constexpr int first = piece * Values;
       WEFT_UNROLL
-      for (int i = 0; i < Values; ++i) pin_register(totals[i] += sums[first / Tiled::sums][first % Tiled::sums + i]);
+      for (int i = 0; i < Values; ++i)
+        pin_register(totals[i] = plus(totals[i], sums[first / Tiled::sums][first % Tiled::sums + i]));
     };
     ((wanted == Piece ? add_piece(Constant<Piece>{}) : void()), ...);
   }
 
   template <int Values, class W, class Load>
-  WEFT_DEVICE static void add(Array<float, Values>& totals, const W& first, const Load& load_quad) {
-    Array<Fragment<float, 4>, Values / 4> part;
+  WEFT_DEVICE static void add(Array<Sum, Values>& totals, const W& first, const Load& load_quad) {
+    Array<Fragment<Sum, 4>, Values / 4> part;
     WEFT_UNROLL
     for (int quad = 0; quad < part.size; ++quad) part[quad] = load_quad(first.stepped(0, quad, 0));
     WEFT_UNROLL
-    for (int i = 0; i < Values; ++i) totals[i] += part[i / 4].get(i % 4);
+    for (int i = 0; i < Values; ++i) totals[i] = plus(totals[i], part[i / 4].get(i % 4));
   }
 
   const WorkspaceSlots& workspace_;
-  float* shared_;
+  Sum* shared_;
   ClusterPlace cluster_;
   int warp_;
 };

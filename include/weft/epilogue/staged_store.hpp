@@ -8,8 +8,8 @@
 
 #include <weft/block/blockwise_copy.hpp>
 #include <weft/block/shared_tile.hpp>
-#include <weft/block/stage_copy.hpp>
 #include <weft/block/tiled_atom.hpp>
+#include <weft/block/tma_stage_copy.hpp>
 #include <weft/block/work.hpp>
 #include <weft/core/plan.hpp>
 
@@ -69,9 +69,11 @@ class StagedStore {
     }
   }
 
+  WEFT_DEVICE void select(const Member& member) { member_ = member; }
+
   WEFT_DEVICE Piece read(std::int64_t down, std::int64_t across) const {
     claim_buffers<1>();
-    auto copy = group_copy(arguments_.c.template by_lines<0>(), Tile::by_lines(buffer()));
+    auto copy = group_copy(member_of(arguments_.c, member_).template by_lines<0>(), Tile::by_lines(buffer()));
     copy.move_source(line_tile(down, across), element_tile(down, across));
     copy.template copy<8>();
     sync_group();
@@ -118,9 +120,13 @@ class StagedStore {
       if constexpr (!KnownAligned) drain<0>(line, element);
     } else if constexpr (!has_tma) {
       drain<16>(line, element);
+    } else if (SharesLines<Operand> && (line + 1) * Tile::lines > member_.rows) {
+      if constexpr (SharesLines<Operand>) drain_last_lines(line, element);
     } else if (leads()) {
-      tma_store(arguments_.map, static_cast<int>(element) * Tile::line_length, static_cast<int>(line) * Tile::lines,
-                buffer(), Reuse::expected);
+      BoxCorner corner = arguments_.c.corner_of(member_);
+      corner.inner += static_cast<int>(element) * Tile::line_length;
+      corner.outer += static_cast<int>(line) * Tile::lines;
+      tma_store(arguments_.map, corner, buffer(), Reuse::expected);
     }
     next_ = next_ + 1 == buffers ? 0 : next_ + 1;
   }
@@ -155,8 +161,10 @@ class StagedStore {
 
   WEFT_DEVICE auto fragment_in(Value* data) const {
     const auto tile = Tile::by_rows(data);
-    return shared_fragment<Tile, Atom>(tile.with(Atom::template accumulator<piece_width>(tile.descriptor)),
-                                       warp_in_group_, 0);
+    return shared_fragment < Tile,
+           is_half<Value> &&
+               Atom::made_of_matrices > (tile.with(Atom::template accumulator<piece_width>(tile.descriptor)),
+                                         warp_in_group_, 0, fresh_lane_index());
   }
 
   template <class From, class To>
@@ -169,12 +177,19 @@ class StagedStore {
   WEFT_DEVICE void drain(std::int64_t line, std::int64_t element) const {
     if constexpr (for_amd && Alignment == 16) {
       const Origin origin{line * Tile::lines, element * Tile::line_length};
-      group_copy(Tile::by_lines(buffer()), arguments_.c.template by_lines<16>(origin)).template copy<4>();
+      group_copy(Tile::by_lines(buffer()), member_of(arguments_.c, member_).template by_lines<16>(origin))
+          .template copy<4>();
     } else {
-      auto copy = group_copy(Tile::by_lines(buffer()), arguments_.c.template by_lines<Alignment>());
+      auto copy = group_copy(Tile::by_lines(buffer()), member_of(arguments_.c, member_).template by_lines<Alignment>());
       copy.move_destination(line, element);
       copy.template copy<Alignment == 16 ? 4 : 16>();
     }
+  }
+
+  // TMA would run on into the next group. claim_buffers counts on a store for each buffer, so none may stay pending.
+  WEFT_DEVICE void drain_last_lines(std::int64_t line, std::int64_t element) const {
+    if (line * Tile::lines < member_.rows) drain<16>(line, element);
+    if (leads()) wait_tma_stores<0>();
   }
 
   const Arguments& arguments_;
@@ -182,6 +197,7 @@ class StagedStore {
   int warp_in_group_;
   Value* shared_;
   int next_ = 0;
+  Member member_{};
 };
 
 }  // namespace weft::detail

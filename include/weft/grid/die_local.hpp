@@ -12,17 +12,13 @@ namespace weft {
 template <TileMap Map>
 class DieLocal {
  public:
+  static constexpr bool streams_k = StreamsK<Map>;
+
   explicit DieLocal(const Schedule& schedule)
       : map_(schedule),
         dies_(detail::ClusterLayout::size_of(schedule.cluster) == 1 ? schedule.dies : 1),
         share_(static_cast<int>(map_.blocks() / dies_)),
         left_over_(static_cast<int>(map_.blocks() % dies_)) {}
-
-  static int slots(const Schedule& schedule)
-    requires requires { Map::slots(schedule); }
-  {
-    return Map::slots(schedule);
-  }
 
   [[nodiscard]] std::int64_t blocks() const { return map_.blocks(); }
 

@@ -7,9 +7,11 @@
 
 #include <weft/block/block_gemm.hpp>
 #include <weft/block/direct_feed.hpp>
+#include <weft/block/gated_operand.hpp>
 #include <weft/block/shared_feed.hpp>
 #include <weft/block/shared_memory.hpp>
 #include <weft/epilogue/epilogue.hpp>
+#include <weft/grid/config_checks.hpp>
 #include <weft/grid/die_local.hpp>
 #include <weft/grid/stream_k.hpp>
 #include <weft/pipeline/multistage.hpp>
@@ -27,17 +29,26 @@ using ForVendor = std::conditional_t<for_amd, DieLocal<Map>, Map>;
 struct Policies {
   using TileMap = detail::ForVendor<StreamKWalk<BandedOrder>>;
 
-  template <Config config>
-  using Pipeline = std::conditional_t<config.main_loop == MainLoop::warp_specialised, detail::WarpSpecialised<config>,
-                                      detail::Multistage<config>>;
+  template <Config config, class Element>
+  using Pipeline = std::conditional_t<config.main_loop == MainLoop::warp_specialised,
+                                      detail::WarpSpecialised<config, Element>, detail::Multistage<config>>;
 
-  template <class TiledAtom, class C, class Function>
-  using Epilogue = detail::Epilogue<TiledAtom, C, Function>;
+  template <class TiledAtom, class C, class Fusion>
+  using Epilogue = detail::Epilogue<TiledAtom, C, Fusion>;
 };
 
 namespace detail {
 
-// What a pipeline knows about its block.
+// A map that has a cursor reads device memory, which the previous kernel may still be writing.
+template <class Map>
+concept HasCursor = requires { typename Map::Cursor; };
+
+template <class Map>
+struct CursorOf {};
+template <HasCursor Map>
+struct CursorOf<Map> : Map::Cursor {};
+
+// What a pipeline knows about its block. A thread asks for each turn once, and in order.
 template <class Map>
 struct BlockContext {
   const Map& map;
@@ -45,64 +56,61 @@ struct BlockContext {
   int warp;
   Barrier* barriers;
   int early_k_blocks;  // of B, that may be fetched before the previous kernel has ended
+  mutable CursorOf<Map> cursor{};
 
-  WEFT_DEVICE Work work(std::int64_t turn) const { return reread(map).work(block_index(), turn); }
+  WEFT_DEVICE Work work(std::int64_t turn) const {
+    if constexpr (HasCursor<Map>) {
+      if (turn == 0) wait_for_previous_kernel();
+      return reread(map).work(block_index(), turn, cursor);
+    } else {
+      return reread(map).work(block_index(), turn);
+    }
+  }
 };
 
 // The wide atom is for a direct operand that can be loaded 16 bytes at a time along K.
-template <Config config, class A, class B, class T = typename A::Value>
-using NvidiaAtomFor = std::conditional_t<
-    config.instruction == Instruction::wgmma, Wgmma<T>,
-    std::conditional_t<config.b_staging == Staging::direct && config.first_operand == FirstOperand::b && !B::packed &&
-                           A::rows_are_lines && B::rows_are_lines && config.alignment == 16 &&
-                           config.tile.k % (config.warps.k * WideMmaSync<T>::k) == 0,
-                       WideMmaSync<T>, MmaSync<T>>>;
-
 template <Config config, class A, class B>
-using AtomFor =
-    std::conditional_t<for_amd, Mfma<typename A::Value, config.instruction == Instruction::mfma_32x32 ? 32 : 16>,
-                       NvidiaAtomFor<config, A, B>>;
+inline constexpr bool takes_wide_atom =
+    config.b_staging == Staging::direct && config.first_operand == FirstOperand::b && !B::packed && A::rows_are_lines &&
+    B::rows_are_lines && config.alignment == 16 &&
+    config.tile.k % (config.warps.k * WideMmaSync<typename A::Value>::k) == 0;
 
-// `config` is resolved. A and B are (rows, K), and C's rows are those of the first operand.
-// SplitsK says whether its schedules may split K between blocks; the code for that is a third of the time to compile.
-template <Config config, bool SplitsK, class A, class B, class C, class Function, class Parts>
+template <Config config, class A, class B, bool Swapped = config.first_operand == FirstOperand::b>
+using AtomOf = AtomFor<config.instruction, typename std::conditional_t<Swapped, B, A>::Value,
+                       typename std::conditional_t<Swapped, A, B>::Value, takes_wide_atom<config, A, B>>;
+
+// `config` is resolved. A and B are (rows, K), and C's rows are those of the first operand. Form says how many products
+// there are. SplitsK says whether its schedules may split K between blocks; the code for that is a third of the time to
+// compile.
+template <Config config, bool SplitsK, class A, class GivenB, class C, class Fusion, class Form, class Parts>
 struct GridwiseGemm {
   using Value = typename A::Value;
-  static_assert(is_half<Value> && std::is_same_v<Value, typename B::Value>, "A and B must be both bf16 or both f16");
-  static_assert(std::is_same_v<typename C::Value, Value> || std::is_same_v<typename C::Value, float>,
-                "C must have the type of A and B, or be float");
-  static_assert(is_amd(config.target) == for_amd, "the target is another vendor's than this file is compiled for");
-  static_assert((config.instruction == Instruction::mfma_16x16 || config.instruction == Instruction::mfma_32x32) ==
-                    for_amd,
-                "AMD has only the MFMA instructions, and NVIDIA only the others");
-  static_assert(!B::packed || config.tile.k % PackedLayouts::k == 0,
-                "on AMD a packed B needs a multiple of 32 as the tile's K");
-  static_assert(config.instruction != Instruction::wgmma || config.target == Target::sm90, "wgmma needs sm90");
-  static_assert(config.alignment == 2 || config.alignment == 4 || config.alignment == 8 || config.alignment == 16,
-                "the alignment is 2, 4, 8 or 16 bytes");
-  static_assert(config.instruction != Instruction::wgmma || config.ring > 1 ||
-                    (config.a_staging == Staging::shared && config.b_staging == Staging::shared),
-                "wgmma keeps one slot of the ring busy, so the ring needs at least two");
+  static_assert(check_elements<Value, typename GivenB::Value, typename C::Value>() &&
+                check_config<config, Value, GivenB::packed>());
 
-  using Tiled = TiledAtom<config, AtomFor<config, A, B>, SplitsK>;
+  using Tiled = TiledAtom<config, AtomOf<config, A, GivenB>, SplitsK>;
+  using B = std::conditional_t<is_gated<Fusion>,
+                               GatedOperand<GivenB, (Tiled::swapped ? config.tile.n : Tiled::width) / 2>, GivenB>;
 
   template <Staging staging, class Share, class Operand, Reuse Policy>
   using Feed = std::conditional_t<staging == Staging::shared, SharedFeed<Tiled, Share, Operand, config.alignment>,
                                   DirectFeed<Tiled, Share, Operand, config.alignment, Policy>>;
   using FeedA = Feed<config.a_staging, typename Tiled::A, A, Reuse::expected>;
   using FeedB = Feed<config.b_staging, typename Tiled::B, B, config.warps.m == 1 ? Reuse::none : Reuse::expected>;
-  using Map = std::conditional_t<!SplitsK && std::is_same_v<typename Parts::TileMap, Policies::TileMap>,
-                                 ForVendor<PersistentWalk<>>, typename Parts::TileMap>;
-  using MainLoop = typename Parts::template Pipeline<config>;
-  using Output = typename Parts::template Epilogue<Tiled, C, Function>;
-  static_assert(OperandFeed<FeedA> && OperandFeed<FeedB> && TileMap<Map> && Pipeline<MainLoop>);
+  using OneMap = std::conditional_t<!SplitsK && std::is_same_v<typename Parts::TileMap, Policies::TileMap>,
+                                    ForVendor<PersistentWalk<>>, typename Parts::TileMap>;
+  using Map = typename Form::template Map<OneMap, config>;
+  using MainLoop = typename Parts::template Pipeline<config, Value>;
+  using Output = typename Parts::template Epilogue<Tiled, C, Fusion>;
+  static_assert(OperandFeed<FeedA> && OperandFeed<FeedB> && TileMap<OneMap> && Pipeline<MainLoop>);
 
   enum RegionName : std::uint8_t { a_stages, b_stages, sums, c_tile, barriers };
 
   WEFT_HOST_DEVICE static constexpr auto plan_for(int count) {
     return make_plan(
         Region<Value>{count * FeedA::stage_bytes / bytes_of<Value>, shared_alignment, MainLoop::stage_phases},
-        Region<Value>{count * FeedB::stage_bytes / bytes_of<Value>, shared_alignment, MainLoop::stage_phases},
+        Region<typename B::Value>{count * FeedB::stage_bytes / bytes_of<Value>, shared_alignment,
+                                  MainLoop::stage_phases},
         Output::sums_region(), Output::tile_region(), Region<Barrier>{count * MainLoop::barriers_per_stage});
   }
 

@@ -19,21 +19,23 @@ struct PackKernel {
 
   struct Arguments {
     Operand from;
-    PackedOperand<typename Operand::Value> to;
+    PackedOperand<typename Operand::Value> to;  // a batch's members one below the other
+    Divisor row_tiles;                          // of a member
     Divisor k_steps;
     int blocks;
   };
 
   // It never releases the next kernel early: that one may take B to be constant.
   WEFT_DEVICE static void run(const Arguments& arguments) {
-    const auto b = arguments.from.template by_rows<0>();
-    const auto fragments = b.with(PackedLayouts::first(b.descriptor));
     const std::int64_t tiles = arguments.to.row_tiles * arguments.to.k_steps;
     wait_for_previous_kernel();
     for (std::int64_t i = block_index() * warps + warp_index(); i < tiles;
          i += std::int64_t{arguments.blocks} * warps) {
       const auto [tile, step] = divide(i, arguments.k_steps);
-      threadwise_copy(Window(fragments, tile, step, lane_index()),
+      const auto [member, own_tile] = divide(tile, arguments.row_tiles);
+      const auto b = member_of(arguments.from, {member}).template by_rows<0>();
+      const auto fragments = b.with(PackedLayouts<typename Operand::Value>::first(b.descriptor));
+      threadwise_copy(Window(fragments, own_tile, step, lane_index()),
                       Window(arguments.to.tiles(), tile, step, lane_index()), arguments.from.operation);
     }
   }

@@ -10,10 +10,15 @@ namespace weft::detail {
 
 // What the types of A, B and C decide.
 struct OperandFacts {
-  bool b_packed;
-  bool a_plain;  // neither packed nor behind an element-wise operation, so TMA can copy it
-  bool b_plain;
-  bool c_row_major;
+  int element_bytes = 2;
+  bool fp8 = false;
+  bool b_packed = false;
+  bool a_plain = false;  // so TMA can copy it
+  bool b_plain = false;
+  bool a_along_k = true;  // contiguous along K
+  bool b_along_k = true;
+  bool c_row_major = true;
+  bool gated = false;
 };
 
 template <class T>
@@ -25,12 +30,12 @@ constexpr FirstOperand first_operand_for(const Config& config, OperandFacts fact
   // MFMA takes either operand from anywhere, so a lane's sums may as well run along C's lines.
   if (for_amd) return facts.c_row_major ? FirstOperand::a : FirstOperand::b;
   if (config.b_staging == Staging::direct) return FirstOperand::b;
-  if (config.a_staging == Staging::direct && config.tile.m % MatrixLayouts::rows == 0) return FirstOperand::a;
+  if (config.a_staging == Staging::direct && config.tile.m % MatrixAccumulator::rows == 0) return FirstOperand::a;
   const bool a_fits = config.tile.m % 64 == 0;
   const bool b_fits = config.tile.n % 64 == 0;
   // wgmma reads less shared memory for the same work if its second operand is the wider.
-  if (a_fits && b_fits) return config.tile.m > config.tile.n ? FirstOperand::b : FirstOperand::a;
-  return a_fits || (!b_fits && config.tile.m % MatrixLayouts::rows == 0) ? FirstOperand::a : FirstOperand::b;
+  if (a_fits && b_fits) return config.tile.m > config.tile.n && !facts.gated ? FirstOperand::b : FirstOperand::a;
+  return a_fits || (!b_fits && config.tile.m % MatrixAccumulator::rows == 0) ? FirstOperand::a : FirstOperand::b;
 }
 
 // The helpers below see the tile and the warps with m along the first operand.
@@ -38,8 +43,14 @@ constexpr Shape first_along_m(Shape shape, const Config& config) {
   return config.first_operand == FirstOperand::a ? shape : Shape{shape.n, shape.m, shape.k};
 }
 
-constexpr Instruction instruction_for(const Config& config) {
-  if (for_amd) return config.tile.k % 32 == 0 ? Instruction::mfma_16x16 : Instruction::mfma_32x32;
+constexpr Instruction instruction_for(const Config& config, OperandFacts facts) {
+  if (for_amd) return config.tile.k * facts.element_bytes % 64 == 0 ? Instruction::mfma_16x16 : Instruction::mfma_32x32;
+  if (facts.element_bytes == 4 && !config.fast_math) return Instruction::fma;
+  // wgmma transposes only 16-bit elements, and has fewer widths for 8-bit ones.
+  const bool readable = facts.element_bytes == 2 || ((facts.a_along_k || config.a_staging == Staging::direct) &&
+                                                     (facts.b_along_k || config.b_staging == Staging::direct));
+  const int width = first_along_m(config.tile, config).n;
+  if (!readable || (facts.element_bytes == 1 && width > 32 && width % 16 != 0)) return Instruction::mma_sync;
   const Staging second = config.first_operand == FirstOperand::a ? config.b_staging : config.a_staging;
   const bool fits = first_along_m(config.tile, config).m % 64 == 0 &&
                     first_along_m(config.warps, config).m % warps_per_warpgroup == 0;
@@ -48,50 +59,58 @@ constexpr Instruction instruction_for(const Config& config) {
 }
 
 // One for each SIMD. They divide a direct B first, so that no two of them load the same part.
-constexpr Shape waves_for(const Config& config) {
+constexpr Shape waves_for(const Config& config, int k_bytes) {
   const int size = config.instruction == Instruction::mfma_32x32 ? 32 : 16;
   const int n = gcd(config.tile.n / size, config.b_staging == Staging::direct ? 4 : 2);
   const int m = gcd(config.tile.m / size, 4 / n);
-  return {m, n, gcd(config.tile.k / (512 / size), 4 / (m * n))};
+  return {m, n, gcd(k_bytes / (1024 / size), 4 / (m * n))};
 }
 
-constexpr Shape warps_for(const Config& config) {
-  if (for_amd) return waves_for(config);
+constexpr Shape warps_for(const Config& config, OperandFacts facts) {
+  const int k_bytes = config.tile.k * facts.element_bytes;
+  if (for_amd) return waves_for(config, k_bytes);
   const Shape tile = first_along_m(config.tile, config);
   if (config.instruction == Instruction::wgmma) {
     const int groups = tile.m % 128 == 0 ? 2 : tile.m == 192 ? 3 : 1;
     return first_along_m({groups * warps_per_warpgroup, ceil_div(tile.n, 256), 1}, config);
   }
-  const int first = gcd(tile.m / MatrixLayouts::rows, 4);
+  const int first = gcd(tile.m / MatrixAccumulator::rows, 4);
   const int second = gcd(tile.n / 8, tile.n > 128 ? 4 : tile.n > 64 ? 2 : 1);
-  return first_along_m({first, second, gcd(max(tile.k / 32, 1), max(4 / (first * second), 1))}, config);
+  return first_along_m({first, second, gcd(max(k_bytes / 64, 1), max(4 / (first * second), 1))}, config);
 }
 
 // A warp can tell apart only about six batches of loads in flight, so deeper rings need to be asked for.
-constexpr int ring_for(Config config) {
+constexpr int ring_for(Config config, OperandFacts facts) {
   if (!has_direct_feed(config)) return for_amd ? 2 : 1;
-  config.ring = 4;
-  while (config.ring > 2 && held_registers(config) > 176 / config.resident_blocks) --config.ring;
+  // Under fma, several lanes hold each element.
+  config.ring = config.instruction == Instruction::fma ? 2 : 4;
+  while (config.ring > 2 && held_registers(config, facts.element_bytes, facts.fp8) > 176 / config.resident_blocks)
+    --config.ring;
   return config.ring;
 }
 
 constexpr Config resolve(Config config, OperandFacts facts, Target default_target) {
-  choose(config.target, default_target);
+  choose(config.target, facts.fp8 ? fp8_target : default_target);
   choose(config.a_staging, Staging::shared);
   choose(config.b_staging, facts.b_packed ? Staging::direct : Staging::shared);
-  choose(config.first_operand, first_operand_for(config, facts));
-  choose(config.instruction, instruction_for(config));
 
-  const bool names_warps = config.warps != Shape{};
-  choose(config.warps.m, names_warps ? 1 : warps_for(config).m);
-  choose(config.warps.n, names_warps ? 1 : warps_for(config).n);
-  choose(config.warps.k, names_warps ? 1 : warps_for(config).k);
-  choose(config.ring, ring_for(config));
+  // A warp needs whole atoms of each half of a gated B.
+  const auto stored = [&] { return facts.gated ? halved(config) : config; };
+  choose(config.first_operand, first_operand_for(stored(), facts));
+  choose(config.instruction, instruction_for(stored(), facts));
+
+  const Shape warps = config.warps != Shape{} ? Shape{1, 1, 1} : warps_for(stored(), facts);
+  choose(config.warps.m, warps.m);
+  choose(config.warps.n, warps.n);
+  choose(config.warps.k, warps.k);
+  choose(config.ring, ring_for(config, facts));
 
   const bool a_shared = config.a_staging == Staging::shared;
   const bool b_shared = config.b_staging == Staging::shared;
+  const bool b_in_boxes =
+      facts.b_plain && (!facts.gated || config.first_operand == FirstOperand::b || config.warps.n == 1);
   const bool tma = config.target == Target::sm90 && config.alignment == tma_alignment && (a_shared || b_shared) &&
-                   (!a_shared || facts.a_plain) && (!b_shared || facts.b_plain);
+                   (!a_shared || facts.a_plain) && (!b_shared || b_in_boxes);
   choose(config.main_loop, tma ? MainLoop::warp_specialised : MainLoop::multistage);
   choose(config.c_staging, config.tile.m >= 64 && config.tile.n >= 32 ? Staging::shared : Staging::direct);
   return config;

@@ -49,6 +49,8 @@ class StreamKWalk {
   using Whole = PersistentWalk<Order>;
 
  public:
+  static constexpr bool streams_k = true;
+
   explicit StreamKWalk(const Schedule& schedule)
       : last_(detail::last_round(schedule)),
         whole_(schedule, last_.patches),

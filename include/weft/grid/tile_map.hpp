@@ -18,7 +18,8 @@ struct Schedule {
   Shape cluster = {1, 1, 1};  // this and the next two come from Config
   int band = 1;
   bool stream_k = false;
-  int dies = 1;  // of the GPU
+  int dies = 1;              // of the GPU
+  std::int64_t members = 1;  // of a batch, whose tiles the map sees one below the other
 };
 
 // Made on the host and copied to the kernel. A block asks for turn 0, 1, 2 and so on, until the work does not exist.
@@ -29,6 +30,10 @@ concept TileMap = std::constructible_from<M, Schedule> && requires(const M map, 
   { map.blocks() } -> std::convertible_to<std::int64_t>;
   { map.work(block, turn) } -> std::same_as<Work>;
 };
+
+// Whether a map heeds Schedule::stream_k, with the slots of StreamKWalk.
+template <class M>
+concept StreamsK = M::streams_k;
 
 // Launches no more clusters than the GPU holds, and deals them the tiles in turn. A cluster takes neighbouring tiles.
 template <TileOrder Order = BandedOrder>

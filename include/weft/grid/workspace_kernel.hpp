@@ -9,17 +9,14 @@
 
 namespace weft::detail {
 
-struct WorkspaceKernel {
-  static constexpr Target target = oldest_target;
+struct WorkspaceJob {
   static constexpr int threads = 256;
-  static constexpr int resident_blocks = 2;
-  static constexpr int shared_bytes = 0;
   static constexpr int vectors_per_thread = for_amd ? 2 : 4;  // AMD holds their masks in scalar registers
 
-  // The copy's lines are padded with zeros to whole vectors of 8.
+  // The copy's lines are padded with zeros to whole vectors of 16 bytes.
   struct Realignment {
-    StridedOperand<const std::uint16_t, true> from;
-    StridedOperand<std::uint16_t, true> to;
+    StridedOperand<const std::uint8_t, true> from;
+    StridedOperand<std::uint8_t, true> to;
     Divisor vectors_per_line;
     std::int64_t vectors;
     bool from_8_bytes;  // the source meets Needs{8}
@@ -31,6 +28,13 @@ struct WorkspaceKernel {
     int counter_count;
     int blocks;
   };
+};
+
+template <int ElementBytes>
+struct WorkspaceKernel : WorkspaceJob {
+  static constexpr Target target = oldest_target;
+  static constexpr int resident_blocks = 2;
+  static constexpr int shared_bytes = 0;
 
   WEFT_DEVICE static void run(const Arguments& arguments) {
     release_next_kernel();
@@ -44,7 +48,7 @@ struct WorkspaceKernel {
       if (job.from_8_bytes) {
         realign<8>(job, arguments.blocks);
       } else {
-        realign<2>(job, arguments.blocks);
+        realign<ElementBytes>(job, arguments.blocks);
       }
     }
   }
@@ -57,9 +61,10 @@ struct WorkspaceKernel {
     for (std::int64_t first = block_index() * per_block; first < job.vectors; first += blocks * per_block) {
       const auto vector = [&](const auto& tensor, int i) {
         const auto [line, at] = divide(first + i * threads + thread_index(), job.vectors_per_line);
-        return Window(tensor.with(transform(tensor.descriptor, pass_through(), unmerge(Rest{}, Eight{}))), line, at);
+        return Window(tensor.with(transform(tensor.descriptor, pass_through(), unmerge(Rest{}, Constant<16>{}))), line,
+                      at);
       };
-      Array<Fragment<std::uint16_t, 8>, vectors_per_thread> held;
+      Array<Fragment<std::uint8_t, 16>, vectors_per_thread> held;
       WEFT_UNROLL
       for (int i = 0; i < held.size; ++i) held[i] = load(vector(job.from.by_lines<Alignment>(), i));
       WEFT_UNROLL

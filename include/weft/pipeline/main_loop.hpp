@@ -2,6 +2,7 @@
 #pragma once
 
 #include <weft/block/feed.hpp>
+#include <weft/block/tiled_atom.hpp>
 #include <weft/block/work.hpp>
 #include <weft/core/plan.hpp>
 
@@ -22,16 +23,17 @@ concept Pipeline = requires {
 
 namespace detail {
 
-// How many of the newest K blocks the block GEMM still uses when it returns.
+// How many of the newest K blocks the block GEMM may still use when it returns.
 constexpr int lag_of(const Config& config) { return config.instruction == Instruction::wgmma ? 1 : 0; }
 
 // The registers that a multiplying thread spends on accumulators and rings.
-constexpr int held_registers(const Config& config) {
+constexpr int held_registers(const Config& config, int element_bytes, bool fp8) {
   const auto [m, n, k] = config.tile;
   const int through_ring = for_amd ? 1 : 0;
   const int a = m * (config.a_staging == Staging::direct ? config.warps.n : through_ring);
   const int b = n * (config.b_staging == Staging::direct ? config.warps.m : through_ring);
-  return (m * n * config.warps.k + (a + b) * k * config.ring / 2) /
+  const int sums = m * n * config.warps.k * (promotes(config, fp8) ? 2 : 1);
+  return (sums + (a + b) * k * config.ring * element_bytes / 4) /
          (config.warps.m * config.warps.n * config.warps.k * warp_size);
 }
 
@@ -81,8 +83,8 @@ struct Rings {
 };
 
 WEFT_DEVICE void seek(OperandFeed auto& a, OperandFeed auto& b, const Work& work) {
-  a.seek(work.m, work.first_k_block);
-  b.seek(work.n, work.first_k_block);
+  a.seek(work);
+  b.seek(work);
 }
 
 template <int Count>
@@ -96,7 +98,7 @@ template <bool LoadsB>
 WEFT_DEVICE void wait_for_inputs(OperandFeed auto& b, const Work& work, int early_k_blocks) {
   if constexpr (LoadsB && !for_amd && requires { b.prefetch(); }) {
     auto ahead = b;
-    ahead.seek(work.n, work.first_k_block);
+    ahead.seek(work);
     WEFT_NO_UNROLL
     for (int k = min(early_k_blocks, work.k_blocks); k > 0; --k) ahead.prefetch();
   }

@@ -9,13 +9,13 @@
 
 namespace weft::detail {
 
-template <Config config>
+template <Config config, class Element>
 class WarpSpecialised {
   static_assert(config.target == Target::sm90, "the warp-specialised main loop needs sm90");
   static_assert(config.a_staging == Staging::shared || config.b_staging == Staging::shared,
                 "with both operands direct, a producer has nothing to do: use the multistage main loop");
 
-  static constexpr int lag = lag_of(config);
+  static constexpr int lag = promotes(config, is_fp8<Element>) ? 0 : lag_of(config);
   static constexpr bool has_ring = has_direct_feed(config);
   using Ring = Rings<config.ring, lag>;
   static constexpr int consumers = config.warps.m * config.warps.n * config.warps.k;
@@ -27,9 +27,9 @@ class WarpSpecialised {
   static constexpr int producer_registers = groups * config.resident_blocks > 2 ? 24 : 40;
   static constexpr int consumer_registers =
       min((equal_share * (groups + 1) - producer_registers) / max(groups, 1), 240) / 8 * 8;
-  static constexpr bool trades_registers = (consumers % warps_per_warpgroup == 0) &&
-                                           (consumer_registers > equal_share) &&
-                                           (held_registers(config) + 72 > equal_share);
+  static constexpr bool trades_registers =
+      (consumers % warps_per_warpgroup == 0) && (consumer_registers > equal_share) &&
+      (held_registers(config, bytes_of<Element>, is_fp8<Element>) + 72 > equal_share);
 
  public:
   static constexpr int threads = (consumers + (trades_registers ? warps_per_warpgroup : 1)) * warp_size;
@@ -89,6 +89,7 @@ class WarpSpecialised {
       if (turn == 0) wait_for_inputs<config.b_staging == Staging::direct>(b, work, block.early_k_blocks);
       if (!work.exists) break;
       const int busy_stage = multiply(a, b, gemm, epilogue, stages, work);
+      epilogue.expect(work);
       if constexpr (looks_ahead) next = block.work(turn + 1);
       const auto& sums = gemm.finish();
       stages.release(busy_stage, lag > 0 && work.k_blocks > 0);
@@ -108,7 +109,7 @@ class WarpSpecialised {
       const int stage = stages.wait_until_full();
       gemm.accumulate(a.fragments(stage, slot), b.fragments(stage, slot));
       // Without wgmma's wait, only a fence keeps TMA from overtaking loads that are still queued.
-      if constexpr (lag == 0) fence_async_proxy(), sync_warp();
+      if constexpr (config.instruction != Instruction::wgmma) fence_async_proxy(), sync_warp();
       stages.release(lag == 0 ? stage : busy_stage, k >= lag);
       busy_stage = stage;
       Ring::refill(a, b, k, slot, work.k_blocks);

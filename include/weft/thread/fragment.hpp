@@ -61,16 +61,23 @@ WEFT_DEVICE int fresh_thread_index() {
 
 WEFT_DEVICE int fresh_lane_index() { return divide(fresh_thread_index(), Constant<warp_size>{}).remainder; }
 
-template <class T, int Size>
-WEFT_DEVICE Array<float, Size> to_floats(const Fragment<T, Size>& fragment) {
-  Array<float, Size> values;
+// Number is float, or T itself if that is an integer.
+template <class Number, class T, int Size>
+WEFT_DEVICE Array<Number, Size> values_of(const Fragment<T, Size>& fragment) {
+  Array<Number, Size> values;
   WEFT_UNROLL
-  for (int i = 0; i < Size; ++i) values[i] = widen(fragment.get(i));
+  for (int i = 0; i < Size; ++i) {
+    if constexpr (std::is_same_v<Number, T>) {
+      values[i] = fragment.get(i);
+    } else {
+      values[i] = widen(fragment.get(i));
+    }
+  }
   return values;
 }
 
-template <class T, int Size>
-WEFT_DEVICE Fragment<T, Size> from_floats(const Array<float, Size>& values) {
+template <class T, class Number, int Size>
+WEFT_DEVICE Fragment<T, Size> fragment_of(const Array<Number, Size>& values) {
   Fragment<T, Size> fragment{};
   if constexpr (is_half<T>) {
     WEFT_UNROLL

@@ -52,12 +52,12 @@ WEFT_DEVICE void prefetch_window(const W& window) {
 template <class W, class Operation>
 WEFT_DEVICE void apply(const Operation& operation, const W& window, FragmentOf<W>& fragment) {
   if constexpr (!std::is_same_v<Operation, Identity>) {
-    Array<float, W::size> values = to_floats(fragment);
+    Array<float, W::size> values = values_of<float>(fragment);
     WEFT_UNROLL
     for (int i = 0; i < W::size; ++i) {
       values[i] = window.vector(i - i % W::vector_width).valid() ? static_cast<float>(operation(values[i])) : 0.0F;
     }
-    fragment = from_floats<typename W::Value>(values);
+    fragment = fragment_of<typename W::Value>(values);
   }
 }
 

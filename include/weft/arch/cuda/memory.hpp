@@ -76,6 +76,12 @@ WEFT_DEVICE void prefetch_global(const T* base, std::int64_t offset, bool valid)
   asm volatile(WEFT_IF_VALID(1, "prefetch.global.L2 [%0]")::"l"(base + offset), "r"(valid ? 1 : 0));
 }
 
+// As far as the L1.
+template <class T>
+WEFT_DEVICE void prefetch_near(const T* base, std::int64_t offset, bool valid) {
+  asm volatile(WEFT_IF_VALID(1, "prefetch.global.L1 [%0]")::"l"(base + offset), "r"(valid ? 1 : 0));
+}
+
 #undef WEFT_IF_VALID
 
 template <int Bytes>

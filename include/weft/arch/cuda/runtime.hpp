@@ -157,9 +157,9 @@ inline Status launch_kernel(const LoadedKernel& loaded, int blocks, int cluster,
 
 // The driver's function is looked up at run time and declared here, so a build needs neither -lcuda nor cuda.h.
 inline Status encode_tensor_map(TensorMap& map, const TensorMapSpec& spec) {
-  using Encode = int (*)(TensorMap*, int type, std::uint32_t rank, const void* data, const std::uint64_t* extents,
-                         const std::uint64_t* strides, const std::uint32_t* box, const std::uint32_t* steps,
-                         int interleave, int swizzle, int l2_promotion, int fill);
+  using Encode = int (*)(TensorMap*, int type, std::uint32_t rank, const void* data, const std::int64_t* extents,
+                         const std::int64_t* strides, const int* box, const int* steps, int interleave, int swizzle,
+                         int l2_promotion, int fill);
   static const Encode encode = [] {
     void* function = nullptr;
     static_cast<void>(cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", &function, 12000, cudaEnableDefault));
@@ -167,16 +167,16 @@ inline Status encode_tensor_map(TensorMap& map, const TensorMapSpec& spec) {
   }();
   if (encode == nullptr) return unsupported("TMA needs a driver for CUDA 12.0 or later");
 
-  const std::uint64_t extents[] = {static_cast<std::uint64_t>(spec.inner), static_cast<std::uint64_t>(spec.outer)};
-  const std::uint64_t strides[] = {static_cast<std::uint64_t>(spec.stride_bytes)};
-  const std::uint32_t box[] = {static_cast<std::uint32_t>(spec.box_inner), static_cast<std::uint32_t>(spec.box_outer)};
-  const std::uint32_t steps[] = {1, 1};
+  const std::int64_t extents[] = {spec.inner, spec.outer, spec.planes};
+  const std::int64_t strides[] = {spec.stride_bytes, spec.planes == 1 ? spec.stride_bytes : spec.plane_stride_bytes};
+  const int box[] = {spec.box_inner, spec.box_outer, 1};
+  const int steps[] = {1, 1, 1};
   const int unsigned_type = spec.element_bytes / 2;  // 0, 1 and 2 are uint8, uint16 and uint32
   const int line_bytes = spec.box_inner * spec.element_bytes;
   const int swizzle = line_bytes == 128 ? 3 : line_bytes / 32;
   constexpr int promote_to_256_bytes = 3;
   const int error =
-      encode(&map, unsigned_type, 2, spec.data, extents, strides, box, steps, 0, swizzle, promote_to_256_bytes, 0);
+      encode(&map, unsigned_type, 3, spec.data, extents, strides, box, steps, 0, swizzle, promote_to_256_bytes, 0);
   if (error != 0) return {StatusCode::runtime_error, text("could not encode a tensor map: driver error ", error)};
   return {};
 }

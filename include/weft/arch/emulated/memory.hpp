@@ -54,6 +54,9 @@ void store_global(Buffer<T> buffer, int offset, bool valid, const Words<16>& w) 
 template <class T>
 void prefetch_global(const T* /*base*/, std::int64_t /*offset*/, bool /*valid*/) {}
 
+template <class T>
+void prefetch_near(const T* /*base*/, std::int64_t /*offset*/, bool /*valid*/) {}
+
 template <int Bytes>
 Words<Bytes> load_shared(const void* pointer) {
   Words<Bytes> w{};

@@ -147,7 +147,9 @@ inline Status encode_tensor_map(TensorMap& map, const TensorMapSpec& spec) {
                                              .stride_bytes = spec.stride_bytes,
                                              .element_bytes = spec.element_bytes,
                                              .line_bytes = spec.box_inner * spec.element_bytes,
-                                             .lines = spec.box_outer});
+                                             .lines = spec.box_outer,
+                                             .planes = spec.planes,
+                                             .plane_stride_bytes = spec.plane_stride_bytes});
 }
 
 }  // namespace detail

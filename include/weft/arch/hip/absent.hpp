@@ -40,11 +40,11 @@ __device__ void barrier_arrive_in(Barrier* barrier, int rank);
 __device__ void barrier_wait(Barrier* barrier, int parity);
 
 __device__ void prefetch_tensor_map(const TensorMap& map);
-__device__ void tma_load(void* to, const TensorMap& map, int inner, int outer, Barrier* barrier, Reuse reuse);
-__device__ void tma_multicast(void* to, const TensorMap& map, int inner, int outer, Barrier* barrier, Reuse reuse,
+__device__ void tma_load(void* to, const TensorMap& map, BoxCorner at, Barrier* barrier, Reuse reuse);
+__device__ void tma_multicast(void* to, const TensorMap& map, BoxCorner at, Barrier* barrier, Reuse reuse,
                               std::uint16_t blocks);
-__device__ void tma_prefetch(const TensorMap& map, int inner, int outer);
-__device__ void tma_store(const TensorMap& map, int inner, int outer, const void* from, Reuse reuse);
+__device__ void tma_prefetch(const TensorMap& map, BoxCorner at);
+__device__ void tma_store(const TensorMap& map, BoxCorner at, const void* from, Reuse reuse);
 template <int Pending>
 __device__ void wait_tma_stores();
 

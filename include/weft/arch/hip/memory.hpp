@@ -54,6 +54,10 @@ WEFT_DEVICE void store_global(T* base, std::int64_t offset, bool valid, const Wo
   if (valid) *Access<Bytes>::in_global(base + offset) = Access<Bytes>::value(w);
 }
 
+// CDNA has no instruction that prefetches.
+template <class T>
+WEFT_DEVICE void prefetch_near(const T* /*base*/, std::int64_t /*offset*/, bool /*valid*/) {}
+
 template <class T>
 WEFT_DEVICE auto resource_of(Buffer<T> buffer) {
   constexpr int format_of_32_bits = 0x20000;  // With no format, every access would be out of bounds.

@@ -1,0 +1,90 @@
+// The epilogues that most models need. Join them with weft::chain.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include <weft/epilogue/fusion.hpp>
+
+namespace weft {
+
+// NaN stays NaN.
+struct Relu {
+  template <class Number>
+  WEFT_HOST_DEVICE Number operator()(Number x) const {
+    return x < 0 ? 0 : x;
+  }
+};
+
+// The tanh form. NVIDIA's tanh instruction leaves an error of up to |x| / 2^11.
+struct Gelu {
+  WEFT_HOST_DEVICE float operator()(float x) const {
+    constexpr float linear = 0.7978845608F;  // sqrt(2 / pi)
+    constexpr float cubic = 0.044715F * linear;
+    const float half = 0.5F * x;
+    return detail::multiply_add(half, detail::fast_tanh(x * detail::multiply_add(x * x, cubic, linear)), half);
+  }
+};
+
+struct Silu {
+  WEFT_HOST_DEVICE float operator()(float x) const { return x * detail::fast_sigmoid(x); }
+};
+
+// The functors of the functions below. Give them to fuse with a batched tensor, for a bias or a scale for each member.
+struct Add {
+  template <class Number, class Value>
+  WEFT_HOST_DEVICE Number operator()(Number x, Value value) const {
+    return detail::plus(x, static_cast<Number>(value));
+  }
+};
+
+struct Multiply {
+  template <class Number, class Value>
+  WEFT_HOST_DEVICE Number operator()(Number x, Value value) const {
+    static_assert(!std::is_integral_v<Number> || std::is_integral_v<Value>,
+                  "a scaled C is bf16, f16 or float, and not int32");
+    return detail::times(x, static_cast<Number>(value));
+  }
+};
+
+template <class T>
+auto bias(const T* data, std::int64_t cols) {
+  return fuse(Add{}, per_column(data, cols));
+}
+
+// The matrix may be C itself.
+template <class View>
+auto residual(const View& matrix) {
+  return fuse(Add{}, matrix);
+}
+
+template <class T>
+auto row_scales(const T* data, std::int64_t rows) {
+  return fuse(Multiply{}, per_row(data, rows));
+}
+
+template <class T>
+auto column_scales(const T* data, std::int64_t cols) {
+  return fuse(Multiply{}, per_column(data, cols));
+}
+
+template <class T>
+auto tensor_scale(const T* data) {
+  return fuse(Multiply{}, scalar(data));
+}
+
+namespace detail {
+
+struct SiluGate {
+  WEFT_HOST_DEVICE float operator()(float gate, float up) const { return Silu{}(gate)*up; }
+};
+
+}  // namespace detail
+
+// silu(gate) * up
+template <class Before = Identity>
+auto swiglu(const Before& before = {}) {
+  return gated(detail::SiluGate{}, before);
+}
+
+}  // namespace weft
