@@ -5,6 +5,14 @@
 include(GoogleTest)
 weft_require_googletest()
 
+option(WEFT_THOROUGH_TESTS "Run test/operations through the front door's instances, and not only two configs" OFF)
+
+# A sample builds test/operations for only one emulated target of each vendor.
+set(weft_newest_backends ${weft_sampled_backends})
+if(WEFT_OPERATIONS STREQUAL "pairwise" AND sm90 IN_LIST WEFT_BACKENDS)
+  list(REMOVE_ITEM weft_newest_backends sm80)
+endif()
+
 # weft_glob(<result> <folder> <extension> <INCLUDE for tests|EXCLUDE for helpers>)
 function(weft_glob result folder extension filter)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/*.${extension})
@@ -48,7 +56,8 @@ function(weft_add_tests folder backend)
     list(FILTER tests EXCLUDE REGEX "_amd_test\\.cu$")
   endif()
   if(NOT tests OR (folder STREQUAL "emulator" AND backend IN_LIST weft_gpu_backends) OR
-     (folder STREQUAL "profiler" AND NOT backend STREQUAL "host" AND NOT backend IN_LIST weft_sampled_backends))
+     (folder STREQUAL "profiler" AND NOT backend STREQUAL "host" AND NOT backend IN_LIST weft_sampled_backends) OR
+     (folder STREQUAL "operations" AND NOT backend IN_LIST weft_newest_backends))
     return()
   endif()
   weft_glob(helpers ${folder} ${extension} EXCLUDE)
@@ -56,6 +65,12 @@ function(weft_add_tests folder backend)
   add_executable(${target})
   weft_build_for(${backend} ${target} ${tests} ${helpers})
   target_link_libraries(${target} PRIVATE weft_test_support_${backend})
+  # A GPU's tests spend their time in kernels and in support/, so optimising their own host code would be wasted.
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-O0>
+                                           "$<$<COMPILE_LANGUAGE:HIP>:SHELL:-Xarch_host -O0>")
+  if(WEFT_THOROUGH_TESTS)
+    target_compile_definitions(${target} PRIVATE WEFT_THOROUGH)
+  endif()
   if(folder STREQUAL "profiler")
     target_link_libraries(${target} PRIVATE weft_profiler_${backend})
   endif()

@@ -12,7 +12,7 @@
 #include "test/support/trial.hpp"
 
 #ifndef WEFT_EMULATE
-#include "instances/gpu_runtime.hpp"
+#include "test/support/graph.hpp"
 #endif
 
 namespace weft::test {
@@ -51,34 +51,6 @@ TEST_F(Concurrency, ManyHostThreadsOnTheirOwnStreams) {
 }
 
 #ifndef WEFT_EMULATE
-
-using catalog::check;
-namespace gpu = catalog::gpu;
-
-// What `enqueue` puts in the stream. The global mode fails the capture if any thread makes a call that it forbids.
-class Graph {
- public:
-  Graph(Stream stream, const std::function<Status()>& enqueue) : stream_(stream) {
-    check(gpu::begin_capture(stream, gpu::capture_global), "begin a capture");
-    EXPECT_TRUE(succeeds(enqueue()));
-    gpu::Graph graph = nullptr;
-    check(gpu::end_capture(stream, &graph), "end a capture");
-    check(gpu::instantiate_graph(&executable_, graph), "instantiate a graph");
-    check(gpu::destroy_graph(graph), "destroy a graph");
-  }
-  Graph(const Graph&) = delete;
-  Graph& operator=(const Graph&) = delete;
-  ~Graph() { static_cast<void>(gpu::destroy_executable(executable_)); }
-
-  void replay() const {
-    catalog::synchronize(nullptr);
-    check(gpu::launch_graph(executable_, stream_), "launch a graph");
-  }
-
- private:
-  Stream stream_;
-  gpu::Executable executable_ = nullptr;
-};
 
 testing::AssertionResult capture_then_replay() {
   const Operation& operation = *operations().front();

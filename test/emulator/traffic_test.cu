@@ -146,6 +146,9 @@ TEST_P(Traffic, MaskedElementsCauseNoLoad) {
 TEST_P(Traffic, AlignedKernelsLoad16BytesALane) {
   for (const Config& config : kernels()) {
     if (config.alignment < 16) continue;
+    // On NVIDIA a packed B fixes the order of K, in which a lane's elements of A are only pairs.
+    if (!detail::for_amd && config.a_staging == Staging::direct && GetParam()->signature().b == Storage::packed)
+      continue;
     SCOPED_TRACE(to_string(config));
     const emulator::Counters counted = tile(config, 1).count(config);
     EXPECT_GT(counted.global_loads, 0);

@@ -1,0 +1,87 @@
+// A descriptor as A.
+#include <weft/convolution.hpp>
+
+#include "test/operations/ways.hpp"
+
+namespace weft::test {
+namespace {
+
+using Convolutions = DeviceTest;
+
+// The scene's A is the im2col buffer that the call does without.
+class Convolved {
+ public:
+  Convolved(const Convolution& shape, std::int64_t filters)
+      : images_(codec_of<bf16>, {shape.images, shape.input.height * shape.input.width, shape.channels},
+                small_integers(9)),
+        scene_({.m = shape.images * shape.output().height * shape.output().width,
+                .n = filters,
+                .k = shape.filter.height * shape.filter.width * shape.channels,
+                .a = [&](const Place& at) { return patch(shape, at.row, at.column); }}) {}
+
+  [[nodiscard]] std::vector<Way> ways_for(const Convolution& shape, int offset = 0) const {
+    return ways<wide_shared_by_threads, small_direct>(im2col<8>(images_.data<bf16>() + offset, shape), scene_.b(),
+                                                      scene_.c());
+  }
+  [[nodiscard]] const Scene& scene() const { return scene_; }
+
+ private:
+  static constexpr Config wide_shared_by_threads{.tile = {64, 32, 64}, .stages = 3};
+
+  [[nodiscard]] double patch(const Convolution& shape, std::int64_t row, std::int64_t k) const {
+    const auto [height, width] = shape.output();
+    const std::int64_t tap = k / shape.channels;
+    const std::int64_t y = row / width % height * shape.stride.height +
+                           tap / shape.filter.width * shape.dilation.height - shape.padding.height;
+    const std::int64_t x =
+        row % width * shape.stride.width + tap % shape.filter.width * shape.dilation.width - shape.padding.width;
+    const bool inside = y >= 0 && y < shape.input.height && x >= 0 && x < shape.input.width;
+    return inside ? images_.at({row / width / height, y * shape.input.width + x, k % shape.channels}) : 0;
+  }
+
+  Stack images_;
+  TypedScene<bf16> scene_;
+};
+
+TEST_F(Convolutions, WithPaddingStrideAndDilation) {
+  Random random(1);
+  const auto area = [&](int least, int most) { return Area{random.between(least, most), random.between(least, most)}; };
+  for (int i = 0; i < (catalog::emulated ? 6 : 30); ++i) {
+    const Convolution shape{random.between(1, 3),
+                            8 * random.between(1, 3),
+                            area(1, catalog::emulated ? 12 : 40),
+                            area(1, 3),
+                            area(0, 3),
+                            area(1, 3),
+                            area(1, 2)};
+    const Convolved convolved(shape, random.between(1, 70));
+    convolved.scene().expect(convolved.ways_for(shape));
+  }
+}
+
+TEST_F(Convolutions, TheOutputHasTheUsualExtents) {
+  constexpr Area output =
+      Convolution{.input = {224, 9}, .filter = {7, 3}, .padding = {3, 0}, .stride = {2, 1}, .dilation = {1, 4}}
+          .output();
+  EXPECT_EQ(output.height, 112);
+  EXPECT_EQ(output.width, 1);
+}
+
+TEST_F(Convolutions, NonsenseAndBrokenPromisesAreRefused) {
+  const Convolution shape{.images = 1, .channels = 8, .input = {4, 4}, .filter = {1, 1}};
+  const Convolved convolved(shape, 8);
+  const auto expect_refusal = [&](const auto& change, const char* phrase, int offset = 0) {
+    Convolution changed = shape;
+    change(changed);
+    convolved.scene().expect_refusal(convolved.ways_for(changed, offset), StatusCode::invalid_argument, phrase);
+  };
+  expect_refusal([](Convolution& c) { c.stride.width = 0; }, "stride must be from 1");
+  expect_refusal([](Convolution& c) { c.padding.height = -1; }, "padding must be from 0");
+  expect_refusal([](Convolution& c) { c.channels = 12; }, "a multiple of 8 channels, not 12");
+  expect_refusal([](Convolution& c) { c.input = {1 << 30, 1 << 30}; }, "at most 2^48 elements");
+  expect_refusal([](Convolution& c) { c.images = 2; }, "must be m x k");
+  expect_refusal([](Convolution&) {}, "aligned to the 16 bytes that its type promises", 1);
+}
+
+}  // namespace
+}  // namespace weft::test

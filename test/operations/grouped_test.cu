@@ -1,0 +1,96 @@
+// Groups of rows whose offsets are in device memory.
+#include "test/operations/ways.hpp"
+
+#ifndef WEFT_EMULATE
+#include "test/support/graph.hpp"
+#endif
+
+namespace weft::test {
+namespace {
+
+using Groups = DeviceTest;
+
+constexpr Config paired{
+    .tile = {64, 128, 64}, .stages = 2, .cluster = {1, detail::builds_for(Target::sm90) ? 2 : 1, 1}};
+constexpr Config tall_direct{.tile = {64, 128, 64}, .b_staging = direct, .stages = 3, .ring = 2};
+
+auto plain_ways(const TypedScene<bf16>& scene, const auto& a) {
+  return ways<paired, small_direct>(a, scene.all_b(), scene.c());
+}
+
+void expect_plain(const Sketch& sketch, const Formula& formula = {}) {
+  const TypedScene<bf16> scene(sketch);
+  scene.expect(plain_ways(scene, scene.grouped_a()), formula, 0, &scene.offsets());
+}
+
+TEST_F(Groups, EachHasItsOwnB) {
+  for (const Sketch& sketch : sketches(Form::groups)) expect_plain(sketch);
+}
+
+TEST_F(Groups, SomeOrAllMayBeEmpty) {
+  Sketch sketch{.m = 134,
+                .n = 64,
+                .k = 64,
+                .members = 4,
+                .offsets = {0, 0, 5, 5, 134},
+                .a = constant(1),
+                .b = [](const Place& at) { return at.member + 1; }};
+  expect_plain(sketch, [](const Place& at) { return at.row < 5 ? 128 : 256; });
+  sketch.offsets = {0, 0, 0, 0, 0};
+  expect_plain(sketch, constant(-1));
+}
+
+TEST_F(Groups, OffsetsThatFallOrLeaveTheRowsAreClamped) {
+  expect_plain({.m = 90, .n = 32, .k = 48, .members = 5, .offsets = {-7, 30, 10, 45, 2147483647, 60}});
+}
+
+TEST_F(Groups, ANullListOfOffsetsIsRefused) {
+  const TypedScene<bf16> scene({.m = 8, .n = 8, .k = 8, .members = 2, .offsets = {0, 4, 8}});
+  scene.expect_refusal(plain_ways(scene, grouped(scene.a(), nullptr)), StatusCode::invalid_argument,
+                       "the list of offsets");
+}
+
+struct Difference {
+  WEFT_HOST_DEVICE float operator()(float gate, float up) const { return gate - 2 * up; }
+};
+
+TEST_F(Groups, PackedAndGatedWithABiasForEachExpertAndAScaleForEachRow) {
+  for (const Sketch& sketch : sketches(Form::groups, true)) {
+    TypedScene<f16> scene(sketch);
+    const Stack biases(codec_of<f16>, {sketch.members, 1, 2 * sketch.n}, small_integers(4));
+    const Stack scales(codec_of<float>, {1, 1, sketch.m}, small_integers(5));
+    const auto before = chain(row_scales(scales.data<float>(), sketch.m),
+                              fuse(Add{}, biases.batch_of(per_column(biases.data<f16>(), 2 * sketch.n))));
+    const auto half = [&](const Place& at, std::int64_t column) {
+      return scene.product({at.member, at.row, column}) * scales.at({0, 0, at.row}) + biases.at({at.member, 0, column});
+    };
+    scene.expect(ways<small_shared, tall_direct>(scene.grouped_a(), scene.packed(scene.all_b()), scene.c(),
+                                                 gated(Difference{}, before)),
+                 [&](const Place& at) { return half(at, at.column) - 2 * half(at, at.column + sketch.n); });
+  }
+}
+
+#ifndef WEFT_EMULATE
+
+TEST_F(Groups, AGraphFollowsNewOffsets) {
+  const Sketch first{.m = 300, .n = 128, .k = 64, .members = 3, .offsets = {0, 100, 200, 300}};
+  Sketch second = first;
+  second.offsets = {0, 0, 299, 300};
+  const TypedScene<bf16> scene(first);
+  const TypedScene<bf16> other(second);
+  const Stack::Image expected = other.c_stack().image_of([&](const Place& at) { return other.product(at); });
+  const catalog::DeviceStream stream;
+  for (const Way& way : plain_ways(scene, scene.grouped_a())) {
+    scene.offsets().restore();
+    scene.c_stack().restore();
+    const Graph graph(stream.get(), [&] { return way.run({.stream = stream.get()}); });
+    catalog::copy_to_device(scene.offsets().data<void>(), second.offsets.data(), 4 * sizeof(std::int32_t));
+    graph.replay();
+    ASSERT_TRUE(scene.c_stack().holds(expected)) << way.name;
+  }
+}
+
+#endif
+
+}  // namespace
+}  // namespace weft::test

@@ -1,0 +1,90 @@
+// grouped_gemm: a list of products in device memory.
+#include <deque>
+
+#include "test/operations/ways.hpp"
+
+namespace weft::test {
+namespace {
+
+using Lists = DeviceTest;
+using Linear = TypedScene<bf16>;
+
+// Runs the scenes as one list under each staging, with a scale for each. A spoiled entry has the wrong K.
+template <class B>
+void expect_products(std::deque<Linear>& scenes, const B& b_of, const Options& options, int spoiled = -1) {
+  using Entry = Product<Matrix<const bf16, by_rows>, decltype(b_of(scenes[0])), Matrix<bf16, by_rows>>;
+  std::vector<Entry> entries;
+  for (Linear& scene : scenes) entries.push_back({scene.a(), b_of(scene), scene.c()});
+  if (spoiled >= 0) ++entries.data()[spoiled].a.cols;
+  const Accessible list(std::as_bytes(std::span(entries)));
+  const Stack scales(codec_of<float>, {std::ssize(scenes), 1, 1}, [](const Place& at) { return 1 << at.member % 2; });
+
+  for (const Staging staging : {Staging::shared, direct}) {
+    for (const Linear& scene : scenes) scene.c_stack().restore();
+    ASSERT_TRUE(succeeds(grouped_gemm(list.as<const Entry>(), std::ssize(entries),
+                                      {.alpha = options.alpha, .beta = options.beta, .b_staging = staging},
+                                      fuse(Multiply{}, scales.batch_of(scalar(scales.data<float>()))))));
+    for (int i = 0; const Linear& scene : scenes) {
+      const Stack& c = scene.c_stack();
+      EXPECT_TRUE(c.holds(i == spoiled ? c.image() : c.image_of([&](const Place& at) {
+        return scene.product(at) * (1 << i % 2);
+      }))) << "product "
+           << i;
+      ++i;
+    }
+  }
+}
+
+const auto unpacked = [](Linear& scene) { return scene.b(); };
+
+std::deque<Linear> drawn_scenes(const Options& options) {
+  std::deque<Linear> scenes;
+  for (Sketch sketch : sketches(Form::single)) {
+    sketch.options = options;
+    scenes.emplace_back(sketch);
+  }
+  return scenes;
+}
+
+TEST_F(Lists, ProductsDifferInExtentsAndAlignment) {
+  const Options options{.alpha = -1, .beta = 2};
+  std::deque<Linear> scenes = drawn_scenes(options);
+  expect_products(scenes, unpacked, options);
+}
+
+template <bool Thorough>
+void expect_packed() {
+  if constexpr (Thorough) {
+    std::deque<Linear> scenes = drawn_scenes({});
+    expect_products(scenes, [](auto& scene) { return scene.packed(scene.b()); }, {});
+  } else {
+    GTEST_SKIP() << "it needs a thorough build";
+  }
+}
+
+TEST_F(Lists, BMayBePacked) { expect_packed<thorough>(); }
+
+TEST_F(Lists, EmptyProductsAreFineAndOneThatMakesNoSenseIsSkipped) {
+  for (const float alpha : {1.0F, 0.0F}) {
+    std::deque<Linear> scenes;
+    for (const auto& [m, k] : {std::pair{20, 128}, {20, 0}, {0, 8}, {20, 256}, {9, 9}, {1, 1}}) {
+      scenes.emplace_back(
+          Sketch{.m = m, .n = 24, .k = k, .options = {.alpha = alpha}, .a = constant(1), .b = constant(1)});
+    }
+    expect_products(scenes, unpacked, {.alpha = alpha}, 4);
+  }
+}
+
+TEST_F(Lists, ABadListIsRefused) {
+  using Entry = Product<Matrix<const bf16, by_rows>, Matrix<const bf16, by_columns>, Matrix<bf16, by_rows>>;
+  const auto run = [](std::int64_t count) {
+    return grouped_gemm(static_cast<const Entry*>(nullptr), count, {},
+                        tensor_scale(static_cast<const float*>(nullptr)));
+  };
+  EXPECT_TRUE(succeeds(run(0)));
+  EXPECT_TRUE(refuses(run(-1), StatusCode::invalid_argument, {"the list has -1 products"}));
+  EXPECT_TRUE(refuses(run(1), StatusCode::invalid_argument, {"not null"}));
+}
+
+}  // namespace
+}  // namespace weft::test
