@@ -1,4 +1,4 @@
-# Which operations a build instantiates. An operation is named <input>_<output>_<A>_<B>_<C>.
+# Which operations a build instantiates. An operation is named <input>_<output>_<A>_<B>_<C>[_<variant>].
 
 set(WEFT_OPERATIONS "pairwise" CACHE STRING "pairwise, all, or a list such as bf16_bf16_row_col_row")
 
@@ -18,6 +18,9 @@ set(weft_pairwise_sm80 bf16_bf16_row_col_row bf16_bf16_row_packed_row f16_float_
 set(weft_pairwise_sm90
   bf16_bf16_row_col_row bf16_bf16_row_packed_row bf16_bf16_col_row_col bf16_float_row_packed_col f16_f16_col_packed_row)
 
+# The cheapest way to take the profiler through groups, 8-bit data and an epilogue.
+list(APPEND weft_pairwise_sm80 int8_int32_row_packed_row_list bf16_bf16_row_col_row_swiglu)
+
 # HIP compiles each of these once for each architecture.
 set(weft_pairwise_hip bf16_bf16_row_col_row bf16_bf16_row_packed_row f16_float_col_row_col)
 
@@ -31,6 +34,22 @@ if(WEFT_OPERATIONS STREQUAL "pairwise" AND gfx942 IN_LIST WEFT_BACKENDS)
   list(REMOVE_ITEM weft_sampled_backends gfx90a)
 endif()
 
+# What `all` holds beyond the plain 16-bit operations: one for each variant and type.
+set(weft_further_operations
+  bf16_bf16_row_col_row_bias_gelu
+  bf16_bf16_row_col_row_swiglu
+  bf16_bf16_row_col_row_batched
+  bf16_bf16_row_packed_row_experts
+  bf16_bf16_row_col_row_list
+  bf16_bf16_row_col_row_conv
+  e4m3_bf16_row_col_row_tensor_scales
+  e4m3_fnuz_bf16_row_col_row_tensor_scales
+  e5m2_float_row_col_row
+  e5m2_fnuz_float_row_col_row
+  int8_int32_row_col_row
+  int8_bf16_row_col_row_vector_scales
+  float_float_row_col_row)
+
 function(weft_all_operations result)
   set(all "")
   foreach(types bf16_bf16 bf16_float f16_f16 f16_float)
@@ -40,32 +59,63 @@ function(weft_all_operations result)
       endforeach()
     endforeach()
   endforeach()
-  set(${result} ${all} PARENT_SCOPE)
+  set(${result} ${all} ${weft_further_operations} PARENT_SCOPE)
 endfunction()
 
+# Sets input, output, a, b, c and variant in the caller's scope, or stops at a name that is not valid.
+function(weft_parse_operation name)
+  set(layouts "(row|col)_(row|col|packed)_(row|col)")
+  set(variants "bias_gelu|swiglu|tensor_scales|vector_scales|batched|experts|list|conv")
+  set(types "bf16_bf16|f16_f16|(bf16|f16|float)_float|int8_int32|(int8|(e4m3|e5m2)(_fnuz)?)_(bf16|f16|float)")
+  set(impossible "int32_.*_(bias_gelu|swiglu|scales)$|_(col_[a-z]+_row|col)_(experts|list|conv)$")
+  if(NOT name MATCHES "^(${types})_[rc]" OR name MATCHES "${impossible}" OR
+     NOT name MATCHES "^([a-z0-9]+|[a-z0-9]+_fnuz)_([a-z0-9]+)_${layouts}(_(${variants}))?$")
+    message(FATAL_ERROR "WEFT_OPERATIONS holds '${name}'. It takes pairwise, all, or a list of names of the form "
+                        "<input>_<output>_<row|col>_<row|col|packed>_<row|col>[_<${variants}>]. "
+                        "docs/profiler.md tells which types, layouts and variants go together.")
+  endif()
+  set(input ${CMAKE_MATCH_1})
+  set(output ${CMAKE_MATCH_2})
+  set(a ${CMAKE_MATCH_3})
+  set(b ${CMAKE_MATCH_4})
+  set(c ${CMAKE_MATCH_5})
+  set(variant "${CMAKE_MATCH_7}")
+  if(NOT variant)
+    set(variant plain)
+  endif()
+  return(PROPAGATE input output a b c variant)
+endfunction()
+
+# A back end leaves out the fp8 formats that its hardware lacks, so one list serves them all.
 function(weft_operations backend result)
-  weft_all_operations(all)
   if(WEFT_OPERATIONS STREQUAL "pairwise")
     set(chosen ${weft_pairwise_${backend}})
   elseif(WEFT_OPERATIONS STREQUAL "all")
-    set(chosen ${all})
+    weft_all_operations(chosen)
   else()
     set(chosen ${WEFT_OPERATIONS})
     list(REMOVE_DUPLICATES chosen)
-    set(unknown ${chosen})
-    list(REMOVE_ITEM unknown ${all})
-    if(unknown OR NOT chosen)
-      message(FATAL_ERROR "WEFT_OPERATIONS holds '${unknown}'. It takes pairwise, all, or a list of names of the form "
-                          "<bf16|f16>_<the same|float>_<row|col>_<row|col|packed>_<row|col>.")
+    if(NOT chosen)
+      weft_parse_operation("")
     endif()
+    foreach(operation IN LISTS chosen)
+      weft_parse_operation(${operation})
+    endforeach()
+  endif()
+  if(NOT backend STREQUAL "sm90" AND NOT (backend STREQUAL "cuda" AND 90a IN_LIST WEFT_CUDA_ARCHITECTURES))
+    list(FILTER chosen EXCLUDE REGEX "^e[45]m[23]_(b?f16|float)_")
+  endif()
+  if(NOT backend STREQUAL "gfx942" AND NOT (backend STREQUAL "hip" AND CMAKE_HIP_ARCHITECTURES MATCHES "gfx942"))
+    list(FILTER chosen EXCLUDE REGEX "_fnuz_")
   endif()
   set(${result} ${chosen} PARENT_SCOPE)
 endfunction()
 
 # Generates the translation unit that instantiates one operation.
 function(weft_operation_source operation result)
-  string(REPLACE "_" ";" parts ${operation})
-  list(POP_FRONT parts input output a b c)
+  weft_parse_operation(${operation})
+  list(TRANSFORM input REPLACE "^int.+" "std::\\0_t")
+  list(TRANSFORM output REPLACE "^int.+" "std::\\0_t")
   set(source ${PROJECT_BINARY_DIR}/operations/${operation}.cu)
   configure_file(${PROJECT_SOURCE_DIR}/instances/operation.cu.in ${source} @ONLY)
   set(${result} ${source} PARENT_SCOPE)

@@ -36,3 +36,8 @@ foreach(backend IN LISTS WEFT_BACKENDS)
   weft_add_device(${backend})
   weft_add_instances(${backend})
 endforeach()
+
+# The profiler's shared library links these.
+if(cuda IN_LIST WEFT_BACKENDS)
+  set_target_properties(weft_device_cuda weft_instances_cuda PROPERTIES POSITION_INDEPENDENT_CODE ON)
+endif()

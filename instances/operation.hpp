@@ -11,6 +11,7 @@
 #include <weft/core/status.hpp>
 #include <weft/device/options.hpp>
 
+#include "instances/convolution_shape.hpp"
 #include "instances/signature.hpp"
 
 namespace weft::catalog {
@@ -30,15 +31,33 @@ using OutputMatrix = UntypedMatrix<void>;
 // Holds a weft::PackedMatrix of the signature's input type.
 using PackedInput = std::any;
 
+// In elements, from one batch or expert to the next.
+struct Strides {
+  std::int64_t a = 0;
+  std::int64_t b = 0;
+  std::int64_t c = 0;
+};
+
 // An operation whose B is packed reads `packed_b` and ignores `b`. The others do the reverse.
 struct Operands {
   InputMatrix a{};
   InputMatrix b{};
   OutputMatrix c{};
   PackedInput packed_b{};
+
+  // Each of the rest is read only by the variants named. All pointers are to the device.
+  const void* bias = nullptr;             // bias_gelu: one of C's type for each column
+  const float* a_scales = nullptr;        // tensor_scales: one; vector_scales: one for each row
+  const float* b_scales = nullptr;        // tensor_scales: one; vector_scales: one for each column
+  std::int64_t count = 1;                 // batched, experts, list
+  Strides strides{};                      // batched; experts, for B
+  const std::int32_t* offsets = nullptr;  // experts
+  const void* products = nullptr;         // list, in place of the matrices: see Operation::list
+  ConvolutionShape convolution{};         // conv, whose `a` points to the images
 };
 
-// Each member forwards to the function of the same name in <weft/gemm.hpp>.
+// Each member but `list` forwards to the function of the same name in <weft/gemm.hpp>. A list has only `gemm`: it has
+// no instances, and refuses to run or explain one.
 class Operation {
  public:
   Operation() = default;
@@ -58,14 +77,30 @@ class Operation {
   [[nodiscard]] virtual std::size_t packed_size(const InputMatrix& b, Storage storage) const = 0;
   [[nodiscard]] virtual Result<PackedInput> pack(const InputMatrix& b, Storage storage, std::span<std::byte> buffer,
                                                  Stream stream) const = 0;
+
+  // The bytes of an array of weft::Product, on the host.
+  [[nodiscard]] virtual std::vector<std::byte> list(std::span<const Operands> products) const = 0;
 };
 
-// The operations in this build. CMake's WEFT_OPERATIONS chooses them.
-std::span<const Operation* const> operations();
+// CMake's WEFT_OPERATIONS chooses them.
+std::span<const Operation* const> all_operations();
+
+// Those that are plain products of 16-bit matrices.
+inline std::span<const Operation* const> operations() {
+  static const std::vector<const Operation*> plain = [] {
+    std::vector<const Operation*> found;
+    for (const Operation* operation : all_operations()) {
+      const Signature signature = operation->signature();
+      if (signature.variant == Variant::plain && is_16_bit(signature.input)) found.push_back(operation);
+    }
+    return found;
+  }();
+  return plain;
+}
 
 // Null if this build left the operation out.
 inline const Operation* find_operation(const Signature& signature) {
-  for (const Operation* operation : operations()) {
+  for (const Operation* operation : all_operations()) {
     if (operation->signature() == signature) return operation;
   }
   return nullptr;

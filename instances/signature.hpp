@@ -1,6 +1,7 @@
-// The view types of one GEMM call, as a run-time value.
+// The view types and the epilogue of one GEMM call, as a run-time value.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -10,10 +11,23 @@
 
 namespace weft::catalog {
 
-enum class Element : std::uint8_t { bf16, f16, f32 };
+enum class Element : std::uint8_t { bf16, f16, f32, e4m3, e5m2, e4m3_fnuz, e5m2_fnuz, int8, int32 };
 
 // How an operand lies in memory. Only B can be packed.
 enum class Storage : std::uint8_t { row, col, packed };
+
+// What a call does beyond one plain product. Operands tells what each reads.
+enum class Variant : std::uint8_t {
+  plain,
+  bias_gelu,
+  swiglu,
+  tensor_scales,
+  vector_scales,
+  batched,
+  experts,
+  list,
+  conv,
+};
 
 struct Signature {
   Element input = Element::bf16;
@@ -21,6 +35,7 @@ struct Signature {
   Storage a = Storage::row;
   Storage b = Storage::col;
   Storage c = Storage::row;
+  Variant variant = Variant::plain;
 
   friend bool operator==(const Signature&, const Signature&) = default;
 };
@@ -30,6 +45,12 @@ template <class Function>
 decltype(auto) visit(Element element, Function function) {
   if (element == Element::bf16) return function(bf16{});
   if (element == Element::f16) return function(f16{});
+  if (element == Element::e4m3) return function(e4m3{});
+  if (element == Element::e5m2) return function(e5m2{});
+  if (element == Element::e4m3_fnuz) return function(e4m3_fnuz{});
+  if (element == Element::e5m2_fnuz) return function(e5m2_fnuz{});
+  if (element == Element::int8) return function(std::int8_t{});
+  if (element == Element::int32) return function(std::int32_t{});
   return function(float{});
 }
 
@@ -37,9 +58,22 @@ inline std::size_t size_of(Element element) {
   return visit(element, [](auto value) { return sizeof value; });
 }
 
+constexpr bool is_16_bit(Element element) { return element == Element::bf16 || element == Element::f16; }
+constexpr bool is_fnuz(Element element) { return element == Element::e4m3_fnuz || element == Element::e5m2_fnuz; }
+constexpr bool is_fp8(Element element) {
+  return element == Element::e4m3 || element == Element::e5m2 || is_fnuz(element);
+}
+
+constexpr bool is_nonlinear(Variant variant) { return variant == Variant::bias_gelu || variant == Variant::swiglu; }
+constexpr bool is_scaled(Variant variant) {
+  return variant == Variant::tensor_scales || variant == Variant::vector_scales;
+}
+constexpr bool has_epilogue(Variant variant) { return is_nonlinear(variant) || is_scaled(variant); }
+constexpr bool is_grouped(Variant variant) { return variant == Variant::experts || variant == Variant::list; }
+
 constexpr std::string_view name_of(Element element) {
-  if (element == Element::bf16) return "bf16";
-  return element == Element::f16 ? "f16" : "float";
+  constexpr std::array names{"bf16", "f16", "float", "e4m3", "e5m2", "e4m3_fnuz", "e5m2_fnuz", "int8", "int32"};
+  return names.at(static_cast<std::size_t>(element));
 }
 
 constexpr std::string_view name_of(Storage storage) {
@@ -47,13 +81,20 @@ constexpr std::string_view name_of(Storage storage) {
   return storage == Storage::col ? "col" : "packed";
 }
 
-// As CMake's WEFT_OPERATIONS spells it, and fit for a test's name: "bf16_bf16_row_col_row".
+constexpr std::string_view name_of(Variant variant) {
+  constexpr std::array names{"plain",   "bias_gelu", "swiglu", "tensor_scales", "vector_scales",
+                             "batched", "experts",   "list",   "conv"};
+  return names.at(static_cast<std::size_t>(variant));
+}
+
+// As CMake's WEFT_OPERATIONS spells it, and fit for a test's name: "bf16_bf16_row_col_row_swiglu".
 inline std::string name_of(const Signature& signature) {
   std::string name(name_of(signature.input));
   for (const auto part :
        {name_of(signature.output), name_of(signature.a), name_of(signature.b), name_of(signature.c)}) {
     name.append("_").append(part);
   }
+  if (signature.variant != Variant::plain) name.append("_").append(name_of(signature.variant));
   return name;
 }
 

@@ -1,7 +1,6 @@
 // The Operation for one signature. Only the generated translation units include this: it instantiates the kernels.
 #pragma once
 
-#include <any>
 #include <cstddef>
 #include <span>
 #include <type_traits>
@@ -10,76 +9,104 @@
 #include <weft/gemm.hpp>
 
 #include "instances/operation.hpp"
+#include "instances/typed_operands.hpp"
 
 namespace weft::catalog {
 
 template <class T>
-inline constexpr Element element_of = std::is_same_v<T, bf16>  ? Element::bf16
-                                      : std::is_same_v<T, f16> ? Element::f16
-                                                               : Element::f32;
+Element element_of() {
+  int index = 0;
+  while (!visit(static_cast<Element>(index), [](auto value) { return std::is_same_v<decltype(value), T>; })) ++index;
+  return static_cast<Element>(index);
+}
 
-template <class Input, class Output, Storage storage_a, Storage storage_b, Storage storage_c>
-class TypedOperation final : public Operation {
+// What does not depend on how the product is called.
+template <class Input, class Output, Storage storage_a, Storage storage_b, Storage storage_c, Variant variant>
+class OperationBase : public Operation {
  public:
-  [[nodiscard]] Signature signature() const override {
-    return {element_of<Input>, element_of<Output>, storage_a, storage_b, storage_c};
+  [[nodiscard]] Signature signature() const final {
+    return {element_of<Input>(), element_of<Output>(), storage_a, storage_b, storage_c, variant};
   }
 
-  // Only the views' types matter here.
-  [[nodiscard]] std::vector<Config> instances() const override { return weft::instances(ViewA{}, ViewB{}, ViewC{}); }
-
-  Status gemm(const Operands& operands, const Options& options) const override {
-    return weft::gemm(a_of(operands), b_of(operands), c_of(operands), options);
-  }
-
-  Status gemm_with(const Config& instance, const Operands& operands, const Options& options) const override {
-    return weft::gemm_with(instance, a_of(operands), b_of(operands), c_of(operands), options);
-  }
-
-  [[nodiscard]] Result<Choice> explain(const Operands& operands, const Options& options) const override {
-    return weft::explain(a_of(operands), b_of(operands), c_of(operands), options);
-  }
-
-  [[nodiscard]] std::size_t workspace_size(const Operands& operands, const Options& options) const override {
-    return weft::workspace_size(a_of(operands), b_of(operands), c_of(operands), options);
-  }
-
-  [[nodiscard]] std::size_t packed_size(const InputMatrix& b, Storage storage) const override {
-    return storage == Storage::row ? weft::packed_size(view<const Input, Storage::row>(b))
-                                   : weft::packed_size(view<const Input, Storage::col>(b));
+  [[nodiscard]] std::size_t packed_size(const InputMatrix& b, Storage storage) const final {
+    return storage == Storage::row ? weft::packed_size(typed<const Input, Storage::row>(b))
+                                   : weft::packed_size(typed<const Input, Storage::col>(b));
   }
 
   [[nodiscard]] Result<PackedInput> pack(const InputMatrix& b, Storage storage, std::span<std::byte> buffer,
-                                         Stream stream) const override {
-    const auto packed = storage == Storage::row ? weft::pack(view<const Input, Storage::row>(b), buffer, stream)
-                                                : weft::pack(view<const Input, Storage::col>(b), buffer, stream);
+                                         Stream stream) const final {
+    const auto packed = storage == Storage::row ? weft::pack(typed<const Input, Storage::row>(b), buffer, stream)
+                                                : weft::pack(typed<const Input, Storage::col>(b), buffer, stream);
     if (!packed.ok()) return packed.status();
     return PackedInput(packed.value());
   }
 
- private:
-  template <class T, Storage storage>
-  using View = Matrix<T, storage == Storage::row ? Layout::row_major : Layout::col_major>;
-
-  using ViewA = View<const Input, storage_a>;
-  using ViewB = std::conditional_t<storage_b == Storage::packed, PackedMatrix<Input>, View<const Input, storage_b>>;
-  using ViewC = View<Output, storage_c>;
-
-  template <class T, Storage storage, class Void>
-  static View<T, storage> view(const UntypedMatrix<Void>& matrix) {
-    return {static_cast<T*>(matrix.data), matrix.rows, matrix.cols, matrix.leading_dimension};
-  }
-
-  static ViewA a_of(const Operands& operands) { return view<const Input, storage_a>(operands.a); }
-  static ViewC c_of(const Operands& operands) { return view<Output, storage_c>(operands.c); }
-
-  static ViewB b_of(const Operands& operands) {
-    if constexpr (storage_b == Storage::packed) {
-      return std::any_cast<const ViewB&>(operands.packed_b);
-    } else {
-      return view<const Input, storage_b>(operands.b);
+  [[nodiscard]] std::vector<std::byte> list(std::span<const Operands> products) const final {
+    std::vector<Entry> entries;
+    for (const Operands& operands : products) {
+      entries.push_back(
+          {a_of<Input, storage_a>(operands), b_of<Input, storage_b>(operands), c_of<Output, storage_c>(operands)});
     }
+    const auto bytes = std::as_bytes(std::span(entries));
+    return {bytes.begin(), bytes.end()};
   }
+
+ protected:
+  using Entry =
+      Product<View<const Input, storage_a>,
+              std::conditional_t<storage_b == Storage::packed, PackedMatrix<Input>, View<const Input, storage_b>>,
+              View<Output, storage_c>>;
+};
+
+template <class Input, class Output, Storage storage_a, Storage storage_b, Storage storage_c,
+          Variant variant = Variant::plain>
+class TypedOperation final : public OperationBase<Input, Output, storage_a, storage_b, storage_c, variant> {
+ public:
+  // Only the arguments' types matter here.
+  [[nodiscard]] std::vector<Config> instances() const override {
+    Operands none;
+    if constexpr (storage_b == Storage::packed) none.packed_b = PackedMatrix<Input>{};
+    return weft::instances(a(none), b(none), c(none), epilogue(none));
+  }
+
+  Status gemm(const Operands& operands, const Options& options) const override {
+    return weft::gemm(a(operands), b(operands), c(operands), options, epilogue(operands));
+  }
+
+  Status gemm_with(const Config& instance, const Operands& operands, const Options& options) const override {
+    return weft::gemm_with(instance, a(operands), b(operands), c(operands), options, epilogue(operands));
+  }
+
+  [[nodiscard]] Result<Choice> explain(const Operands& operands, const Options& options) const override {
+    return weft::explain(a(operands), b(operands), c(operands), options, epilogue(operands));
+  }
+
+  [[nodiscard]] std::size_t workspace_size(const Operands& operands, const Options& options) const override {
+    return weft::workspace_size(a(operands), b(operands), c(operands), options, epilogue(operands));
+  }
+
+ private:
+  static auto a(const Operands& operands) { return a_of<Input, storage_a, variant>(operands); }
+  static auto b(const Operands& operands) { return b_of<Input, storage_b, variant>(operands); }
+  static auto c(const Operands& operands) { return c_of<Output, storage_c, variant>(operands); }
+  static auto epilogue(const Operands& operands) { return epilogue_of<Output, variant>(operands); }
+};
+
+template <class Input, class Output, Storage storage_a, Storage storage_b, Storage storage_c>
+class TypedOperation<Input, Output, storage_a, storage_b, storage_c, Variant::list> final
+    : public OperationBase<Input, Output, storage_a, storage_b, storage_c, Variant::list> {
+ public:
+  Status gemm(const Operands& operands, const Options& options) const override {
+    return grouped_gemm(static_cast<const typename TypedOperation::Entry*>(operands.products), operands.count, options);
+  }
+
+  [[nodiscard]] std::vector<Config> instances() const override { return {}; }
+  Status gemm_with(const Config&, const Operands&, const Options&) const override { return no_instances(); }
+  [[nodiscard]] Result<Choice> explain(const Operands&, const Options&) const override { return no_instances(); }
+  [[nodiscard]] std::size_t workspace_size(const Operands&, const Options&) const override { return 0; }
+
+ private:
+  static Status no_instances() { return detail::unsupported("a list of products has no instances"); }
 };
 
 }  // namespace weft::catalog

@@ -1,0 +1,84 @@
+// From Operands to the arguments of the front door.
+#pragma once
+
+#include <any>
+#include <cstdint>
+#include <type_traits>
+
+#include <weft/convolution.hpp>
+#include <weft/gemm.hpp>
+
+#include "instances/operation.hpp"
+
+namespace weft::catalog {
+
+template <class T, Storage storage>
+using View = Matrix<T, storage == Storage::row ? Layout::row_major : Layout::col_major>;
+
+template <class T, Storage storage, class Void>
+View<T, storage> typed(const UntypedMatrix<Void>& matrix) {
+  return {static_cast<T*>(matrix.data), matrix.rows, matrix.cols, matrix.leading_dimension};
+}
+
+inline Convolution typed(const ConvolutionShape& shape) {
+  const auto& [images, channels, height, width] = shape;
+  return {.images = images,
+          .channels = channels,
+          .input = {height.input, width.input},
+          .filter = {height.filter, width.filter},
+          .padding = {height.padding, width.padding},
+          .stride = {height.stride, width.stride},
+          .dilation = {height.dilation, width.dilation}};
+}
+
+template <class Input, Storage storage, Variant variant = Variant::plain>
+auto a_of(const Operands& operands) {
+  const auto a = typed<const Input, storage>(operands.a);
+  if constexpr (variant == Variant::batched) {
+    return batched(a, operands.count, operands.strides.a);
+  } else if constexpr (variant == Variant::experts) {
+    return grouped(a, operands.offsets);
+  } else if constexpr (variant == Variant::conv) {
+    return im2col<pixel_alignment_bytes / sizeof(Input)>(a.data, typed(operands.convolution));
+  } else {
+    return a;
+  }
+}
+
+template <class Input, Storage storage, Variant variant = Variant::plain>
+auto b_of(const Operands& operands) {
+  if constexpr (variant == Variant::batched || variant == Variant::experts) {
+    return batched(b_of<Input, storage>(operands), operands.count, operands.strides.b);
+  } else if constexpr (storage == Storage::packed) {
+    return std::any_cast<PackedMatrix<Input>>(operands.packed_b);
+  } else {
+    return typed<const Input, storage>(operands.b);
+  }
+}
+
+template <class Output, Storage storage, Variant variant = Variant::plain>
+auto c_of(const Operands& operands) {
+  const auto c = typed<Output, storage>(operands.c);
+  if constexpr (variant == Variant::batched) {
+    return batched(c, operands.count, operands.strides.c);
+  } else {
+    return c;
+  }
+}
+
+template <class Output, Variant variant>
+auto epilogue_of(const Operands& operands) {
+  if constexpr (variant == Variant::bias_gelu) {
+    return chain(bias(static_cast<const Output*>(operands.bias), operands.c.cols), Gelu{});
+  } else if constexpr (variant == Variant::swiglu) {
+    return swiglu();
+  } else if constexpr (variant == Variant::tensor_scales) {
+    return chain(tensor_scale(operands.a_scales), tensor_scale(operands.b_scales));
+  } else if constexpr (variant == Variant::vector_scales) {
+    return chain(row_scales(operands.a_scales, operands.c.rows), column_scales(operands.b_scales, operands.c.cols));
+  } else {
+    return Identity{};
+  }
+}
+
+}  // namespace weft::catalog
