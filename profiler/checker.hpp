@@ -15,10 +15,14 @@ class Unsupported : public std::runtime_error {
 };
 
 struct Mismatch {
+  static constexpr std::int64_t only_batch = -1;
+
   std::int64_t row = 0;
   std::int64_t column = 0;
   double got = 0;
   double expected = 0;
+  // An expert counts as a batch, but its rows are numbered as those of all of C.
+  std::int64_t batch = only_batch;
 };
 
 enum class Tolerance : std::uint8_t {

@@ -21,7 +21,11 @@ constexpr int most_host_calls = 64;
 
 std::string describe(const Mismatch& mismatch) {
   std::ostringstream text;
-  text << "wrong at row " << mismatch.row << ", column " << mismatch.column << ": got " << mismatch.got << ", expected "
+  // Enough to tell any two 32-bit integers apart.
+  text.precision(10);
+  text << "wrong at ";
+  if (mismatch.batch != Mismatch::only_batch) text << "batch " << mismatch.batch << ", ";
+  text << "row " << mismatch.row << ", column " << mismatch.column << ": got " << mismatch.got << ", expected "
        << mismatch.expected;
   return text.str();
 }
@@ -138,7 +142,10 @@ class Runner {
         last_failure = error.what();
       }
     }
-    if (right.empty()) throw std::runtime_error("none of the peer's algorithms works: " + last_failure);
+    if (right.empty()) {
+      contest_.on_failure(name, "none of its algorithms works: " + last_failure);
+      return;
+    }
 
     const int calls = paired_calls(screen(name, *right.front()));
     std::vector<Burst> bursts;

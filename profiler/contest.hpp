@@ -56,11 +56,11 @@ struct Contest {
   std::vector<Candidate> candidates;
   // The peer's algorithms. The fastest right one is the peer.
   std::vector<Call> peer;
-  // Hears at once of a candidate that is wrong or fails.
+  // Hears at once of a candidate or a peer that is wrong or fails.
   std::function<void(const std::string& instance, const std::string& cause)> on_failure;
 };
 
-// One measurement for each candidate that takes the problem. Throws if the peer fails or the device is lost.
+// One measurement for each candidate that takes the problem. Throws if the device is lost.
 std::vector<Measurement> run(const Contest& contest);
 
 }  // namespace weft::profiler

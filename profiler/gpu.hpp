@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "profiler/problem.hpp"
+#include "profiler/buffers.hpp"
 #include "profiler/timing.hpp"
 
 namespace weft::profiler {
@@ -16,9 +16,16 @@ std::size_t bytes_that_evict_caches();
 // Captures bursts in graphs. A burst must not outlive its timer.
 std::unique_ptr<Timer> make_graph_timer(Stream stream, int copies_of_b);
 
+// For calls that a graph may not hold. The device waits while the host enqueues a burst, so only its own work is timed.
+std::unique_ptr<Timer> make_queue_timer(Stream stream, int copies_of_b);
+
 inline constexpr bool has_cublaslt = !catalog::emulated && !catalog::on_amd;
 
-// The first eight algorithms that cuBLASLt's heuristic offers, with a workspace. They must not outlive the problem.
-std::vector<Call> cublaslt_algorithms(const Problem& problem, Stream stream);
+// The first eight algorithms that cuBLASLt's heuristic offers, with a workspace. They must not outlive the buffers.
+std::vector<Call> cublaslt_algorithms(const Buffers& buffers, Stream stream);
+
+// cublasGemmGroupedBatchedEx with a group for each expert, and with one for each number of rows.
+// It takes sizes from host memory, which a graph would read again at every replay, so time it with the queue timer.
+std::vector<Call> cublas_grouped_algorithms(const Buffers& buffers, Stream stream);
 
 }  // namespace weft::profiler

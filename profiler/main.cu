@@ -18,6 +18,7 @@
 #include "profiler/problem.hpp"
 #include "profiler/report.hpp"
 #include "profiler/settings.hpp"
+#include "profiler/shrink.hpp"
 
 namespace weft::profiler {
 namespace {
@@ -31,9 +32,13 @@ void print(const std::string& text) { std::cout << text << std::flush; }
 const catalog::Operation& operation_for(const Settings& settings) {
   if (const catalog::Operation* operation = catalog::find_operation(settings.operation())) return *operation;
   std::string built;
-  for (const catalog::Operation* operation : catalog::operations()) built += "\n  " + name_of(operation->signature());
+  for (const catalog::Operation* operation : catalog::all_operations()) {
+    built += "\n  " + name_of(operation->signature());
+  }
   const std::string name = name_of(settings.operation());
-  throw std::runtime_error("this build leaves out " + name +
+  const catalog::Element input = settings.operation().input;
+  const std::string needs = !is_fp8(input) ? "" : is_fnuz(input) ? ", which needs gfx942" : ", which needs sm90";
+  throw std::runtime_error("this build leaves out " + name + needs +
                            ". Use script/run, or configure with -DWEFT_OPERATIONS=" + name + ". It holds:" + built);
 }
 
@@ -41,9 +46,8 @@ void adapt_to_emulator(Settings& settings) {
   print("This is the CPU emulator. It checks results and measures no speed.\n");
   settings.check_only = true;
   settings.timeout_seconds = 0;
-  for (Suite& suite : settings.suites) {
-    const std::vector<Extents> given = std::exchange(suite.shapes, shrink_for_emulator(suite.shapes));
-    if (given != suite.shapes) print("Shapes too large to emulate are cut down to those shown.\n");
+  if (shrink_for_emulator(settings.workload, settings.suites)) {
+    print("Shapes too large to emulate are cut down to those shown.\n");
   }
 }
 
@@ -59,6 +63,7 @@ class Profiler {
       : settings_(settings), operation_(operation_for(settings)), watchdog_(settings.timeout_seconds, give_up) {
     if (!settings.runs_instances()) return;
     for (const Config& config : operation_.instances()) {
+      if (config.fast_math && !settings.workload.fast_math) continue;
       if (settings.selects(to_string(config), config.b_staging)) instances_.push_back(config);
     }
     if (instances_.empty()) throw std::runtime_error("no instance passes --instance and --b-staging");
@@ -66,8 +71,7 @@ class Profiler {
 
   int profile_all() {
     save_csv();
-    print(catalog::device_name() + ", " + name_of(settings_.operation()) + (settings_.pack_b ? ", B packed" : "") +
-          (settings_.against_cublaslt && !settings_.check_only ? ", against autotuned cuBLASLt\n" : "\n"));
+    print(title());
     std::string summaries;
     for (const Suite& suite : settings_.suites) summaries += profile_suite(suite);
     if (settings_.suites.size() > 1 && !summaries.empty()) print("\n" + summaries);
@@ -77,6 +81,21 @@ class Profiler {
   }
 
  private:
+  [[nodiscard]] std::string title() const {
+    std::string text = catalog::device_name() + ", " + name_of(settings_.operation());
+    if (const std::string details = settings_.workload.details(); !details.empty()) text += " (" + details + ")";
+    if (settings_.pack_b) text += ", B packed";
+    if (settings_.against_cublaslt && !settings_.check_only) {
+      text +=
+          against_grouped_cublas() ? ", against cuBLAS's grouped GEMM, without graphs" : ", against autotuned cuBLASLt";
+    }
+    return text + "\n";
+  }
+
+  [[nodiscard]] bool against_grouped_cublas() const {
+    return settings_.against_cublaslt && is_grouped(settings_.operation().variant);
+  }
+
   void save_csv() const {
     if (!settings_.csv.empty()) write_atomically(settings_.csv, csv_);
   }
@@ -109,6 +128,7 @@ class Profiler {
 
   // The front door stands in for the instance that it chooses, so that each instance has one row.
   [[nodiscard]] std::vector<Candidate> candidates(const Problem& problem) const {
+    if (settings_.operation().variant == catalog::Variant::list) return {{"grouped_gemm", problem.front_door(), true}};
     std::vector<Candidate> all;
     std::vector<Config> others = instances_;
     if (settings_.runs_front_door()) {
@@ -131,16 +151,31 @@ class Profiler {
     return 0;
   }
 
+  [[nodiscard]] std::unique_ptr<Timer> timer_for([[maybe_unused]] const Problem& problem) const {
+    if constexpr (!catalog::emulated) {
+      const auto make = against_grouped_cublas() ? make_queue_timer : make_graph_timer;
+      if (!settings_.check_only) return make(stream_.get(), problem.copies_of_b());
+    }
+    return nullptr;
+  }
+
+  // Weft is still timed on a shape that the peer does not take.
+  std::vector<Call> peer_for([[maybe_unused]] const Problem& problem, [[maybe_unused]] const Extents& shape) {
+    if constexpr (has_cublaslt) {
+      if (settings_.check_only || !settings_.against_cublaslt) return {};
+      try {
+        const auto algorithms = against_grouped_cublas() ? cublas_grouped_algorithms : cublaslt_algorithms;
+        return algorithms(problem.buffers(), stream_.get());
+      } catch (const std::runtime_error& error) {
+        report_failure(shape, std::string("the peer: ") + error.what());
+      }
+    }
+    return {};
+  }
+
   std::vector<Measurement> measure(const Extents& shape) {
     Problem problem(settings_, operation_, shape, rotation_bytes(), stream_.get());
-    std::unique_ptr<Timer> timer;
-    std::vector<Call> peer;
-    if constexpr (!catalog::emulated) {
-      if (!settings_.check_only) timer = make_graph_timer(stream_.get(), problem.copies_of_b());
-    }
-    if constexpr (has_cublaslt) {
-      if (timer && settings_.against_cublaslt) peer = cublaslt_algorithms(problem, stream_.get());
-    }
+    const std::unique_ptr<Timer> timer = timer_for(problem);
     std::vector<Measurement> measurements = run({
         .checker = problem,
         .watchdog = watchdog_,
@@ -148,7 +183,7 @@ class Profiler {
         .method = settings_.method,
         .copies_of_b = problem.copies_of_b(),
         .candidates = candidates(problem),
-        .peer = std::move(peer),
+        .peer = peer_for(problem, shape),
         .on_failure = [&](const auto& instance, const auto& cause) { report_failure(shape, instance + ": " + cause); },
     });
     if (measurements.empty()) explain_refusal(problem);

@@ -1,13 +1,14 @@
-// One shape's buffers on the device, and the calls that multiply them.
+// One shape on the device: the calls that compute it, and their judge.
 #pragma once
 
 #include <cstddef>
-#include <memory>
 #include <optional>
 #include <vector>
 
 #include "instances/device.hpp"
 #include "instances/operation.hpp"
+#include "profiler/binding.hpp"
+#include "profiler/buffers.hpp"
 #include "profiler/checker.hpp"
 #include "profiler/reference.hpp"
 #include "profiler/settings.hpp"
@@ -16,37 +17,32 @@ namespace weft::profiler {
 
 class Problem final : public Checker {
  public:
-  // B exists in equal copies that total `rotation_bytes`, so that no launch finds its own in the cache.
   Problem(const Settings& settings, const catalog::Operation& operation, const Extents& shape,
           std::size_t rotation_bytes, Stream stream);
 
-  [[nodiscard]] int copies_of_b() const { return copies_; }
-  [[nodiscard]] const DenseMatrix& a() const { return a_; }
-  [[nodiscard]] DenseMatrix b(int copy) const;
-  [[nodiscard]] const DenseMatrix& c() const { return c_; }
+  [[nodiscard]] const Buffers& buffers() const { return buffers_; }
+  [[nodiscard]] int copies_of_b() const { return buffers_.copies_of_b(); }
 
-  [[nodiscard]] Result<Choice> explain() const { return operation_.explain(operands_.front(), options_); }
+  [[nodiscard]] Result<Choice> explain() const { return operation_.explain(operands(0), options_); }
   [[nodiscard]] Call front_door() const;
   [[nodiscard]] Call instance(const Config& config) const;
 
   void poison() override;
-  std::optional<Mismatch> first_mismatch(Tolerance tolerance) override { return reference_->first_mismatch(tolerance); }
+  std::optional<Mismatch> first_mismatch(Tolerance tolerance) override { return reference_.first_mismatch(tolerance); }
   bool device_is_usable() override;
 
  private:
-  void* allocate(std::size_t bytes) { return buffers_.emplace_back(bytes).data(); }
-  void pack_every_copy();
+  [[nodiscard]] const catalog::Operands& operands(int copy) const {
+    return bindings_[static_cast<std::size_t>(copy)].operands();
+  }
   void allocate_workspace(const Settings& settings);
 
   const catalog::Operation& operation_;
+  Buffers buffers_;
+  Reference reference_;
   Options options_;
-  DenseMatrix a_;
-  DenseMatrix b_;
-  DenseMatrix c_;
-  int copies_;
-  std::vector<catalog::DeviceBuffer> buffers_;
-  std::vector<catalog::Operands> operands_;
-  std::unique_ptr<Reference> reference_;
+  std::vector<Binding> bindings_;
+  catalog::DeviceBuffer workspace_;
 };
 
 }  // namespace weft::profiler

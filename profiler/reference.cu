@@ -1,53 +1,15 @@
 #include "profiler/reference.hpp"
 
 #include <cmath>
-#include <cstring>
 
-#include <weft/core/elements.hpp>
-
+#include "profiler/evaluate.hpp"
+#include "profiler/fill.hpp"
 #include "profiler/for_each_index.hpp"
+#include "profiler/scramble.hpp"
+#include "profiler/tolerance.hpp"
 
 namespace weft::profiler {
 namespace {
-
-using catalog::Element;
-using catalog::Storage;
-
-struct Position {
-  std::int64_t row;
-  std::int64_t column;
-};
-
-// The SplitMix64 generator's output for one state.
-WEFT_PROFILER_DEVICE std::uint64_t scramble(std::uint64_t state) {
-  std::uint64_t bits = (state + 1) * 0x9E3779B97F4A7C15;
-  bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9;
-  bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EB;
-  return bits ^ (bits >> 31);
-}
-
-WEFT_PROFILER_DEVICE std::int64_t offset_of(const DenseMatrix& matrix, Position at) {
-  return matrix.storage == Storage::row ? at.row * matrix.cols + at.column : at.column * matrix.rows + at.row;
-}
-
-WEFT_PROFILER_DEVICE Position position_of(const DenseMatrix& matrix, std::int64_t offset) {
-  if (matrix.storage == Storage::row) return {offset / matrix.cols, offset % matrix.cols};
-  return {offset % matrix.rows, offset / matrix.rows};
-}
-
-WEFT_PROFILER_DEVICE float load(const DenseMatrix& matrix, std::int64_t offset) {
-  if (matrix.element == Element::bf16) return static_cast<const bf16*>(matrix.data)[offset];
-  if (matrix.element == Element::f16) return static_cast<const f16*>(matrix.data)[offset];
-  return static_cast<const float*>(matrix.data)[offset];
-}
-
-WEFT_PROFILER_DEVICE double product_at(const DenseMatrix& a, const DenseMatrix& b, Position at) {
-  double sum = 0;
-  for (std::int64_t k = 0; k < a.cols; ++k) {
-    sum += static_cast<double>(load(a, offset_of(a, {at.row, k}))) * load(b, offset_of(b, {k, at.column}));
-  }
-  return sum;
-}
 
 // The samples along one axis: one in each cell, and the last index if a cell might miss it.
 struct Axis {
@@ -66,140 +28,101 @@ struct Axis {
 };
 
 struct Samples {
-  Axis rows;
-  Axis cols;
+  Samples(const DenseMatrix& c, std::int64_t cell_rows, std::int64_t cell_cols)
+      : batches(c.batches), rows(c.rows, cell_rows), cols(c.cols, cell_cols) {}
 
-  [[nodiscard]] std::int64_t count() const { return rows.samples * cols.samples; }
+  [[nodiscard]] std::int64_t count() const { return batches * rows.samples * cols.samples; }
 
   WEFT_PROFILER_DEVICE Position operator[](std::int64_t i) const {
     const std::uint64_t random = scramble(static_cast<std::uint64_t>(i));
-    return {rows.index(i / cols.samples, static_cast<std::uint32_t>(random)),
+    const std::int64_t line = i / cols.samples;
+    return {line / rows.samples, rows.index(line % rows.samples, static_cast<std::uint32_t>(random)),
             cols.index(i % cols.samples, static_cast<std::uint32_t>(random >> 32))};
   }
-};
 
-template <class T>
-struct FillNormal {
-  T* data;
-  std::uint64_t seed;
-
-  // The Box-Muller transform.
-  WEFT_PROFILER_DEVICE void operator()(std::int64_t i) const {
-    const std::uint64_t bits = scramble(scramble(seed) + static_cast<std::uint64_t>(i));
-    const float radius = static_cast<float>((bits >> 40) + 1) * 0x1p-24F;
-    const float turn = static_cast<float>(bits & 0xFFFFFF) * 0x1p-24F;
-    data[i] = T(sqrtf(-2 * logf(radius)) * cosf(6.2831853F * turn));
-  }
+  std::int64_t batches;
+  Axis rows;
+  Axis cols;
 };
 
 struct ComputeExpected {
-  DenseMatrix a;
-  DenseMatrix b;
+  Formula formula;
   Samples samples;
-  double* expected;
+  Expected* expected;
 
-  WEFT_PROFILER_DEVICE void operator()(std::int64_t i) const { expected[i] = product_at(a, b, samples[i]); }
+  WEFT_PROFILER_DEVICE void operator()(std::int64_t i) const { expected[i] = evaluate(formula, samples[i]); }
 };
 
-struct FindNotFinite {
+struct FindPoison {
   DenseMatrix c;
   unsigned long long* first_wrong;
 
   WEFT_PROFILER_DEVICE void operator()(std::int64_t offset) const {
-    if (!(fabsf(load(c, offset)) < INFINITY)) store_if_lower(first_wrong, static_cast<unsigned long long>(offset));
+    const double limit = c.element == catalog::Element::int32 ? largest_integer_sum : INFINITY;
+    if (!(fabs(load(c, offset)) < limit)) store_if_lower(first_wrong, static_cast<unsigned long long>(offset));
   }
 };
 
 struct FindInaccurate {
   DenseMatrix c;
   Samples samples;
-  const double* expected;
+  const Expected* expected;
   double relative;
-  double absolute;
+  double of_a_sum;
   unsigned long long* first_wrong;
 
   WEFT_PROFILER_DEVICE void operator()(std::int64_t i) const {
     const std::int64_t offset = offset_of(c, samples[i]);
-    if (fabs(load(c, offset) - expected[i]) > relative * fabs(expected[i]) + absolute) {
+    const auto [value, gain, slack] = expected[i];
+    if (fabs(load(c, offset) - value) > relative * fabs(value) + gain * of_a_sum + slack) {
       store_if_lower(first_wrong, static_cast<unsigned long long>(offset));
     }
   }
 };
 
 struct DescribeMismatch {
-  DenseMatrix a;
-  DenseMatrix b;
-  DenseMatrix c;
+  Formula formula;
   std::int64_t offset;
   Mismatch* mismatch;
 
   WEFT_PROFILER_DEVICE void operator()(std::int64_t /*only*/) const {
-    const Position at = position_of(c, offset);
-    *mismatch = {at.row, at.column, load(c, offset), product_at(a, b, at)};
+    const Position at = position_of(formula.c, offset);
+    *mismatch = {at.row, at.column, load(formula.c, offset), evaluate(formula, at).value,
+                 formula.b.batches > 1 ? batch_of_b(formula, at) : Mismatch::only_batch};
   }
 };
 
-// Half a unit in the last place.
-double rounding_error(Element element) {
-  if (element == Element::bf16) return 0x1p-8;
-  return element == Element::f16 ? 0x1p-11 : 0x1p-24;
-}
-
-// Partial sums are of the order of sqrt(k). Tensor cores truncate them, so their errors add up and do not cancel.
-double summation_error(std::int64_t k, Tolerance tolerance) {
-  const auto terms = static_cast<double>(k);
-  const double in_float = (terms + 64) * 0x1p-23;
-  return std::sqrt(terms) * (tolerance == Tolerance::strict ? in_float : in_float + 0.1);
-}
-
 }  // namespace
 
-void fill_normal(const DenseMatrix& matrix, std::uint64_t seed, Stream stream) {
-  catalog::visit(matrix.element, [&](auto element) {
-    using T = decltype(element);
-    for_each_index(matrix.rows * matrix.cols, FillNormal<T>{static_cast<T*>(matrix.data), seed}, stream);
-  });
-}
-
-// All bits set is a NaN in every element type.
-void fill_with_nan(void* data, std::size_t bytes, [[maybe_unused]] Stream stream) {
-  if (bytes == 0) return;
-#ifdef WEFT_EMULATE
-  std::memset(data, 0xFF, bytes);
-#else
-  catalog::check(catalog::gpu::fill_async(data, 0xFF, bytes, stream), "fill memory");
-#endif
-}
-
-Reference::Reference(const DenseMatrix& a, const DenseMatrix& b, const DenseMatrix& c, Stream stream, double budget)
-    : a_(a), b_(b), c_(c), stream_(stream) {
+Reference::Reference(const Formula& formula, Stream stream, double budget) : formula_(formula), stream_(stream) {
   // Larger cells could hide a whole tile.
   constexpr std::int64_t largest_cell = 32;
-  Samples samples{{c.rows, 1}, {c.cols, 1}};
-  while (static_cast<double>(samples.count()) * static_cast<double>(a.cols) > budget) {
+  Samples samples(formula.c, 1, 1);
+  while (static_cast<double>(samples.count()) * static_cast<double>(formula.b.rows) > budget) {
     if (cell_rows_ == largest_cell && cell_cols_ == largest_cell) break;
     (cell_cols_ <= cell_rows_ ? cell_cols_ : cell_rows_) *= 2;
-    samples = {{c.rows, cell_rows_}, {c.cols, cell_cols_}};
+    samples = {formula.c, cell_rows_, cell_cols_};
   }
-  expected_ = catalog::DeviceBuffer(static_cast<std::size_t>(samples.count()) * sizeof(double));
-  for_each_index(samples.count(), ComputeExpected{a, b, samples, expected_.as<double>()}, stream);
+  expected_ = catalog::DeviceBuffer(static_cast<std::size_t>(samples.count()) * sizeof(Expected));
+  for_each_index(samples.count(), ComputeExpected{formula, samples, expected_.as<Expected>()}, stream);
 }
 
 std::optional<Mismatch> Reference::first_mismatch(Tolerance tolerance) const {
   constexpr unsigned long long none = ~0ULL;
-  const Samples samples{{c_.rows, cell_rows_}, {c_.cols, cell_cols_}};
+  const DenseMatrix& c = formula_.c;
+  const Samples samples(c, cell_rows_, cell_cols_);
   auto* first_wrong = first_wrong_.as<unsigned long long>();
   fill_with_nan(first_wrong, sizeof none, stream_);
-  for_each_index(c_.rows * c_.cols, FindNotFinite{c_, first_wrong}, stream_);
+  for_each_index(c.elements(), FindPoison{c, first_wrong}, stream_);
   for_each_index(samples.count(),
-                 FindInaccurate{c_, samples, expected_.as<double>(), rounding_error(c_.element),
-                                summation_error(a_.cols, tolerance), first_wrong},
+                 FindInaccurate{c, samples, expected_.as<Expected>(), rounding_error(c.element),
+                                summation_error(formula_, tolerance), first_wrong},
                  stream_);
   unsigned long long offset = 0;
   catalog::copy_to_host(&offset, first_wrong, sizeof offset);
   if (offset == none) return std::nullopt;
 
-  for_each_index(1, DescribeMismatch{a_, b_, c_, static_cast<std::int64_t>(offset), mismatch_.as<Mismatch>()}, stream_);
+  for_each_index(1, DescribeMismatch{formula_, static_cast<std::int64_t>(offset), mismatch_.as<Mismatch>()}, stream_);
   Mismatch mismatch;
   catalog::copy_to_host(&mismatch, mismatch_.data(), sizeof mismatch);
   return mismatch;

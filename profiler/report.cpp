@@ -29,18 +29,10 @@ std::string shape_cells(const Extents& shape) {
   return cell(std::to_string(shape.m), 5) + cell(std::to_string(shape.n), 6) + cell(std::to_string(shape.k), 6);
 }
 
-// Each operand counts once: the least that any kernel must move.
-double bytes_moved(const Extents& shape, const catalog::Signature& matrices) {
-  const auto product = [](auto x, auto y, catalog::Element element) {
-    return static_cast<double>(x) * static_cast<double>(y) * static_cast<double>(catalog::size_of(element));
-  };
-  return product(shape.m + shape.n, shape.k, matrices.input) + product(shape.m, shape.n, matrices.output);
-}
-
 std::string timed_row(const Settings& settings, const ShapeResult& result, const Measurement& timed, double us) {
   std::string row = shape_cells(result.shape) + cell(fixed(us, 2));
-  row += cell(fixed(2 * result.shape.multiply_adds() / us / 1e6, 1), 7);
-  row += cell(fixed(bytes_moved(result.shape, settings.matrices) / us / 1e6, 2), 5);
+  row += cell(fixed(2 * settings.workload.multiply_adds(result.shape) / us / 1e6, 1), 7);
+  row += cell(fixed(settings.workload.bytes_moved(result.shape) / us / 1e6, 2), 5);
   if (settings.against_cublaslt) row += cell(fixed(timed.peer_us, 2)) + cell(fixed(timed.speedup, 3));
   if (settings.method.host_cost) row += cell(fixed(timed.host_us, 2));
   if (settings.method.host_cost && settings.against_cublaslt) row += cell(fixed(timed.peer_host_us, 2), 9);
@@ -144,7 +136,7 @@ std::string summary(const Settings& settings, const std::string& suite, const st
 
 std::string csv_header() {
   return "m,n,k,instance,us,peer_us,speedup,suite,operation,stage,winner,front_door,over_best,screen_us,host_us,"
-         "peer_host_us\n";
+         "peer_host_us,details\n";
 }
 
 std::string csv_rows(const Settings& settings, const std::string& suite, const ShapeResult& result) {
@@ -158,7 +150,8 @@ std::string csv_rows(const Settings& settings, const std::string& suite, const S
     rows += join_csv({std::to_string(m), std::to_string(n), std::to_string(k), one.instance, fixed(one.us, 3),
                       fixed(one.peer_us, 3), fixed(one.speedup, 4), suite, operation, name_of(one.stage),
                       mark(contested && one.winner), mark(one.front_door), contested ? fixed(one.over_best, 4) : "",
-                      fixed(one.screen_us, 3), fixed(one.host_us, 3), fixed(one.peer_host_us, 3)});
+                      fixed(one.screen_us, 3), fixed(one.host_us, 3), fixed(one.peer_host_us, 3),
+                      settings.workload.details()});
   }
   return rows;
 }

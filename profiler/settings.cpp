@@ -7,24 +7,31 @@
 #include <stdexcept>
 #include <system_error>
 
+#include "profiler/combinations.hpp"
+#include "profiler/convolution_text.hpp"
+
 namespace weft::profiler {
 namespace {
 
 using catalog::Element;
 using catalog::Storage;
+using catalog::Variant;
 
 // The arguments that need more work before they are settings.
 struct Arguments {
   Extents shape;
   std::vector<std::string> shape_files;
   std::optional<Element> output;
+  bool list = false;
+  ConvolutionText convolution;
+  std::int64_t filters = 0;
 };
 
 template <class Value, class Target>
-void add_choice(CLI::App& app, const std::string& flag, Target& target, const std::map<std::string, Value>& choices,
-                const std::string& help) {
+CLI::Option* add_choice(CLI::App& app, const std::string& flag, Target& target,
+                        const std::map<std::string, Value>& choices, const std::string& help) {
   const auto assign = [&target, choices](const std::string& name) { target = choices.at(name); };
-  app.add_option_function<std::string>(flag, assign, help)->transform(CLI::IsMember(choices, CLI::ignore_case));
+  return app.add_option_function<std::string>(flag, assign, help)->transform(CLI::IsMember(choices, CLI::ignore_case));
 }
 
 // CLI11's own conversion would read 0100 as octal.
@@ -39,6 +46,12 @@ CLI::Option* add_extent(CLI::App& app, const std::string& flag, std::int64_t& ta
   return app.add_option_function<std::string>(flag, assign, help)->type_name("INT");
 }
 
+std::map<std::string, Element> by_name(std::initializer_list<Element> elements) {
+  std::map<std::string, Element> names;
+  for (const Element element : elements) names.emplace(name_of(element), element);
+  return names;
+}
+
 void add_problem_options(CLI::App& app, Settings& settings, Arguments& arguments) {
   app.option_defaults()->group("Problem");
   auto* m = add_extent(app, "--m", arguments.shape.m, "Rows of A and C");
@@ -51,15 +64,58 @@ void add_problem_options(CLI::App& app, Settings& settings, Arguments& arguments
       ->type_name("FILE")
       ->excludes(m);
 
-  add_choice<Element>(app, "--type", settings.matrices.input, {{"bf16", Element::bf16}, {"f16", Element::f16}},
-                      "Elements of A and B (bf16)");
-  add_choice<Element>(app, "--out-type", arguments.output,
-                      {{"bf16", Element::bf16}, {"f16", Element::f16}, {"float", Element::f32}},
-                      "Elements of C: the same as --type, or float");
+  catalog::Signature& signature = settings.workload.signature;
+  add_choice(app, "--type", signature.input,
+             by_name({Element::bf16, Element::f16, Element::f32, Element::e4m3, Element::e5m2, Element::e4m3_fnuz,
+                      Element::e5m2_fnuz, Element::int8}),
+             "Elements of A and B (bf16)");
+  add_choice(app, "--out-type", arguments.output, by_name({Element::bf16, Element::f16, Element::f32, Element::int32}),
+             "Elements of C (the same; bf16 for 8 bits, but int32 for int8 without an epilogue)");
   const std::map<std::string, Storage> layouts{{"row", Storage::row}, {"col", Storage::col}};
-  add_choice(app, "--layout-a", settings.matrices.a, layouts, "Layout of A (row)");
-  add_choice(app, "--layout-b", settings.matrices.b, layouts, "Layout of B (col, as a linear layer's weight is)");
-  add_choice(app, "--layout-c", settings.matrices.c, layouts, "Layout of C (row)");
+  add_choice(app, "--layout-a", signature.a, layouts, "Layout of A (row)");
+  add_choice(app, "--layout-b", signature.b, layouts, "Layout of B (col, as a linear layer's weight is)");
+  add_choice(app, "--layout-c", signature.c, layouts, "Layout of C (row)");
+}
+
+CLI::Option* add_convolution_options(CLI::App& app, Arguments& arguments) {
+  ConvolutionText& text = arguments.convolution;
+  auto* conv = app.add_option("--conv", text.input, "A 2-D convolution of these images, in place of a shape");
+  conv->type_name("NxHxWxC")->excludes("--m", "--shapes");
+  conv->needs(add_extent(app, "--filters", arguments.filters, "Channels of the convolution's output")->needs(conv));
+  const auto add_pair = [&](const std::string& flag, std::string& target, const std::string& help) {
+    app.add_option(flag, target, help)->type_name("H[xW]")->capture_default_str()->needs(conv);
+  };
+  add_pair("--window", text.window, "The size of a filter");
+  add_pair("--padding", text.padding, "Zeros on each side of an image");
+  add_pair("--stride", text.stride, "The step from one window to the next");
+  add_pair("--dilation", text.dilation, "The step within a window");
+  return conv;
+}
+
+void add_variant_options(CLI::App& app, Workload& workload, Arguments& arguments) {
+  app.option_defaults()->group("Variants, one at a time");
+  Variant& variant = workload.signature.variant;
+  const auto selects = [&variant](Variant chosen) {
+    return [&variant, chosen](const std::string& /*value*/) { variant = chosen; };
+  };
+  auto* epilogue = add_choice<Variant>(app, "--epilogue", variant,
+                                       {{"bias-gelu", Variant::bias_gelu},
+                                        {"swiglu", Variant::swiglu},
+                                        {"tensor-scales", Variant::tensor_scales},
+                                        {"vector-scales", Variant::vector_scales}},
+                                       "Fused into the GEMM; under swiglu, C has N / 2 columns");
+  auto* batch = add_extent(app, "--batch", workload.count, "This many products of each shape");
+  auto* experts = add_extent(app, "--experts", workload.count, "This many Bs, which share out the M rows");
+  add_choice<Routing>(app, "--routing", workload.routing, {{"even", Routing::even}, {"skewed", Routing::skewed}},
+                      "How the experts share them (even)")
+      ->needs(experts);
+  app.add_flag("--list", arguments.list, "Run the experts as a list of products, with grouped_gemm")->needs(experts);
+  auto* conv = add_convolution_options(app, arguments);
+
+  epilogue->excludes(batch, experts, conv);
+  batch->each(selects(Variant::batched))->excludes(experts, conv);
+  experts->each(selects(Variant::experts))->excludes(conv);
+  conv->each(selects(Variant::conv));
 }
 
 void add_call_options(CLI::App& app, Settings& settings) {
@@ -68,6 +124,7 @@ void add_call_options(CLI::App& app, Settings& settings) {
                       {{"automatic", Staging::automatic}, {"shared", Staging::shared}, {"direct", Staging::direct}},
                       "How B reaches the matrix unit (automatic)");
   app.add_flag("--pack-b", settings.pack_b, "Pack B first; packing is not timed");
+  app.add_flag("--fast-math", settings.workload.fast_math, "Allow tf32 for float, and fast accumulation for fp8");
   app.add_flag("--batch-invariant", settings.batch_invariant, "Set Options::batch_invariant");
   app.add_flag("--constant-b", settings.constant_b, "Set Options::constant_b");
   app.add_flag("--no-workspace", settings.no_workspace, "Give Weft no workspace; the peer keeps its own");
@@ -98,10 +155,18 @@ void add_measuring_options(CLI::App& app, Settings& settings) {
       ->type_name("FILE");
 }
 
+Element default_output(const catalog::Signature& signature) {
+  if (signature.input == Element::int8 && !has_epilogue(signature.variant)) return Element::int32;
+  return size_of(signature.input) == 1 ? Element::bf16 : signature.input;
+}
+
 void complete(Settings& settings, const Arguments& arguments) {
-  settings.matrices.output = arguments.output.value_or(settings.matrices.input);
-  if (settings.matrices.output != settings.matrices.input && settings.matrices.output != Element::f32) {
-    throw std::invalid_argument("--out-type must be float or the same as --type");
+  Workload& workload = settings.workload;
+  workload.signature.output = arguments.output.value_or(default_output(workload.signature));
+  if (arguments.list) workload.signature.variant = Variant::list;
+  if (workload.signature.variant == Variant::conv) {
+    workload.convolution = parse_convolution(arguments.convolution);
+    settings.suites.push_back({"", {extents_of(workload.convolution, arguments.filters)}});
   }
   if (settings.instance_pattern) {
     try {
@@ -118,6 +183,7 @@ void complete(Settings& settings, const Arguments& arguments) {
     }
   }
   if (settings.suites.empty()) throw std::invalid_argument("give --m, --n and --k, or --shapes FILE");
+  check_combination(settings);
 }
 
 }  // namespace
@@ -136,6 +202,7 @@ std::variant<Settings, ExitCode> parse_command_line(int argc, const char* const*
   app.require_subcommand(1);
   CLI::App& gemm = *app.add_subcommand("gemm", "C = A * B");
   add_problem_options(gemm, settings, arguments);
+  add_variant_options(gemm, settings.workload, arguments);
   add_call_options(gemm, settings);
   add_measuring_options(gemm, settings);
   try {

@@ -13,14 +13,14 @@
 #include "instances/signature.hpp"
 #include "profiler/contest.hpp"
 #include "profiler/shapes.hpp"
+#include "profiler/workload.hpp"
 
 namespace weft::profiler {
 
 struct Settings {
   std::vector<Suite> suites;
 
-  // B's storage here is how it lies before any packing.
-  catalog::Signature matrices;
+  Workload workload;
   bool pack_b = false;
 
   Staging b_staging = Staging::automatic;
@@ -38,7 +38,7 @@ struct Settings {
   std::filesystem::path csv;
 
   [[nodiscard]] catalog::Signature operation() const {
-    catalog::Signature signature = matrices;
+    catalog::Signature signature = workload.signature;
     if (pack_b) signature.b = catalog::Storage::packed;
     return signature;
   }

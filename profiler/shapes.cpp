@@ -127,22 +127,4 @@ Suite read_suite(const std::filesystem::path& file) {
   return {file.stem().string(), parse_shapes(text.str(), file.string())};
 }
 
-std::vector<Extents> shrink_for_emulator(const std::vector<Extents>& shapes) {
-  constexpr double most_multiply_adds = 1 << 27;
-  constexpr std::int64_t cut = 256;
-  std::vector<Extents> small;
-  for (const Extents& shape : shapes) {
-    const Extents shrunk{std::min(shape.m, cut), std::min(shape.n, cut), std::min(shape.k, cut)};
-    // A thin problem costs as much as one that fills a tile.
-    const Extents padded{std::max<std::int64_t>(shape.m, 64), std::max<std::int64_t>(shape.n, 64),
-                         std::max<std::int64_t>(shape.k, 64)};
-    if (padded.multiply_adds() <= most_multiply_adds) {
-      small.push_back(shape);
-    } else if (std::ranges::find(small, shrunk) == small.end()) {
-      small.push_back(shrunk);
-    }
-  }
-  return small;
-}
-
 }  // namespace weft::profiler

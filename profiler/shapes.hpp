@@ -39,7 +39,4 @@ std::vector<Extents> parse_shapes(std::string_view text, const std::string& sour
 
 Suite read_suite(const std::filesystem::path& file);
 
-// The emulator would take hours over a model's shapes. Cuts those down, and drops the repeats that this makes.
-std::vector<Extents> shrink_for_emulator(const std::vector<Extents>& shapes);
-
 }  // namespace weft::profiler

@@ -25,7 +25,7 @@ class ContestTest : public testing::Test, public Checker, public Timer {
 
   std::optional<Mismatch> first_mismatch(Tolerance /*tolerance*/) override {
     if (!usable_) throw std::runtime_error("illegal address");
-    return right_ ? std::nullopt : std::optional(Mismatch{3, 5, 1.5, 2.5});
+    return right_ ? std::nullopt : std::optional(mismatch_);
   }
 
   Burst device_burst(const Call& call, int calls) override {
@@ -56,6 +56,7 @@ class ContestTest : public testing::Test, public Checker, public Timer {
     return by_name;
   }
 
+  Mismatch mismatch_{3, 5, 1.5, 2.5};
   bool right_ = false;
   bool usable_ = true;
   double clock_us_ = 0;
@@ -85,10 +86,20 @@ TEST_F(ContestTest, ThePeerIsItsFastestRightAlgorithm) {
   EXPECT_THAT(failures_, IsEmpty());
 }
 
-TEST_F(ContestTest, APeerThatIsNeverRightGivesNoFigure) {
+TEST_F(ContestTest, APeerThatIsNeverRightGivesNoSpeedUp) {
   contest_.candidates = {{"door", kernel(20), true}};
   contest_.peer = {kernel(10, false)};
-  EXPECT_THAT([&] { results(); }, ThrowsMessage<std::runtime_error>(HasSubstr("none of the peer's algorithms")));
+  const Measurement door = results().at("door");
+  EXPECT_THAT(door.us, Optional(20));
+  EXPECT_FALSE(door.speedup);
+  EXPECT_THAT(failures_, ElementsAre(HasSubstr("the peer: none of its algorithms works")));
+}
+
+TEST_F(ContestTest, AMismatchInABatchNamesIt) {
+  mismatch_.batch = 7;
+  contest_.candidates = {{"door", kernel(20, false), true}};
+  results();
+  EXPECT_THAT(failures_, ElementsAre("door: wrong at batch 7, row 3, column 5: got 1.5, expected 2.5"));
 }
 
 TEST_F(ContestTest, ASweepTimesTheWinnerAndTheFrontDoorAfresh) {

@@ -2,12 +2,17 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <numeric>
 #include <optional>
 #include <tuple>
 #include <vector>
+
+#include "profiler/buffers.hpp"
+#include "profiler/fill.hpp"
 
 namespace weft::profiler {
 namespace {
@@ -68,7 +73,7 @@ class ReferenceTest : public testing::TestWithParam<std::tuple<Storage, Storage>
   // Row -1 if the product is accepted.
   Mismatch judge(double budget) {
     catalog::copy_to_device(c_.data, product_.data(), c_.bytes());
-    return Reference(a_, b_, c_, Stream{}, budget).first_mismatch(Tolerance::strict).value_or(Mismatch{.row = -1});
+    return Reference({a_, b_, c_}, Stream{}, budget).first_mismatch(Tolerance::strict).value_or(Mismatch{.row = -1});
   }
 
   std::vector<DeviceBuffer> buffers_;
@@ -126,6 +131,78 @@ TEST_P(ReferenceTest, FindsAnyElementThatWasNeverWritten) {
 INSTANTIATE_TEST_SUITE_P(Layouts, ReferenceTest,
                          testing::Combine(testing::Values(Storage::row, Storage::col),
                                           testing::Values(Storage::row, Storage::col)));
+
+// Products of int8 are exact, so a difference of 1 must show.
+class IntegerReferenceTest : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (!catalog::has_device()) GTEST_SKIP() << "no GPU";
+  }
+
+  template <class T>
+  static std::vector<T> to_host(const DenseMatrix& matrix) {
+    std::vector<T> values(static_cast<std::size_t>(matrix.elements()));
+    catalog::copy_to_host(values.data(), matrix.data, matrix.bytes());
+    return values;
+  }
+
+  // `batch_of` tells which B multiplies a row, counted through all batches of A.
+  template <class BatchOf>
+  void multiply(catalog::Variant variant, BatchOf batch_of) {
+    const Workload workload{.signature = {.input = Element::int8, .output = Element::int32, .variant = variant},
+                            .count = count,
+                            .routing = Routing::skewed};
+    formula_ = buffers_.emplace(workload, Extents{m, n, k}, 0, Stream{}).formula(0);
+    const auto a = to_host<std::int8_t>(formula_.a);
+    const auto b = to_host<std::int8_t>(formula_.b);
+    for (std::int64_t row = 0; row < formula_.a.batches * m; ++row) {
+      const auto a_row = a.begin() + row * k;
+      for (std::int64_t column = 0; column < n; ++column) {
+        c_.push_back(std::inner_product(a_row, a_row + k, b.begin() + (batch_of(row) * n + column) * k, 0));
+      }
+    }
+  }
+
+  std::optional<Mismatch> judge(double budget) {
+    catalog::copy_to_device(formula_.c.data, c_.data(), formula_.c.bytes());
+    return Reference(formula_, Stream{}, budget).first_mismatch(Tolerance::strict);
+  }
+
+  void expect_spoiled_end_in(std::int64_t batch) {
+    EXPECT_FALSE(judge(Reference::default_budget));
+    ++c_.back();
+    for (const double budget : {Reference::default_budget, 0.0}) {
+      const Mismatch found = judge(budget).value_or(Mismatch{});
+      EXPECT_EQ(std::tuple(found.batch, found.row, found.column), std::tuple(batch, m - 1, n - 1));
+      EXPECT_EQ(found.got - found.expected, 1);
+    }
+  }
+
+  static constexpr std::int64_t count = 5;
+  std::optional<Buffers> buffers_;
+  Formula formula_;
+  std::vector<std::int32_t> c_;
+};
+
+TEST_F(IntegerReferenceTest, NamesTheSpoiledLastElementOfTheLastBatch) {
+  multiply(catalog::Variant::batched, [](std::int64_t row) { return row / m; });
+  expect_spoiled_end_in(count - 1);
+}
+
+TEST_F(IntegerReferenceTest, NamesTheExpertOfASpoiledElement) {
+  const std::vector<std::int32_t> offsets = route(m, count, Routing::skewed);
+  const auto expert_of = [&](std::int64_t row) { return std::ranges::upper_bound(offsets, row) - offsets.begin() - 1; };
+  multiply(catalog::Variant::experts, expert_of);
+  expect_spoiled_end_in(expert_of(m - 1));
+}
+
+TEST_F(IntegerReferenceTest, FindsAnyElementThatWasNeverWritten) {
+  multiply(catalog::Variant::batched, [](std::int64_t row) { return row / m; });
+  poison(formula_.c, Stream{});
+  c_[(2 * m + 13) * n + 57] = to_host<std::int32_t>(formula_.c).front();
+  const Mismatch found = judge(0).value_or(Mismatch{});
+  EXPECT_EQ(std::tuple(found.batch, found.row, found.column), std::tuple(2, 13, 57));
+}
 
 }  // namespace
 }  // namespace weft::profiler

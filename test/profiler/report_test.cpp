@@ -34,10 +34,10 @@ Settings sweep() { return {.sweep = true, .against_cublaslt = true}; }
 TEST(Report, TheCsvHasARowForEveryInstance) {
   EXPECT_EQ(csv_header() + csv_rows(sweep(), "decode", swept({1, 2, 3}, 1, 2)),
             "m,n,k,instance,us,peer_us,speedup,suite,operation,stage,winner,front_door,over_best,screen_us,host_us,"
-            "peer_host_us\n"
-            "1,2,3,chosen,10.000,10.000,1.0000,decode,bf16_bf16_row_col_row,paired,0,1,2.0000,,,\n"
-            "1,2,3,fastest,5.000,10.000,2.0000,decode,bf16_bf16_row_col_row,paired,1,0,,,,\n"
-            "1,2,3,wrong,,,,decode,bf16_bf16_row_col_row,failed,0,0,,,,\n");
+            "peer_host_us,details\n"
+            "1,2,3,chosen,10.000,10.000,1.0000,decode,bf16_bf16_row_col_row,paired,0,1,2.0000,,,,\n"
+            "1,2,3,fastest,5.000,10.000,2.0000,decode,bf16_bf16_row_col_row,paired,1,0,,,,,\n"
+            "1,2,3,wrong,,,,decode,bf16_bf16_row_col_row,failed,0,0,,,,,\n");
 }
 
 TEST(Report, TheTableGivesRatesOfWhatWasTimedInPairs) {

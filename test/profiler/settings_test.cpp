@@ -4,6 +4,7 @@
 
 #include <sstream>
 #include <string>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -52,8 +53,53 @@ TEST(Settings, TypesAndLayoutsNameTheOperation) {
             "bf16_float_col_row_col");
   const Settings packed = settings_for("--pack-b --layout-b row --vs cuBLASLt");
   EXPECT_EQ(name_of(packed.operation()), "bf16_bf16_row_packed_row");
-  EXPECT_EQ(packed.matrices.b, catalog::Storage::row);
+  EXPECT_EQ(packed.workload.signature.b, catalog::Storage::row);
   EXPECT_TRUE(packed.against_cublaslt);
+}
+
+TEST(Settings, VariantsAndEightBitTypesNameTheOperation) {
+  const auto operation = [](const std::string& arguments) { return name_of(settings_for(arguments).operation()); };
+  EXPECT_EQ(operation("--type e4m3_fnuz --epilogue tensor-scales"), "e4m3_fnuz_bf16_row_col_row_tensor_scales");
+  EXPECT_EQ(operation("--type int8 --batch 5"), "int8_int32_row_col_row_batched");
+  EXPECT_EQ(operation("--type int8 --epilogue vector-scales"), "int8_bf16_row_col_row_vector_scales");
+  EXPECT_EQ(operation("--experts 4 --pack-b"), "bf16_bf16_row_packed_row_experts");
+  EXPECT_EQ(operation("--list --experts 4 --type float"), "float_float_row_col_row_list");
+  EXPECT_EQ(settings_for("--type float --fast-math --experts 4 --routing skewed").workload.details(),
+            "4 experts; skewed; fast math");
+}
+
+TEST(Settings, AConvolutionGivesItsOwnShape) {
+  std::ostringstream out;
+  const auto settings = std::get<Settings>(
+      parse("--conv 2x9x12x8 --filters 5 --window 3x2 --padding 1x0 --stride 2 --dilation 1x3", out));
+  EXPECT_EQ(name_of(settings.operation()), "bf16_bf16_row_col_row_conv");
+  EXPECT_THAT(settings.suites.at(0).shapes, ElementsAre(Extents{2 * 5 * 5, 5, 3 * 2 * 8}));
+  EXPECT_THAT(refusal_of("--conv 2x9x12x8"), HasSubstr("--filters"));
+  EXPECT_THAT(refusal_of("--conv 2x9x12 --filters 5"), HasSubstr("NxHxWxC"));
+  EXPECT_THAT(refusal_of("--conv 2x9x12x3 --filters 5"), HasSubstr("a multiple of 8 channels"));
+  EXPECT_THAT(refusal_of("--conv 2x9x12x8 --filters 5 --dilation 5"), HasSubstr("spans 11 pixels"));
+  EXPECT_THAT(refusal_of("--conv 2x9x12x8 --filters 5 --stride 0"), HasSubstr("--stride is '0'"));
+  EXPECT_THAT(refusal_of("--conv 99999x999x999x8 --filters 5"), HasSubstr("an extent over"));
+  EXPECT_THAT(refusal_of("--conv 2x9x12x8 --filters 5 --vs cublaslt"), HasSubstr("no peer for a convolution"));
+}
+
+TEST(Settings, BadCombinationsAreRefusedWithTheCause) {
+  const std::pair<std::string, std::string> cases[]{
+      {"--out-type int32 --type e4m3", "needs --type int8"},
+      {"--type int8 --out-type int32 --epilogue bias-gelu", "cannot be int32"},
+      {"--fast-math", "only float and fp8"},
+      {"--epilogue swiglu", "an even N"},
+      {"--epilogue swiglu --batch 2", "excludes"},
+      {"--batch 2 --experts 2", "excludes"},
+      {"--routing skewed", "requires --experts"},
+      {"--experts 2 --layout-c col", "--layout-c row"},
+      {"--experts 2 --list --sweep", "no instances"},
+      {"--vs cublaslt --type e5m2", "no peer for two operands of e5m2"},
+      {"--vs cublaslt --type int8 --layout-b row", "along K"},
+      {"--vs cublaslt --epilogue tensor-scales", "unless the type is fp8"},
+      {"--vs cublaslt --epilogue bias-gelu --layout-c col", "column-major C"},
+  };
+  for (const auto& [flags, cause] : cases) EXPECT_THAT(refusal_of("--m 1 --n 3 --k 3 " + flags), HasSubstr(cause));
 }
 
 TEST(Settings, FiltersSelectByStagingPatternOrWholeName) {
@@ -71,7 +117,7 @@ TEST(Settings, BadArgumentsAreRefusedByName) {
   EXPECT_THAT(refusal_of("--m 1 --n 2"), HasSubstr("--k"));
   EXPECT_THAT(refusal_of("--m 0 --n 2 --k 3"), HasSubstr("--m is '0'"));
   EXPECT_THAT(refusal_of("--shapes absent.csv"), HasSubstr("cannot read absent.csv"));
-  for (const std::string bad : {"--type int8", "--out-type f16", "--instance (", "--rounds 0", "--vs torch"}) {
+  for (const std::string bad : {"--type int4", "--out-type f16", "--instance (", "--rounds 0", "--vs torch"}) {
     EXPECT_THAT(refusal_of("--m 1 --n 2 --k 3 " + bad), HasSubstr(bad.substr(0, bad.find(' '))));
   }
 }

@@ -68,10 +68,5 @@ TEST(Shapes, CountsTheLinesInsideAQuotedField) {
   EXPECT_THAT(error_for("m,n,k,note\n1,2,3,\"a\nb\"\n1,x,3\n"), StartsWith("f.csv:4:"));
 }
 
-TEST(Shapes, OnlyLargeOnesShrinkForTheEmulator) {
-  EXPECT_THAT(shrink_for_emulator({{300, 10, 999}, {1, 4096, 4096}, {1, 6144, 4096}, {8192, 8192, 8192}}),
-              ElementsAre(Extents{300, 10, 999}, Extents{1, 256, 256}, Extents{256, 256, 256}));
-}
-
 }  // namespace
 }  // namespace weft::profiler
