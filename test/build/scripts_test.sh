@@ -67,6 +67,24 @@ shows '^weft-profiler gemm --shapes .*ragged.csv$'
 run 0 script/run --m 1 --n 2 --k 3
 shows '^weft-profiler gemm --m 1 --n 2 --k 3$'
 
+new_machine "no GPU"
+# builds <operation> [argument]...
+builds() {
+  run 0 script/run "${@:2}"
+  shows "-DWEFT_OPERATIONS=$1\$"
+}
+builds f16_float_row_packed_row_bias_gelu --type F16 --out-type=float --pack-b --epilogue bias-gelu
+builds int8_int32_row_col_row_batched --type int8 --batch 3
+builds int8_bf16_row_col_row_vector_scales --type int8 --epilogue vector-scales
+builds float_float_row_col_row_experts --type float --fast-math --experts 4
+builds bf16_bf16_row_col_row_list --list --experts 4
+builds bf16_bf16_row_col_row --experts 4 --layout-a col
+builds bf16_bf16_row_col_row --epilogue relu
+builds bf16_bf16_row_col_row_conv --conv 1x8x8x8 --filters 8
+shows '^weft-profiler-sm90 gemm --conv'
+builds e4m3_fnuz_bf16_row_col_row --type e4m3_fnuz
+shows '^weft-profiler-gfx942 gemm'
+
 new_machine "one AMD GPU"
 with_amd_gpus gfx950
 with_rocm
