@@ -1,7 +1,8 @@
 """Checks kernels compiled for AMD's GPUs without one, from their disassembly and metadata.
 
-No kernel may spill or use scratch memory. The main loop of an aligned GEMM instance must hold its MFMAs, load 16 bytes
-a lane, never wait for all its loads, and, if B is direct, move only A through LDS.
+No kernel may use scratch memory or spill. An instance that takes any alignment has a mask for each element, and may
+keep scalars in vector registers. The main loop of an aligned instance must hold its MFMAs, load 16 bytes a lane, never
+wait for all its loads, and, if B is direct, move only A through LDS.
 """
 
 import argparse
@@ -61,8 +62,8 @@ def config_of(kernel: Kernel) -> Config | None:
     return Config(*map(int, found.groups())) if found else None
 
 
-def resource_faults(metadata: dict[str, str]) -> Iterator[str]:
-    for registers in ("vgpr", "sgpr"):
+def resource_faults(metadata: dict[str, str], may_spill_scalars: bool) -> Iterator[str]:
+    for registers in ["vgpr"] if may_spill_scalars else ["vgpr", "sgpr"]:
         if count := int(metadata[f"{registers}_spill_count"]):
             yield f"{registers} spill: {count} registers"
     if size := int(metadata["private_segment_fixed_size"]):
@@ -118,8 +119,8 @@ def is_aligned(config: Config | None) -> bool:
 
 
 def kernel_faults(kernel: Kernel) -> Iterator[str]:
-    yield from resource_faults(kernel.metadata)
     config = config_of(kernel)
+    yield from resource_faults(kernel.metadata, may_spill_scalars=config is not None and not is_aligned(config))
     if config is None and "GridwiseGemm" in kernel.name:
         yield "unknown config: the pattern CONFIG no longer fits weft::Config"
     if config and is_aligned(config):

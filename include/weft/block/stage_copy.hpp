@@ -34,14 +34,23 @@ class ThreadStageCopy {
   static constexpr bool may_do_better = is_plain<Operand> && !asynchronous;
 
  public:
-  using Arguments = Operand;
+  struct Arguments {
+    Operand operand;
+    bool better_aligned;
+  };
   static constexpr int max_peers = 1;
   static constexpr Needs needs() { return {Copy<Alignment>::vector_bytes}; }
 
-  static Arguments arguments(const Operand& operand, FeedOptions, Status&) { return operand; }
+  static Arguments arguments(const Operand& operand, FeedOptions, Status&) {
+    if constexpr (may_do_better) {
+      return {operand, operand.takes_vectors(better_alignment)};
+    } else {
+      return {operand, false};
+    }
+  }
 
   WEFT_DEVICE ThreadStageCopy(const Arguments& arguments, Value* stages, Peers)
-      : operand_(arguments), stages_(stages) {}
+      : arguments_(arguments), stages_(stages) {}
 
   WEFT_DEVICE void seek(const Member& member, std::int64_t tile, int k_block) {
     member_ = member, tile_ = tile, k_block_ = k_block;
@@ -57,7 +66,7 @@ class ThreadStageCopy {
     } else if constexpr (holds) {
       held_ = copy_to<Alignment>(stage).fetch();
     } else {
-      copy_to<Alignment>(stage).copy(operand_.operation);
+      copy_to<Alignment>(stage).copy(arguments_.operand.operation);
     }
   }
 
@@ -65,29 +74,29 @@ class ThreadStageCopy {
 
   WEFT_DEVICE void land(int stage, int) {
     if constexpr (holds) {
-      if (!better_aligned()) copy_to<Alignment>(stage).deposit(held_, operand_.operation);
+      if (!better_aligned()) copy_to<Alignment>(stage).deposit(held_, arguments_.operand.operation);
     }
     ++k_block_;
   }
 
  private:
   WEFT_DEVICE bool better_aligned() const {
-    if constexpr (may_do_better) {
-      return member_of(operand_, member_).takes_vectors(better_alignment);
+    if constexpr (may_do_better && HasMembers<Operand>) {
+      return member_of(arguments_.operand, member_).takes_vectors(better_alignment);
     } else {
-      return false;
+      return arguments_.better_aligned;
     }
   }
 
   template <int Bytes>
   WEFT_DEVICE Copy<Bytes> copy_to(int stage) const {
-    Copy<Bytes> copy(member_of(operand_, member_).template by_lines<Bytes>(),
+    Copy<Bytes> copy(member_of(arguments_.operand, member_).template by_lines<Bytes>(),
                      Tile::by_lines(stages_ + stage * Tile::size), thread_index());
     copy.move_source(Tile::rows_are_lines ? tile_ : k_block_, Tile::rows_are_lines ? k_block_ : tile_);
     return copy;
   }
 
-  const Operand& operand_;
+  const Arguments& arguments_;
   Value* stages_;
   Member member_{};
   std::int64_t tile_ = 0;

@@ -55,8 +55,7 @@ struct Call {
   using Fusion = FusionType;
   using Form = FormType;
   static constexpr CallKind kind{Form::grouped, is_gated<Fusion>, std::is_integral_v<typename C::Value>};
-  static constexpr bool bare =
-      std::is_same_v<Form, OneProduct> && std::is_same_v<Fusion, Fused<decltype(Fusion::function)>>;
+  static constexpr bool bare = std::is_same_v<Form, OneProduct> && !has_tensors<Fusion> && !is_gated<Fusion>;
 
   A a;
   B b;
@@ -114,9 +113,8 @@ AnyView erase_extra(const Extra& extra) {
 }
 
 template <bool RowMajorC, int... I, class... Extras>
-Status check_extras(const TupleItems<Indices<I...>, Extras...>& extras, [[maybe_unused]] const Problem& problem,
-                    [[maybe_unused]] const Options& options) {
-  static_cast<void>(extras);
+Status check_extras([[maybe_unused]] const TupleItems<Indices<I...>, Extras...>& extras,
+                    [[maybe_unused]] const Problem& problem, [[maybe_unused]] const Options& options) {
   return first_failure({check_extra(erase_extra(get<I>(extras)), Extras::by_row, Extras::by_column,
                                     Extras::row_major == RowMajorC, problem, options)...});
 }

@@ -141,8 +141,10 @@ class InstanceList {
     add(target, {{.tile = {16, 16, 256}, .b_staging = direct, .ring = 4, .a_staging = direct, .resident_blocks = 2}});
   }
 
-  // The same kernel needs more registers on sm80.
-  static constexpr int unspilled(Target target, int blocks) { return target == sm90 ? blocks : blocks - 1; }
+  // The same kernel needs more registers on sm80, and for fp8, which Hopper's mma.sync takes only as f16.
+  [[nodiscard]] constexpr int unspilled(Target target, int blocks) const {
+    return target == sm90 && !operands_.fp8 ? blocks : blocks - 1;
+  }
 
   // With few rows the only cost is reading B, so these give B to every warp's ring and split K over the warps.
   constexpr void add_decode(Target target) {

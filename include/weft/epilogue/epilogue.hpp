@@ -62,7 +62,9 @@ class Epilogue {
         warp_(warp) {}
 
   // Shortly before write: the fusion's tensors start on their way while the last K block is multiplied.
-  WEFT_DEVICE void expect(const Work& work) const { prefetch(work, options_.fusion.extras); }
+  WEFT_DEVICE void expect(const Work& work) const {
+    if constexpr (has_tensors<Fusion>) prefetch(work, options_.fusion.extras);
+  }
 
   WEFT_DEVICE void write(const typename Tiled::Accumulators& sums, const Work& work) {
     const WarpPlace place = Tiled::place(warp_);
@@ -137,7 +139,8 @@ class Epilogue {
   template <class Product>
   WEFT_DEVICE typename Store::Piece finished(const Work& work, const Corner& corner, int piece,
                                              const Product& product) const {
-    Spot spot = Cells::first(work.member, corner.down(piece), corner.across(piece));
+    Spot spot{};
+    if constexpr (has_tensors<Fusion>) spot = Cells::first(work.member, corner.down(piece), corner.across(piece));
     constexpr int run = Tiled::swapped ? pieces : pieces_across;  // of parts from one half
     const int part = gated ? piece + divide(piece, Constant<run>{}).quotient * run : piece;
     Numbers result = fused(product(part), spot, options_.fusion.extras);
@@ -164,12 +167,11 @@ class Epilogue {
   }
 
   template <int... I, class... Extras>
-  WEFT_DEVICE void prefetch(const Work& work,
-                            [[maybe_unused]] const TupleItems<Indices<I...>, Extras...>& extras) const {
+  WEFT_DEVICE void prefetch(const Work& work, const TupleItems<Indices<I...>, Extras...>& extras) const {
     constexpr int rows = Stored::A::rows;
     constexpr int columns = Stored::B::rows;
     for (int half = 0; half < (gated ? 2 : 1); ++half) {
-      [[maybe_unused]] const Spot spot{work.member, work.m * rows, work.n * columns + half * options_.up_column};
+      const Spot spot{work.member, work.m * rows, work.n * columns + half * options_.up_column};
       (ExtraFrom<Extras>(get<I>(extras), spot).template prefetch<rows, columns, Tiled::threads>(), ...);
     }
   }

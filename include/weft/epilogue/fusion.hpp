@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include <weft/core/groups.hpp>
 #include <weft/epilogue/extra_tensor.hpp>
@@ -73,6 +74,9 @@ template <class Fusion>
 inline constexpr bool is_gated = false;
 template <class Gate, class Before>
 inline constexpr bool is_gated<Gated<Gate, Before>> = true;
+
+template <class Fusion>
+inline constexpr bool has_tensors = !std::is_same_v<decltype(Fusion::extras), Tuple<>>;
 
 template <class Function>
 auto as_fused(const Function& function) {
