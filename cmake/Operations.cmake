@@ -34,6 +34,12 @@ if(WEFT_OPERATIONS STREQUAL "pairwise" AND gfx942 IN_LIST WEFT_BACKENDS)
   list(REMOVE_ITEM weft_sampled_backends gfx90a)
 endif()
 
+# And it builds test/operations and most examples for only one emulated target of each vendor.
+set(weft_newest_backends ${weft_sampled_backends})
+if(WEFT_OPERATIONS STREQUAL "pairwise" AND sm90 IN_LIST WEFT_BACKENDS)
+  list(REMOVE_ITEM weft_newest_backends sm80)
+endif()
+
 # What `all` holds beyond the plain 16-bit operations: one for each variant and type.
 set(weft_further_operations
   bf16_bf16_row_col_row_bias_gelu

@@ -1,5 +1,10 @@
 foreach(backend IN LISTS weft_sampled_backends)
-  foreach(example gemm gemm_b_direct)
+  set(examples gemm gemm_b_direct)
+  if(backend IN_LIST weft_newest_backends)
+    list(APPEND examples gemm_bias_gelu gemm_swiglu gemm_batched gemm_experts gemm_int8 convolution own_tile_map
+                         own_kernel)
+  endif()
+  foreach(example IN LISTS examples)
     weft_program_name(${example} ${backend} program)
     add_executable(${program})
     weft_build_for(${backend} ${program} ${example}.cu)

@@ -1,7 +1,6 @@
 // Packs a weight once, then multiplies with one kernel that takes it from global memory straight to registers.
 #include <cstddef>
 #include <cstdint>
-#include <iostream>
 #include <vector>
 
 #include <weft/gemm.hpp>
@@ -17,24 +16,18 @@ int main() {
   constexpr std::int64_t m = 300;
   constexpr std::int64_t n = 264;
   constexpr std::int64_t k = 200;
-  example::DeviceArray x(example::small_integers<weft::bf16>(m * k, 1));
-  example::DeviceArray weight(example::small_integers<weft::bf16>(n * k, 2));
-  example::DeviceArray y(std::vector<weft::bf16>(m * n));
+  const example::DeviceArray x(example::small_integers<weft::bf16>(m * k, 1));
+  const example::DeviceArray weight(example::small_integers<weft::bf16>(n * k, 2));
+  const example::DeviceArray y(std::vector<weft::bf16>(m * n));
 
   const auto b = weft::col_major(weight.data(), k, n);
   const std::size_t bytes = weft::packed_size(b);
-  example::DeviceArray buffer{std::vector<std::byte>(bytes)};
-  const auto packed = weft::pack(b, {buffer.data(), bytes}, weft::Stream{});
-  if (!packed.ok()) {
-    std::cerr << packed.message() << '\n';
-    return 1;
-  }
+  const example::DeviceArray buffer{std::vector<std::byte>(bytes)};
+  const auto packed = weft::pack(b, {buffer.data(), bytes});
 
+  // If pack has refused, gemm passes that on.
   const weft::Status status =
-      weft::gemm<config>(weft::row_major(x.data(), m, k), packed.value(), weft::row_major(y.data(), m, n));
-  if (!status.ok()) {
-    std::cerr << status.message() << '\n';
-    return 1;
-  }
-  return example::is_linear_layer(x.to_host(), weight.to_host(), y.to_host(), k) ? 0 : 1;
+      weft::gemm<config>(weft::row_major(x.data(), m, k), packed, weft::row_major(y.data(), m, n));
+  return example::verdict(
+      status, y, n, [&](std::int64_t row, std::int64_t column) { return example::dot(x, row, weight, column, k); });
 }

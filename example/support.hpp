@@ -1,11 +1,12 @@
 // What the examples need besides Weft: device memory, inputs and a check. On the emulator, device memory is the host's.
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <cstdio>
 #include <cstdlib>
-#include <iostream>
-#include <random>
+#include <cstring>
 #include <utility>
 #include <vector>
 
@@ -28,93 +29,108 @@ inline constexpr int skipped = 77;
 #ifdef WEFT_EMULATE
 
 inline bool find_device() {
-  std::cout << "Running on the CPU emulator.\n";
+  std::puts("Running on the CPU emulator.");
   return true;
 }
 
-template <class T>
-class DeviceArray {
- public:
-  explicit DeviceArray(std::vector<T> values) : values_(std::move(values)) {}
-
-  [[nodiscard]] T* data() { return values_.data(); }
-  [[nodiscard]] std::vector<T> to_host() const { return values_; }
-
- private:
-  std::vector<T> values_;
-};
+inline void* allocate(std::size_t bytes) { return std::malloc(bytes); }
+inline void release(void* data) { std::free(data); }
+inline void copy(void* to, const void* from, std::size_t bytes) { std::memcpy(to, from, bytes); }
 
 #else
 
 inline bool find_device() {
   int count = 0;
   if (GPU(GetDeviceCount)(&count) == GPU(Success) && count > 0) return true;
-  std::cout << NO_GPU;
+  std::fputs(NO_GPU, stdout);
   return false;
 }
 
 inline void require(GPU(Error_t) error) {
   if (error == GPU(Success)) return;
-  std::cerr << "The GPU failed: " << GPU(GetErrorString)(error) << '\n';
+  std::fprintf(stderr, "The GPU failed: %s\n", GPU(GetErrorString)(error));
   std::exit(EXIT_FAILURE);
 }
+
+inline void* allocate(std::size_t bytes) {
+  void* data = nullptr;
+  require(GPU(Malloc)(&data, bytes));
+  return data;
+}
+inline void release(void* data) { static_cast<void>(GPU(Free)(data)); }
+
+// Waits for the default stream.
+inline void copy(void* to, const void* from, std::size_t bytes) {
+  require(GPU(Memcpy)(to, from, bytes, GPU(MemcpyDefault)));
+}
+
+#endif
 
 template <class T>
 class DeviceArray {
  public:
-  explicit DeviceArray(const std::vector<T>& values) : size_(values.size()) {
-    require(GPU(Malloc)(&data_, size_ * sizeof(T)));
-    require(GPU(Memcpy)(data_, values.data(), size_ * sizeof(T), GPU(MemcpyHostToDevice)));
+  explicit DeviceArray(std::vector<T> values) : given_(std::move(values)), data_(static_cast<T*>(allocate(bytes()))) {
+    copy(data_, given_.data(), bytes());
   }
   DeviceArray(const DeviceArray&) = delete;
   DeviceArray& operator=(const DeviceArray&) = delete;
-  ~DeviceArray() { static_cast<void>(GPU(Free)(data_)); }
+  ~DeviceArray() { release(data_); }
 
-  [[nodiscard]] T* data() { return data_; }
+  [[nodiscard]] T* data() const { return data_; }
+  [[nodiscard]] float given(std::int64_t i) const { return static_cast<float>(given_[static_cast<std::size_t>(i)]); }
 
-  // Waits for the default stream.
   [[nodiscard]] std::vector<T> to_host() const {
-    std::vector<T> values(size_);
-    require(GPU(Memcpy)(values.data(), data_, size_ * sizeof(T), GPU(MemcpyDeviceToHost)));
+    std::vector<T> values(given_.size());
+    copy(values.data(), data_, bytes());
     return values;
   }
 
  private:
-  T* data_ = nullptr;
-  std::size_t size_;
+  [[nodiscard]] std::size_t bytes() const { return given_.size() * sizeof(T); }
+
+  std::vector<T> given_;
+  T* data_;
 };
 
-#endif
-
-// Sums of products of these are exact in float, so a result has one right value.
+// From -4 to 4. Sums of products of these are exact in float, so a result has one right value.
 template <class T>
-std::vector<T> small_integers(std::int64_t count, unsigned seed) {
-  std::mt19937 generator(seed);
-  std::uniform_int_distribution<int> distribution(-4, 4);
+std::vector<T> small_integers(std::int64_t count, std::uint32_t seed) {
   std::vector<T> values(static_cast<std::size_t>(count));
-  for (T& value : values) value = T(static_cast<float>(distribution(generator)));
+  for (T& value : values) {
+    seed = seed * 1664525 + 1013904223;
+    value = T(static_cast<float>((seed >> 16) % 9) - 4);
+  }
   return values;
 }
 
-// Whether y[m, n] = x[m, k] * transpose(weight[n, k]), all row-major. Prints the verdict.
+// Row i of x times row j of y, where rows have k elements.
 template <class T>
-bool is_linear_layer(const std::vector<T>& x, const std::vector<T>& weight, const std::vector<T>& y, std::size_t k) {
-  const std::size_t m = x.size() / k;
-  const std::size_t n = weight.size() / k;
-  for (std::size_t row = 0; row < m; ++row) {
-    for (std::size_t column = 0; column < n; ++column) {
-      float sum = 0;
-      for (std::size_t i = 0; i < k; ++i) sum += float{x[row * k + i]} * float{weight[column * k + i]};
-      const float expected = T(sum);
-      const float got = y[row * n + column];
-      if (got != expected) {
-        std::cerr << "Wrong at row " << row << ", column " << column << ": " << got << ", not " << expected << '\n';
-        return false;
-      }
-    }
+float dot(const DeviceArray<T>& x, std::int64_t i, const DeviceArray<T>& y, std::int64_t j, std::int64_t k) {
+  float sum = 0;
+  for (std::int64_t step = 0; step < k; ++step) sum += x.given(i * k + step) * y.given(j * k + step);
+  return sum;
+}
+
+// Prints whether the call succeeded and left expected(row, column) in the row-major y, and gives the exit code.
+// An element may be off by `tolerance` times 1 more than its magnitude.
+template <class Status, class T, class Expected>
+int verdict(const Status& status, const DeviceArray<T>& y, std::int64_t columns, const Expected& expected,
+            float tolerance = 0) {
+  if (!status.ok()) {
+    std::fprintf(stderr, "%s\n", status.message().c_str());
+    return EXIT_FAILURE;
   }
-  std::cout << "The " << m << " x " << n << " x " << k << " product is right.\n";
-  return true;
+  long long i = 0;
+  for (const float got : y.to_host()) {
+    const float wanted = T(static_cast<float>(expected(i / columns, i % columns)));
+    if (!(std::fabs(got - wanted) <= tolerance * (std::fabs(wanted) + 1))) {
+      std::fprintf(stderr, "Wrong at row %lld, column %lld: %g, not %g\n", i / columns, i % columns, got, wanted);
+      return EXIT_FAILURE;
+    }
+    ++i;
+  }
+  std::printf("All %lld elements are right.\n", i);
+  return EXIT_SUCCESS;
 }
 
 }  // namespace example

@@ -45,9 +45,9 @@ inline Status check_convolution(const Convolution& convolution, int vector) {
     return invalid_argument("a convolution's ", name, " must be from ", least, " to 2^30, not ", value);
   };
   const auto& [images, channels, input, filter, padding, stride, dilation] = convolution;
-  const Status status = first_failure({check("images and channels", {images, channels}, 0), check("input", input, 0),
-                                       check("filter", filter, 1), check("padding", padding, 0),
-                                       check("stride", stride, 1), check("dilation", dilation, 1)});
+  Status status = first_failure({check("images and channels", {images, channels}, 0), check("input", input, 0),
+                                 check("filter", filter, 1), check("padding", padding, 0), check("stride", stride, 1),
+                                 check("dilation", dilation, 1)});
   if (!status.ok()) return status;
   if (channels % vector != 0)
     return invalid_argument("im2col<", vector, "> needs a multiple of ", vector, " channels, not ", channels);

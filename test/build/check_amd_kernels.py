@@ -17,7 +17,6 @@ from amd_code import Instruction, Kernel, code_objects, loops, read_kernels
 from checking import verdict
 
 LANES = 64
-ELEMENT_BYTES = 2
 DIRECT = 2  # Staging::direct
 
 # The members of weft::Config, as far as its alignment, in a kernel's name.
@@ -28,6 +27,9 @@ CONFIG = re.compile(
     rf"GridwiseGemm<weft::Config\{{{SHAPE}, {STAGING}, \d+, (\d+), {ENUMERATOR}, {SHAPE}, {STAGING}, "
     rf"(?:{ENUMERATOR}, ){{4}}(\d+), "
 )
+ELEMENT_OF_A = re.compile(r"(?:StridedOperand|Tensor)<([\w: ]+?)(?:<| const)")
+ELEMENT_BYTES = {"signed char": 1, "weft::detail::Float8": 1, "float": 4}
+UNBUFFERED = re.compile(r"detail::(Gated|DescribedOperand)<")
 
 MFMA = re.compile(r"v_mfma_\w+?_(\d+)x(\d+)x(\d+)")
 GLOBAL_LOAD = re.compile(r"(buffer|tbuffer|global|flat)_load")
@@ -46,6 +48,8 @@ class Config:
     warps_k: int
     a_staging: int
     alignment: int
+    element_bytes: int
+    buffered: bool
 
     @property
     def waves(self) -> int:
@@ -53,13 +57,19 @@ class Config:
 
     def lds_bytes_of_a(self) -> dict[str, int]:
         """For a lane, in one turn of the main loop."""
-        total = 0 if self.a_staging == DIRECT else self.ring * self.m * self.k * ELEMENT_BYTES // LANES
+        total = 0 if self.a_staging == DIRECT else self.ring * self.m * self.k * self.element_bytes // LANES
         return {"write": total // self.waves, "read": total // (self.warps_m * self.warps_k)}
 
 
 def config_of(kernel: Kernel) -> Config | None:
     found = CONFIG.search(kernel.name)
-    return Config(*map(int, found.groups())) if found else None
+    if not found:
+        return None
+    element = ELEMENT_OF_A.search(kernel.name)
+    size = ELEMENT_BYTES.get(element[1], 2) if element else 2
+    m, n, k, b_staging, ring, warps_m, warps_n, warps_k, a_staging, alignment = map(int, found.groups())
+    buffered = not UNBUFFERED.search(kernel.name)
+    return Config(m, n, k, b_staging, ring, warps_m, warps_n, warps_k, a_staging, alignment, size, buffered)
 
 
 def resource_faults(metadata: dict[str, str], may_spill_scalars: bool) -> Iterator[str]:
@@ -105,7 +115,8 @@ def loop_faults(loop: list[Instruction], config: Config) -> Iterator[str]:
     loads = [one for one in loop if GLOBAL_LOAD.match(one.mnemonic)]
     if not loads:
         yield "no load: the main loop fetches nothing"
-    if others := [one for one in loads if one.mnemonic != "buffer_load_dwordx4"]:
+    allowed = ["buffer_load_dwordx4"] if config.buffered else ["buffer_load_dwordx4", "global_load_dwordx4"]
+    if others := [one for one in loads if one.mnemonic not in allowed]:
         yield f"wrong load: {others[0]}, the first of {len(others)}"
     waits = [one for one in loop if one.mnemonic == "s_waitcnt" and "vmcnt(0)" in one.operands]
     if waits and config.ring > 1:

@@ -85,6 +85,8 @@ template <class View>
 inline constexpr bool is_batch = false;
 template <class View>
 inline constexpr bool is_batch<Batch<View>> = true;
+template <class View>
+inline constexpr bool is_batch<Result<View>> = is_batch<View>;
 
 template <class A, class B, class C, class Function>
 auto make_call(const A& a, const B& b, const C& c, const Function& epilogue) {

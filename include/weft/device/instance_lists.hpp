@@ -91,7 +91,7 @@ class InstanceList {
   // A warp holds both halves, so a B that is the first operand needs twice the columns.
   constexpr void add_hopper_gated() {
     if (operands_.b_packed)
-      return add(sm90, {{.tile = {operands_.fp8 ? 64 : 128, 256, 64}, .ring = 2}, {.tile = {32, 128, 64}, .ring = 4}});
+      return add(sm90, {{.tile = {operands_.fp8 ? 48 : 96, 256, 64}, .ring = 2}, {.tile = {32, 128, 64}, .ring = 4}});
     add(sm90, {{.tile = {128, 256, 64}, .fast_math = operands_.fp8},
                {.tile = {128, 128, 64}},
                {.tile = {64, 128, 64}},
@@ -182,17 +182,19 @@ class InstanceList {
   // The fallbacks take any problem, with batch_invariant too, so they round as mma.sync does.
   // The tall tile is 1.4 times as fast, but has too few registers for anything but a linear layer.
   constexpr void add_shared_fallback(Target target, bool bare) {
-    const bool tall =
-        target == sm90 && is_half() && plain() && along_k() && !operands_.b_packed && operands_.c_row_major && bare;
-    const bool by_wgmma = target == sm90 && (is_half() || (along_k() && !is_float() && !operands_.fp8));
-    add(target, {{.tile = {tall         ? 256
-                           : is_float() ? 64
-                                        : 128,
-                           is_float() ? 64 : 128, is_half() ? 64 : 32},
+    Shape tile{128, 128, is_half() ? 64 : 32};
+    Shape warps{4, 2, 1};
+    if (is_float() || operands_.fp8) {
+      tile.m = 64;
+    } else if (target == sm90 && is_half() && plain() && along_k() && !operands_.b_packed && operands_.c_row_major &&
+               bare) {
+      tile.m = 256, warps = {16, 1, 1};
+    } else if (target == sm90 && (is_half() || along_k())) {
+      warps = {8, 2, 1};
+    }
+    add(target, {{.tile = tile,
                   .b_staging = shared,
-                  .warps = tall       ? Shape{16, 1, 1}
-                           : by_wgmma ? Shape{8, 2, 1}
-                                      : Shape{4, 2, 1},
+                  .warps = warps,
                   .instruction = operands_.fp8 ? Instruction::mma_sync : Instruction::automatic,
                   .first_operand = FirstOperand::a,
                   .alignment = operands_.element_bytes}});

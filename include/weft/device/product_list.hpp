@@ -116,7 +116,7 @@ Result<Problem> make_list_problem(const CallType& call, std::int64_t count, cons
   constexpr std::int64_t guess = 1024;
   const Problem problem{guess * count, guess, options.alpha == 0 ? 0 : guess, call.a.memory(), call.b.memory(), {},
                         count,         true};
-  const Status status =
+  Status status =
       first_failure({check_options(options, CallType::kind), check_extras<true>(call.fusion.extras, problem, options)});
   if (!status.ok()) return status;
   return problem;

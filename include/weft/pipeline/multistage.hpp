@@ -76,6 +76,7 @@ class Multistage {
     if (wanted) a.fill(stage, nullptr), b.fill(stage, nullptr);
     if constexpr (uses_stages) commit_copies();
     work();
+    if constexpr (for_amd && uses_stages) keep_stores_after_loads();
     if (wanted || for_amd) b.land(stage, slot), a.land(stage, slot);
   }
 

@@ -9,6 +9,8 @@ namespace weft::detail {
 template <class T, int Size, class U = T, int Count>
 __device__ void mfma(SumOf<T>* d, const Array<std::uint32_t, Count>& a, const Array<std::uint32_t, Count>& b);
 
+__device__ void keep_stores_after_loads();
+
 template <int Mfmas, int GlobalLoads, int SharedStores, int SharedLoads>
 __device__ void interleave_with_mfmas();
 

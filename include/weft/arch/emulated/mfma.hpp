@@ -19,4 +19,6 @@ void mfma(SumOf<T>* d, const Array<std::uint32_t, Count>& a, const Array<std::ui
 template <int Mfmas, int GlobalLoads, int SharedStores, int SharedLoads>
 void interleave_with_mfmas() {}
 
+inline void keep_stores_after_loads() {}
+
 }  // namespace weft::detail

@@ -82,6 +82,13 @@ WEFT_DEVICE void mfma(SumOf<T>* d, const Array<std::uint32_t, Count>& a, const A
   for (int i = 0; i < count; ++i) d[i] = sums[i];
 }
 
+// A store to shared memory waits for an older load. If it moved above the newer ones, none would be in flight
+// meanwhile.
+WEFT_DEVICE void keep_stores_after_loads() {
+  constexpr int vector_kind = 0x2, scalar_kind = 0x4, mfma_kind = 0x8, shared_load_kind = 0x100;
+  __builtin_amdgcn_sched_barrier(vector_kind | scalar_kind | mfma_kind | shared_load_kind);
+}
+
 // Asks for the instructions of one kind that are due in a step, if Count of them are spread over the steps from First
 // to before Last.
 template <int Kind, int Count, int First, int Last, int Step>
