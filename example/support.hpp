@@ -70,7 +70,7 @@ template <class T>
 class DeviceArray {
  public:
   explicit DeviceArray(std::vector<T> values) : given_(std::move(values)), data_(static_cast<T*>(allocate(bytes()))) {
-    copy(data_, given_.data(), bytes());
+    example::copy(data_, given_.data(), bytes());
   }
   DeviceArray(const DeviceArray&) = delete;
   DeviceArray& operator=(const DeviceArray&) = delete;
@@ -81,7 +81,7 @@ class DeviceArray {
 
   [[nodiscard]] std::vector<T> to_host() const {
     std::vector<T> values(given_.size());
-    copy(values.data(), data_, bytes());
+    example::copy(values.data(), data_, bytes());
     return values;
   }
 

@@ -73,7 +73,7 @@ auto epilogue_of(const Operands& operands) {
   } else if constexpr (variant == Variant::swiglu) {
     return swiglu();
   } else if constexpr (variant == Variant::tensor_scales) {
-    return chain(tensor_scale(operands.a_scales), tensor_scale(operands.b_scales));
+    return tensor_scale(operands.a_scales, operands.b_scales);
   } else if constexpr (variant == Variant::vector_scales) {
     return chain(row_scales(operands.a_scales, operands.c.rows), column_scales(operands.b_scales, operands.c.cols));
   } else {

@@ -191,5 +191,10 @@ TEST(Window, StepsOverTheLeadingDimensions) {
   EXPECT_EQ(window.vector(0).offset(), 5 * 24);
 }
 
+TEST(Merge, AnEmptyDimensionLeavesNothing) {
+  const auto merged = transform(dense(std::int64_t{3}, std::int64_t{0}, Constant<2>{}), merge<3>());
+  EXPECT_EQ(std::int64_t{merged.length<0>()}, 0);
+}
+
 }  // namespace
 }  // namespace weft

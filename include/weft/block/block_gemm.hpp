@@ -37,7 +37,8 @@ class BlockGemm {
     }
   }
 
-  WEFT_DEVICE const typename Tiled::Accumulators& finish() {
+  // The caller may use them up.
+  WEFT_DEVICE typename Tiled::Accumulators& finish() {
     if constexpr (lag > 0) {
       wgmma_wait<0>();
       pin_sums();

@@ -116,10 +116,10 @@ template <class Outer, class... Inner>
 struct Merge : TransformTraits<1 + sizeof...(Inner), 1, false> {
   static constexpr int inner_count = sizeof...(Inner);
 
-  Outer outer;
+  decltype(product(Outer{}, Inner{}...)) length;
   Tuple<DivisorFor<Inner>...> inner;
 
-  WEFT_HOST_DEVICE constexpr auto lengths() const { return tuple(length(IndicesBelow<inner_count>{})); }
+  WEFT_HOST_DEVICE constexpr auto lengths() const { return tuple(length); }
 
   template <class Index>
   WEFT_HOST_DEVICE constexpr Array<Index, 1 + inner_count> lower(const Array<Index, 1>& upper) const {
@@ -134,11 +134,6 @@ struct Merge : TransformTraits<1 + sizeof...(Inner), 1, false> {
   }
 
  private:
-  template <int... I>
-  WEFT_HOST_DEVICE constexpr auto length(Indices<I...>) const {
-    return product(outer, get<I>(inner)...);
-  }
-
   template <int Last, class Index>
   WEFT_HOST_DEVICE constexpr void split(Index value, Array<Index, 1 + inner_count>& digits) const {
     if constexpr (Last == 0) {
@@ -255,7 +250,7 @@ template <int Count>
 WEFT_HOST_DEVICE constexpr auto merge() {
   return detail::unbound<Count>([](auto outer, auto... inner) {
     return detail::Merge<decltype(outer), decltype(inner)...>{
-        {}, outer, tuple(detail::DivisorFor<decltype(inner)>(inner)...)};
+        {}, detail::product(outer, inner...), tuple(detail::DivisorFor<decltype(inner)>(inner)...)};
   });
 }
 

@@ -33,6 +33,7 @@ inline constexpr double tma_latency = 1.091;
 inline constexpr double thread_latency = 1.473;
 inline constexpr double load_lockstep = 1.13;  // under multicast
 inline constexpr double crowding = 2.027;
+inline constexpr double store_rate = 1.9e4;  // out of it, while all others store too
 
 // Bytes from memory, and what changes them.
 inline constexpr double memory_rate = 3.328e6;
@@ -178,8 +179,9 @@ class CostModel {
     const double wait = (b_by_threads() ? fitted::thread_latency : fitted::tma_latency) / in_flight;
     const double step = max(multiply_k_block() * (multicasts() ? fitted::lockstep : 1),
                             max(load_k_block(), wait) * (multicasts() ? fitted::load_lockstep : 1));
-    const double between_turns =
-        tile_area() * fitted::stored_element + pieces() + (config_.cluster.k > 1 ? fitted::split_round : 0);
+    const double between_turns = tile_area() * fitted::stored_element + pieces() +
+                                 dispatch_.instance->awaited_bytes / fitted::store_rate +
+                                 (config_.cluster.k > 1 ? fitted::split_round : 0);
     return busiest_.k_blocks * step + (busiest_.turns - 1) * between_turns;
   }
 
@@ -191,8 +193,9 @@ class CostModel {
   }
 
   [[nodiscard]] double memory() const {
-    const double bytes =
-        2 * (distinct_bs_ * k_ * n_ * (1 + fitted::reread * __builtin_log2(b_reads())) + m_ * k_ + m_ * n_);
+    // The blocks that share a member's B run at the same time.
+    const double rereads = distinct_bs_ > 1 ? 0 : fitted::reread * __builtin_log2(b_reads());
+    const double bytes = 2 * (distinct_bs_ * k_ * n_ * (1 + rereads) + m_ * k_) + m_ * n_ * problem_.c.element_bytes;
     // Neighbours that multicast keeps in step read B in a pattern that the memory likes better.
     const double pattern = !direct() ? 1 - fitted::neighbour_gain * (config_.cluster.n - 1)
                            : wgmma() ? fitted::wgmma_ring_traffic

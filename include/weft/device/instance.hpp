@@ -36,6 +36,7 @@ struct Instance {
   Kernel kernel;
   OperandLimits a;
   OperandLimits b;
+  int awaited_bytes;  // of each tile of C, whose store does not overlap the next
   bool fp8;
   bool multicasts;
   bool splits_cluster;
@@ -109,6 +110,7 @@ Instance make_instance() {
           kernel_of<Gemm, Unit>(),
           limits_of<typename Gemm::FeedA, A>(config.alignment),
           limits_of<typename Gemm::FeedB, typename Gemm::B>(config.alignment),
+          Gemm::Output::awaited_bytes,
           is_fp8<typename A::Value>,
           Gemm::MainLoop::multicasts,
           Gemm::Output::splits_cluster,

@@ -19,7 +19,7 @@ struct ListFacts {
 // A tile's K is written as for 16-bit elements. Other types get as many bytes.
 class InstanceList {
  public:
-  constexpr explicit InstanceList(const ListFacts& facts) : operands_(facts.operands) {
+  constexpr explicit InstanceList(const ListFacts& facts) : operands_(facts.operands), bare_(facts.bare) {
     if (for_amd) {
       const Target target = operands_.fp8 ? fp8_target : oldest_target;
       if (!facts.any_alignment) add_cdna(target);
@@ -32,7 +32,7 @@ class InstanceList {
     for (const Target target : {Target::sm90, Target::sm80}) {
       if (!(target == Target::sm90 ? sm90 : sm80)) continue;
       if (!facts.any_alignment) add_decode(target);
-      add_shared_fallback(target, facts.bare);
+      add_shared_fallback(target);
     }
     add_direct_fallback();
   }
@@ -56,7 +56,7 @@ class InstanceList {
   constexpr void add_hopper() {
     if (is_float()) return add_float(sm90);
     if (!is_half() && !along_k()) return;
-    if (!plain()) return add(sm90, {{.tile = {128, 128, 64}}});
+    if (!plain()) return add(sm90, {{.tile = {128, 128, 32}}});
     if (operands_.gated) return add_hopper_gated();
     if (operands_.b_packed) return add_hopper_packed();
     // A warp stores whole lines of C by itself only if they run along the tile's wider side.
@@ -141,9 +141,10 @@ class InstanceList {
     add(target, {{.tile = {16, 16, 256}, .b_staging = direct, .ring = 4, .a_staging = direct, .resident_blocks = 2}});
   }
 
-  // The same kernel needs more registers on sm80, and for fp8, which Hopper's mma.sync takes only as f16.
+  // The same kernel needs more registers on sm80, for members or tensors, and for fp8, which Hopper's mma.sync takes
+  // only as f16.
   [[nodiscard]] constexpr int unspilled(Target target, int blocks) const {
-    return target == sm90 && !operands_.fp8 ? blocks : blocks - 1;
+    return target == sm90 && bare_ && !operands_.fp8 ? blocks : blocks - 1;
   }
 
   // With few rows the only cost is reading B, so these give B to every warp's ring and split K over the warps.
@@ -181,14 +182,16 @@ class InstanceList {
 
   // The fallbacks take any problem, with batch_invariant too, so they round as mma.sync does.
   // The tall tile is 1.4 times as fast, but has too few registers for anything but a linear layer.
-  constexpr void add_shared_fallback(Target target, bool bare) {
+  constexpr void add_shared_fallback(Target target) {
     Shape tile{128, 128, is_half() ? 64 : 32};
     Shape warps{4, 2, 1};
     if (is_float() || operands_.fp8) {
       tile.m = 64;
     } else if (target == sm90 && is_half() && plain() && along_k() && !operands_.b_packed && operands_.c_row_major &&
-               bare) {
+               bare_) {
       tile.m = 256, warps = {16, 1, 1};
+    } else if (!operands_.a_plain) {
+      tile = {64, 128, 32};
     } else if (target == sm90 && (is_half() || along_k())) {
       warps = {8, 2, 1};
     }
@@ -220,6 +223,7 @@ class InstanceList {
   }
 
   OperandFacts operands_;
+  bool bare_;
   Array<Config, 28> configs_{};
   int size_ = 0;
 };

@@ -10,16 +10,26 @@
 
 namespace weft::detail {
 
+// Where a warp's pieces go, in their order: those for which there is no room leave at once.
+struct Deferral {
+  int sent = 0;
+  int buffered = 0;
+  int held = 0;
+};
+
+// Nothing is buffered if a store cannot defer.
 template <class Tiled, class Operand>
-constexpr bool can_defer() {
+constexpr Deferral deferral_of() {
   if constexpr (Tiled::main_loop != MainLoop::warp_specialised || Tiled::k_warps > 1 ||
                 Tiled::c_staging != Staging::shared) {
-    return false;
+    return {};
   } else {
     using Staged = StagedStore<Tiled, Operand>;
-    constexpr int held = (Staged::pieces - Staged::buffers) * bytes_of<typename Staged::Piece> / 4;
-    return Staged::pieces > 1 &&
-           (held == 0 || (!Tiled::has_ring && !Tiled::promoted && Tiled::repeats * Tiled::sums <= 128 && held <= 32));
+    const int spare_registers = Tiled::has_ring || Tiled::promoted || Tiled::repeats * Tiled::sums > 128 ? 0 : 48;
+    const int held = min(Staged::pieces - Staged::buffers, spare_registers * 4 / bytes_of<typename Staged::Piece>);
+    const int sent = Staged::pieces - Staged::buffers - held;
+    return Staged::pieces > 1 && 2 * sent <= Staged::pieces ? Deferral{sent, Staged::buffers, held}
+                                                            : Deferral{Staged::pieces - Staged::buffers};
   }
 }
 
@@ -27,9 +37,10 @@ template <class Tiled, class Operand>
 class DeferredStore : public StagedStore<Tiled, Operand> {
   using Staged = StagedStore<Tiled, Operand>;
   using Corner = PieceCorner<Tiled, Staged::piece_width>;
-  static constexpr int held_pieces = Staged::pieces - Staged::buffers;
+  static constexpr int sent_pieces = deferral_of<Tiled, Operand>().sent;
+  static constexpr int held_pieces = deferral_of<Tiled, Operand>().held;
   // Each store by threads takes long to compile. So there is one, in the main loop, and none if a ring unrolls that.
-  static constexpr bool resumes_unaligned = !Tiled::has_ring;
+  static constexpr bool resumes_unaligned = !Tiled::has_ring && sent_pieces == 0;
   static constexpr int never = -1;
 
  public:
@@ -39,21 +50,25 @@ class DeferredStore : public StagedStore<Tiled, Operand> {
     return this->aligned() || (resumes_unaligned && k_blocks >= Staged::pieces);
   }
 
-  // Takes make(i) for each piece i.
+  // Takes make(i) for each piece i. What will not fit into `k_blocks` calls of resume leaves now.
   template <class Make>
-  WEFT_DEVICE void put_aside(const Make& make) {
-    this->stage_all(make);
-    WEFT_UNROLL
-    for (int i = 0; i < held_pieces; ++i) held_[i] = make(Staged::buffers + i);
-  }
-
-  // Follows put_aside. What will not fit into `k_blocks` calls of resume leaves now.
-  WEFT_DEVICE void send_over(int k_blocks, const Corner& corner) {
+  WEFT_DEVICE void put_aside(const Make& make, int k_blocks, const Corner& corner) {
     corner_ = corner;
+    WEFT_UNROLL
+    for (int i = 0; i < sent_pieces; ++i) {
+      this->stage_next(make(i));
+      this->template send<true>(corner.down(i), corner.across(i));
+    }
+    // If pieces have just left, their buffers are not free yet, and the registers are filled meanwhile.
+    if constexpr (sent_pieces > 0) hold(make);
+    this->stage_all([&](int i) { return make(sent_pieces + i); });
+    if constexpr (sent_pieces == 0) hold(make);
+
+    constexpr int deferred = Staged::pieces - sent_pieces;
     WEFT_NO_UNROLL
-    for (waiting_ = Staged::pieces; waiting_ > k_blocks;) send_next<true>();
+    for (waiting_ = deferred; waiting_ > k_blocks;) send_next<true>();
     // If there is time, neighbouring groups take turns.
-    interval_ = k_blocks >= 2 * Staged::pieces ? 2 : 1;
+    interval_ = k_blocks >= 2 * deferred ? 2 : 1;
     due_ = waiting_ == 0 ? never : this->group() & (interval_ - 1);
   }
 
@@ -67,6 +82,12 @@ class DeferredStore : public StagedStore<Tiled, Operand> {
   }
 
  private:
+  template <class Make>
+  WEFT_DEVICE void hold(const Make& make) {
+    WEFT_UNROLL
+    for (int i = 0; i < held_pieces; ++i) held_[i] = make(Staged::pieces - held_pieces + i);
+  }
+
   template <bool KnownAligned>
   WEFT_DEVICE void send_next() {
     if (held_pieces > 0 && waiting_ <= held_pieces) {

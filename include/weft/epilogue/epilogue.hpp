@@ -22,9 +22,9 @@ struct EpilogueOptions {
 };
 
 template <class Tiled, class C>
-using StoreFor =
-    std::conditional_t<Tiled::c_staging == Staging::direct, DirectStore<Tiled, C>,
-                       std::conditional_t<can_defer<Tiled, C>(), DeferredStore<Tiled, C>, StagedStore<Tiled, C>>>;
+using StoreFor = std::conditional_t<
+    Tiled::c_staging == Staging::direct, DirectStore<Tiled, C>,
+    std::conditional_t<(deferral_of<Tiled, C>().buffered > 0), DeferredStore<Tiled, C>, StagedStore<Tiled, C>>>;
 
 // C's rows are those of the first operand.
 template <class Tiled, class C, class Fusion>
@@ -48,6 +48,8 @@ class Epilogue {
 
   static constexpr bool splits_cluster = Reduction::through_cluster;
   static constexpr bool splits_workspace = Reduction::through_workspace;
+  // Of each tile, that must leave before the next one can start.
+  static constexpr int awaited_bytes = deferral_of<Stored, C>().sent * bytes_of<typename Store::Piece> * Tiled::threads;
   WEFT_HOST_DEVICE static constexpr Region<Sum> sums_region() { return Reduction::region(); }
   WEFT_HOST_DEVICE static constexpr Region<Value> tile_region() { return Store::region(); }
 
@@ -66,7 +68,7 @@ class Epilogue {
     if constexpr (has_tensors<Fusion>) prefetch(work, options_.fusion.extras);
   }
 
-  WEFT_DEVICE void write(const typename Tiled::Accumulators& sums, const Work& work) {
+  WEFT_DEVICE void write(typename Tiled::Accumulators& sums, const Work& work) {
     const WarpPlace place = Tiled::place(warp_);
     const Corner corner{(Tiled::swapped ? work.n : work.m) * (Stored::first_rows / Tiled::Atom::rows) + place.first,
                         ((Tiled::swapped ? work.m : work.n) * Tiled::second_warps + place.second) * pieces_across};
@@ -95,19 +97,24 @@ class Epilogue {
   using Cells = PieceCells<typename Tiled::Atom, Store::piece_width, Tiled::swapped>;
   static constexpr bool defers = std::is_same_v<Store, DeferredStore<Stored, C>>;
 
-  // The tensor cores idle meanwhile, so the plainest GEMM skips even the multiplication: 2% of the time if K is 512.
-  WEFT_DEVICE void defer(const typename Tiled::Accumulators& sums, const Work& work, const Corner& corner) {
-    const auto put_aside = [&](Number alpha) {
-      store_.put_aside([&](int piece) {
-        return finished(work, corner, piece, [&](int part) { return scaled(part_of(sums, part), alpha); });
-      });
-    };
-    if (std::is_same_v<Fusion, Fused<Identity>> && !Tiled::has_ring && options_.alpha == 1) {
-      put_aside(1);
-    } else {
-      put_aside(static_cast<Number>(options_.alpha));
+  // The tensor cores idle meanwhile, so an alpha of 1 skips even its multiplication: 2% of the time if K is 512.
+  WEFT_DEVICE void defer(typename Tiled::Accumulators& sums, const Work& work, const Corner& corner) {
+    auto alpha = static_cast<Number>(options_.alpha);
+    if constexpr (std::is_same_v<Sum, Number>) {
+      if (alpha != 1) scale_in_place(sums, alpha);
+      alpha = 1;
     }
-    store_.send_over(work.next_k_blocks, corner);
+    const auto product = [&](int part) { return scaled(part_of(sums, part), alpha); };
+    store_.put_aside([&](int piece) { return finished(work, corner, piece, product); }, work.next_k_blocks, corner);
+  }
+
+  // The pins keep this a branch.
+  WEFT_DEVICE static void scale_in_place(typename Tiled::Accumulators& sums, Sum alpha) {
+    WEFT_UNROLL
+    for (int i = 0; i < Tiled::repeats * Tiled::sums; ++i) {
+      Sum& sum = sums[i / Tiled::sums][i % Tiled::sums];
+      pin_register(sum = times(sum, alpha));
+    }
   }
 
   // This loop stays rolled, so the reduction, the loads of C and the stores are compiled once and not for each piece.

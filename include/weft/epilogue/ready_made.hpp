@@ -39,11 +39,13 @@ struct Add {
 };
 
 struct Multiply {
-  template <class Number, class Value>
-  WEFT_HOST_DEVICE Number operator()(Number x, Value value) const {
-    static_assert(!std::is_integral_v<Number> || std::is_integral_v<Value>,
+  template <class Number, class... Values>
+  WEFT_HOST_DEVICE Number operator()(Number x, Values... values) const {
+    static_assert(!std::is_integral_v<Number> || (... && std::is_integral_v<Values>),
                   "a scaled C is bf16, f16 or float, and not int32");
-    return detail::times(x, static_cast<Number>(value));
+    Number factor = 1;
+    ((factor = detail::times(factor, static_cast<Number>(values))), ...);
+    return detail::times(x, factor);
   }
 };
 
@@ -68,9 +70,10 @@ auto column_scales(const T* data, std::int64_t cols) {
   return fuse(Multiply{}, per_column(data, cols));
 }
 
-template <class T>
-auto tensor_scale(const T* data) {
-  return fuse(Multiply{}, scalar(data));
+// Several, such as one for A and one for B, cost no more than one.
+template <class... Ts>
+auto tensor_scale(const Ts*... data) {
+  return fuse(Multiply{}, scalar(data)...);
 }
 
 namespace detail {

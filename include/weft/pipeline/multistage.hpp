@@ -33,7 +33,7 @@ class Multistage {
       seek(a, b, work);
       multiply<Stages>(a, b, gemm, work.k_blocks);
       epilogue.expect(work);
-      const auto& sums = gemm.finish();
+      auto& sums = gemm.finish();
       // The epilogue and the stages take turns with the same bytes.
       if constexpr (uses_stages) sync_shared();
       epilogue.write(sums, work);

@@ -91,7 +91,7 @@ class WarpSpecialised {
       const int busy_stage = multiply(a, b, gemm, epilogue, stages, work);
       epilogue.expect(work);
       if constexpr (looks_ahead) next = block.work(turn + 1);
-      const auto& sums = gemm.finish();
+      auto& sums = gemm.finish();
       stages.release(busy_stage, lag > 0 && work.k_blocks > 0);
       epilogue.write(sums, work);
     }
