@@ -57,6 +57,13 @@ TEST_F(Batches, BadCountsAndStridesAreRefused) {
                        "C shares elements with A");
 }
 
+TEST(BatchOverlap, MembersOfTwoBatchesMayTakeTurns) {
+  const char memory[1024]{};
+  const detail::Lines a{memory, 1, 16, 16, 16, 2, 512};
+  EXPECT_FALSE(detail::overlap(a, {memory + 256, 1, 16, 16, 16, 2, 512}));
+  EXPECT_TRUE(detail::overlap(a, {memory + 257, 1, 16, 16, 16, 2, 512}));
+}
+
 TEST(BatchOverlap, IsExactForTheMembersOfC) {
   Random random(1);
   for (int i = 0; i < 3000; ++i) {

@@ -18,6 +18,7 @@ Formula long_integers() {
 
 TEST_F(Float, IsExactUnlessTheCallerOptsIn) {
   for (Sketch sketch : sketches(Form::single)) {
+    if (catalog::emulated) sketch.m = (sketch.m - 1) % 80 + 1;  // Its lanes do the multiplying, which is slow.
     sketch.k = (sketch.k - 1) % 160 + 1;
     sketch.a = long_integers();
     const TypedScene<float> scene(sketch);
@@ -32,20 +33,16 @@ TEST_F(Float, Tf32IsRightForShortNumbers) {
   }
 }
 
-template <bool Thorough>
-void expect_other_layouts() {
-  if constexpr (Thorough) {
-    for (const Sketch& sketch : sketches(Form::batch)) {
-      TypedScene<std::conditional_t<Thorough, float, void>, float, float, by_columns, by_rows, by_columns> scene(
-          sketch);
-      scene.expect(ways<tf32_shared, tf32_direct>(scene.all_a(), scene.packed(scene.all_b()), scene.all_c()));
-    }
-  } else {
-    GTEST_SKIP() << "it needs a thorough build";
+#ifdef WEFT_THOROUGH
+
+TEST_F(Float, APackedBatchInTheOtherLayouts) {
+  for (const Sketch& sketch : sketches(Form::batch)) {
+    TypedScene<float, float, float, by_columns, by_rows, by_columns> scene(sketch);
+    scene.expect(ways<tf32_shared, tf32_direct>(scene.all_a(), scene.packed(scene.all_b()), scene.all_c()));
   }
 }
 
-TEST_F(Float, APackedBatchInTheOtherLayouts) { expect_other_layouts<thorough>(); }
+#endif
 
 }  // namespace
 }  // namespace weft::test

@@ -34,6 +34,26 @@ TEST_F(Int8, AFractionAsAlphaIsRefusedForAnInt32C) {
   scene.expect_refusal(whole_ways(scene), StatusCode::invalid_argument, "whole numbers");
 }
 
+// Each way stores by another path, and alpha times a sum is not exact.
+TEST_F(Int8, EveryInstanceRoundsAlphaBeforeItAddsABias) {
+#ifndef WEFT_EMULATE
+  const Sketch sketch{.m = 300, .n = 1024, .k = 64, .options = {.alpha = 0.3F}};
+  const TypedScene<std::int8_t, std::int8_t, float> scene(sketch);
+  const Stack biases(codec_of<float>, {1, 1, sketch.n}, small_integers(4));
+  scene.expect(ways<wide_shared, small_direct>(scene.a(), scene.b(), scene.c(), bias(biases.data<float>(), sketch.n)),
+               [&](const Place& at) { return static_cast<float>(scene.product(at)) + biases.at({0, 0, at.column}); });
+#else
+  GTEST_SKIP() << "only a GPU's compiler would fuse the two";
+#endif
+}
+
+TEST(Int8Rounding, IsToNearestEvenAndSaturates) {
+  EXPECT_EQ(detail::nearest_int8(1.75F), 2);
+  EXPECT_EQ(detail::nearest_int8(-2.5F), -2);
+  EXPECT_EQ(detail::nearest_int8(1e9F), 127);
+  EXPECT_EQ(detail::nearest_int8(-128.9F), -128);
+}
+
 // Neither input is contiguous along K.
 void expect_scaled(const Sketch& sketch, const Formula& known = {}) {
   const TypedScene<std::int8_t, std::int8_t, f16, by_columns, by_rows> scene(sketch);
@@ -53,7 +73,10 @@ void expect_scaled(const Sketch& sketch, const Formula& known = {}) {
 TEST_F(Int8, ScaledBiasedAndRectified) {
   expect_scaled({.m = 2, .n = 8, .k = 32, .a = constant(1), .b = constant(1), .aligned = false},
                 [](const Place& at) { return 12 * at.row; });
-  for (const Sketch& sketch : sketches(Form::single)) expect_scaled(sketch);
+  for (Sketch sketch : sketches(Form::single)) {
+    if (catalog::emulated) sketch.m = (sketch.m - 1) % 80 + 1;  // Loads of single bytes are slow.
+    expect_scaled(sketch);
+  }
 }
 
 }  // namespace

@@ -52,17 +52,14 @@ TEST_F(Lists, ProductsDifferInExtentsAndAlignment) {
   expect_products(scenes, unpacked, options);
 }
 
-template <bool Thorough>
-void expect_packed() {
-  if constexpr (Thorough) {
-    std::deque<Linear> scenes = drawn_scenes({});
-    expect_products(scenes, [](auto& scene) { return scene.packed(scene.b()); }, {});
-  } else {
-    GTEST_SKIP() << "it needs a thorough build";
-  }
+#ifdef WEFT_THOROUGH
+
+TEST_F(Lists, BMayBePacked) {
+  std::deque<Linear> scenes = drawn_scenes({});
+  expect_products(scenes, [](Linear& scene) { return scene.packed(scene.b()); }, {});
 }
 
-TEST_F(Lists, BMayBePacked) { expect_packed<thorough>(); }
+#endif
 
 TEST_F(Lists, EmptyProductsAreFineAndOneThatMakesNoSenseIsSkipped) {
   for (const float alpha : {1.0F, 0.0F}) {

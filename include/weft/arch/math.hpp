@@ -1,4 +1,4 @@
-// Arithmetic for epilogues. Host code can call it too, but only multiply_add gives the same bits everywhere.
+// Arithmetic for epilogues. Host code can call it too, but only the first two give the same bits everywhere.
 #pragma once
 
 #include <weft/core/qualifiers.hpp>
@@ -11,6 +11,18 @@ WEFT_HOST_DEVICE float multiply_add(float a, float b, float c) {
   return __fmaf_rn(a, b, c);
 #else
   return __builtin_fmaf(a, b, c);
+#endif
+}
+
+// a * b, which the compiler may not fuse with an addition that follows.
+WEFT_HOST_DEVICE float rounded_product(float a, float b) {
+#if defined(__CUDA_ARCH__)
+  return __fmul_rn(a, b);
+#else
+#if defined(__clang__) && !defined(__NVCC__)
+#pragma clang fp contract(off)
+#endif
+  return a * b;
 #endif
 }
 

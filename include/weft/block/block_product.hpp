@@ -28,6 +28,10 @@ struct TileAt {
 // an operand in global memory skips shared memory. Guard one with pad() if tiles overhang it. It has no barriers.
 template <class T, Shape Tile, int WarpsM = 2, int WarpsN = 2>
 class BlockProduct {
+  static_assert(detail::is_half<T> || detail::is_int8<T> || std::is_same_v<T, float>,
+                "T is weft::bf16, weft::f16, std::int8_t or float");
+  static_assert(Tile.k * sizeof(T) % 64 == 0, "the tile's K is a multiple of 64 bytes");
+
   static constexpr Instruction instruction = detail::for_amd  ? Instruction::mfma_16x16
                                              : sizeof(T) == 4 ? Instruction::fma
                                                               : Instruction::mma_sync;

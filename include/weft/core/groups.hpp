@@ -28,6 +28,11 @@ Batch<Matrix<T, Order>> batched(const Matrix<T, Order>& first, std::int64_t coun
   return {first, count, static_cast<std::int64_t>(lines * static_cast<std::uint64_t>(first.leading_dimension))};
 }
 
+template <class View, class Operation>
+Batch<Elementwise<View, Operation>> batched(const Elementwise<View, Operation>& first, std::int64_t count) {
+  return {first, count, batched(first.view, count).stride};
+}
+
 template <class View>
 struct Grouped {
   View rows{};
@@ -50,4 +55,12 @@ struct Product {
   C c;
 };
 
+namespace detail {
+
+template <class View>
+inline constexpr bool is_batch = false;
+template <class View>
+inline constexpr bool is_batch<Batch<View>> = true;
+
+}  // namespace detail
 }  // namespace weft

@@ -42,7 +42,12 @@ struct Tensor {
 template <int Alignment = 0, class T, Descriptor D>
 WEFT_HOST_DEVICE constexpr auto global_tensor(T* data, const D& descriptor) {
   static_assert(sizeof(typename D::Index) == 8, "offsets into global memory are 64-bit");
-  return Tensor<T, D, Space::global, detail::max(Alignment, detail::bytes_of<T>)>{data, descriptor};
+  using Value = detail::Element<T>;
+  if constexpr (std::is_same_v<Value, T>) {
+    return Tensor<T, D, Space::global, detail::max(Alignment, detail::bytes_of<T>)>{data, descriptor};
+  } else {
+    return global_tensor<Alignment>(reinterpret_cast<Value*>(data), descriptor);
+  }
 }
 
 template <int Alignment = 0, class T, Descriptor D>

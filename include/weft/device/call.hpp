@@ -82,16 +82,14 @@ auto call_of(const A& a, const B& b, const C& c, const Function& epilogue, const
 }
 
 template <class View>
-inline constexpr bool is_batch = false;
-template <class View>
-inline constexpr bool is_batch<Batch<View>> = true;
-template <class View>
 inline constexpr bool is_batch<Result<View>> = is_batch<View>;
 
 template <class A, class B, class C, class Function>
 auto make_call(const A& a, const B& b, const C& c, const Function& epilogue) {
   static_assert(is_batch<C> || (!is_batch<A> && !is_batch<B>),
                 "with a batched A or B, C must be batched too, or A grouped");
+  static_assert(!SharesLines<decltype(operand_of<Role::c>(c))>,
+                "only A takes grouped(), and C then has the same groups");
   return call_of(a, b, c, epilogue, std::conditional_t<is_batch<C>, Batches, OneProduct>{});
 }
 

@@ -21,7 +21,8 @@ inline constexpr double wgmma_from_ring = 1.187;
 inline constexpr double narrow_wgmma = 4.169;  // as if it were so much wider
 inline constexpr double idle_power = 0.105;    // how much of an idle share comes back as clock
 inline constexpr double lockstep = 1.068;      // under multicast
-inline constexpr double promotion = 1.1;
+inline constexpr double promotion = 1.15;      // with one or two warpgroups, whose pauses leave gaps
+inline constexpr double promotion_by_three = 1.04;
 inline constexpr double fp8_mma = 2;  // Hopper converts its operands to f16
 inline constexpr double any_alignment = 2.032;
 inline constexpr double through_registers = 1.943;
@@ -55,7 +56,7 @@ inline constexpr double first_multiply = 0.1053;
 inline constexpr double multicast_launch = 0.1971;
 inline constexpr double workspace_launch = 1.278;
 inline constexpr double split_doubling = 1.118;
-inline constexpr double split_doubling_mma = 0.6639;
+inline constexpr double split_doubling_mma = 1.3;
 inline constexpr double split_round = 3.134;
 inline constexpr double split_element = 4.823e-5;
 inline constexpr double part_read = 7.789e-5;
@@ -153,7 +154,10 @@ class CostModel {
                   : direct() && !dispatch_.instance->b.packed && !for_amd ? fitted::unpacked_direct_mma_rate
                                                                           : fitted::mma_rate;
     if (config_.instruction == Instruction::fma) rate = fitted::fma_rate;
-    if (promotes(config_, dispatch_.instance->fp8)) rate /= fitted::promotion;
+    if (promotes(config_, dispatch_.instance->fp8)) {
+      rate /= ClusterLayout::size_of(config_.warps) > 2 * warps_per_warpgroup ? fitted::promotion_by_three
+                                                                              : fitted::promotion;
+    }
     if (dispatch_.instance->fp8 && config_.instruction == Instruction::mma_sync) rate /= fitted::fp8_mma;
     if (config_.alignment < 16) {
       rate /= fitted::any_alignment * (problem_.a.meets({8}) && problem_.b.meets({8}) ? 1 : fitted::through_registers);

@@ -63,8 +63,9 @@ class InstanceList {
     add(sm90,
         {{.tile = operands_.c_row_major ? Shape{128, 256, 64} : Shape{256, 128, 64}, .fast_math = operands_.fp8}});
     if (operands_.fp8) {
-      // Promotion takes registers for a second 64 x 128 of sums.
+      // Promotion takes registers for a second 64 x 128 of sums. Three warpgroups hide its pauses better than two.
       add(sm90, {{.tile = {256, 128, 64}, .first_operand = FirstOperand::a},
+                 {.tile = {192, 128, 64}, .first_operand = FirstOperand::a},
                  {.tile = {128, 128, 64}, .fast_math = true},
                  {.tile = {128, 128, 64}},
                  {.tile = {128, 96, 64}}});

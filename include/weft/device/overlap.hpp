@@ -36,18 +36,27 @@ inline bool planes_overlap(const Lines& x, const Lines& y) {
          floor_sum(wide(end - first), wide(period), wide(x_stride), wide(last_byte - reach));
 }
 
-// One plane that holds all of a batch. It is exact for members that lie below or beside one another.
-inline Lines hull(const Lines& batch) {
+// Two planes, each of which holds all of a batch. The first keeps the gaps between its lines, if the members lie below
+// or beside one another, and the second those between its members.
+inline Array<Lines, 2> hulls(const Lines& batch) {
   const auto [data, bytes, count, length, stride, planes, plane_stride] = batch;
-  if (batch.empty() || planes == 1) return batch;
+  if (batch.empty() || planes == 1) return {batch, batch};
   const std::int64_t last = (planes - 1) * plane_stride;
-  if (plane_stride % stride == 0) return {data, bytes, count + last / stride, length, stride};
-  if (last + length <= stride) return {data, bytes, count, last + length, stride};
-  if (batch.span() <= plane_stride) return {data, bytes, planes, batch.span(), plane_stride};
-  return {data, bytes, 1, last + batch.span(), last + batch.span()};
+  const Lines members = batch.span() <= plane_stride ? Lines{data, bytes, planes, batch.span(), plane_stride}
+                                                     : Lines{data, bytes, 1, last + batch.span(), last + batch.span()};
+  if (plane_stride % stride == 0) return {Lines{data, bytes, count + last / stride, length, stride}, members};
+  return {last + length <= stride ? Lines{data, bytes, count, last + length, stride} : members, members};
 }
 
-inline bool overlap(const Lines& x, const Lines& y) { return planes_overlap(hull(x), hull(y)); }
+// It never misses an overlap, but may see one where batches interleave in both ways at once.
+inline bool overlap(const Lines& x, const Lines& y) {
+  for (const Lines& around_x : hulls(x).items) {
+    for (const Lines& around_y : hulls(y).items) {
+      if (!planes_overlap(around_x, around_y)) return false;
+    }
+  }
+  return true;
+}
 
 inline bool members_overlap(const Lines& batch) {
   if (batch.empty() || batch.planes == 1) return false;

@@ -85,7 +85,8 @@ inline Result<Problem> make_problem(const AnyView& a, const AnyView& b, const An
   if (problem.empty()) return problem;
   if (problem.k > max_k) return unsupported("K is ", problem.k, ", but must be at most ", max_k);
   if (kind.grouped && max(max(problem.m, problem.n), members) > max_group_extent) {
-    return unsupported("a grouped call has at most ", max_group_extent, " rows, columns and groups");
+    return unsupported("a grouped call has at most ", max_group_extent, " rows, columns and groups, but this has ",
+                       problem.m, ", ", problem.n, " and ", members);
   }
   if (members_overlap(c.memory))
     return invalid_argument("C's batch stride is ", c.memory.plane_stride, ", so its members share elements");

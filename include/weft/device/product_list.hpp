@@ -63,6 +63,7 @@ struct ListedExtents {
   WEFT_DEVICE static bool is(const Matrix<T, Order>& matrix, std::int64_t rows, std::int64_t cols, bool accessed) {
     return matrix.rows == rows && matrix.cols == cols &&
            matrix.leading_dimension >= (Order == Layout::row_major ? cols : rows) &&
+           matrix.leading_dimension <= max_group_extent &&
            (matrix.data != nullptr || rows == 0 || cols == 0 || !accessed);
   }
 
@@ -91,6 +92,8 @@ struct ProductList {
 template <class Entry, class Function>
 auto make_list_call(const Entry* list, const Function& epilogue) {
   static_assert(!is_gated<Function>, "grouped_gemm takes no gated epilogue");
+  static_assert(is_unchanged<ListedOperand<Role::a, Entry>> && is_unchanged<ListedOperand<Role::b, Entry>>,
+                "a list takes no element-wise operation");
   return Call<ListedOperand<Role::a, Entry>, ListedOperand<Role::b, Entry>, ListedOperand<Role::c, Entry>,
               ListedOperand<Role::c_transposed, Entry>, decltype(as_fused(epilogue)), ProductList<Entry>>{
       {{}, list}, {{}, list}, {{}, list}, {{}, list}, as_fused(epilogue), {list}};

@@ -99,21 +99,26 @@ class Epilogue {
 
   // The tensor cores idle meanwhile, so an alpha of 1 skips even its multiplication: 2% of the time if K is 512.
   WEFT_DEVICE void defer(typename Tiled::Accumulators& sums, const Work& work, const Corner& corner) {
-    auto alpha = static_cast<Number>(options_.alpha);
-    if constexpr (std::is_same_v<Sum, Number>) {
-      if (alpha != 1) scale_in_place(sums, alpha);
-      alpha = 1;
+    constexpr bool in_place = std::is_same_v<Sum, Number>;
+    if constexpr (in_place) {
+      if (options_.alpha != 1) scale_in_place(sums);
     }
-    const auto product = [&](int part) { return scaled(part_of(sums, part), alpha); };
+    const auto product = [&](int part) {
+      if constexpr (in_place) {
+        return part_of(sums, part);
+      } else {
+        return scaled(part_of(sums, part));
+      }
+    };
     store_.put_aside([&](int piece) { return finished(work, corner, piece, product); }, work.next_k_blocks, corner);
   }
 
   // The pins keep this a branch.
-  WEFT_DEVICE static void scale_in_place(typename Tiled::Accumulators& sums, Sum alpha) {
+  WEFT_DEVICE void scale_in_place(typename Tiled::Accumulators& sums) const {
     WEFT_UNROLL
     for (int i = 0; i < Tiled::repeats * Tiled::sums; ++i) {
       Sum& sum = sums[i / Tiled::sums][i % Tiled::sums];
-      pin_register(sum = times(sum, alpha));
+      pin_register(sum = scaled(sum));
     }
   }
 
@@ -126,8 +131,7 @@ class Epilogue {
     for (int piece = 0; piece < pieces; ++piece) {
       if (!deal.includes(group * pieces + piece)) continue;
       const auto product = [&](int part) {
-        Numbers result =
-            scaled(reduction_.template total<values>(sums, part, work), static_cast<Number>(options_.alpha));
+        Numbers result = scaled(reduction_.template total<values>(sums, part, work));
         if (!gated && options_.beta != 0) {
           const Numbers old = values_of<Number>(store_.read(corner.down(piece), corner.across(piece)));
           WEFT_UNROLL
@@ -155,7 +159,7 @@ class Epilogue {
       spot.column += options_.up_column;
       const Numbers up = fused(product(part + run), spot, options_.fusion.extras);
       WEFT_UNROLL
-      for (int i = 0; i < values; ++i) result[i] = static_cast<Number>(options_.fusion.gate(result[i], up[i]));
+      for (int i = 0; i < values; ++i) result[i] = as_number(options_.fusion.gate(result[i], up[i]));
     }
     return fragment_of<Value>(result);
   }
@@ -169,7 +173,7 @@ class Epilogue {
   template <class... Loaded>
   WEFT_DEVICE Numbers each(Numbers piece, const Loaded&... loaded) const {
     WEFT_UNROLL
-    for (int i = 0; i < values; ++i) piece[i] = static_cast<Number>(options_.fusion.function(piece[i], loaded[i]...));
+    for (int i = 0; i < values; ++i) piece[i] = as_number(options_.fusion.function(piece[i], loaded[i]...));
     return piece;
   }
 
@@ -183,10 +187,27 @@ class Epilogue {
     }
   }
 
-  WEFT_DEVICE static Numbers scaled(const Array<Sum, values>& part, Number alpha) {
+  // Rounded by itself, so that each way to store gives a fusion the same bits.
+  WEFT_DEVICE Number scaled(Sum sum) const {
+    if constexpr (std::is_integral_v<Number>) {
+      return times(sum, static_cast<Number>(options_.alpha));
+    } else {
+      return rounded_product(static_cast<float>(sum), options_.alpha);
+    }
+  }
+
+  // Turning a float into an int32 C would silently truncate it.
+  template <class Result>
+  WEFT_DEVICE static Number as_number(Result result) {
+    static_assert(std::is_integral_v<Result> || !std::is_integral_v<Number>,
+                  "for an int32 C, an epilogue must give integers");
+    return static_cast<Number>(result);
+  }
+
+  WEFT_DEVICE Numbers scaled(const Array<Sum, values>& part) const {
     Numbers result;
     WEFT_UNROLL
-    for (int i = 0; i < values; ++i) result[i] = times(static_cast<Number>(part[i]), alpha);
+    for (int i = 0; i < values; ++i) result[i] = scaled(part[i]);
     return result;
   }
 

@@ -13,6 +13,7 @@ namespace weft::detail {
 // Indexed as C is. A stride is Constant<0> where all of C's rows, or columns, share a value.
 template <class T, class RowStride, class ColumnStride>
 struct ExtraTensor {
+  static_assert(sizeof(T) <= 4, "an epilogue's tensor has elements of at most 4 bytes");
   using Value = T;
   using Number = std::conditional_t<std::is_integral_v<T>, T, float>;  // what a functor gets
   static constexpr bool by_row = !std::is_same_v<RowStride, Constant<0>>;
@@ -44,7 +45,7 @@ class ExtraFrom {
       : extra_(extra),
         origin_(extra.data + spot.member.index * extra.member_stride +
                 offset(spot.member.first_row + spot.row, spot.column)),
-        rows_(near(extra.rows - spot.member.first_row - spot.row)),
+        rows_(near((spot.member.rows > 0 ? spot.member.rows : extra.rows) - spot.row)),
         columns_(near(extra.cols - spot.column)) {}
 
   WEFT_DEVICE typename Extra::Number load(int row, int column) const {

@@ -42,7 +42,10 @@ auto extra_of(const ExtraTensor<T, RowStride, ColumnStride>& tensor) {
 template <class T, Layout Order>
 auto extra_of(const Matrix<T, Order>& matrix) {
   using Value = std::remove_const_t<T>;
-  const auto [data, rows, cols, stride] = matrix;
+  const auto [data, rows, cols, given_stride] = matrix;
+  // A single line may have any stride, and tiles that overhang it must not overflow.
+  const std::int64_t stride =
+      (Order == Layout::row_major ? rows : cols) == 1 ? min(given_stride, max(rows, cols)) : given_stride;
   if constexpr (Order == Layout::row_major) {
     return ExtraTensor<Value, std::int64_t, Constant<1>>{data, rows, cols, stride};
   } else {
@@ -52,6 +55,7 @@ auto extra_of(const Matrix<T, Order>& matrix) {
 
 template <class View>
 auto extra_of(const Batch<View>& batch) {
+  static_assert(!is_batch<View>, "a batch is made of single tensors");
   auto extra = extra_of(batch.first);
   extra.batched = true, extra.members = batch.count, extra.member_stride = batch.stride;
   return extra;
@@ -99,7 +103,7 @@ struct Chained<First, Second, Indices<Early...>, Indices<Late...>> {
   template <class Number, class... Values>
   WEFT_DEVICE auto operator()(Number x, Values... values) const {
     [[maybe_unused]] const auto all = tuple(values...);
-    return second(static_cast<Number>(first(x, get<Early>(all)...)), get<int{sizeof...(Early)} + Late>(all)...);
+    return second(first(x, get<Early>(all)...), get<int{sizeof...(Early)} + Late>(all)...);
   }
 };
 

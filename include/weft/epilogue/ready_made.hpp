@@ -31,21 +31,22 @@ struct Silu {
 };
 
 // The functors of the functions below. Give them to fuse with a batched tensor, for a bias or a scale for each member.
+// They stay in integers only if all that they are given is one.
 struct Add {
   template <class Number, class Value>
-  WEFT_HOST_DEVICE Number operator()(Number x, Value value) const {
-    return detail::plus(x, static_cast<Number>(value));
+  WEFT_HOST_DEVICE auto operator()(Number x, Value value) const {
+    using Common = std::common_type_t<Number, Value>;
+    return detail::plus(static_cast<Common>(x), static_cast<Common>(value));
   }
 };
 
 struct Multiply {
   template <class Number, class... Values>
-  WEFT_HOST_DEVICE Number operator()(Number x, Values... values) const {
-    static_assert(!std::is_integral_v<Number> || (... && std::is_integral_v<Values>),
-                  "a scaled C is bf16, f16 or float, and not int32");
-    Number factor = 1;
-    ((factor = detail::times(factor, static_cast<Number>(values))), ...);
-    return detail::times(x, factor);
+  WEFT_HOST_DEVICE auto operator()(Number x, Values... values) const {
+    using Common = std::common_type_t<Number, Values...>;
+    Common factor = 1;
+    ((factor = detail::times(factor, static_cast<Common>(values))), ...);
+    return detail::times(static_cast<Common>(x), factor);
   }
 };
 

@@ -5,18 +5,18 @@
 #include <type_traits>
 
 #include <weft/arch/atoms.hpp>
+#include <weft/arch/matrix_rules.hpp>
 #include <weft/core/config.hpp>
 
 namespace weft::detail {
 
 template <class A, class B, class C>
 constexpr bool check_elements() {
-  constexpr bool is_int8 = std::is_same_v<A, std::int8_t>;
-  static_assert(is_half<A> || is_fp8<A> || is_int8 || std::is_same_v<A, float>,
+  static_assert(is_half<A> || is_fp8<A> || is_int8<A> || std::is_same_v<A, float>,
                 "A and B are bf16, f16, float, int8 or fp8");
   static_assert(std::is_same_v<A, B> || (is_fp8<A> && is_fp8<B>), "A and B must have the same type, or both be fp8");
   static_assert(std::is_same_v<C, float> || (is_half<C> && (std::is_same_v<C, A> || sizeof(A) == 1)) ||
-                    (is_int8 && std::is_same_v<C, std::int32_t>),
+                    (is_int8<A> && std::is_same_v<C, std::int32_t>),
                 "C is float or has the type of A. With 8-bit inputs it is float, bf16 or f16, or int32 for int8");
   static_assert(for_amd || (!is_fnuz<A> && !is_fnuz<B>), "NVIDIA's GPUs have no FNUZ types: use e4m3 or e5m2");
   static_assert(!for_amd || !is_fp8<A> || (is_fnuz<A> && is_fnuz<B>),

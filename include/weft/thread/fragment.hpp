@@ -61,6 +61,12 @@ WEFT_DEVICE int fresh_thread_index() {
 
 WEFT_DEVICE int fresh_lane_index() { return divide(fresh_thread_index(), Constant<warp_size>{}).remainder; }
 
+// It saturates, and ties go to even: in a float of this size, the last bits are the integer.
+WEFT_HOST_DEVICE std::int8_t nearest_int8(float value) {
+  constexpr float shift = 0x1.8p23F;
+  return static_cast<std::int8_t>(bit_cast<std::uint32_t>(min(max(value, -128.0F), 127.0F) + shift));
+}
+
 // Number is float, or T itself if that is an integer.
 template <class Number, class T, int Size>
 WEFT_DEVICE Array<Number, Size> values_of(const Fragment<T, Size>& fragment) {
@@ -83,6 +89,9 @@ WEFT_DEVICE Fragment<T, Size> fragment_of(const Array<Number, Size>& values) {
     WEFT_UNROLL
     for (int i = 0; i < Size; i += 2)
       fragment.words[i / 2] = round_pair<T>(values[i], i + 1 < Size ? values[i + 1] : 0);
+  } else if constexpr (std::is_same_v<T, std::int8_t> && std::is_same_v<Number, float>) {
+    WEFT_UNROLL
+    for (int i = 0; i < Size; ++i) fragment.set(i, nearest_int8(values[i]));
   } else {
     WEFT_UNROLL
     for (int i = 0; i < Size; ++i) fragment.set(i, static_cast<T>(values[i]));
