@@ -122,7 +122,7 @@ int verdict(const Status& status, const DeviceArray<T>& y, std::int64_t columns,
   }
   long long i = 0;
   for (const float got : y.to_host()) {
-    const float wanted = T(static_cast<float>(expected(i / columns, i % columns)));
+    const auto wanted = static_cast<float>(T(static_cast<float>(expected(i / columns, i % columns))));
     if (!(std::fabs(got - wanted) <= tolerance * (std::fabs(wanted) + 1))) {
       std::fprintf(stderr, "Wrong at row %lld, column %lld: %g, not %g\n", i / columns, i % columns, got, wanted);
       return EXIT_FAILURE;

@@ -14,6 +14,7 @@ template <class B>
 void expect_products(std::deque<Linear>& scenes, const B& b_of, const Options& options, int spoiled = -1) {
   using Entry = Product<Matrix<const bf16, by_rows>, decltype(b_of(scenes[0])), Matrix<bf16, by_rows>>;
   std::vector<Entry> entries;
+  entries.reserve(scenes.size());
   for (Linear& scene : scenes) entries.push_back({scene.a(), b_of(scene), scene.c()});
   if (spoiled >= 0) ++entries.data()[spoiled].a.cols;
   const Accessible list(std::as_bytes(std::span(entries)));

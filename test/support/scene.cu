@@ -82,7 +82,7 @@ void rewrite_late(const Stack&, const Accessible&, Stream) {}
 
 std::vector<Sketch> sketches(Form form, bool gated) {
   const char* asked = std::getenv("WEFT_TEST_SKETCHES");
-  const int count = asked != nullptr ? std::atoi(asked) : emulated ? 5 : 10;
+  const int count = asked != nullptr ? std::stoi(asked) : emulated ? 5 : 10;
   std::vector<Sketch> all;
   all.reserve(static_cast<std::size_t>(count));
   for (int number = 0; number < count; ++number) all.push_back(draw(form, gated, number));

@@ -107,7 +107,7 @@ class Stack {
   [[nodiscard]] testing::AssertionResult holds(const Image& expected, double tolerance = 0) const;
 
  private:
-  [[nodiscard]] std::size_t offset_of(const Place& place) const;
+  [[nodiscard]] std::size_t offset_of(const Place& at) const;
   [[nodiscard]] std::size_t size() const;
   void for_each(const std::function<void(const Place&)>& visit) const;
 
