@@ -15,6 +15,12 @@
 
 namespace weft::detail {
 
+// A C that is larger than the L2 would only push A and B out of it.
+inline Reuse reuse_of(const Lines& c) {
+  constexpr std::int64_t cached_bytes = 64 << 20;
+  return c.planes * c.count * c.length * c.element_bytes > cached_bytes ? Reuse::none : Reuse::expected;
+}
+
 // The interface is DirectStore's.
 template <class Tiled, class Operand>
 class StagedStore {
@@ -46,6 +52,7 @@ class StagedStore {
     TensorMap map;
     Operand c;
     bool aligned;  // C can be moved in 16-byte vectors, none of which crosses its edge
+    Reuse reuse;
   };
 
   WEFT_HOST_DEVICE static constexpr Region<Value> region() {
@@ -56,7 +63,7 @@ class StagedStore {
     const bool aligned =
         c.memory().meets({.vector_bytes = 16, .tma = has_tma, .buffer_lines = for_amd ? Tile::lines : 0});
     return {has_tma && aligned ? tensor_map(c.memory(), Tile::panel_width, Tile::lines, status) : TensorMap{}, c,
-            aligned};
+            aligned, reuse_of(c.memory())};
   }
 
   WEFT_DEVICE StagedStore(const Arguments& arguments, Value* shared, int warp)
@@ -126,7 +133,7 @@ class StagedStore {
       BoxCorner corner = arguments_.c.corner_of(member_);
       corner.inner += static_cast<int>(element) * Tile::line_length;
       corner.outer += static_cast<int>(line) * Tile::lines;
-      tma_store(arguments_.map, corner, buffer(), Reuse::expected);
+      tma_store(arguments_.map, corner, buffer(), arguments_.reuse);
     }
     next_ = next_ + 1 == buffers ? 0 : next_ + 1;
   }
