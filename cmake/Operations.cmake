@@ -1,6 +1,7 @@
 # Which operations a build instantiates. An operation is named <input>_<output>_<A>_<B>_<C>[_<variant>].
 
 set(WEFT_OPERATIONS "pairwise" CACHE STRING "pairwise, all, or a list such as bf16_bf16_row_col_row")
+set(WEFT_ABSENT_GPUS "" CACHE STRING "cuda, hip or both, if their programs will not run. A sample then builds less of them")
 
 # Every two choices of type and layout meet in one of these. The first two are a linear layer, plain and packed.
 set(weft_pairwise_cuda
@@ -24,6 +25,11 @@ list(APPEND weft_pairwise_sm80 int8_int32_row_packed_row_list bf16_bf16_row_col_
 # HIP compiles each of these once for each architecture.
 set(weft_pairwise_hip bf16_bf16_row_col_row bf16_bf16_row_packed_row f16_float_col_row_col)
 
+# That is also enough for a CUDA build that is only compiled: it still meets every type and every layout.
+if(cuda IN_LIST WEFT_ABSENT_GPUS)
+  set(weft_pairwise_cuda ${weft_pairwise_hip})
+endif()
+
 # AMD's two emulated targets run the same kernels, so only between them do they meet every type and layout.
 set(weft_pairwise_gfx90a bf16_bf16_row_col_row bf16_bf16_row_packed_row f16_float_col_row_col)
 set(weft_pairwise_gfx942 bf16_bf16_row_col_row bf16_bf16_row_packed_row f16_f16_col_packed_row bf16_float_row_row_col)
@@ -34,7 +40,7 @@ if(WEFT_OPERATIONS STREQUAL "pairwise" AND gfx942 IN_LIST WEFT_BACKENDS)
   list(REMOVE_ITEM weft_sampled_backends gfx90a)
 endif()
 
-# And it builds test/operations and most examples for only one emulated target of each vendor.
+# And it builds test/operations and the examples for only one emulated target of each vendor.
 set(weft_newest_backends ${weft_sampled_backends})
 if(WEFT_OPERATIONS STREQUAL "pairwise" AND sm90 IN_LIST WEFT_BACKENDS)
   list(REMOVE_ITEM weft_newest_backends sm80)

@@ -1,9 +1,7 @@
-foreach(backend IN LISTS weft_sampled_backends)
-  set(examples gemm gemm_b_direct)
-  if(backend IN_LIST weft_newest_backends)
-    list(APPEND examples gemm_bias_gelu gemm_swiglu gemm_batched gemm_experts gemm_int8 convolution own_tile_map
-                         own_kernel)
-  endif()
+set(examples gemm gemm_b_direct gemm_bias_gelu gemm_swiglu gemm_batched gemm_experts gemm_int8 convolution
+             own_tile_map own_kernel)
+
+foreach(backend IN LISTS weft_newest_backends)
   foreach(example IN LISTS examples)
     weft_program_name(${example} ${backend} program)
     add_executable(${program})

@@ -6,10 +6,15 @@ include(GoogleTest)
 weft_require_googletest()
 
 option(WEFT_THOROUGH_TESTS "Run test/operations through the front door's instances, and not only two configs" OFF)
-set(WEFT_ABSENT_GPUS "" CACHE STRING "cuda, hip or both, if their programs will not run. They leave out test/operations")
 set(operations_backends ${weft_newest_backends})
 if(NOT WEFT_THOROUGH_TESTS)
   list(REMOVE_ITEM operations_backends "" ${WEFT_ABSENT_GPUS})
+endif()
+
+# Enabling HIP sets these for Clang, whatever compiles C++.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  set(CMAKE_PCH_EXTENSION .gch)
+  set(CMAKE_PCH_PROLOGUE "#pragma GCC system_header")
 endif()
 
 # weft_glob(<result> <folder> <extension> <INCLUDE for tests|EXCLUDE for helpers>)

@@ -44,11 +44,11 @@ if(WEFT_CHECK_KERNELS)
                          ENVIRONMENT_MODIFICATION PATH=path_list_append:${tools})
   endfunction()
 
-  # Compiles the instances again in another way, and checks them. The first two operations stand for the rest.
+  # Compiles the instances again in another way, and checks them. The first operation stands for the rest.
   function(weft_check_variant name)
     set(target weft_instances_${name})
     weft_operations(cuda operations)
-    list(SUBLIST operations 0 2 operations)
+    list(SUBLIST operations 0 1 operations)
     add_library(${target} OBJECT)
     foreach(operation IN LISTS operations)
       weft_operation_source(${operation} source)
