@@ -34,14 +34,12 @@ endif()
 set(weft_pairwise_gfx90a bf16_bf16_row_col_row bf16_bf16_row_packed_row f16_float_col_row_col)
 set(weft_pairwise_gfx942 bf16_bf16_row_col_row bf16_bf16_row_packed_row f16_f16_col_packed_row bf16_float_row_row_col)
 
-# For the same reason, a sample builds the examples and the profiler's unit tests for only one of the two.
-set(weft_sampled_backends ${WEFT_BACKENDS})
+# In a sample, each vendor's older emulated target runs the kernels' tests. The examples, and the tests of the
+# instructions, the emulator, the profiler and the further operations, are left to the newer.
+set(weft_newest_backends ${WEFT_BACKENDS})
 if(WEFT_OPERATIONS STREQUAL "pairwise" AND gfx942 IN_LIST WEFT_BACKENDS)
-  list(REMOVE_ITEM weft_sampled_backends gfx90a)
+  list(REMOVE_ITEM weft_newest_backends gfx90a)
 endif()
-
-# And it builds test/operations and the examples for only one emulated target of each vendor.
-set(weft_newest_backends ${weft_sampled_backends})
 if(WEFT_OPERATIONS STREQUAL "pairwise" AND sm90 IN_LIST WEFT_BACKENDS)
   list(REMOVE_ITEM weft_newest_backends sm80)
 endif()

@@ -64,7 +64,8 @@ function(weft_add_tests folder backend)
     list(FILTER tests EXCLUDE REGEX "_amd_test\\.cu$")
   endif()
   if(NOT tests OR (folder STREQUAL "emulator" AND backend IN_LIST weft_gpu_backends) OR
-     (folder STREQUAL "profiler" AND NOT backend STREQUAL "host" AND NOT backend IN_LIST weft_sampled_backends) OR
+     (folder MATCHES "^(arch|emulator|profiler)$" AND NOT backend STREQUAL "host" AND
+      NOT backend IN_LIST weft_newest_backends) OR
      (folder STREQUAL "operations" AND NOT backend IN_LIST operations_backends))
     return()
   endif()

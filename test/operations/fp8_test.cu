@@ -7,7 +7,8 @@ namespace {
 using Narrow = std::conditional_t<for_amd, e4m3_fnuz, e4m3>;
 using Wide = std::conditional_t<for_amd, e5m2_fnuz, e5m2>;
 
-constexpr Config promoted{.tile = {128, 64, 256}, .stages = 2, .warps = {4, 1, 1}, .first_operand = FirstOperand::a};
+constexpr Config promoted{
+    .tile = {for_amd ? 64 : 128, 64, 256}, .stages = 2, .warps = {4, 1, 1}, .first_operand = FirstOperand::a};
 constexpr Config deep_direct{.tile = {16, 64, 128}, .b_staging = direct, .stages = 3, .ring = 2};
 constexpr Config by_vectors{.tile = {16, 16, 128}, .b_staging = direct, .ring = 2, .a_staging = direct};
 
