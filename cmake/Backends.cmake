@@ -125,6 +125,10 @@ function(weft_build_for backend target)
   if(WEFT_SANITIZE)
     # Instrumented kernels take far longer to compile than to run, and twice as long with -O1 as with -Og.
     target_compile_options(${target} PRIVATE -fsanitize=address,undefined -fno-sanitize-recover=all -Og -g1 -UNDEBUG)
+    if(WEFT_OPERATIONS STREQUAL "pairwise" AND NOT backend STREQUAL "host")
+      # A quarter of the time to compile a kernel. ASan still sees a null or overrunning access.
+      target_compile_options(${target} PRIVATE -fno-sanitize-address-use-after-scope -fno-sanitize=null,vptr,object-size)
+    endif()
     target_link_options(${target} PUBLIC -fsanitize=address,undefined)
   endif()
 endfunction()

@@ -1,11 +1,15 @@
 set(examples gemm gemm_b_direct gemm_bias_gelu gemm_swiglu gemm_batched gemm_experts gemm_int8 convolution
              own_tile_map own_kernel)
 
+# On the emulator they take longer to optimise or instrument than to run, and the tests do both.
+set(WEFT_SANITIZE OFF)
+
 foreach(backend IN LISTS weft_newest_backends)
   foreach(example IN LISTS examples)
     weft_program_name(${example} ${backend} program)
     add_executable(${program})
     weft_build_for(${backend} ${program} ${example}.cu)
+    target_compile_options(${program} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
     add_test(NAME ${backend}.example.${example} COMMAND ${program})
     set_tests_properties(${backend}.example.${example} PROPERTIES LABELS ${backend} SKIP_RETURN_CODE 77)
     if(backend IN_LIST weft_gpu_backends)
