@@ -31,6 +31,7 @@ PROPERTIES = re.compile(
 # walk keeps the registers that hold zero and the predicates, such as P0 or !P0, that are false.
 Zeros = frozenset[str]
 ALWAYS_ZERO = frozenset({"RZ", "URZ", "SRZ", "!PT", "!UPT"})
+ZERO_BY_PRODUCT = re.compile(r"HFMA2(?:\.MMA)? R\d+, -RZ, RZ, 0, 0")
 MOVE = re.compile(r"(?:U?MOV|R2UR|CS2R) \w+, (\w+)|IMAD(?:\.MOV)?\.U32 \w+, RZ, RZ, (\w+)")
 COMPARISON = re.compile(r"U?ISETP\.(EQ|NE)(?:\.U32)?\.AND(?:\.EX)? (\w+), U?PT, (\w+), (\w+), U?PT(?:, (\w+))?")
 
@@ -79,7 +80,7 @@ def overwritten(instruction: Instruction) -> set[str]:
     names = {*predicates, *map(negated, predicates)}
     first = re.match(r"(?:U?P\w, )*(U?R)(\d+)", instruction.operands)
     if first and not instruction.opcode.endswith("SETP"):
-        widths = {"^U?SHF": 1, "MMA": 256, "128|LDSM": 4, "64|WIDE|^CS2R|^LEPC|^D": 2, "": 1}
+        widths = {"^U?SHF|^HFMA2": 1, "MMA": 256, "128|LDSM": 4, "64|WIDE|^CS2R|^LEPC|^D": 2, "": 1}
         width = next(width for pattern, width in widths.items() if re.search(pattern, instruction.mnemonic))
         names |= {f"{first[1]}{int(first[2]) + i}" for i in range(width)}
     return names
@@ -87,7 +88,7 @@ def overwritten(instruction: Instruction) -> set[str]:
 
 def zeros_made(instruction: Instruction, zeros: Zeros) -> set[str]:
     text = f"{instruction.mnemonic} {instruction.operands.replace('.reuse', '')}"
-    if (move := MOVE.fullmatch(text)) and (move[1] or move[2]) in zeros:
+    if ZERO_BY_PRODUCT.fullmatch(text) or ((move := MOVE.fullmatch(text)) and (move[1] or move[2]) in zeros):
         return overwritten(instruction)
     if comparison := COMPARISON.fullmatch(text):
         relation, result, left, right, low_half = comparison.groups()

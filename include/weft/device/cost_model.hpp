@@ -62,6 +62,7 @@ inline constexpr double split_element = 4.823e-5;
 inline constexpr double part_read = 7.789e-5;
 inline constexpr double part_written = 3.537e-5;
 inline constexpr double stored_element = 3.566e-5;
+inline constexpr double promoted_element = 3e-5;
 inline constexpr double stored_piece = 0.1211;
 inline constexpr double last_element = 6.229e-5;
 
@@ -183,7 +184,9 @@ class CostModel {
     const double wait = (b_by_threads() ? fitted::thread_latency : fitted::tma_latency) / in_flight;
     const double step = max(multiply_k_block() * (multicasts() ? fitted::lockstep : 1),
                             max(load_k_block(), wait) * (multicasts() ? fitted::load_lockstep : 1));
-    const double between_turns = tile_area() * fitted::stored_element + pieces() +
+    const double element =
+        fitted::stored_element + (promotes(config_, dispatch_.instance->fp8) ? fitted::promoted_element : 0);
+    const double between_turns = tile_area() * element + pieces() +
                                  dispatch_.instance->awaited_bytes / fitted::store_rate +
                                  (config_.cluster.k > 1 ? fitted::split_round : 0);
     return busiest_.k_blocks * step + (busiest_.turns - 1) * between_turns;
