@@ -63,8 +63,8 @@ class SharedFeed : public StageCopy<Tiled, Share, Operand, Alignment> {
                 "wgmma takes 8-bit and float operands only if they are contiguous along K");
 
   WEFT_DEVICE auto registers(Value* data) const {
-    const auto tile = Tile::by_rows(data);
-    return [tensor = tile.with(Share::fragments(tile.descriptor)), place = place_](int repeat, int step) {
+    constexpr auto layout = Share::fragments(Tile::by_rows(nullptr).descriptor);
+    return [tensor = shared_tensor<16>(data, layout), place = place_](int repeat, int step) {
       const int down = Share::first_tile(place) + repeat * Share::warps;
       return shared_fragment<Tile, by_matrices>(tensor, down, place.k * Tiled::k_steps + step, lane_index())
           .read()

@@ -24,10 +24,11 @@ struct SharedTile {
 
   // (line, element)
   WEFT_HOST_DEVICE static constexpr auto by_lines(T* data) {
-    const auto chunks =
+    constexpr auto chunks =
         dense<int>(Constant<panels>{}, Constant<lines>{}, Constant<panel_bytes / 16>{}, Constant<16 / bytes_of<T>>{});
-    const auto swizzled = transform(chunks, pass_through(), xor_swizzle<128 / panel_bytes>(), pass_through());
-    return shared_tensor<16>(data, transform(reorder<1, 0, 2, 3>(swizzled), pass_through(), merge<3>()));
+    constexpr auto swizzled = transform(chunks, pass_through(), xor_swizzle<128 / panel_bytes>(), pass_through());
+    constexpr auto layout = transform(reorder<1, 0, 2, 3>(swizzled), pass_through(), merge<3>());
+    return shared_tensor<16>(data, layout);
   }
 
   // (row, column)

@@ -6,6 +6,9 @@
 //   distance(index, step)  offset(index + step) - offset(index), which linear transforms find from the step alone
 //   run(dim)               the largest R such that R neighbours along `dim`, from any multiple of R, are contiguous in
 //                          memory, start at an offset that R divides, and are all valid or all invalid
+//
+// A kernel inlines these thousands of times, and nvcc's time follows the number of calls, used or not. So descriptors
+// and transforms reach into an Array's items, and lower no index that the layer below would ignore.
 #pragma once
 
 #include <cstdint>
@@ -37,10 +40,10 @@ struct Memory {
   static constexpr bool guards = false;
   static constexpr bool linear = true;
 
-  WEFT_HOST_DEVICE constexpr Index offset(const Array<Index, 1>& index) const { return index[0]; }
+  WEFT_HOST_DEVICE constexpr Index offset(const Array<Index, 1>& index) const { return index.items[0]; }
   WEFT_HOST_DEVICE constexpr bool valid(const Array<Index, 1>&) const { return true; }
   WEFT_HOST_DEVICE constexpr Index distance(const Array<Index, 1>&, const Array<Index, 1>& step) const {
-    return step[0];
+    return step.items[0];
   }
   WEFT_HOST_DEVICE static constexpr int run(int) { return 1 << 10; }
 };
@@ -77,13 +80,10 @@ struct Transformed<Lower, Transform, At, Indices<Before...>, Indices<Upper...>, 
   }
 
   WEFT_HOST_DEVICE constexpr bool valid(const Array<Index, rank>& index) const {
-    if constexpr (Transform::guards) {
-      return both(transform.valid(Own{index[At + Upper]...}), lower.valid(lowered(index)));
-    } else if constexpr (Lower::guards) {
-      return lower.valid(lowered(index));
-    } else {
-      return true;
-    }
+    bool result = true;
+    if constexpr (Transform::guards) result = transform.valid(Own{index.items[At + Upper]...});
+    if constexpr (Lower::guards) result = both(result, lower.valid(lowered(index)));
+    return result;
   }
 
   WEFT_HOST_DEVICE constexpr Index distance(const Array<Index, rank>& index, const Array<Index, rank>& step) const {
@@ -92,10 +92,15 @@ struct Transformed<Lower, Transform, At, Indices<Before...>, Indices<Upper...>, 
     } else if constexpr (Transform::linear) {
       return lower.distance(lowered(index), lowered(step));
     } else {
-      const bool same = Transform::same_everywhere(Own{step[At + Upper]...});
-      const auto from = transform.lower(Own{(same ? 0 : index[At + Upper])...});
-      const auto to = transform.lower(Own{((same ? 0 : index[At + Upper]) + step[At + Upper])...});
-      return lower.distance(lowered(index), {step[Before]..., (to[Low] - from[Low])..., step[end + After]...});
+      const bool same = Transform::same_everywhere(Own{step.items[At + Upper]...});
+      const auto from = transform.lower(Own{(same ? 0 : index.items[At + Upper])...});
+      const auto to = transform.lower(Own{((same ? 0 : index.items[At + Upper]) + step.items[At + Upper])...});
+      const Below move{step.items[Before]..., (to.items[Low] - from.items[Low])..., step.items[end + After]...};
+      if constexpr (Lower::linear) {
+        return lower.offset(move);
+      } else {
+        return lower.distance(lowered(index), move);
+      }
     }
   }
 
@@ -106,12 +111,13 @@ struct Transformed<Lower, Transform, At, Indices<Before...>, Indices<Upper...>, 
 
  private:
   using Own = Array<Index, Transform::upper_rank>;
+  using Below = Array<Index, Lower::rank>;
   static constexpr int end = At + Transform::upper_rank;
   static constexpr int lower_end = At + Transform::lower_rank;
 
-  WEFT_HOST_DEVICE constexpr Array<Index, Lower::rank> lowered(const Array<Index, rank>& index) const {
-    const auto own = transform.lower(Own{index[At + Upper]...});
-    return {index[Before]..., own[Low]..., index[end + After]...};
+  WEFT_HOST_DEVICE constexpr Below lowered(const Array<Index, rank>& index) const {
+    const auto own = transform.lower(Own{index.items[At + Upper]...});
+    return {index.items[Before]..., own.items[Low]..., index.items[end + After]...};
   }
 };
 
@@ -230,7 +236,7 @@ class Coordinate {
  private:
   template <int... Dim>
   WEFT_HOST_DEVICE constexpr void add(const IndexOf<D>& by, detail::Indices<Dim...>) {
-    ((index_[Dim] += by[Dim]), ...);
+    ((index_.items[Dim] += by.items[Dim]), ...);
   }
 
   D descriptor_{};

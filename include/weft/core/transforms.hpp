@@ -43,14 +43,14 @@ struct Pad : TransformTraits<1, 1, std::is_same_v<Before, Constant<0>>, true> {
 
   template <class Index>
   WEFT_HOST_DEVICE constexpr Array<Index, 1> lower(const Array<Index, 1>& upper) const {
-    return {static_cast<Index>(upper[0] - before)};
+    return {static_cast<Index>(upper.items[0] - before)};
   }
 
   template <class Index>
   WEFT_HOST_DEVICE constexpr bool valid(const Array<Index, 1>& upper) const {
     // A negative index wraps to a huge one, so one comparison guards both ends.
     using Unsigned = std::make_unsigned_t<Index>;
-    return static_cast<Unsigned>(upper[0] - before) < static_cast<Unsigned>(length);
+    return static_cast<Unsigned>(upper.items[0] - before) < static_cast<Unsigned>(length);
   }
 
   WEFT_HOST_DEVICE static constexpr int run(int, int below) {
@@ -67,7 +67,7 @@ struct Slice : TransformTraits<1, 1, false> {
 
   template <class Index>
   WEFT_HOST_DEVICE constexpr Array<Index, 1> lower(const Array<Index, 1>& upper) const {
-    return {static_cast<Index>(upper[0] + begin)};
+    return {static_cast<Index>(upper.items[0] + begin)};
   }
 
   WEFT_HOST_DEVICE static constexpr int run(int, int below) { return gcd(below, known_factor<Begin>); }
@@ -97,7 +97,7 @@ struct Embed<Lengths, TupleItems<Indices<Dim...>, Strides...>> : TransformTraits
 
   template <class Index>
   WEFT_HOST_DEVICE constexpr Array<Index, 1> lower(const Array<Index, sizeof...(Dim)>& upper) const {
-    return {(... + (upper[Dim] * static_cast<Index>(get<Dim>(strides))))};
+    return {(... + (upper.items[Dim] * static_cast<Index>(get<Dim>(strides))))};
   }
 
   // A dimension with stride 1 keeps as much of the run as the other strides leave aligned.
@@ -124,7 +124,7 @@ struct Merge : TransformTraits<1 + sizeof...(Inner), 1, false> {
   template <class Index>
   WEFT_HOST_DEVICE constexpr Array<Index, 1 + inner_count> lower(const Array<Index, 1>& upper) const {
     Array<Index, 1 + inner_count> digits{};
-    split<inner_count>(upper[0], digits);
+    split<inner_count>(upper.items[0], digits);
     return digits;
   }
 
@@ -137,10 +137,10 @@ struct Merge : TransformTraits<1 + sizeof...(Inner), 1, false> {
   template <int Last, class Index>
   WEFT_HOST_DEVICE constexpr void split(Index value, Array<Index, 1 + inner_count>& digits) const {
     if constexpr (Last == 0) {
-      digits[0] = value;
+      digits.items[0] = value;
     } else {
       const Division<Index> division = divide(value, get<Last - 1>(inner));
-      digits[Last] = division.remainder;
+      digits.items[Last] = division.remainder;
       split<Last - 1>(division.quotient, digits);
     }
   }
@@ -156,13 +156,13 @@ struct XorSwizzle : TransformTraits<2, 2, false> {
 
   template <class Index>
   WEFT_HOST_DEVICE constexpr Array<Index, 2> lower(const Array<Index, 2>& upper) const {
-    return {upper[0], upper[1] ^ (divide(upper[0], Constant<Period>{}).quotient & (Columns - 1))};
+    return {upper.items[0], upper.items[1] ^ (divide(upper.items[0], Constant<Period>{}).quotient & (Columns - 1))};
   }
 
   // The pattern repeats.
   template <class Index>
   WEFT_HOST_DEVICE static constexpr bool same_everywhere(const Array<Index, 2>& step) {
-    return step[0] % (Period * Columns) == 0 && step[1] == 0;
+    return step.items[0] % (Period * Columns) == 0 && step.items[1] == 0;
   }
 
   WEFT_HOST_DEVICE static constexpr int run(int, int) { return 1; }

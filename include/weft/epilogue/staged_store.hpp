@@ -167,11 +167,9 @@ class StagedStore {
   }
 
   WEFT_DEVICE auto fragment_in(Value* data) const {
-    const auto tile = Tile::by_rows(data);
-    return shared_fragment < Tile,
-           is_half<Value> &&
-               Atom::made_of_matrices > (tile.with(Atom::template accumulator<piece_width>(tile.descriptor)),
-                                         warp_in_group_, 0, fresh_lane_index());
+    constexpr bool by_matrices = is_half<Value> && Atom::made_of_matrices;
+    constexpr auto layout = Atom::template accumulator<piece_width>(Tile::by_rows(nullptr).descriptor);
+    return shared_fragment<Tile, by_matrices>(shared_tensor<16>(data, layout), warp_in_group_, 0, fresh_lane_index());
   }
 
   template <class From, class To>
