@@ -93,8 +93,9 @@ struct Transformed<Lower, Transform, At, Indices<Before...>, Indices<Upper...>, 
       return lower.distance(lowered(index), lowered(step));
     } else {
       const bool same = Transform::same_everywhere(Own{step.items[At + Upper]...});
-      const auto from = transform.lower(Own{(same ? 0 : index.items[At + Upper])...});
-      const auto to = transform.lower(Own{((same ? 0 : index.items[At + Upper]) + step.items[At + Upper])...});
+      // With index.items here, nvcc 13.0 simplifies in another order and the widest fallback spills.
+      const auto from = transform.lower(Own{(same ? 0 : index[At + Upper])...});
+      const auto to = transform.lower(Own{((same ? 0 : index[At + Upper]) + step.items[At + Upper])...});
       const Below move{step.items[Before]..., (to.items[Low] - from.items[Low])..., step.items[end + After]...};
       if constexpr (Lower::linear) {
         return lower.offset(move);
