@@ -125,6 +125,7 @@ void Scene::multiply() {
       double* sums = sums_.data() + (own * sketch_.m + row) * columns;
       for (std::int64_t k = 0; k < sketch_.k; ++k) {
         const double a = a_.at({own, row, k});
+        if (a == 0) continue;
         const double* line = b.data() + k * columns;
         for (std::int64_t column = 0; column < columns; ++column) sums[column] += a * line[column];
       }

@@ -54,6 +54,7 @@ struct TensorMapSpec {
   int box_outer;
   std::int64_t planes = 1;
   std::int64_t plane_stride_bytes = 0;
+  bool swizzled = true;  // if not, a box's line is any multiple of 16 bytes, up to 256 elements
 };
 
 // Where a box starts, in elements.

@@ -11,7 +11,7 @@ class BlockGemm {
 
  public:
   // When accumulate returns, this many of the newest K blocks may still be in use.
-  static constexpr int lag = Atom::asynchronous && !Tiled::promoted ? 1 : 0;
+  static constexpr int lag = Atom::asynchronous && !Tiled::promoted && !Tiled::scales_sums ? 1 : 0;
 
   // For each K block.
   WEFT_HOST_DEVICE static constexpr int mfmas() {
@@ -41,10 +41,10 @@ class BlockGemm {
   WEFT_DEVICE typename Tiled::Accumulators& finish() {
     if constexpr (lag > 0) {
       wgmma_wait<0>();
-      pin_sums();
+      pin(sums_);
       if (k_blocks_ == 0) {
         sums_ = {};
-        pin_sums();  // so that this stays a branch, and does not become a select for each register
+        pin(sums_);  // so that this stays a branch, and does not become a select for each register
       }
     }
     return sums_;
@@ -52,24 +52,10 @@ class BlockGemm {
 
  private:
   template <class First, class Second>
-    requires(!Tiled::promoted)
+    requires(!Tiled::promoted && !Tiled::scales_sums)
   WEFT_DEVICE void multiply(const First& first, const Second& second) {
-    if constexpr (Atom::asynchronous) wgmma_fence();
-    WEFT_UNROLL
-    for (int step = 0; step < Tiled::k_steps; ++step) {
-      const auto& wide = second(0, step);
-      WEFT_UNROLL
-      for (int i = 0; i < Tiled::repeats; ++i) {
-        if constexpr (Atom::asynchronous) {
-          // The first wgmma overwrites the sums, which saves clearing them.
-          Atom::multiply(sums_[i], first(i, step), wide, k_blocks_ > 0 || step > 0);
-        } else {
-          Atom::multiply(sums_[i], first(i, step), wide);
-        }
-      }
-    }
+    multiply_steps(sums_, first, second, 0, Tiled::k_steps, k_blocks_ > 0);
     if constexpr (Atom::asynchronous) {
-      wgmma_commit();
       wgmma_wait<lag>();
       ++k_blocks_;
     }
@@ -99,14 +85,51 @@ class BlockGemm {
     }
   }
 
+  // The first operand lacks its scales, each of which holds for a run of its steps.
+  template <class First, class Second>
+    requires(Tiled::scales_sums)
+  WEFT_DEVICE void multiply(const First& first, const Second& second) {
+    WEFT_UNROLL
+    for (int start = 0; start < Tiled::k_steps; start += First::run) {
+      typename Tiled::Accumulators unscaled{};
+      multiply_steps(unscaled, first, second, start, start + First::run, false);
+      if constexpr (Atom::asynchronous) wgmma_wait<0>(), pin(unscaled);
+      WEFT_UNROLL
+      for (int i = 0; i < Tiled::repeats * Tiled::sums; ++i) {
+        const auto [repeat, j] = divide(i, Constant<Tiled::sums>{});
+        sums_[repeat][j] = multiply_add(unscaled[repeat][j], first.scale(repeat, start, j), sums_[repeat][j]);
+      }
+    }
+  }
+
+  // Unless `adds`, the first wgmma overwrites the sums, which saves clearing them.
+  template <class First, class Second>
+  WEFT_DEVICE static void multiply_steps(typename Tiled::Accumulators& sums, const First& first, const Second& second,
+                                         int start, int end, [[maybe_unused]] bool adds) {
+    if constexpr (Atom::asynchronous) wgmma_fence();
+    WEFT_UNROLL
+    for (int step = start; step < end; ++step) {
+      const auto& wide = second(0, step);
+      WEFT_UNROLL
+      for (int i = 0; i < Tiled::repeats; ++i) {
+        if constexpr (Atom::asynchronous) {
+          Atom::multiply(sums[i], first(i, step), wide, adds || step > start);
+        } else {
+          Atom::multiply(sums[i], first(i, step), wide);
+        }
+      }
+    }
+    if constexpr (Atom::asynchronous) wgmma_commit();
+  }
+
   WEFT_DEVICE static void pin(Array<typename Tiled::Sum, Tiled::sums>& sums) {
     WEFT_UNROLL
     for (int j = 0; j < Tiled::sums; ++j) pin_register(sums[j]);
   }
 
-  WEFT_DEVICE void pin_sums() {
+  WEFT_DEVICE static void pin(typename Tiled::Accumulators& sums) {
     WEFT_UNROLL
-    for (int i = 0; i < Tiled::repeats; ++i) pin(sums_[i]);
+    for (int i = 0; i < Tiled::repeats; ++i) pin(sums[i]);
   }
 
   typename Tiled::Accumulators sums_{};

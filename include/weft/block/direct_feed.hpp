@@ -51,7 +51,7 @@ class DirectFeed {
   }
 
   WEFT_DEVICE void load(int slot, bool wanted) {
-    for_each_fragment([&](int repeat, int step) {
+    for_each_fragment<Share>([&](int repeat, int step) {
       ring_[slot][repeat][step] = load_if<Policy>(wanted, fragment_at(newest_, repeat, step));
     });
     newest_.step(0, block_steps, 0);
@@ -59,14 +59,14 @@ class DirectFeed {
 
   // As load, but only as far as the L2.
   WEFT_DEVICE void prefetch() {
-    for_each_fragment([&](int repeat, int step) { prefetch_window(fragment_at(newest_, repeat, step)); });
+    for_each_fragment<Share>([&](int repeat, int step) { prefetch_window(fragment_at(newest_, repeat, step)); });
     newest_.step(0, block_steps, 0);
   }
 
   // The element-wise operation runs here and not in load, where it would wait for the data.
   WEFT_DEVICE auto fragments(int, int slot) {
     if constexpr (!is_unchanged<Operand>) {
-      for_each_fragment([&](int repeat, int step) {
+      for_each_fragment<Share>([&](int repeat, int step) {
         auto& fragment = ring_[slot][repeat][step];
         apply(operand_.operation, fragment_at(oldest_, repeat, step), fragment);
         WEFT_UNROLL
@@ -79,15 +79,6 @@ class DirectFeed {
 
  private:
   static constexpr int block_steps = Tiled::k_warps * Tiled::k_steps;
-
-  template <class Function>
-  WEFT_DEVICE static void for_each_fragment(const Function& function) {
-    WEFT_UNROLL
-    for (int step = 0; step < Tiled::k_steps; ++step) {
-      WEFT_UNROLL
-      for (int repeat = 0; repeat < Share::repeats; ++repeat) function(repeat, step);
-    }
-  }
 
   WEFT_DEVICE static Source fragment_at(const Source& k_block, int repeat, int step) {
     return k_block.stepped(repeat * Share::warps, step, 0);

@@ -8,6 +8,7 @@
 #include <type_traits>
 
 #include <weft/block/operand.hpp>
+#include <weft/block/quantised_operand.hpp>
 
 namespace weft::detail {
 
@@ -17,7 +18,7 @@ struct GatedOperand : Operand {
 
   // What `half` must be a multiple of, so that no vector has rows of both halves.
   static constexpr int half_multiple(int alignment) {
-    if (Operand::packed) return alignment == 16 ? packed_rows : 1;
+    if (Operand::packed) return alignment == 16 || code_bits<Operand> > 0 ? packed_rows : 1;
     return Operand::rows_are_lines ? 1 : max(alignment / bytes_of<typename Operand::Value>, 1);
   }
 

@@ -20,18 +20,18 @@ using StageTile =
                    ? 0
                    : gcd(Tiled::Atom::asynchronous && !Share::is_first ? Tiled::width : 0, gate_run<Operand>)>;
 
-template <class Tiled, class Share, class Operand, int Alignment, class Tile = StageTile<Tiled, Share, Operand>>
+template <class Tiled, class Operand, int Alignment, class Tile>
 using StageCopy = std::conditional_t<
     Tiled::main_loop == MainLoop::warp_specialised, TmaStageCopy<Operand, Tile>,
     std::conditional_t<for_amd, RegisterStageCopy<Operand, Tile, Tiled::threads, Alignment, Tiled::ring>,
                        ThreadStageCopy<Operand, Tile, Tiled::threads, Alignment>>>;
 
 template <class Tiled, class Share, class Operand, int Alignment>
-class SharedFeed : public StageCopy<Tiled, Share, Operand, Alignment> {
+class SharedFeed : public StageCopy<Tiled, Operand, Alignment, StageTile<Tiled, Share, Operand>> {
   using Value = typename Operand::Value;
   using Atom = typename Tiled::Atom;
   using Tile = StageTile<Tiled, Share, Operand>;
-  using Copy = StageCopy<Tiled, Share, Operand, Alignment>;
+  using Copy = StageCopy<Tiled, Operand, Alignment, Tile>;
 
  public:
   static constexpr int stage_bytes = Tile::size * bytes_of<Value>;

@@ -14,6 +14,7 @@ template <class T, int Rows, int Columns, bool RowsAreLines, int Granule = 0>
 struct SharedTile {
   using Value = T;
   static constexpr bool rows_are_lines = RowsAreLines;
+  static constexpr bool swizzled = true;
   static constexpr int size = Rows * Columns;
   static constexpr int lines = RowsAreLines ? Rows : Columns;
   static constexpr int line_length = RowsAreLines ? Columns : Rows;
@@ -26,8 +27,8 @@ struct SharedTile {
   WEFT_HOST_DEVICE static constexpr auto by_lines(T* data) {
     constexpr auto chunks =
         dense<int>(Constant<panels>{}, Constant<lines>{}, Constant<panel_bytes / 16>{}, Constant<16 / bytes_of<T>>{});
-    constexpr auto swizzled = transform(chunks, pass_through(), xor_swizzle<128 / panel_bytes>(), pass_through());
-    constexpr auto layout = transform(reorder<1, 0, 2, 3>(swizzled), pass_through(), merge<3>());
+    constexpr auto permuted = transform(chunks, pass_through(), xor_swizzle<128 / panel_bytes>(), pass_through());
+    constexpr auto layout = transform(reorder<1, 0, 2, 3>(permuted), pass_through(), merge<3>());
     return shared_tensor<16>(data, layout);
   }
 

@@ -17,6 +17,9 @@ constexpr bool has_direct_feed(const Config& config) {
   return config.a_staging == Staging::direct || config.b_staging == Staging::direct;
 }
 
+// Whether the multiplying warps load anything into a ring. A quantised B's scales need one under either staging.
+constexpr bool holds_ring(const Config& config) { return has_direct_feed(config) || (!for_amd && config.ring > 1); }
+
 // The config whose tile is what a gated one stores.
 constexpr Config halved(Config config) {
   config.tile.n /= 2;
@@ -46,6 +49,7 @@ struct OperandShare {
   static constexpr int tile_rows = IsFirst ? Atom::rows : Tiled::width;
   static constexpr int warps = IsFirst ? Tiled::first_warps : Tiled::second_warps;
   static constexpr int repeats = IsFirst ? Tiled::repeats : 1;
+  static constexpr int k_steps = Tiled::k_steps;
 
   // (row, K) to (atom tile, K step, lane, value)
   template <Descriptor D>
@@ -61,6 +65,16 @@ struct OperandShare {
   WEFT_HOST_DEVICE static constexpr int first_tile(WarpPlace place) { return IsFirst ? place.first : place.second; }
 };
 
+// Calls function(repeat, step) for each of a warp's fragments in a K block.
+template <class Share, class Function>
+WEFT_DEVICE void for_each_fragment(const Function& function) {
+  WEFT_UNROLL
+  for (int step = 0; step < Share::k_steps; ++step) {
+    WEFT_UNROLL
+    for (int repeat = 0; repeat < Share::repeats; ++repeat) function(repeat, step);
+  }
+}
+
 // Every member of `config` but the stages is resolved. Unless SplitsK, a tile is never shared between blocks.
 template <Config config, class AtomType, bool SplitsK>
 struct TiledAtom {
@@ -70,8 +84,9 @@ struct TiledAtom {
   static constexpr MainLoop main_loop = config.main_loop;
   static constexpr Staging c_staging = config.c_staging;
   static constexpr bool splits_k = SplitsK;
-  static constexpr bool has_ring = has_direct_feed(config);
+  static constexpr bool has_ring = holds_ring(config);
   static constexpr bool promoted = promotes(config, is_fp8<typename Atom::Value>);
+  static constexpr bool scales_sums = config.scale_sums;
   static constexpr int ring = config.ring;
   static constexpr bool swapped = config.first_operand == FirstOperand::b;
 

@@ -8,12 +8,12 @@
 namespace weft::detail {
 
 // A failure goes to `status`, unless that holds an earlier one. An empty matrix is never copied, and needs no map.
-inline TensorMap tensor_map(const Lines& matrix, int box_length, int box_lines, Status& status) {
+inline TensorMap tensor_map(const Lines& matrix, int box_length, int box_lines, Status& status, bool swizzled = true) {
   TensorMap map{};
   if (status.ok() && !matrix.empty()) {
     status = encode_tensor_map(
         map, {matrix.data, matrix.element_bytes, matrix.length, matrix.count, matrix.stride * matrix.element_bytes,
-              box_length, box_lines, matrix.planes, matrix.plane_stride * matrix.element_bytes});
+              box_length, box_lines, matrix.planes, matrix.plane_stride * matrix.element_bytes, swizzled});
   }
   return map;
 }
@@ -55,7 +55,7 @@ class TmaStageCopy {
     const int lines = static_cast<int>(operand.lines);
     const int box_lines = part_lines / options.peers;
     const auto map = [&](bool used, int box) {
-      return used ? tensor_map(operand.memory(), Tile::panel_width, box, status) : TensorMap{};
+      return used ? tensor_map(operand.memory(), Tile::panel_width, box, status, Tile::swizzled) : TensorMap{};
     };
     return {map(uses_whole_box(lines, box_lines), box_lines),
             map(uses_last_box(lines, box_lines), lines % box_lines),

@@ -60,6 +60,10 @@ struct Config {
   // Multiplies float as tf32, and leaves the sums of fp8 to wgmma, which keeps only about 14 bits of them.
   bool fast_math = false;
 
+  // Applies a quantised B's scales to the sums of each group, and not to its elements. That is less work if the tile
+  // has few rows, and spares B one rounding.
+  bool scale_sums = false;
+
   friend bool operator==(const Config&, const Config&) = default;
 };
 

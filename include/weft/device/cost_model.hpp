@@ -4,69 +4,9 @@
 #include <cstdint>
 
 #include <weft/device/dispatch.hpp>
+#include <weft/device/fitted_costs.hpp>
 
 namespace weft::detail {
-
-// Fitted on an H100 to rank instances (docs/performance.md says how), so they are not quite the hardware's own.
-// Other GPUs, AMD's too, use them for want of their own.
-// Times are in microseconds, and rates are per microsecond.
-namespace fitted {
-
-// Multiply-adds on one multiprocessor, and what slows them. K counts in 2 bytes, whatever the element.
-inline constexpr double wgmma_rate = 3.516e6;
-inline constexpr double mma_rate = 2e6;  // also MFMA's, which is about an MI300X's rating
-inline constexpr double unpacked_direct_mma_rate = 3.145e5;
-inline constexpr double fma_rate = 3e5;
-inline constexpr double wgmma_from_ring = 1.187;
-inline constexpr double narrow_wgmma = 4.169;  // as if it were so much wider
-inline constexpr double idle_power = 0.105;    // how much of an idle share comes back as clock
-inline constexpr double lockstep = 1.068;      // under multicast
-inline constexpr double promotion = 1.15;      // with one or two warpgroups, whose pauses leave gaps
-inline constexpr double promotion_by_three = 1.04;
-inline constexpr double fp8_mma = 2;  // Hopper converts its operands to f16
-inline constexpr double any_alignment = 2.032;
-inline constexpr double through_registers = 1.943;
-
-// Bytes into one multiprocessor, and how long the first takes.
-inline constexpr double tma_rate = 1.504e5;
-inline constexpr double thread_rate = 7.338e4;
-inline constexpr double tma_latency = 1.091;
-inline constexpr double thread_latency = 1.473;
-inline constexpr double load_lockstep = 1.13;  // under multicast
-inline constexpr double crowding = 2.027;
-inline constexpr double store_rate = 1.9e4;  // out of it, while all others store too
-
-// Bytes from memory, and what changes them.
-inline constexpr double memory_rate = 3.328e6;
-inline constexpr double pair_rate = 7.865e4;  // into the two multiprocessors that share a port
-inline constexpr double reread = 0.2981;
-inline constexpr double mma_ring_traffic = 0.9422;
-inline constexpr double wgmma_ring_traffic = 1.04;
-inline constexpr double neighbour_gain = 0.01685;
-inline constexpr double imbalance = 0.2146;
-inline constexpr double a_l2_rate = 5.989e6;
-inline constexpr double distinct_rows = 12.49;  // of tiles; with fewer, neighbours ask for the same A
-inline constexpr double b_l2_rate = 6.607e7;
-inline constexpr double overlap = 3.355;
-inline constexpr double realign_rate = 5.292e6;
-
-// Once in a launch, or for each element of a tile.
-inline constexpr double launch = 0.7872;
-inline constexpr double first_multiply = 0.1053;
-inline constexpr double multicast_launch = 0.1971;
-inline constexpr double workspace_launch = 1.278;
-inline constexpr double split_doubling = 1.118;
-inline constexpr double split_doubling_mma = 1.3;
-inline constexpr double split_round = 3.134;
-inline constexpr double split_element = 4.823e-5;
-inline constexpr double part_read = 7.789e-5;
-inline constexpr double part_written = 3.537e-5;
-inline constexpr double stored_element = 3.566e-5;
-inline constexpr double promoted_element = 3e-5;
-inline constexpr double stored_piece = 0.1211;
-inline constexpr double last_element = 6.229e-5;
-
-}  // namespace fitted
 
 // What the busiest block does, and with how many others.
 struct Occupation {
@@ -105,6 +45,11 @@ inline Occupation occupation_of(const Dispatch& dispatch, const DeviceInfo& devi
   return busiest;
 }
 
+// The time of things that go on together. With a power of 1 it is their sum, and with a high one the longest.
+inline double overlapped(double power, double x, double y, double z = 0) {
+  return __builtin_pow(__builtin_pow(x, power) + __builtin_pow(y, power) + __builtin_pow(z, power), 1 / power);
+}
+
 class CostModel {
  public:
   CostModel(const Dispatch& dispatch, const Problem& problem, const DeviceInfo& device)
@@ -117,16 +62,18 @@ class CostModel {
         n_(static_cast<double>(problem.n)),
         k_(static_cast<double>(problem.k) * problem.a.element_bytes / 2),
         tile_k_(config_.tile.k * problem.a.element_bytes / 2.0),
+        code_bits_(dispatch.instance->b.code_bits),
+        b_size_(quantised() ? code_bits_ / 16.0 : 1),
         distinct_bs_(static_cast<double>(min(problem.b.planes, problem.busy_members()))) {}
 
   // The blocks' own loops, the memory and the L2 overlap, but not perfectly.
   [[nodiscard]] double microseconds() const {
-    const auto term = [](double time) { return __builtin_pow(time, fitted::overlap); };
-    const double streaming = __builtin_pow(term(loop()) + term(memory()) + term(a_from_l2()), 1 / fitted::overlap);
+    const double streaming = overlapped(fitted::overlap, loop(), memory(), a_from_l2());
     return streaming + b_from_l2() + start_and_end() + reduction() + realignment();
   }
 
  private:
+  [[nodiscard]] bool quantised() const { return code_bits_ > 0; }
   [[nodiscard]] bool wgmma() const { return config_.instruction == Instruction::wgmma; }
   [[nodiscard]] bool direct() const { return config_.b_staging == Staging::direct; }
   [[nodiscard]] bool b_by_threads() const { return direct() || config_.main_loop == MainLoop::multistage; }
@@ -146,12 +93,22 @@ class CostModel {
     const Schedule& schedule = dispatch_.schedule;
     const double work = static_cast<double>(schedule.tiles.m * schedule.tiles.n) * schedule.k_blocks;
     const double idle = 1 - work / (max(busiest_.k_blocks * busiest_.sharing, 1.0) * device_.multiprocessors);
-    return fitted::wgmma_rate / (direct() ? fitted::wgmma_from_ring : 1) / (1 + fitted::narrow_wgmma / width()) /
-           (1 - fitted::idle_power * idle);
+    return fitted::wgmma_rate / (direct() && !quantised() ? fitted::wgmma_from_ring : 1) /
+           (1 + fitted::narrow_wgmma / width()) / (1 - fitted::idle_power * idle);
+  }
+
+  [[nodiscard]] double dequantising_rate() const {
+    namespace q = fitted::quantised;
+    const double converting = 1 / (wgmma() ? q::wgmma_conversion_rate : q::mma_conversion_rate) / config_.tile.m;
+    const double multiplying = wgmma() ? fitted::wgmma_rate / wgmma_rate() / q::wgmma_rate : 1 / q::mma_rate;
+    const double both = wgmma() ? overlapped(q::wgmma_overlap, converting, multiplying) : converting + multiplying;
+    return 1 / (both * (1 + q::few_warps / (ClusterLayout::size_of(config_.warps) * busiest_.sharing)) *
+                (direct() ? q::from_ring : 1));
   }
 
   [[nodiscard]] double multiply_k_block() const {
-    double rate = wgmma()                                                 ? wgmma_rate()
+    double rate = quantised()                                             ? dequantising_rate()
+                  : wgmma()                                               ? wgmma_rate()
                   : direct() && !dispatch_.instance->b.packed && !for_amd ? fitted::unpacked_direct_mma_rate
                                                                           : fitted::mma_rate;
     if (config_.instruction == Instruction::fma) rate = fitted::fma_rate;
@@ -163,17 +120,26 @@ class CostModel {
     if (config_.alignment < 16) {
       rate /= fitted::any_alignment * (problem_.a.meets({8}) && problem_.b.meets({8}) ? 1 : fitted::through_registers);
     }
-    return busiest_.sharing * tile_area() * tile_k_ / rate;
+    return (busiest_.sharing + (crowded() && quantised() ? fitted::quantised::crowding : 0)) * tile_area() * tile_k_ /
+           rate;
+  }
+
+  // Blocks start while the previous kernel still runs, so they double up on the multiprocessors that it left idle.
+  [[nodiscard]] bool crowded() const {
+    return busiest_.has_room && config_.cluster == Shape{1, 1, 1} && 2 * busiest_.blocks > busiest_.multiprocessors;
   }
 
   [[nodiscard]] double load_k_block() const {
-    // Blocks start while the previous kernel still runs, so they double up on the multiprocessors that it left idle.
-    const bool crowded =
-        busiest_.has_room && config_.cluster == Shape{1, 1, 1} && 2 * busiest_.blocks > busiest_.multiprocessors;
-    const double rows = min<double>(static_cast<double>(problem_.m), config_.tile.m) /
-                            (wgmma() ? fitted::tma_rate : fitted::thread_rate) +
-                        config_.tile.n / (b_by_threads() ? fitted::thread_rate : fitted::tma_rate);
-    return (busiest_.sharing + (crowded ? fitted::crowding : 0)) * rows * tile_k_ * 2;
+    const double rows =
+        min<double>(static_cast<double>(problem_.m), config_.tile.m) /
+            (wgmma() || (quantised() && config_.main_loop != MainLoop::multistage) ? fitted::tma_rate
+                                                                                   : fitted::thread_rate) +
+        b_size_ * config_.tile.n / (b_by_threads() ? fitted::thread_rate : fitted::tma_rate);
+    return (busiest_.sharing + (crowded() && !quantised() ? fitted::crowding : 0)) * rows * tile_k_ * 2;
+  }
+
+  [[nodiscard]] double warps_meet() const {
+    return quantised() && config_.warps.k > 1 ? fitted::quantised::warps_meet : 0;
   }
 
   // What it costs a warp to send its part of a tile in pieces.
@@ -188,21 +154,23 @@ class CostModel {
         fitted::stored_element + (promotes(config_, dispatch_.instance->fp8) ? fitted::promoted_element : 0);
     const double between_turns = tile_area() * element + pieces() +
                                  dispatch_.instance->awaited_bytes / fitted::store_rate +
-                                 (config_.cluster.k > 1 ? fitted::split_round : 0);
+                                 (config_.cluster.k > 1 ? fitted::split_round : 0) + warps_meet();
     return busiest_.k_blocks * step + (busiest_.turns - 1) * between_turns;
   }
 
   // Multiprocessors wait for memory in pairs. With a few more blocks than pairs, most of the memory's rate goes unused.
   [[nodiscard]] double busiest_pair() const {
     const double blocks = __builtin_ceil(2 * busiest_.blocks / device_.multiprocessors);
-    const double bytes = 2 * busiest_.k_blocks * config_.tile.n * tile_k_;
-    return blocks * bytes / (b_reads() * config_.cluster.m) / fitted::pair_rate;
+    const double bytes = 2 * b_size_ * busiest_.k_blocks * config_.tile.n * tile_k_;
+    return blocks * bytes / (b_reads() * config_.cluster.m) /
+           (quantised() ? fitted::quantised::pair_rate : fitted::pair_rate);
   }
 
   [[nodiscard]] double memory() const {
     // The blocks that share a member's B run at the same time.
     const double rereads = distinct_bs_ > 1 ? 0 : fitted::reread * __builtin_log2(b_reads());
-    const double bytes = 2 * (distinct_bs_ * k_ * n_ * (1 + rereads) + m_ * k_) + m_ * n_ * problem_.c.element_bytes;
+    const double bytes =
+        2 * (b_size_ * distinct_bs_ * k_ * n_ * (1 + rereads) + m_ * k_) + m_ * n_ * problem_.c.element_bytes;
     // Neighbours that multicast keeps in step read B in a pattern that the memory likes better.
     const double pattern = !direct() ? 1 - fitted::neighbour_gain * (config_.cluster.n - 1)
                            : wgmma() ? fitted::wgmma_ring_traffic
@@ -217,17 +185,22 @@ class CostModel {
     const double distinct = min(static_cast<double>(dispatch_.schedule.tiles.m) / fitted::distinct_rows, 1.0);
     return 2 * k_ * m_ * a_reads() * distinct / fitted::a_l2_rate;
   }
-  [[nodiscard]] double b_from_l2() const { return 2 * distinct_bs_ * k_ * n_ * b_reads() / fitted::b_l2_rate; }
+  [[nodiscard]] double b_from_l2() const {
+    return 2 * b_size_ * distinct_bs_ * k_ * n_ * b_reads() / fitted::b_l2_rate;
+  }
 
   [[nodiscard]] double start_and_end() const {
-    return fitted::launch + (multicasts() ? fitted::multicast_launch : 0) + load_k_block() +
+    const double multicast = quantised() ? fitted::quantised::multicast_launch : fitted::multicast_launch;
+    return fitted::launch + (multicasts() ? multicast : 0) + load_k_block() +
            fitted::first_multiply * multiply_k_block() + tile_area() * fitted::last_element + pieces();
   }
 
   [[nodiscard]] double reduction() const {
     if (config_.cluster.k > 1) {
-      return __builtin_log2(config_.cluster.k) * (wgmma() ? fitted::split_doubling : fitted::split_doubling_mma) +
-             tile_area() * fitted::split_element;
+      const double doubling = wgmma()       ? fitted::split_doubling
+                              : quantised() ? fitted::quantised::split_doubling_mma
+                                            : fitted::split_doubling_mma;
+      return __builtin_log2(config_.cluster.k) * doubling + tile_area() * fitted::split_element;
     }
     if (busiest_.parts_read == 0) return 0;
     return fitted::workspace_launch +
@@ -248,6 +221,8 @@ class CostModel {
   double n_;
   double k_;
   double tile_k_;
+  int code_bits_;
+  double b_size_;  // of an element, over A's
   double distinct_bs_;
 };
 

@@ -23,6 +23,7 @@ inline std::string to_string(const Config& config) {
   add(config.instruction == Instruction::mfma_32x32, "mfma32");
   add(config.instruction == Instruction::fma, "fma");
   add(config.fast_math, "fast");
+  add(config.scale_sums, "scale-sums");
   add(config.main_loop == MainLoop::warp_specialised, "specialised");
   add(config.main_loop == MainLoop::multistage, "multistage");
   add(config.a_staging == Staging::direct, "a-direct");

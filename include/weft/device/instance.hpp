@@ -29,6 +29,7 @@ struct OperandLimits {
   bool packed;
   bool realignable;
   int half_multiple;  // for a gated B
+  int code_bits;      // of a quantised B
 };
 
 struct Instance {
@@ -54,7 +55,8 @@ inline constexpr OperandFacts facts_of{.element_bytes = bytes_of<typename A::Val
                                        .a_along_k = A::rows_are_lines,
                                        .b_along_k = B::rows_are_lines,
                                        .c_row_major = CallType::C::rows_are_lines,
-                                       .gated = CallType::kind.gated};
+                                       .gated = CallType::kind.gated,
+                                       .code_bits = code_bits<B>};
 
 template <class Operand>
 Operand moved(Operand operand, const Lines& memory) {
@@ -91,7 +93,8 @@ Status launch_gemm(const LoadedKernel& kernel, const LaunchRequest& request, con
 template <class Feed, class Operand>
 OperandLimits limits_of(int alignment) {
   const bool one_matrix = !HasMembers<Operand> || SharesLines<Operand>;
-  OperandLimits limits{Feed::needs(), Feed::max_peers, Operand::packed, is_plain<Operand> && one_matrix, 1};
+  OperandLimits limits{Feed::needs(),     Feed::max_peers, Operand::packed, is_plain<Operand> && one_matrix, 1,
+                       code_bits<Operand>};
   if constexpr (gate_run<Operand> > 0) limits.half_multiple = Operand::half_multiple(alignment);
   return limits;
 }
@@ -115,7 +118,7 @@ Instance make_instance() {
           Gemm::MainLoop::multicasts,
           Gemm::Output::splits_cluster,
           Gemm::Output::splits_workspace && StreamsK<typename Gemm::Map>,
-          config.warps.k == 1 && Gemm::Tiled::Atom::in_usual_k_order && !config.fast_math,
+          config.warps.k == 1 && Gemm::Tiled::Atom::in_usual_k_order && !config.fast_math && !config.scale_sums,
           &launch_gemm<Gemm, CallType>};
 }
 

@@ -20,6 +20,10 @@ struct ListFacts {
 class InstanceList {
  public:
   constexpr explicit InstanceList(const ListFacts& facts) : operands_(facts.operands), bare_(facts.bare) {
+    if (operands_.code_bits > 0) {
+      add_quantised(facts);
+      return;
+    }
     if (for_amd) {
       const Target target = operands_.fp8 ? fp8_target : oldest_target;
       if (!facts.any_alignment) add_cdna(target);
@@ -140,6 +144,62 @@ class InstanceList {
                  {.tile = {32, 64, 128}, .b_staging = direct, .ring = 3, .resident_blocks = 2}});
     if (!operands_.a_along_k || operands_.gated) return;
     add(target, {{.tile = {16, 16, 256}, .b_staging = direct, .ring = 4, .a_staging = direct, .resident_blocks = 2}});
+  }
+
+  // With few rows, most instructions go to converting B, so those tiles scale their sums.
+  constexpr void add_quantised(const ListFacts& facts) {
+    if (for_amd) {
+      add(oldest_target,
+          {{.tile = {16, 128, 128}, .ring = 2, .scale_sums = true}, {.tile = {64, 128, 128}, .ring = 2}});
+    }
+    if (!for_amd && facts.sm90 && operands_.a_plain) add_hopper_quantised();
+    if (!for_amd && (facts.sm80 || !operands_.a_plain)) {
+      add(sm80, {{.tile = {16, 32, 512}, .ring = 2, .warps = {1, 1, 4}, .scale_sums = true},
+                 {.tile = {64, 128, 64}, .ring = 2, .warps = {1, 4, 1}}});
+    }
+    for (const Staging staging : {shared, direct}) {
+      add(oldest_target, {{.tile = {for_amd ? 16 : 32, for_amd ? 128 : 64, for_amd ? 128 : 64},
+                           .b_staging = staging,
+                           .stages = 2,
+                           .ring = 2,
+                           .c_staging = direct,
+                           .alignment = operands_.element_bytes}});
+    }
+  }
+
+  constexpr void add_hopper_quantised() {
+    const auto narrow = [](Shape tile, Shape warps, int blocks) {
+      return Config{.tile = tile, .b_staging = shared, .warps = warps, .resident_blocks = blocks, .scale_sums = true};
+    };
+    // A box of TMA has at most 256 lines.
+    if (operands_.a_along_k) {
+      add(sm90, {narrow({8, 32, 1024}, {1, 1, 8}, 1), narrow({8, 32, 512}, {1, 1, 4}, 2),
+                 narrow({16, 32, 512}, {1, 1, 4}, 2)});
+    }
+    if (operands_.gated) {
+      return add(sm90, {narrow({32, 128, 128}, {1, 4, 1}, 2),
+                        {.tile = {32, 128, 128}, .ring = 2, .warps = {1, 4, 2}},
+                        {.tile = {64, 128, 128}, .b_staging = shared, .warps = {1, 4, 2}},
+                        {.tile = {96, 256, 64}, .ring = 2}});
+    }
+    add(sm90, {narrow({32, 128, 128}, {1, 8, 1}, bare_ ? 2 : 1),
+               {.tile = {32, 64, 256}, .b_staging = shared, .warps = {1, 4, 2}},
+               {.tile = {64, 64, 256}, .b_staging = shared, .warps = {1, 4, 2}},
+               {.tile = {64, 128, 128}, .b_staging = shared},
+               {.tile = {128, 64, 128}, .b_staging = shared},
+               {.tile = {128, 128, 128}, .b_staging = shared},
+               {.tile = {32, 64, 256}, .stages = 6, .ring = 6, .warps = {1, 4, 2}},
+               {.tile = {128, 128, 64}, .stages = 8, .ring = 6},
+               {.tile = {256, 128, 64}, .ring = 4}});
+    if (operands_.a_along_k) {
+      add(sm90, {{.tile = {8, 32, 4096 / operands_.code_bits},
+                  .stages = 3,
+                  .ring = 2,
+                  .warps = {1, 1, 8},
+                  .main_loop = multistage,
+                  .resident_blocks = bare_ ? 2 : 1,
+                  .scale_sums = true}});
+    }
   }
 
   // The same kernel needs more registers on sm80, for members or tensors, and for fp8, which Hopper's mma.sync takes

@@ -17,7 +17,7 @@ struct PackedRecord {
   std::uint32_t version = 0;
   std::uint32_t family = 0;      // 1: NVIDIA, from sm80 on; 2: AMD CDNA
   std::uint32_t element = 0;     // 1: bf16, 2: f16, 3: float, 4: int8, 5: e4m3, 6: e5m2, 7 and 8: their FNUZ forms
-  std::uint32_t group_size = 0;  // 0: not quantised
+  std::uint32_t group_size = 0;  // of a quantised B, whose `element` also tells its codes
   std::int64_t rows = 0;         // K
   std::int64_t cols = 0;         // N
 
@@ -69,15 +69,17 @@ inline Status check_packed_buffer(std::int64_t k, std::int64_t n, const Result<s
   return {};
 }
 
-inline Status check_record(const PackedRecord& record, std::uint32_t element) {
+inline Status check_record(const PackedRecord& record, std::uint32_t element, std::uint32_t group_size = 0) {
   const auto differs = [](const char* field, std::uint32_t found, std::uint32_t wanted) {
     return unsupported("the record's ", field, " is ", found, ", but this call reads only ", wanted);
   };
   if (record.version != packed_version) return differs("version", record.version, packed_version);
   if (record.family != packed_family) return differs("GPU family (1: NVIDIA, 2: AMD)", record.family, packed_family);
-  if (record.element != element)
-    return differs("element type (1: bf16, 2: f16, 3: float, 4: int8, 5 to 8: fp8)", record.element, element);
-  if (record.group_size != 0) return differs("group size", record.group_size, 0);
+  if (record.element != element) {
+    return differs("element type (1: bf16, 2: f16, 3: float, 4: int8, 5 to 8: fp8, over 256: quantised)",
+                   record.element, element);
+  }
+  if (record.group_size != group_size) return differs("group size", record.group_size, group_size);
   return {};
 }
 

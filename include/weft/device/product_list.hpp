@@ -92,6 +92,7 @@ struct ProductList {
 template <class Entry, class Function>
 auto make_list_call(const Entry* list, const Function& epilogue) {
   static_assert(!is_gated<Function>, "grouped_gemm takes no gated epilogue");
+  static_assert(code_bits<ListedOperand<Role::b, Entry>> == 0, "a list takes no quantised B: use weft::grouped");
   static_assert(is_unchanged<ListedOperand<Role::a, Entry>> && is_unchanged<ListedOperand<Role::b, Entry>>,
                 "a list takes no element-wise operation");
   return Call<ListedOperand<Role::a, Entry>, ListedOperand<Role::b, Entry>, ListedOperand<Role::c, Entry>,

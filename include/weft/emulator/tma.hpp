@@ -28,7 +28,10 @@ struct TiledMatrix {
   int lines;
   std::int64_t planes;
   std::int64_t plane_stride_bytes;
+  bool swizzled = true;
   std::uint64_t tag = valid_tag;
+
+  [[nodiscard]] int swizzle_bytes() const { return swizzled ? line_bytes : chunk_bytes; }
 };
 
 // Refuses what cuTensorMapEncodeTiled refuses.
@@ -50,7 +53,10 @@ inline Status encode_tensor_map(void* map, const TiledMatrix& matrix) {
     if (stride % chunk_bytes != 0 || stride >> 40 != 0)
       return refusal("the stride is a multiple of 16 bytes below 2^40", stride);
   }
-  if (line != 16 && line != 32 && line != 64 && line != 128) {
+  if (!matrix.swizzled && (line < 1 || line % chunk_bytes != 0 || line > 256 * element)) {
+    return refusal("a box's line with no swizzle is a multiple of 16 bytes, up to 256 elements", line);
+  }
+  if (matrix.swizzled && line != 16 && line != 32 && line != 64 && line != 128) {
     return refusal("a box's line has 16, 32, 64 or 128 bytes", line);
   }
   if (matrix.lines < 1 || matrix.lines > 256) return refusal("a box has 1 to 256 lines", matrix.lines);
@@ -137,11 +143,11 @@ WEFT_MODEL void tma_load(void* to, const void* map, BoxCorner corner, void* barr
     Block& block = visit(lane, __builtin_ctz(ranks), event);
     check_mbarrier_for_tma(lane, block, barrier_offset);
     for (int at = offset; at < offset + box.bytes(); at += chunk_bytes) {
-      const int chunk = swizzled(at, box.matrix.line_bytes);
+      const int chunk = swizzled(at, box.matrix.swizzle_bytes());
       check_shared(lane, "TMA load", chunk, chunk_bytes, chunk_bytes);
       std::memset(touch_shared(lane, block, chunk, chunk_bytes, event), poison, chunk_bytes);
     }
-    state.transfers.push_back({&block, offset, box.matrix.line_bytes, {}, barrier_offset, event, lane.view});
+    state.transfers.push_back({&block, offset, box.matrix.swizzle_bytes(), {}, barrier_offset, event, lane.view});
     Transfer& transfer = state.transfers.back();
     transfer.issuer.own = tick();
     if (&transfer == &state.transfers[first]) {
@@ -171,7 +177,7 @@ WEFT_MODEL void tma_store(const void* map, BoxCorner corner, const void* from) {
   for (int line = 0; line < box.matrix.lines; ++line) {
     StoredRow row{nullptr, stored_bytes, {}};
     for (int at = 0; at < line_bytes; at += chunk_bytes) {
-      const int chunk = swizzled(offset + line * line_bytes + at, line_bytes);
+      const int chunk = swizzled(offset + line * line_bytes + at, box.matrix.swizzle_bytes());
       check_shared(lane, "TMA store", chunk, chunk_bytes, chunk_bytes);
       std::memcpy(row.data + at, read_async(lane, read, chunk), chunk_bytes);
     }

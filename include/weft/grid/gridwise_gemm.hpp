@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include <weft/block/block_gemm.hpp>
+#include <weft/block/dequantising_feed.hpp>
 #include <weft/block/direct_feed.hpp>
 #include <weft/block/gated_operand.hpp>
 #include <weft/block/shared_feed.hpp>
@@ -96,7 +97,9 @@ struct GridwiseGemm {
   using Feed = std::conditional_t<staging == Staging::shared, SharedFeed<Tiled, Share, Operand, config.alignment>,
                                   DirectFeed<Tiled, Share, Operand, config.alignment, Policy>>;
   using FeedA = Feed<config.a_staging, typename Tiled::A, A, Reuse::expected>;
-  using FeedB = Feed<config.b_staging, typename Tiled::B, B, config.warps.m == 1 ? Reuse::none : Reuse::expected>;
+  static constexpr Reuse b_reuse = config.warps.m == 1 ? Reuse::none : Reuse::expected;
+  using FeedB = std::conditional_t<code_bits<B> == 0, Feed<config.b_staging, typename Tiled::B, B, b_reuse>,
+                                   DequantisingFeed<config.b_staging, Tiled, B, b_reuse>>;
   using OneMap = std::conditional_t<!SplitsK && std::is_same_v<typename Parts::TileMap, Policies::TileMap>,
                                     ForVendor<PersistentWalk<>>, typename Parts::TileMap>;
   using Map = typename Form::template Map<OneMap, config>;

@@ -19,6 +19,7 @@ struct OperandFacts {
   bool b_along_k = true;
   bool c_row_major = true;
   bool gated = false;
+  int code_bits = 0;  // of a quantised B
 };
 
 template <class T>
@@ -27,6 +28,7 @@ constexpr void choose(T& member, T value) {
 }
 
 constexpr FirstOperand first_operand_for(const Config& config, OperandFacts facts) {
+  if (facts.code_bits > 0) return FirstOperand::b;
   // MFMA takes either operand from anywhere, so a lane's sums may as well run along C's lines.
   if (for_amd) return facts.c_row_major ? FirstOperand::a : FirstOperand::b;
   if (config.b_staging == Staging::direct) return FirstOperand::b;
@@ -67,7 +69,7 @@ constexpr Shape waves_for(const Config& config, int k_bytes) {
 }
 
 constexpr Shape warps_for(const Config& config, OperandFacts facts) {
-  const int k_bytes = config.tile.k * facts.element_bytes;
+  const int k_bytes = config.tile.k * (facts.code_bits > 0 ? facts.code_bits : 8 * facts.element_bytes) / 8;
   if (for_amd) return waves_for(config, k_bytes);
   const Shape tile = first_along_m(config.tile, config);
   if (config.instruction == Instruction::wgmma) {
@@ -81,7 +83,9 @@ constexpr Shape warps_for(const Config& config, OperandFacts facts) {
 
 // A warp can tell apart only about six batches of loads in flight, so deeper rings need to be asked for.
 constexpr int ring_for(Config config, OperandFacts facts) {
-  if (!has_direct_feed(config)) return for_amd ? 2 : 1;
+  // A quantised B is converted into a ring while wgmma reads it.
+  const bool converts_ahead = facts.code_bits > 0 && lag_of(config) > 0;
+  if (!has_direct_feed(config)) return for_amd || converts_ahead ? 2 : 1;
   // Under fma, several lanes hold each element.
   config.ring = config.instruction == Instruction::fma ? 2 : 4;
   while (config.ring > 2 && held_registers(config, facts.element_bytes, facts.fp8) > 176 / config.resident_blocks)
@@ -91,6 +95,7 @@ constexpr int ring_for(Config config, OperandFacts facts) {
 
 constexpr Config resolve(Config config, OperandFacts facts, Target default_target) {
   choose(config.target, facts.fp8 ? fp8_target : default_target);
+  config.scale_sums = config.scale_sums && facts.code_bits > 0;
   choose(config.a_staging, Staging::shared);
   choose(config.b_staging, facts.b_packed ? Staging::direct : Staging::shared);
 
@@ -107,8 +112,8 @@ constexpr Config resolve(Config config, OperandFacts facts, Target default_targe
 
   const bool a_shared = config.a_staging == Staging::shared;
   const bool b_shared = config.b_staging == Staging::shared;
-  const bool b_in_boxes =
-      facts.b_plain && (!facts.gated || config.first_operand == FirstOperand::b || config.warps.n == 1);
+  const bool b_in_boxes = (facts.b_plain || facts.code_bits > 0) &&
+                          (!facts.gated || config.first_operand == FirstOperand::b || config.warps.n == 1);
   const bool tma = config.target == Target::sm90 && config.alignment == tma_alignment && (a_shared || b_shared) &&
                    (!a_shared || facts.a_plain) && (!b_shared || b_in_boxes);
   choose(config.main_loop, tma ? MainLoop::warp_specialised : MainLoop::multistage);

@@ -24,7 +24,9 @@ concept Pipeline = requires {
 namespace detail {
 
 // How many of the newest K blocks the block GEMM may still use when it returns.
-constexpr int lag_of(const Config& config) { return config.instruction == Instruction::wgmma ? 1 : 0; }
+constexpr int lag_of(const Config& config) {
+  return config.instruction == Instruction::wgmma && !config.scale_sums ? 1 : 0;
+}
 
 // The registers that a multiplying thread spends on accumulators and rings.
 constexpr int held_registers(const Config& config, int element_bytes, bool fp8) {
@@ -32,8 +34,10 @@ constexpr int held_registers(const Config& config, int element_bytes, bool fp8) 
   const int through_ring = for_amd ? 1 : 0;
   const int a = m * (config.a_staging == Staging::direct ? config.warps.n : through_ring);
   const int b = n * (config.b_staging == Staging::direct ? config.warps.m : through_ring);
-  const int sums = m * n * config.warps.k * (promotes(config, fp8) ? 2 : 1);
-  return (sums + (a + b) * k * config.ring * element_bytes / 4) /
+  // With no direct operand, a ring holds a converted B. Its codes take up to one more slot.
+  const int converted = holds_ring(config) && !has_direct_feed(config) ? n * config.warps.m * (config.ring + 1) : 0;
+  const int sums = m * n * config.warps.k * (promotes(config, fp8) || config.scale_sums ? 2 : 1);
+  return (sums + ((a + b) * config.ring + converted) * k * element_bytes / 4) /
          (config.warps.m * config.warps.n * config.warps.k * warp_size);
 }
 
@@ -61,9 +65,15 @@ WEFT_DEVICE void for_each_slot(int k_blocks, const Body& body) {
 }
 
 // Keeps the register rings as full as the block GEMM allows: it still uses the newest Lag slots that it was given.
+//
+// ptxas counts all the loads that outlive a turn of the loop on one scoreboard, so a warp that waits for the oldest
+// waits for the newest too. A deep ring is therefore refilled by halves, just after the wait for the other half. A
+// shallow one would then have too little in flight.
 template <int Ring, int Lag>
 struct Rings {
-  static constexpr int ahead = Ring - Lag;
+  static constexpr bool by_halves = !for_amd && Ring % 2 == 0 && Ring >= 6;
+  static constexpr int ahead = by_halves ? Ring / 2 : Ring - Lag;
+  static constexpr int at_once = by_halves ? Ring / 2 : 1;
 
   WEFT_DEVICE static void prime(OperandFeed auto& a, OperandFeed auto& b, int k_blocks) {
     WEFT_UNROLL
@@ -72,7 +82,9 @@ struct Rings {
 
   // After K block k has been multiplied from `slot`.
   WEFT_DEVICE static void refill(OperandFeed auto& a, OperandFeed auto& b, int k, int slot, int k_blocks) {
-    load(a, b, (slot + ahead) % Ring, k + ahead < k_blocks);
+    if (slot % at_once != 0) return;
+    WEFT_UNROLL
+    for (int i = ahead; i < ahead + at_once; ++i) load(a, b, (slot + i) % Ring, k + i < k_blocks);
   }
 
  private:

@@ -16,7 +16,7 @@ class WarpSpecialised {
                 "with both operands direct, a producer has nothing to do: use the multistage main loop");
 
   static constexpr int lag = promotes(config, is_fp8<Element>) ? 0 : lag_of(config);
-  static constexpr bool has_ring = has_direct_feed(config);
+  static constexpr bool has_ring = holds_ring(config);
   using Ring = Rings<config.ring, lag>;
   static constexpr int consumers = config.warps.m * config.warps.n * config.warps.k;
 
@@ -35,7 +35,7 @@ class WarpSpecialised {
   static constexpr int threads = (consumers + (trades_registers ? warps_per_warpgroup : 1)) * warp_size;
   static constexpr int min_stages = 2;
   // Direct loads in flight need room in the L1, which is what shared memory leaves over.
-  static constexpr int max_stages = has_ring ? config.ring + 1 : 16;
+  static constexpr int max_stages = has_direct_feed(config) ? config.ring + 1 : 16;
   static constexpr int barriers_per_stage = 2;
   // A cluster that splits K has one tile, so its stages are free for the sums. Warps that split K go on to another.
   static constexpr Phases stage_phases = config.warps.k > 1 ? all_phases : multiplying | storing;

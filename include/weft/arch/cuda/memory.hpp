@@ -50,6 +50,29 @@ WEFT_DEVICE Words<Bytes> load_global(const T* base, std::int64_t offset, bool va
   return w;
 }
 
+// As load_global for 4, 8 or 16 bytes. Unless valid, `w` either stays as it is or becomes zeros, whichever is cheaper.
+template <int Bytes, Reuse Policy, class T>
+WEFT_DEVICE void reload_global(Words<Bytes>& w, const T* base, std::int64_t offset, bool valid) {
+  const T* from = base + offset;
+  const int flag = valid ? 1 : 0;
+  if constexpr (Bytes == 16 && Policy == Reuse::none) {
+    asm volatile(WEFT_IF_VALID(5, "ld.global.L1::no_allocate.L2::256B.v4.b32 {%0, %1, %2, %3}, [%4]")
+                 : "+r"(w[0]), "+r"(w[1]), "+r"(w[2]), "+r"(w[3])
+                 : "l"(from), "r"(flag));
+  } else if constexpr (Bytes == 16) {
+    asm volatile(WEFT_IF_VALID(5, "ld.global.v4.b32 {%0, %1, %2, %3}, [%4]")
+                 : "+r"(w[0]), "+r"(w[1]), "+r"(w[2]), "+r"(w[3])
+                 : "l"(from), "r"(flag));
+  } else if constexpr (Bytes == 8) {
+    asm volatile(WEFT_IF_VALID(3, "ld.global.L2::256B.v2.b32 {%0, %1}, [%2]")
+                 : "+r"(w[0]), "+r"(w[1])
+                 : "l"(from), "r"(flag));
+  } else {
+    static_assert(Bytes == 4);
+    asm volatile(WEFT_IF_VALID(2, "ld.global.L2::256B.b32 %0, [%1]") : "+r"(w[0]) : "l"(from), "r"(flag));
+  }
+}
+
 template <int Bytes, class T>
 WEFT_DEVICE void store_global(T* base, std::int64_t offset, bool valid, const Words<Bytes>& w) {
   T* to = base + offset;

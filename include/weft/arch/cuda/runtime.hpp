@@ -173,7 +173,7 @@ inline Status encode_tensor_map(TensorMap& map, const TensorMapSpec& spec) {
   const int steps[] = {1, 1, 1};
   const int unsigned_type = spec.element_bytes / 2;  // 0, 1 and 2 are uint8, uint16 and uint32
   const int line_bytes = spec.box_inner * spec.element_bytes;
-  const int swizzle = line_bytes == 128 ? 3 : line_bytes / 32;
+  const int swizzle = !spec.swizzled ? 0 : line_bytes == 128 ? 3 : line_bytes / 32;
   constexpr int promote_to_256_bytes = 3;
   const int error =
       encode(&map, unsigned_type, 3, spec.data, extents, strides, box, steps, 0, swizzle, promote_to_256_bytes, 0);

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include <weft/arch/targets.hpp>
 #include <weft/arch/types.hpp>
 #include <weft/emulator/async_copy.hpp>
 #include <weft/emulator/buffers.hpp>
@@ -24,6 +25,11 @@ Words<Bytes> load_global(const T* base, std::int64_t offset, bool valid) {
   Words<Bytes> w{};
   if (valid) emulation::load_global(w.items, base + offset, Bytes);
   return w;
+}
+
+template <int Bytes, Reuse Policy, class T>
+void reload_global(Words<Bytes>& w, const T* base, std::int64_t offset, bool valid) {
+  if (valid || for_amd) w = load_global<Bytes, Policy>(base, offset, valid);
 }
 
 template <int Bytes, class T>

@@ -149,7 +149,8 @@ inline Status encode_tensor_map(TensorMap& map, const TensorMapSpec& spec) {
                                              .line_bytes = spec.box_inner * spec.element_bytes,
                                              .lines = spec.box_outer,
                                              .planes = spec.planes,
-                                             .plane_stride_bytes = spec.plane_stride_bytes});
+                                             .plane_stride_bytes = spec.plane_stride_bytes,
+                                             .swizzled = spec.swizzled});
 }
 
 }  // namespace detail

@@ -49,6 +49,11 @@ WEFT_DEVICE Words<Bytes> load_global(const T* base, std::int64_t offset, bool va
   return Access<Bytes>::words(*Access<Bytes>::in_global(valid ? static_cast<const void*>(base + offset) : &zeros));
 }
 
+template <int Bytes, Reuse Policy, class T>
+WEFT_DEVICE void reload_global(Words<Bytes>& w, const T* base, std::int64_t offset, bool valid) {
+  w = load_global<Bytes, Policy>(base, offset, valid);
+}
+
 template <int Bytes, class T>
 WEFT_DEVICE void store_global(T* base, std::int64_t offset, bool valid, const Words<Bytes>& w) {
   if (valid) *Access<Bytes>::in_global(base + offset) = Access<Bytes>::value(w);

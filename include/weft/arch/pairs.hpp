@@ -1,0 +1,52 @@
+// Arithmetic on a word that holds two bf16 or two f16.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include <weft/arch/arch.hpp>
+#include <weft/core/elements.hpp>
+
+namespace weft::detail {
+
+// a * b + c in each half. It is rounded once if the result is exact in float.
+template <class T>
+WEFT_DEVICE std::uint32_t multiply_add_pairs(std::uint32_t a, std::uint32_t b, std::uint32_t c) {
+#if defined(__CUDA_ARCH__)
+  std::uint32_t result = 0;
+  if constexpr (std::is_same_v<T, bf16>) {
+    asm("fma.rn.bf16x2 %0, %1, %2, %3;" : "=r"(result) : "r"(a), "r"(b), "r"(c));
+  } else {
+    asm("fma.rn.f16x2 %0, %1, %2, %3;" : "=r"(result) : "r"(a), "r"(b), "r"(c));
+  }
+  return result;
+#else
+  const auto half = [=](int shift) {
+    const auto of = [=](std::uint32_t pair) { return widen(bit_cast<T>(static_cast<std::uint16_t>(pair >> shift))); };
+    return multiply_add(of(a), of(b), of(c));
+  };
+  return round_pair<T>(half(0), half(16));
+#endif
+}
+
+// (word & mask) ^ flip. Given two constants, nvcc would make that two instructions.
+WEFT_DEVICE std::uint32_t mask_and_flip(std::uint32_t word, std::uint32_t mask, std::uint32_t flip) {
+#if defined(__CUDA_ARCH__)
+  std::uint32_t result = 0;
+  asm("lop3.b32 %0, %1, %2, %3, (0xF0 & 0xCC) ^ 0xAA;" : "=r"(result) : "r"(word), "r"(mask), "r"(flip));
+  return result;
+#else
+  return (word & mask) ^ flip;
+#endif
+}
+
+// The low or the high half of a pair, in both halves. NVIDIA's arithmetic takes such an operand for free.
+WEFT_DEVICE std::uint32_t spread_half(std::uint32_t pair, bool high) {
+#if defined(__CUDA_ARCH__)
+  return __byte_perm(pair, 0, high ? 0x3232 : 0x1010);
+#else
+  return (high ? pair >> 16 : pair & 0xFFFF) * 0x10001;
+#endif
+}
+
+}  // namespace weft::detail

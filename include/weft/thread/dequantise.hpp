@@ -1,0 +1,69 @@
+// From codes to bf16 or f16, two at a time. Conversion instructions are slow, so a code is masked into a number's bits.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include <weft/arch/pairs.hpp>
+#include <weft/core/quantisation.hpp>
+
+namespace weft::detail {
+
+// For the codes that share a scale and a zero point. It gives (code - zero point) * scale, with each step rounded to T.
+// For integers the first step is exact.
+template <class T, Quantisation quantisation>
+class Dequantiser {
+  static constexpr int bits = bits_of(quantisation.codes);
+
+ public:
+  static constexpr int pairs_in_word = 16 / bits;
+
+  // Both are pairs of equal halves.
+  WEFT_DEVICE Dequantiser(std::uint32_t scale, std::uint32_t zero_point)
+      : scale_(scale),
+        offset_(quantisation.zero_points ? multiply_add_pairs<T>(zero_point, minus_one, minus_excess) : minus_excess) {}
+
+  // Pair i of a word is the i-th code of each of its halves.
+  template <bool Scaled>
+  WEFT_DEVICE std::uint32_t convert(std::uint32_t word, int i) const {
+    return Scaled ? multiply_add_pairs<T>(less_zero_point(word, i), scale_, signs) : less_zero_point(word, i);
+  }
+
+ private:
+  static constexpr int fraction_bits = std::is_same_v<T, bf16> ? 7 : 10;
+  static constexpr bool fits_fraction = quantisation.codes != Codes::e4m3 && bits <= fraction_bits;
+
+  static constexpr std::uint32_t twice = 0x10001;
+  template <int Value>
+  static constexpr std::uint32_t pair = T(static_cast<float>(Value)).bits * twice;
+  static constexpr std::uint32_t signs = 0x8000 * twice;  // also -0, whose addition changes no bit
+  static constexpr std::uint32_t one = pair<1>;
+  static constexpr std::uint32_t minus_one = pair<-1>;
+  // From `whole` to twice that, a number's fraction counts in ones. Flipping a code's sign bit adds half its range.
+  static constexpr std::uint32_t whole = pair<1 << fraction_bits>;
+  static constexpr std::uint32_t excess = pair < fits_fraction ? (1 << fraction_bits) + (1 << (bits - 1)) : 0 > ;
+  static constexpr std::uint32_t minus_excess = excess ^ signs;
+
+  WEFT_DEVICE std::uint32_t less_zero_point(std::uint32_t word, int i) const {
+    if constexpr (fits_fraction) {
+      return multiply_add_pairs<T>(mask_and_flip(word >> i * bits, ((1 << bits) - 1) * twice, excess), one, offset_);
+    } else if constexpr (quantisation.codes == Codes::int8) {
+      // The sign bit lands in the exponent, and makes 256 of 128. So this is (128 + the other bits) - (128 or 256).
+      const std::uint32_t code = multiply_add_pairs<T>(mask_and_flip(word >> i * bits, 0x80 * twice, whole), minus_one,
+                                                       mask_and_flip(word >> i * bits, 0x7F * twice, whole));
+      return quantisation.zero_points ? multiply_add_pairs<T>(code, one, offset_) : code;
+    } else {
+      // With the fractions lined up, the exponent lacks only the difference of the biases. That holds for subnormals
+      // too.
+      constexpr std::uint32_t two_to_the_difference = (2 * (one / twice) - (7 << fraction_bits)) * twice;
+      const std::uint32_t high = word << (1 - i) * bits;
+      const std::uint32_t magnitude = (high & 0x7F00 * twice) >> (11 - fraction_bits);
+      return multiply_add_pairs<T>(mask_and_flip(high, signs, magnitude), two_to_the_difference, offset_);
+    }
+  }
+
+  std::uint32_t scale_;
+  std::uint32_t offset_;
+};
+
+}  // namespace weft::detail
