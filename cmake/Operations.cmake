@@ -19,8 +19,8 @@ set(weft_pairwise_sm80 bf16_bf16_row_col_row bf16_bf16_row_packed_row f16_float_
 set(weft_pairwise_sm90
   bf16_bf16_row_col_row bf16_bf16_row_packed_row bf16_bf16_col_row_col bf16_float_row_packed_col f16_f16_col_packed_row)
 
-# The cheapest way to take the profiler through groups, 8-bit data and an epilogue.
-list(APPEND weft_pairwise_sm80 int8_int32_row_packed_row_list bf16_bf16_row_col_row_swiglu)
+# The cheapest way to take the profiler through groups, 8-bit data, an epilogue and a quantised B.
+list(APPEND weft_pairwise_sm80 int8_int32_row_packed_row_list bf16_bf16_row_int4g64z_row_swiglu)
 
 # HIP compiles each of these once for each architecture.
 set(weft_pairwise_hip bf16_bf16_row_col_row bf16_bf16_row_packed_row f16_float_col_row_col)
@@ -58,7 +58,10 @@ set(weft_further_operations
   e5m2_fnuz_float_row_col_row
   int8_int32_row_col_row
   int8_bf16_row_col_row_vector_scales
-  float_float_row_col_row)
+  float_float_row_col_row
+  bf16_bf16_row_int4g128_row
+  f16_f16_row_int8g0z_row_experts
+  bf16_float_col_e4m3g32_col)
 
 function(weft_all_operations result)
   set(all "")
@@ -72,16 +75,23 @@ function(weft_all_operations result)
   set(${result} ${all} ${weft_further_operations} PARENT_SCOPE)
 endfunction()
 
-# Sets input, output, a, b, c and variant in the caller's scope, or stops at a name that is not valid.
-function(weft_parse_operation name)
+# Sets input, output, a, b, c, variant and quantisation in the caller's scope, or stops at a name that is not valid.
+function(weft_parse_operation given)
+  set(name "${given}")
+  set(quantisation "")
+  if(name MATCHES "^(b?f16_.+)_(int4|int8|e4m3)g(0|32|64|128)(z?)_((row|col)(_[^lc].*)?)$")
+    set(name ${CMAKE_MATCH_1}_packed_${CMAKE_MATCH_5})
+    string(REPLACE z ", true" zero_points "${CMAKE_MATCH_4}")
+    set(quantisation ", Quantisation{Codes::${CMAKE_MATCH_2}, ${CMAKE_MATCH_3}${zero_points}}")
+  endif()
   set(layouts "(row|col)_(row|col|packed)_(row|col)")
   set(variants "bias_gelu|swiglu|tensor_scales|vector_scales|batched|experts|list|conv")
   set(types "bf16_bf16|f16_f16|(bf16|f16|float)_float|int8_int32|(int8|(e4m3|e5m2)(_fnuz)?)_(bf16|f16|float)")
   set(impossible "int32_.*_(bias_gelu|swiglu|scales)$|_(col_[a-z]+_row|col)_(experts|list|conv)$")
   if(NOT name MATCHES "^(${types})_[rc]" OR name MATCHES "${impossible}" OR
      NOT name MATCHES "^([a-z0-9]+|[a-z0-9]+_fnuz)_([a-z0-9]+)_${layouts}(_(${variants}))?$")
-    message(FATAL_ERROR "WEFT_OPERATIONS holds '${name}'. It takes pairwise, all, or a list of names of the form "
-                        "<input>_<output>_<row|col>_<row|col|packed>_<row|col>[_<${variants}>]. "
+    message(FATAL_ERROR "WEFT_OPERATIONS holds '${given}'. It takes pairwise, all, or a list of names of the form "
+                        "<input>_<output>_<row|col>_<row|col|packed|int4g128 and the like>_<row|col>[_<${variants}>]. "
                         "docs/profiler.md tells which types, layouts and variants go together.")
   endif()
   set(input ${CMAKE_MATCH_1})
@@ -93,7 +103,7 @@ function(weft_parse_operation name)
   if(NOT variant)
     set(variant plain)
   endif()
-  return(PROPAGATE input output a b c variant)
+  return(PROPAGATE input output a b c variant quantisation)
 endfunction()
 
 # A back end leaves out the fp8 formats that its hardware lacks, so one list serves them all.

@@ -28,7 +28,14 @@ struct UntypedMatrix {
 using InputMatrix = UntypedMatrix<const void>;
 using OutputMatrix = UntypedMatrix<void>;
 
-// Holds a weft::PackedMatrix of the signature's input type.
+// All three are column-major.
+struct QuantisedInput {
+  InputMatrix codes{};
+  InputMatrix scales{};
+  InputMatrix zero_points{};
+};
+
+// Holds a weft::PackedMatrix or weft::QuantisedMatrix of the signature's input type.
 using PackedInput = std::any;
 
 // In elements, from one batch or expert to the next.
@@ -78,6 +85,11 @@ class Operation {
   [[nodiscard]] virtual Result<PackedInput> pack(const InputMatrix& b, Storage storage, std::span<std::byte> buffer,
                                                  Stream stream) const = 0;
 
+  // For a signature whose B is quantised. The others refuse.
+  [[nodiscard]] virtual std::size_t packed_size(const QuantisedInput& b) const = 0;
+  [[nodiscard]] virtual Result<PackedInput> pack(const QuantisedInput& b, std::span<std::byte> buffer,
+                                                 Stream stream) const = 0;
+
   // The bytes of an array of weft::Product, on the host.
   [[nodiscard]] virtual std::vector<std::byte> list(std::span<const Operands> products) const = 0;
 };
@@ -91,7 +103,9 @@ inline std::span<const Operation* const> operations() {
     std::vector<const Operation*> found;
     for (const Operation* operation : all_operations()) {
       const Signature signature = operation->signature();
-      if (signature.variant == Variant::plain && is_16_bit(signature.input)) found.push_back(operation);
+      if (signature.variant == Variant::plain && is_16_bit(signature.input) && !signature.quantisation) {
+        found.push_back(operation);
+      }
     }
     return found;
   }();

@@ -4,10 +4,12 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include <weft/core/elements.hpp>
+#include <weft/core/quantisation.hpp>
 
 namespace weft::catalog {
 
@@ -36,6 +38,7 @@ struct Signature {
   Storage b = Storage::col;
   Storage c = Storage::row;
   Variant variant = Variant::plain;
+  std::optional<Quantisation> quantisation{};  // of B, which is then packed
 
   friend bool operator==(const Signature&, const Signature&) = default;
 };
@@ -87,11 +90,18 @@ constexpr std::string_view name_of(Variant variant) {
   return names.at(static_cast<std::size_t>(variant));
 }
 
+// Such as "int4g128", or "int8g0z" for a scale and a zero point for each column.
+inline std::string name_of(const Quantisation& quantisation) {
+  constexpr std::array names{"int4", "int8", "e4m3"};
+  return names.at(static_cast<std::size_t>(quantisation.codes)) + ("g" + std::to_string(quantisation.group_size)) +
+         (quantisation.zero_points ? "z" : "");
+}
+
 // As CMake's WEFT_OPERATIONS spells it, and fit for a test's name: "bf16_bf16_row_col_row_swiglu".
 inline std::string name_of(const Signature& signature) {
   std::string name(name_of(signature.input));
-  for (const auto part :
-       {name_of(signature.output), name_of(signature.a), name_of(signature.b), name_of(signature.c)}) {
+  const std::string b = signature.quantisation ? name_of(*signature.quantisation) : std::string(name_of(signature.b));
+  for (const auto part : {name_of(signature.output), name_of(signature.a), std::string_view(b), name_of(signature.c)}) {
     name.append("_").append(part);
   }
   if (signature.variant != Variant::plain) name.append("_").append(name_of(signature.variant));

@@ -7,6 +7,7 @@
 
 #include <weft/convolution.hpp>
 #include <weft/gemm.hpp>
+#include <weft/quantised.hpp>
 
 #include "instances/operation.hpp"
 
@@ -45,12 +46,34 @@ auto a_of(const Operands& operands) {
   }
 }
 
-template <class Input, Storage storage, Variant variant = Variant::plain>
+// Here and below, there is one quantisation or none.
+template <class Input, Quantisation... quantisation>
+struct PackedType {
+  using Type = PackedMatrix<Input>;
+};
+template <class Input, Quantisation quantisation>
+struct PackedType<Input, quantisation> {
+  using Type = QuantisedMatrix<Input, quantisation>;
+};
+
+template <class Input, Quantisation quantisation>
+auto typed(const QuantisedInput& b) {
+  using Code = std::conditional_t<quantisation.codes == Codes::e4m3, e4m3, std::int8_t>;
+  const auto codes = typed<const Code, Storage::col>(b.codes);
+  const auto scales = typed<const Input, Storage::col>(b.scales);
+  if constexpr (quantisation.zero_points) {
+    return quantised<quantisation>(codes, scales, typed<const Code, Storage::col>(b.zero_points));
+  } else {
+    return quantised<quantisation>(codes, scales);
+  }
+}
+
+template <class Input, Storage storage, Variant variant = Variant::plain, Quantisation... quantisation>
 auto b_of(const Operands& operands) {
   if constexpr (variant == Variant::batched || variant == Variant::experts) {
-    return batched(b_of<Input, storage>(operands), operands.count, operands.strides.b);
+    return batched(b_of<Input, storage, Variant::plain, quantisation...>(operands), operands.count, operands.strides.b);
   } else if constexpr (storage == Storage::packed) {
-    return std::any_cast<PackedMatrix<Input>>(operands.packed_b);
+    return std::any_cast<typename PackedType<Input, quantisation...>::Type>(operands.packed_b);
   } else {
     return typed<const Input, storage>(operands.b);
   }

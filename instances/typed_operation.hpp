@@ -20,12 +20,19 @@ Element element_of() {
   return static_cast<Element>(index);
 }
 
+template <class Packed>
+Result<PackedInput> erased(const Result<Packed>& packed) {
+  if (!packed.ok()) return packed.status();
+  return PackedInput(packed.value());
+}
+
 // What does not depend on how the product is called.
-template <class Input, class Output, Storage storage_a, Storage storage_b, Storage storage_c, Variant variant>
+template <class Input, class Output, Storage storage_a, Storage storage_b, Storage storage_c, Variant variant,
+          Quantisation... quantisation>
 class OperationBase : public Operation {
  public:
   [[nodiscard]] Signature signature() const final {
-    return {element_of<Input>(), element_of<Output>(), storage_a, storage_b, storage_c, variant};
+    return {element_of<Input>(), element_of<Output>(), storage_a, storage_b, storage_c, variant, quantisation...};
   }
 
   [[nodiscard]] std::size_t packed_size(const InputMatrix& b, Storage storage) const final {
@@ -35,10 +42,22 @@ class OperationBase : public Operation {
 
   [[nodiscard]] Result<PackedInput> pack(const InputMatrix& b, Storage storage, std::span<std::byte> buffer,
                                          Stream stream) const final {
-    const auto packed = storage == Storage::row ? weft::pack(typed<const Input, Storage::row>(b), buffer, stream)
-                                                : weft::pack(typed<const Input, Storage::col>(b), buffer, stream);
-    if (!packed.ok()) return packed.status();
-    return PackedInput(packed.value());
+    return erased(storage == Storage::row ? weft::pack(typed<const Input, Storage::row>(b), buffer, stream)
+                                          : weft::pack(typed<const Input, Storage::col>(b), buffer, stream));
+  }
+
+  [[nodiscard]] std::size_t packed_size([[maybe_unused]] const QuantisedInput& b) const final {
+    return (std::size_t{0} + ... + weft::packed_size(typed<Input, quantisation>(b)));
+  }
+
+  [[nodiscard]] Result<PackedInput> pack([[maybe_unused]] const QuantisedInput& b,
+                                         [[maybe_unused]] std::span<std::byte> buffer,
+                                         [[maybe_unused]] Stream stream) const final {
+    if constexpr (sizeof...(quantisation) > 0) {
+      return erased(weft::pack(typed<Input, quantisation>(b)..., buffer, stream));
+    } else {
+      return detail::unsupported("this operation's B is not quantised");
+    }
   }
 
   [[nodiscard]] std::vector<std::byte> list(std::span<const Operands> products) const final {
@@ -59,13 +78,14 @@ class OperationBase : public Operation {
 };
 
 template <class Input, class Output, Storage storage_a, Storage storage_b, Storage storage_c,
-          Variant variant = Variant::plain>
-class TypedOperation final : public OperationBase<Input, Output, storage_a, storage_b, storage_c, variant> {
+          Variant variant = Variant::plain, Quantisation... quantisation>
+class TypedOperation final
+    : public OperationBase<Input, Output, storage_a, storage_b, storage_c, variant, quantisation...> {
  public:
   // Only the arguments' types matter here.
   [[nodiscard]] std::vector<Config> instances() const override {
     Operands none;
-    if constexpr (storage_b == Storage::packed) none.packed_b = PackedMatrix<Input>{};
+    if constexpr (storage_b == Storage::packed) none.packed_b = typename PackedType<Input, quantisation...>::Type{};
     return weft::instances(a(none), b(none), c(none), epilogue(none));
   }
 
@@ -87,7 +107,7 @@ class TypedOperation final : public OperationBase<Input, Output, storage_a, stor
 
  private:
   static auto a(const Operands& operands) { return a_of<Input, storage_a, variant>(operands); }
-  static auto b(const Operands& operands) { return b_of<Input, storage_b, variant>(operands); }
+  static auto b(const Operands& operands) { return b_of<Input, storage_b, variant, quantisation...>(operands); }
   static auto c(const Operands& operands) { return c_of<Output, storage_c, variant>(operands); }
   static auto epilogue(const Operands& operands) { return epilogue_of<Output, variant>(operands); }
 };

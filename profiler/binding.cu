@@ -17,6 +17,11 @@ catalog::OutputMatrix output(const DenseMatrix& matrix) {
   return {matrix.data, matrix.rows, matrix.cols, matrix.leading_dimension()};
 }
 
+catalog::QuantisedInput quantised_input(const Formula& formula, std::int64_t batch) {
+  return {input(formula.codes.batch(batch)), input(formula.group_scales.batch(batch)),
+          input(formula.zero_points.batch(batch))};
+}
+
 }  // namespace
 
 Binding::Binding(const catalog::Operation& operation, const Formula& formula, Stream stream)
@@ -30,17 +35,20 @@ Binding::Binding(const catalog::Operation& operation, const Formula& formula, St
                 .strides = {formula.a.batch_stride(), formula.b.batch_stride(), formula.c.batch_stride()},
                 .offsets = static_cast<const std::int32_t*>(formula.offsets.data),
                 .convolution = formula.convolution} {
-  if (operation.signature().b == catalog::Storage::packed) pack(operation, formula.b, stream);
+  if (operation.signature().b == catalog::Storage::packed) pack(operation, formula, stream);
   if (formula.variant == catalog::Variant::list) list(operation, formula);
 }
 
-void Binding::pack(const catalog::Operation& operation, const DenseMatrix& b, Stream stream) {
-  const std::size_t bytes = operation.packed_size(input(b), b.storage);
+void Binding::pack(const catalog::Operation& operation, const Formula& formula, Stream stream) {
+  const DenseMatrix& b = formula.b;
+  const std::size_t bytes = formula.quantisation ? operation.packed_size(quantised_input(formula, 0))
+                                                 : operation.packed_size(input(b), b.storage);
   packed_b_ = catalog::DeviceBuffer(bytes * static_cast<std::size_t>(b.batches));
-  operands_.strides.b = static_cast<std::int64_t>(bytes / size_of(b.element));
+  operands_.strides.b = static_cast<std::int64_t>(formula.quantisation ? bytes : bytes / size_of(b.element));
   for (std::int64_t batch = 0; batch < b.batches; ++batch) {
     const auto buffer = packed_b_.bytes().subspan(bytes * static_cast<std::size_t>(batch), bytes);
-    const auto packed = operation.pack(input(b.batch(batch)), b.storage, buffer, stream);
+    const auto packed = formula.quantisation ? operation.pack(quantised_input(formula, batch), buffer, stream)
+                                             : operation.pack(input(b.batch(batch)), b.storage, buffer, stream);
     if (!packed.ok()) throw_unless_ok(packed.status());
     packed_batches_.push_back(packed.value());
   }

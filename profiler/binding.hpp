@@ -17,7 +17,7 @@ class Binding {
   [[nodiscard]] const catalog::Operands& operands() const { return operands_; }
 
  private:
-  void pack(const catalog::Operation& operation, const DenseMatrix& b, Stream stream);
+  void pack(const catalog::Operation& operation, const Formula& formula, Stream stream);
   void list(const catalog::Operation& operation, const Formula& formula);
 
   catalog::Operands operands_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "profiler/fill.hpp"
+#include "profiler/quantise.hpp"
 
 namespace weft::profiler {
 namespace {
@@ -13,27 +14,33 @@ std::size_t pitch_of(std::size_t bytes) {
   return (bytes + alignment - 1) / alignment * alignment;
 }
 
-int copies_to_rotate(std::size_t bytes, std::size_t rotation_bytes) {
+int copies_to_rotate(const Formula& formula, std::size_t rotation_bytes) {
   constexpr std::size_t most = 200;
+  const std::size_t bytes =
+      std::max<std::size_t>(formula.b.bytes() / (formula.quantisation ? shrinkage(*formula.quantisation) : 1), 1);
   return rotation_bytes == 0 ? 1 : static_cast<int>(std::clamp<std::size_t>(rotation_bytes / bytes + 1, 2, most));
 }
 
 }  // namespace
 
 Buffers::Buffers(const Workload& workload, const Extents& shape, std::size_t rotation_bytes, Stream stream)
-    : first_(workload.formula(shape)), copies_(copies_to_rotate(first_.b.bytes(), rotation_bytes)) {
+    : first_(workload.formula(shape)), copies_(copies_to_rotate(first_, rotation_bytes)) {
   const auto allocate = [this](DenseMatrix& matrix, int copies = 1) {
     const std::size_t bytes = pitch_of(matrix.bytes()) * static_cast<std::size_t>(copies - 1) + matrix.bytes();
     if (bytes > 0) matrix.data = memory_.emplace_back(bytes).data();
   };
   allocate(first_.a);
   allocate(first_.b, copies_);
-  for (DenseMatrix* matrix : {&first_.c, &first_.bias, &first_.a_scales, &first_.b_scales, &first_.offsets}) {
+  for (DenseMatrix* matrix : {&first_.c, &first_.bias, &first_.a_scales, &first_.b_scales, &first_.offsets,
+                              &first_.codes, &first_.group_scales, &first_.zero_points}) {
     allocate(*matrix);
   }
 
   fill_normal(first_.a, 1, stream);
-  for (int copy = 0; copy < copies_; ++copy) fill_normal(formula(copy).b, 2, stream);
+  for (int copy = 0; copy < copies_; ++copy) {
+    fill_normal(formula(copy).b, 2, stream);
+    if (first_.quantisation) quantise(formula(copy), *first_.quantisation, stream);
+  }
   fill_normal(first_.bias, 3, stream);
   fill_scales(first_.a_scales, 4, stream);
   fill_scales(first_.b_scales, 5, stream);

@@ -18,19 +18,22 @@ void refuse_if(bool condition, const std::string& cause) {
 }
 
 void check_types(const Workload& workload) {
-  const auto [input, output, a, b, c, variant] = workload.signature;
+  const auto [input, output, a, b, c, variant, quantisation] = workload.signature;
   refuse_if(size_of(input) > 1 && output != input && output != Element::f32,
             "--out-type must be float or the same as --type, unless that has 8 bits");
   refuse_if(output == Element::int32 && input != Element::int8, "--out-type int32 needs --type int8");
   refuse_if(output == Element::int32 && has_epilogue(variant),
             "--epilogue works in float, so --out-type cannot be int32");
   refuse_if(workload.fast_math && input != Element::f32 && !is_fp8(input), "--fast-math changes only float and fp8");
+  refuse_if(quantisation && !is_16_bit(input), "--b-type needs --type bf16 or f16");
+  refuse_if(quantisation && (variant == Variant::list || variant == Variant::conv),
+            "--b-type does not go with --list or --conv");
 }
 
 void check_variant(const Settings& settings) {
   constexpr std::int64_t most_experts = 1 << 20;
   const Workload& workload = settings.workload;
-  const auto [input, output, a, b, c, variant] = workload.signature;
+  const auto [input, output, a, b, c, variant, quantisation] = workload.signature;
   refuse_if((is_grouped(variant) || variant == Variant::conv) && (a != Storage::row || c != Storage::row),
             "--experts and --conv need --layout-a row and --layout-c row");
   refuse_if(is_grouped(variant) && workload.count > most_experts,
@@ -45,6 +48,8 @@ void check_variant(const Settings& settings) {
 void check_shape(const Workload& workload, const Extents& shape) {
   refuse_if(workload.signature.variant == Variant::swiglu && shape.n % 2 != 0,
             "--epilogue swiglu needs an even N, and " + to_string(shape) + " has none");
+  refuse_if(workload.signature.variant == Variant::swiglu && workload.signature.quantisation && shape.n % 32 != 0,
+            "--epilogue swiglu with --b-type needs a multiple of 32 as N, and " + to_string(shape) + " has none");
   // So that no count of bytes overflows.
   const auto largest = static_cast<double>(std::max({shape.m * shape.k, shape.k * shape.n, shape.m * shape.n}));
   refuse_if(workload.count > 1 && largest * static_cast<double>(workload.count) > 0x1p50,
@@ -52,7 +57,7 @@ void check_shape(const Workload& workload, const Extents& shape) {
 }
 
 void check_peer(const Signature& signature) {
-  const auto [input, output, a, b, c, variant] = signature;
+  const auto [input, output, a, b, c, variant, quantisation] = signature;
   const auto lacks = [](bool condition, const std::string& what) {
     refuse_if(condition, "--vs cublaslt has no peer for " + what + ". Leave it out to time Weft alone");
   };

@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#include <optional>
+
 #include "instances/convolution_shape.hpp"
 #include "profiler/dense_matrix.hpp"
 
@@ -24,7 +26,15 @@ struct Formula {
   // Where each expert's rows start, and where the last one's end.
   DenseMatrix offsets{};
   catalog::ConvolutionShape convolution{};
+  // If B is quantised, Weft gets these three, and `b` holds the values that they stand for.
+  std::optional<Quantisation> quantisation{};
+  DenseMatrix codes{};
+  DenseMatrix group_scales{};
+  DenseMatrix zero_points{};
 };
+
+// How many times smaller than B its codes are.
+constexpr std::size_t shrinkage(const Quantisation& quantisation) { return quantisation.codes == Codes::int4 ? 4 : 2; }
 
 // Of the values in A and B. Integers are spread so that they use most of their bits.
 constexpr float standard_deviation(catalog::Element element) { return element == catalog::Element::int8 ? 32 : 1; }

@@ -25,6 +25,8 @@ struct Arguments {
   bool list = false;
   ConvolutionText convolution;
   std::int64_t filters = 0;
+  std::optional<Codes> codes;
+  Quantisation quantisation;
 };
 
 template <class Value, class Target>
@@ -75,6 +77,17 @@ void add_problem_options(CLI::App& app, Settings& settings, Arguments& arguments
   add_choice(app, "--layout-a", signature.a, layouts, "Layout of A (row)");
   add_choice(app, "--layout-b", signature.b, layouts, "Layout of B (col, as a linear layer's weight is)");
   add_choice(app, "--layout-c", signature.c, layouts, "Layout of C (row)");
+}
+
+void add_quantisation_options(CLI::App& app, Arguments& arguments) {
+  auto* codes = add_choice<Codes>(app, "--b-type", arguments.codes,
+                                  {{"int4", Codes::int4}, {"int8", Codes::int8}, {"e4m3", Codes::e4m3}},
+                                  "Quantise B to these codes and pack it; the peer's B keeps A's type");
+  add_choice<int>(app, "--group-size", arguments.quantisation.group_size,
+                  {{"0", 0}, {"32", 32}, {"64", 64}, {"128", 128}},
+                  "Codes along K that share a scale, or 0 for a whole column (128)")
+      ->needs(codes);
+  app.add_flag("--zero-points", arguments.quantisation.zero_points, "Give each group a zero point")->needs(codes);
 }
 
 CLI::Option* add_convolution_options(CLI::App& app, Arguments& arguments) {
@@ -163,6 +176,10 @@ Element default_output(const catalog::Signature& signature) {
 void complete(Settings& settings, const Arguments& arguments) {
   Workload& workload = settings.workload;
   workload.signature.output = arguments.output.value_or(default_output(workload.signature));
+  if (arguments.codes) {
+    workload.signature.quantisation = arguments.quantisation;
+    workload.signature.quantisation->codes = *arguments.codes;
+  }
   if (arguments.list) workload.signature.variant = Variant::list;
   if (workload.signature.variant == Variant::conv) {
     workload.convolution = parse_convolution(arguments.convolution);
@@ -202,6 +219,7 @@ std::variant<Settings, ExitCode> parse_command_line(int argc, const char* const*
   app.require_subcommand(1);
   CLI::App& gemm = *app.add_subcommand("gemm", "C = A * B");
   add_problem_options(gemm, settings, arguments);
+  add_quantisation_options(gemm, arguments);
   add_variant_options(gemm, settings.workload, arguments);
   add_call_options(gemm, settings);
   add_measuring_options(gemm, settings);

@@ -39,7 +39,7 @@ struct Settings {
 
   [[nodiscard]] catalog::Signature operation() const {
     catalog::Signature signature = workload.signature;
-    if (pack_b) signature.b = catalog::Storage::packed;
+    if (pack_b || signature.quantisation) signature.b = catalog::Storage::packed;
     return signature;
   }
 

@@ -34,6 +34,8 @@ double summation_error(const Formula& formula, Tolerance tolerance) {
   double error = float_error(k);
   if (is_fp8(input)) error += fp8_error(formula.fast_math ? k : std::min(k, 128.0));
   if (input == Element::f32 && formula.fast_math) error += tf32_error(k);
+  // The reference's B is rounded after scaling, and that of an instance which scales its sums is not.
+  if (formula.quantisation) error += (3 + 16 / std::sqrt(k)) * rounding_error(input);
   if (tolerance == Tolerance::loose) error += 0.1;
   return error * std::sqrt(k) * standard_deviation(input) * standard_deviation(input);
 }

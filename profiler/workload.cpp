@@ -21,6 +21,17 @@ float alpha_for(const catalog::Signature& signature, std::int64_t k) {
   return 1 / (deviation * deviation * (is_nonlinear(signature.variant) ? std::sqrt(static_cast<float>(k)) : 1));
 }
 
+void add_quantised_b(Formula& formula, const Quantisation& quantisation) {
+  const auto [data, element, storage, k, n, count] = formula.b;
+  const Element code = quantisation.codes == Codes::e4m3 ? Element::e4m3 : Element::int8;
+  const std::int64_t size = quantisation.group_size == 0 ? k : quantisation.group_size;
+  const std::int64_t groups = (k + size - 1) / size;
+  formula.quantisation = quantisation;
+  formula.codes = {nullptr, code, Storage::col, k, n, count};
+  formula.group_scales = {nullptr, element, Storage::col, groups, n, count};
+  if (quantisation.zero_points) formula.zero_points = {nullptr, code, Storage::col, groups, n, count};
+}
+
 std::string describe(const catalog::ConvolutionShape& shape) {
   const auto both = [&](std::int64_t ConvolutionAxis::* member) {
     return std::to_string(shape.height.*member) + "x" + std::to_string(shape.width.*member);
@@ -41,6 +52,7 @@ Formula Workload::formula(const Extents& shape) const {
                  .fast_math = fast_math,
                  .alpha = alpha_for(signature, shape.k),
                  .convolution = convolution};
+  if (signature.quantisation) add_quantised_b(result, *signature.quantisation);
   switch (signature.variant) {
     case Variant::plain:
       break;
@@ -82,7 +94,12 @@ double Workload::bytes_moved(const Extents& shape) const {
     std::vector<std::int32_t> offsets = route(shape.m, count, routing);
     moved.b.batches = std::unique(offsets.begin(), offsets.end()) - offsets.begin() - 1;
   }
-  return static_cast<double>(moved.a.bytes() + moved.b.bytes() + moved.c.bytes());
+  std::size_t b_bytes = moved.b.bytes();
+  if (moved.quantisation) {
+    moved.group_scales.batches = moved.zero_points.batches = moved.b.batches;
+    b_bytes = b_bytes / shrinkage(*moved.quantisation) + moved.group_scales.bytes() + moved.zero_points.bytes();
+  }
+  return static_cast<double>(moved.a.bytes() + b_bytes + moved.c.bytes());
 }
 
 std::string Workload::details() const {

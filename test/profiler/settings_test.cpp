@@ -63,6 +63,8 @@ TEST(Settings, VariantsAndEightBitTypesNameTheOperation) {
   EXPECT_EQ(operation("--type int8 --batch 5"), "int8_int32_row_col_row_batched");
   EXPECT_EQ(operation("--type int8 --epilogue vector-scales"), "int8_bf16_row_col_row_vector_scales");
   EXPECT_EQ(operation("--experts 4 --pack-b"), "bf16_bf16_row_packed_row_experts");
+  EXPECT_EQ(operation("--b-type int4"), "bf16_bf16_row_int4g128_row");
+  EXPECT_EQ(operation("--type f16 --b-type e4m3 --group-size 0 --zero-points"), "f16_f16_row_e4m3g0z_row");
   EXPECT_EQ(operation("--list --experts 4 --type float"), "float_float_row_col_row_list");
   EXPECT_EQ(settings_for("--type float --fast-math --experts 4 --routing skewed").workload.details(),
             "4 experts; skewed; fast math");
@@ -91,6 +93,10 @@ TEST(Settings, BadCombinationsAreRefusedWithTheCause) {
       {"--epilogue swiglu", "an even N"},
       {"--epilogue swiglu --batch 2", "excludes"},
       {"--batch 2 --experts 2", "excludes"},
+      {"--b-type int4 --type float", "needs --type bf16 or f16"},
+      {"--b-type int4 --group-size 48", "--group-size"},
+      {"--group-size 32", "requires --b-type"},
+      {"--b-type int8 --experts 2 --list", "does not go with --list"},
       {"--routing skewed", "requires --experts"},
       {"--experts 2 --layout-c col", "--layout-c row"},
       {"--experts 2 --list --sweep", "no instances"},

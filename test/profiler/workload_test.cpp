@@ -40,6 +40,8 @@ TEST(Workload, CountsTheWorkOfEachVariant) {
   EXPECT_EQ(experts.multiply_adds({2, 4, 8}), 64);
   EXPECT_EQ(experts.bytes_moved({2, 4, 8}), 2 * (16 + 2 * 32 + 8));
   EXPECT_EQ(Workload{.signature = {.variant = Variant::swiglu}}.bytes_moved({2, 4, 8}), 2 * (16 + 32 + 4));
+  const Workload int4{.signature = {.quantisation = Quantisation{.zero_points = false}}};
+  EXPECT_EQ(int4.bytes_moved({2, 4, 256}), 2 * 512 + 1024 / 2 + 2 * 8 + 2 * 8);
 }
 
 TEST(Shrink, OnlyLargeShapesAreCut) {
