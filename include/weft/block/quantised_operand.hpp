@@ -78,4 +78,10 @@ template <class Operand>
   requires requires { Operand::quantisation; }
 inline constexpr int code_bits<Operand> = bits_of(Operand::quantisation.codes);
 
+template <class Operand>
+inline constexpr int group_size = 0;
+template <class Operand>
+  requires(code_bits<Operand> > 0)
+inline constexpr int group_size<Operand> = Operand::quantisation.group_size;
+
 }  // namespace weft::detail

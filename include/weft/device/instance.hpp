@@ -56,7 +56,8 @@ inline constexpr OperandFacts facts_of{.element_bytes = bytes_of<typename A::Val
                                        .b_along_k = B::rows_are_lines,
                                        .c_row_major = CallType::C::rows_are_lines,
                                        .gated = CallType::kind.gated,
-                                       .code_bits = code_bits<B>};
+                                       .code_bits = code_bits<B>,
+                                       .group_size = group_size<B>};
 
 template <class Operand>
 Operand moved(Operand operand, const Lines& memory) {

@@ -20,6 +20,7 @@ struct OperandFacts {
   bool c_row_major = true;
   bool gated = false;
   int code_bits = 0;  // of a quantised B
+  int group_size = 0;
 };
 
 template <class T>
