@@ -2,7 +2,7 @@
 
 No kernel may use scratch memory or spill. An instance that takes any alignment has a mask for each element, and may
 keep scalars in vector registers. The main loop of an aligned instance must hold its MFMAs, load 16 bytes a lane, never
-wait for all its loads, and, if B is direct, move only A through LDS.
+wait for all its loads, and, if B is direct, move only A through LDS. Only the scales of a quantised B load less.
 """
 
 import argparse
@@ -29,7 +29,7 @@ CONFIG = re.compile(
 )
 ELEMENT_OF_A = re.compile(r"(?:StridedOperand|Tensor)<([\w: ]+?)(?:<| const)")
 ELEMENT_BYTES = {"signed char": 1, "weft::detail::Float8": 1, "float": 4}
-UNBUFFERED = re.compile(r"detail::(Gated|DescribedOperand)<")
+UNBUFFERED = re.compile(r"detail::(Gated|DescribedOperand|QuantisedOperand)<")
 
 MFMA = re.compile(r"v_mfma_\w+?_(\d+)x(\d+)x(\d+)")
 GLOBAL_LOAD = re.compile(r"(buffer|tbuffer|global|flat)_load")
@@ -50,6 +50,7 @@ class Config:
     alignment: int
     element_bytes: int
     buffered: bool
+    quantised: bool
 
     @property
     def waves(self) -> int:
@@ -69,7 +70,8 @@ def config_of(kernel: Kernel) -> Config | None:
     size = ELEMENT_BYTES.get(element[1], 2) if element else 2
     m, n, k, b_staging, ring, warps_m, warps_n, warps_k, a_staging, alignment = map(int, found.groups())
     buffered = not UNBUFFERED.search(kernel.name)
-    return Config(m, n, k, b_staging, ring, warps_m, warps_n, warps_k, a_staging, alignment, size, buffered)
+    quantised = "QuantisedOperand" in kernel.name
+    return Config(m, n, k, b_staging, ring, warps_m, warps_n, warps_k, a_staging, alignment, size, buffered, quantised)
 
 
 def resource_faults(metadata: dict[str, str], may_spill_scalars: bool) -> Iterator[str]:
@@ -116,6 +118,8 @@ def loop_faults(loop: list[Instruction], config: Config) -> Iterator[str]:
     if not loads:
         yield "no load: the main loop fetches nothing"
     allowed = ["buffer_load_dwordx4"] if config.buffered else ["buffer_load_dwordx4", "global_load_dwordx4"]
+    if config.quantised:
+        allowed += ["global_load_ushort", "global_load_dword"]
     if others := [one for one in loads if one.mnemonic not in allowed]:
         yield f"wrong load: {others[0]}, the first of {len(others)}"
     waits = [one for one in loop if one.mnemonic == "s_waitcnt" and "vmcnt(0)" in one.operands]

@@ -19,8 +19,8 @@ class DequantisingFeed {
                 "a quantised B must be the first operand, and on AMD that of mfma_16x16");
   static_assert(Tiled::tile_k % (Tiled::k_warps * Layout::chunk_k) == 0,
                 "each warp needs a multiple of 64 of the tile's K for int4, and 32 for 8 bits; on AMD, twice that");
-  static_assert(!Tiled::Atom::asynchronous || Tiled::scales_sums || Tiled::ring > 1,
-                "under wgmma, a quantised B needs a ring of at least 2");
+  static_assert(!Tiled::Atom::asynchronous || Tiled::scales_sums || Tiled::ring % 2 == 0,
+                "wgmma reads one converted K block while the next is made, so a quantised B needs an even ring");
 
   using Codes = CodePlane<Tiled, B>;
   using Scales = ScalePlane<Tiled, B>;

@@ -178,11 +178,12 @@ class InstanceList {
     }
     // The scales of small groups take registers, and so do members, tensors and wide codes.
     const bool few_scales = operands_.group_size % 128 == 0;
+    const bool light = few_scales && operands_.code_bits == 4;
     if (operands_.gated) {
       return add(sm90, {narrow({32, 128, 128}, {1, 4, 1}, 2),
                         {.tile = {64, 128, 64}, .b_staging = shared, .warps = {1, 4, 1}},
-                        {.tile = {32, 128, 128}, .ring = 2, .warps = {1, 4, 2}},
-                        {.tile = {few_scales ? 96 : 64, 256, 64}, .ring = 2}});
+                        {.tile = {32, 128, 128}, .ring = 2, .warps = {1, 4, 2}, .scale_sums = true},
+                        {.tile = {light ? 96 : 64, 256, 64}, .ring = 2}});
     }
     add(sm90,
         {narrow({32, 128, 128}, {1, 8, 1}, bare_ && few_scales ? 2 : 1),
@@ -193,14 +194,14 @@ class InstanceList {
          {.tile = {128, 128, 128}, .b_staging = shared},
          {.tile = {32, 64, few_scales ? 1024 / operands_.code_bits : 128}, .stages = 6, .ring = 6, .warps = {1, 4, 2}},
          {.tile = {128, 128, 64}, .stages = 8, .ring = 6},
-         {.tile = {256, 128, 64}, .ring = bare_ ? 4 : 3}});
+         {.tile = {256, 128, 64}, .b_staging = bare_ ? direct : shared, .ring = bare_ ? 4 : 2}});
     if (operands_.a_along_k) {
       add(sm90, {{.tile = {8, 32, 4096 / operands_.code_bits},
                   .stages = 3,
                   .ring = 2,
                   .warps = {1, 1, 8},
                   .main_loop = multistage,
-                  .resident_blocks = bare_ && few_scales ? 2 : 1,
+                  .resident_blocks = bare_ && light ? 2 : 1,
                   .scale_sums = true}});
     }
   }

@@ -90,7 +90,7 @@ constexpr int ring_for(Config config, OperandFacts facts) {
   // Under fma, several lanes hold each element.
   config.ring = config.instruction == Instruction::fma ? 2 : 4;
   while (config.ring > 2 && held_registers(config, facts.element_bytes, facts.fp8) > 176 / config.resident_blocks)
-    --config.ring;
+    config.ring -= converts_ahead ? 2 : 1;
   return config.ring;
 }
 
