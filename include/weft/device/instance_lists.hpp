@@ -193,8 +193,8 @@ class InstanceList {
          {.tile = {128, 64, 128}, .b_staging = shared},
          {.tile = {128, 128, 128}, .b_staging = shared},
          {.tile = {32, 64, few_scales ? 1024 / operands_.code_bits : 128}, .stages = 6, .ring = 6, .warps = {1, 4, 2}},
-         {.tile = {128, 128, 64}, .stages = 8, .ring = 6},
-         {.tile = {256, 128, 64}, .b_staging = bare_ ? direct : shared, .ring = bare_ ? 4 : 2}});
+         {.tile = {128, 128, 64}, .stages = 8, .ring = 6}});
+    if (bare_) add(sm90, {{.tile = {256, 128, 64}, .ring = 4}});
     if (operands_.a_along_k) {
       add(sm90, {{.tile = {8, 32, 4096 / operands_.code_bits},
                   .stages = 3,
