@@ -27,6 +27,10 @@ using Indices = std::integer_sequence<int, I...>;
 template <int Count>
 using IndicesBelow = std::make_integer_sequence<int, Count>;
 
+// Each<T, I>... is as many Ts as there are Is.
+template <class T, int>
+using Each = T;
+
 template <int I, class T>
 struct TupleItem {
   T value;

@@ -7,8 +7,8 @@
 //   run(dim)               the largest R such that R neighbours along `dim`, from any multiple of R, are contiguous in
 //                          memory, start at an offset that R divides, and are all valid or all invalid
 //
-// A kernel inlines these thousands of times, and nvcc's time follows the number of calls, used or not. So descriptors
-// and transforms reach into an Array's items, and lower no index that the layer below would ignore.
+// A kernel inlines these thousands of times, and nvcc's time follows the number of temporaries in memory, used or not.
+// So an index goes down the chain as integers, to offset_at and valid_at, and no further than is needed.
 #pragma once
 
 #include <cstdint>
@@ -40,11 +40,7 @@ struct Memory {
   static constexpr bool guards = false;
   static constexpr bool linear = true;
 
-  WEFT_HOST_DEVICE constexpr Index offset(const Array<Index, 1>& index) const { return index.items[0]; }
-  WEFT_HOST_DEVICE constexpr bool valid(const Array<Index, 1>&) const { return true; }
-  WEFT_HOST_DEVICE constexpr Index distance(const Array<Index, 1>&, const Array<Index, 1>& step) const {
-    return step.items[0];
-  }
+  WEFT_HOST_DEVICE static constexpr Index offset_at(Index index) { return index; }
   WEFT_HOST_DEVICE static constexpr int run(int) { return 1 << 10; }
 };
 
@@ -76,33 +72,47 @@ struct Transformed<Lower, Transform, At, Indices<Before...>, Indices<Upper...>, 
   }
 
   WEFT_HOST_DEVICE constexpr Index offset(const Array<Index, rank>& index) const {
-    return lower.offset(lowered(index));
+    return offset_at(index.items[Before]..., index.items[At + Upper]..., index.items[end + After]...);
   }
 
   WEFT_HOST_DEVICE constexpr bool valid(const Array<Index, rank>& index) const {
-    bool result = true;
-    if constexpr (Transform::guards) result = transform.valid(Own{index.items[At + Upper]...});
-    if constexpr (Lower::guards) result = both(result, lower.valid(lowered(index)));
-    return result;
+    return valid_at(index.items[Before]..., index.items[At + Upper]..., index.items[end + After]...);
   }
 
   WEFT_HOST_DEVICE constexpr Index distance(const Array<Index, rank>& index, const Array<Index, rank>& step) const {
     if constexpr (linear) {
-      return offset(step);
+      return offset_at(step.items[Before]..., step.items[At + Upper]..., step.items[end + After]...);
     } else if constexpr (Transform::linear) {
       return lower.distance(lowered(index), lowered(step));
     } else {
-      const bool same = Transform::same_everywhere(Own{step.items[At + Upper]...});
+      const bool same = Transform::same_everywhere(step.items[At + Upper]...);
       // With index.items here, nvcc 13.0 simplifies in another order and the widest fallback spills.
-      const auto from = transform.lower(Own{(same ? 0 : index[At + Upper])...});
-      const auto to = transform.lower(Own{((same ? 0 : index[At + Upper]) + step.items[At + Upper])...});
-      const Below move{step.items[Before]..., (to.items[Low] - from.items[Low])..., step.items[end + After]...};
+      const auto from = transform.template lower<Index>((same ? 0 : index[At + Upper])...);
+      const auto to = transform.template lower<Index>(((same ? 0 : index[At + Upper]) + step.items[At + Upper])...);
       if constexpr (Lower::linear) {
-        return lower.offset(move);
+        return lower.offset_at(step.items[Before]..., (to.items[Low] - from.items[Low])..., step.items[end + After]...);
       } else {
-        return lower.distance(lowered(index), move);
+        return lower.distance(
+            lowered(index), {step.items[Before]..., (to.items[Low] - from.items[Low])..., step.items[end + After]...});
       }
     }
+  }
+
+  WEFT_HOST_DEVICE constexpr Index offset_at(Each<Index, Before>... before, Each<Index, Upper>... upper,
+                                             Each<Index, After>... after) const {
+    const auto own = transform.template lower<Index>(upper...);
+    return lower.offset_at(before..., own.items[Low]..., after...);
+  }
+
+  WEFT_HOST_DEVICE constexpr bool valid_at(Each<Index, Before>... before, Each<Index, Upper>... upper,
+                                           Each<Index, After>... after) const {
+    bool result = true;
+    if constexpr (Transform::guards) result = transform.valid(upper...);
+    if constexpr (Lower::guards) {
+      const auto own = transform.template lower<Index>(upper...);
+      result = both(result, lower.valid_at(before..., own.items[Low]..., after...));
+    }
+    return result;
   }
 
   WEFT_HOST_DEVICE static constexpr int run(int dim) {
@@ -111,20 +121,21 @@ struct Transformed<Lower, Transform, At, Indices<Before...>, Indices<Upper...>, 
   }
 
  private:
-  using Own = Array<Index, Transform::upper_rank>;
-  using Below = Array<Index, Lower::rank>;
   static constexpr int end = At + Transform::upper_rank;
   static constexpr int lower_end = At + Transform::lower_rank;
 
-  WEFT_HOST_DEVICE constexpr Below lowered(const Array<Index, rank>& index) const {
-    const auto own = transform.lower(Own{index.items[At + Upper]...});
+  WEFT_HOST_DEVICE constexpr Array<Index, Lower::rank> lowered(const Array<Index, rank>& index) const {
+    const auto own = transform.template lower<Index>(index.items[At + Upper]...);
     return {index.items[Before]..., own.items[Low]..., index.items[end + After]...};
   }
 };
 
 // Dimension i is dimension Order[i] of Lower.
-template <class Lower, int... Order>
-struct Reordered {
+template <class Lower, class Order, class Dims = IndicesBelow<Lower::rank>>
+struct Reordered;
+
+template <class Lower, int... Order, int... I>
+struct Reordered<Lower, Indices<Order...>, Indices<I...>> {
   using Index = typename Lower::Index;
   static constexpr int rank = Lower::rank;
   static constexpr bool guards = Lower::guards;
@@ -139,23 +150,24 @@ struct Reordered {
     return lower.template length<source(Dim)>();
   }
   WEFT_HOST_DEVICE constexpr Index offset(const Array<Index, rank>& index) const {
-    return lower.offset(lowered(index));
+    return lower.offset_at(index.items[place<I>]...);
   }
-  WEFT_HOST_DEVICE constexpr bool valid(const Array<Index, rank>& index) const { return lower.valid(lowered(index)); }
+  WEFT_HOST_DEVICE constexpr bool valid(const Array<Index, rank>& index) const {
+    return lower.valid_at(index.items[place<I>]...);
+  }
   WEFT_HOST_DEVICE constexpr Index distance(const Array<Index, rank>& index, const Array<Index, rank>& step) const {
-    return lower.distance(lowered(index), lowered(step));
+    return lower.distance({index.items[place<I>]...}, {step.items[place<I>]...});
   }
+  WEFT_HOST_DEVICE constexpr Index offset_at(Each<Index, I>... index) const { return offset({index...}); }
+  WEFT_HOST_DEVICE constexpr bool valid_at(Each<Index, I>... index) const { return valid({index...}); }
   WEFT_HOST_DEVICE static constexpr int run(int dim) { return Lower::run(source(dim)); }
 
  private:
   WEFT_HOST_DEVICE static constexpr int source(int dim) { return Array<int, rank>{Order...}[dim]; }
 
-  WEFT_HOST_DEVICE static constexpr Array<Index, rank> lowered(const Array<Index, rank>& index) {
-    Array<Index, rank> result{};
-    int dim = 0;
-    ((result.items[Order] = index.items[dim++]), ...);
-    return result;
-  }
+  // The inverse of source.
+  template <int Dim>
+  static constexpr int place = (0 + ... + (Order == Dim ? I : 0));
 };
 
 template <int At, class Lower, class Transform>
@@ -213,7 +225,7 @@ WEFT_HOST_DEVICE constexpr auto transform(const D& descriptor, const Transforms&
 
 // Dimension i of the result is dimension Order[i] of the descriptor.
 template <int... Order, Descriptor D>
-WEFT_HOST_DEVICE constexpr detail::Reordered<D, Order...> reorder(const D& descriptor) {
+WEFT_HOST_DEVICE constexpr detail::Reordered<D, detail::Indices<Order...>> reorder(const D& descriptor) {
   return {descriptor};
 }
 

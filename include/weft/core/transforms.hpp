@@ -1,9 +1,9 @@
 // The transforms that descriptors are made of. Each maps an index of its upper dimensions to one of the lower
 // dimensions that it was applied to, and offers:
 //   lengths()        the upper lengths
-//   lower(upper)     the lower index
+//   lower(upper...)  the lower index
 //   linear           whether lower(a + b) is lower(a) + lower(b)
-//   same_everywhere(step)  whether the step moves the lower index by the same amount wherever it starts
+//   same_everywhere(step...)  whether the step moves the lower index by the same amount wherever it starts
 //   guards, valid()  whether some upper indices stand for no element, and which
 //   run(dim, below)  the run of an upper dimension, given that of the last lower one (see descriptor.hpp)
 #pragma once
@@ -27,8 +27,8 @@ struct TransformTraits {
   static constexpr bool linear = Linear;
   static constexpr bool guards = Guards;
 
-  template <class Index>
-  WEFT_HOST_DEVICE static constexpr bool same_everywhere(const Array<Index, UpperRank>&) {
+  template <class... Index>
+  WEFT_HOST_DEVICE static constexpr bool same_everywhere(Index...) {
     return LowerRank == 1;
   }
 };
@@ -42,15 +42,15 @@ struct Pad : TransformTraits<1, 1, std::is_same_v<Before, Constant<0>>, true> {
   WEFT_HOST_DEVICE constexpr auto lengths() const { return tuple(before + length + after); }
 
   template <class Index>
-  WEFT_HOST_DEVICE constexpr Array<Index, 1> lower(const Array<Index, 1>& upper) const {
-    return {static_cast<Index>(upper.items[0] - before)};
+  WEFT_HOST_DEVICE constexpr Array<Index, 1> lower(Index upper) const {
+    return {static_cast<Index>(upper - before)};
   }
 
   template <class Index>
-  WEFT_HOST_DEVICE constexpr bool valid(const Array<Index, 1>& upper) const {
+  WEFT_HOST_DEVICE constexpr bool valid(Index upper) const {
     // A negative index wraps to a huge one, so one comparison guards both ends.
     using Unsigned = std::make_unsigned_t<Index>;
-    return static_cast<Unsigned>(upper.items[0] - before) < static_cast<Unsigned>(length);
+    return static_cast<Unsigned>(upper - before) < static_cast<Unsigned>(length);
   }
 
   WEFT_HOST_DEVICE static constexpr int run(int, int below) {
@@ -66,8 +66,8 @@ struct Slice : TransformTraits<1, 1, false> {
   WEFT_HOST_DEVICE constexpr auto lengths() const { return tuple(length); }
 
   template <class Index>
-  WEFT_HOST_DEVICE constexpr Array<Index, 1> lower(const Array<Index, 1>& upper) const {
-    return {static_cast<Index>(upper.items[0] + begin)};
+  WEFT_HOST_DEVICE constexpr Array<Index, 1> lower(Index upper) const {
+    return {static_cast<Index>(upper + begin)};
   }
 
   WEFT_HOST_DEVICE static constexpr int run(int, int below) { return gcd(below, known_factor<Begin>); }
@@ -78,7 +78,7 @@ struct Freeze : TransformTraits<1, 0, false> {
   Position position;
 
   template <class Index>
-  WEFT_HOST_DEVICE constexpr Array<Index, 1> lower(const Array<Index, 0>&) const {
+  WEFT_HOST_DEVICE constexpr Array<Index, 1> lower() const {
     return {static_cast<Index>(position)};
   }
 
@@ -95,9 +95,10 @@ struct Embed<Lengths, TupleItems<Indices<Dim...>, Strides...>> : TransformTraits
 
   WEFT_HOST_DEVICE constexpr Lengths lengths() const { return upper_lengths; }
 
+  // By value, nvcc 13.0 adds the terms in another order and leaves more of them inside the loops of mma.sync kernels.
   template <class Index>
-  WEFT_HOST_DEVICE constexpr Array<Index, 1> lower(const Array<Index, sizeof...(Dim)>& upper) const {
-    return {(... + (upper.items[Dim] * static_cast<Index>(get<Dim>(strides))))};
+  WEFT_HOST_DEVICE constexpr Array<Index, 1> lower(const Each<Index, Dim>&... upper) const {
+    return {(... + (upper * static_cast<Index>(get<Dim>(strides))))};
   }
 
   // A dimension with stride 1 keeps as much of the run as the other strides leave aligned.
@@ -122,9 +123,9 @@ struct Merge : TransformTraits<1 + sizeof...(Inner), 1, false> {
   WEFT_HOST_DEVICE constexpr auto lengths() const { return tuple(length); }
 
   template <class Index>
-  WEFT_HOST_DEVICE constexpr Array<Index, 1 + inner_count> lower(const Array<Index, 1>& upper) const {
+  WEFT_HOST_DEVICE constexpr Array<Index, 1 + inner_count> lower(Index upper) const {
     Array<Index, 1 + inner_count> digits{};
-    split<inner_count>(upper.items[0], digits);
+    split<inner_count>(upper, digits);
     return digits;
   }
 
@@ -154,15 +155,16 @@ struct XorSwizzle : TransformTraits<2, 2, false> {
 
   WEFT_HOST_DEVICE constexpr auto lengths() const { return tuple(rows, Constant<Columns>{}); }
 
+  // By reference for the same reason as Embed.
   template <class Index>
-  WEFT_HOST_DEVICE constexpr Array<Index, 2> lower(const Array<Index, 2>& upper) const {
-    return {upper.items[0], upper.items[1] ^ (divide(upper.items[0], Constant<Period>{}).quotient & (Columns - 1))};
+  WEFT_HOST_DEVICE constexpr Array<Index, 2> lower(const Index& row, const Index& column) const {
+    return {row, column ^ (divide(row, Constant<Period>{}).quotient & (Columns - 1))};
   }
 
   // The pattern repeats.
   template <class Index>
-  WEFT_HOST_DEVICE static constexpr bool same_everywhere(const Array<Index, 2>& step) {
-    return step.items[0] % (Period * Columns) == 0 && step.items[1] == 0;
+  WEFT_HOST_DEVICE static constexpr bool same_everywhere(Index down, Index across) {
+    return down % (Period * Columns) == 0 && across == 0;
   }
 
   WEFT_HOST_DEVICE static constexpr int run(int, int) { return 1; }
