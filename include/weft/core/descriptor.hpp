@@ -175,20 +175,14 @@ WEFT_HOST_DEVICE constexpr Transformed<Lower, Transform, At> layer(const Lower& 
   return {lower, transform};
 }
 
-template <int At, class D, class Bind, int... I>
-WEFT_HOST_DEVICE constexpr auto bind_at(const D& descriptor, const Bind& bind, Indices<I...>) {
-  static_assert(At + sizeof...(I) <= D::rank, "the transforms take more dimensions than the descriptor has");
-  return layer<At>(descriptor, bind(descriptor.template length<At + I>()...));
-}
-
 template <int At, class D>
 WEFT_HOST_DEVICE constexpr D apply_from(const D& descriptor) {
   static_assert(At == D::rank, "every dimension needs a transform: use pass_through for the rest");
   return descriptor;
 }
 
-template <int At, class D, int LowerRank, class Bind, class... Others>
-WEFT_HOST_DEVICE constexpr auto apply_from(const D& descriptor, const Unbound<LowerRank, Bind>& next,
+template <int At, class D, int... I, class Bind, class... Others>
+WEFT_HOST_DEVICE constexpr auto apply_from(const D& descriptor, const Unbound<Indices<I...>, Bind>& next,
                                            const Others&... others);
 
 template <int At, class D, int Count, class... Others>
@@ -196,11 +190,13 @@ WEFT_HOST_DEVICE constexpr auto apply_from(const D& descriptor, PassThrough<Coun
   return apply_from<At + Count>(descriptor, others...);
 }
 
-template <int At, class D, int LowerRank, class Bind, class... Others>
-WEFT_HOST_DEVICE constexpr auto apply_from(const D& descriptor, const Unbound<LowerRank, Bind>& next,
+template <int At, class D, int... I, class Bind, class... Others>
+WEFT_HOST_DEVICE constexpr auto apply_from(const D& descriptor, const Unbound<Indices<I...>, Bind>& next,
                                            const Others&... others) {
-  const auto result = bind_at<At>(descriptor, next.bind, IndicesBelow<LowerRank>{});
-  return apply_from<At + LowerRank + decltype(result)::rank - D::rank>(result, others...);
+  static_assert(At + sizeof...(I) <= D::rank, "the transforms take more dimensions than the descriptor has");
+  using Transform = decltype(next.bind(descriptor.template length<At + I>()...));
+  return apply_from<At + Transform::upper_rank>(
+      Transformed<D, Transform, At>{descriptor, next.bind(descriptor.template length<At + I>()...)}, others...);
 }
 
 }  // namespace detail

@@ -173,22 +173,22 @@ struct XorSwizzle : TransformTraits<2, 2, false> {
 template <int Count>
 struct PassThrough {};
 
-// A transform that is waiting for the lengths of the dimensions that it will be applied to.
-template <int LowerRank, class Bind>
+// A transform that is waiting for the lengths of the dimensions that it will be applied to, which Dims counts.
+template <class Dims, class Bind>
 struct Unbound {
   Bind bind;
 };
 
 template <int LowerRank, class Bind>
-WEFT_HOST_DEVICE constexpr Unbound<LowerRank, Bind> unbound(Bind bind) {
+WEFT_HOST_DEVICE constexpr Unbound<IndicesBelow<LowerRank>, Bind> unbound(Bind bind) {
   return {bind};
 }
 
 // The distance between neighbours along dimension Dim when nothing lies between the elements.
 template <int Dim, int... I, class... Lengths>
 WEFT_HOST_DEVICE constexpr auto dense_stride(const TupleItems<Indices<I...>, Lengths...>& lengths) {
-  if constexpr (Dim + 1 == sizeof...(I)) {
-    return Constant<1>{};
+  if constexpr ((... && (I <= Dim || is_constant<Lengths>))) {
+    return Constant<(1 * ... * (I > Dim ? known_factor<Lengths> : 1))>{};
   } else {
     return product(get<Dim + 1>(lengths), dense_stride<Dim + 1>(lengths));
   }
