@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include <weft/core/integers.hpp>
 #include <weft/core/qualifiers.hpp>
 
 namespace weft {
@@ -36,6 +37,13 @@ struct TupleItem {
   T value;
 };
 
+// A constant takes no room, so copying a descriptor copies only what is known at run time.
+template <int I, int N>
+struct TupleItem<I, Constant<N>> {
+  TupleItem() = default;
+  WEFT_HOST_DEVICE constexpr TupleItem(Constant<N>) {}
+};
+
 template <class Sequence, class... Ts>
 struct TupleItems;
 
@@ -48,6 +56,11 @@ using Tuple = TupleItems<IndicesBelow<sizeof...(Ts)>, Ts...>;
 template <int I, class T>
 WEFT_HOST_DEVICE constexpr T get(const TupleItem<I, T>& item) {
   return item.value;
+}
+
+template <int I, int N>
+WEFT_HOST_DEVICE constexpr Constant<N> get(const TupleItem<I, Constant<N>>&) {
+  return {};
 }
 
 }  // namespace detail
