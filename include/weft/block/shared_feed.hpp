@@ -63,7 +63,7 @@ class SharedFeed : public StageCopy<Tiled, Operand, Alignment, StageTile<Tiled, 
                 "wgmma takes 8-bit and float operands only if they are contiguous along K");
 
   WEFT_DEVICE auto registers(Value* data) const {
-    constexpr auto layout = Share::fragments(Tile::by_rows(nullptr).descriptor);
+    constexpr auto layout = Share::fragments(Tile::row_layout());
     return [tensor = shared_tensor<16>(data, layout), place = place_](int repeat, int step) {
       const int down = Share::first_tile(place) + repeat * Share::warps;
       return shared_fragment<Tile, by_matrices>(tensor, down, place.k * Tiled::k_steps + step, lane_index())
@@ -84,7 +84,7 @@ class SharedFeed : public StageCopy<Tiled, Operand, Alignment, StageTile<Tiled, 
     };
   }
 
-  WEFT_DEVICE static int offset(int row, int k) { return Tile::by_rows(nullptr).descriptor.offset({row, k}); }
+  WEFT_DEVICE static int offset(int row, int k) { return Tile::row_layout().offset({row, k}); }
 
   static_assert(!Atom::asynchronous || !Tile::rows_are_lines || Tiled::k_warps == 1 ||
                     Tiled::k_steps * Atom::k % Tile::panel_width == 0 ||

@@ -24,19 +24,18 @@ struct SharedTile {
   static_assert(panel_bytes % 16 == 0 && lines % 8 == 0, "a tile is made of 8 lines by 16 bytes");
 
   // (line, element)
-  WEFT_HOST_DEVICE static constexpr auto by_lines(T* data) {
+  WEFT_HOST_DEVICE static constexpr auto line_layout() {
     constexpr auto chunks =
         dense<int>(Constant<panels>{}, Constant<lines>{}, Constant<panel_bytes / 16>{}, Constant<16 / bytes_of<T>>{});
     constexpr auto permuted = transform(chunks, pass_through(), xor_swizzle<128 / panel_bytes>(), pass_through());
-    constexpr auto layout = transform(reorder<1, 0, 2, 3>(permuted), pass_through(), merge<3>());
-    return shared_tensor<16>(data, layout);
+    return transform(reorder<1, 0, 2, 3>(permuted), pass_through(), merge<3>());
   }
 
   // (row, column)
-  WEFT_HOST_DEVICE static constexpr auto by_rows(T* data) {
-    const auto tensor = by_lines(data);
-    return tensor.with(transpose_if<!RowsAreLines>(tensor.descriptor));
-  }
+  WEFT_HOST_DEVICE static constexpr auto row_layout() { return transpose_if<!RowsAreLines>(line_layout()); }
+
+  WEFT_HOST_DEVICE static constexpr auto by_lines(T* data) { return shared_tensor<16>(data, line_layout()); }
+  WEFT_HOST_DEVICE static constexpr auto by_rows(T* data) { return shared_tensor<16>(data, row_layout()); }
 };
 
 // A warp's fragment in a SharedTile, given as a tensor of (tile down, tile across, lane, value). It moves by ldmatrix

@@ -142,7 +142,7 @@ class KReduction {
 
   // Both are (warp, quad, lane, value).
   WEFT_DEVICE auto in_shared(int warp) const {
-    const auto layout = dense<int>(Constant<Tiled::warps>{}, Constant<quads>{}, Constant<warp_size>{}, Four{});
+    constexpr auto layout = dense<int>(Constant<Tiled::warps>{}, Constant<quads>{}, Constant<warp_size>{}, Four{});
     return Window(shared_tensor<16>(shared_, layout), warp, 0, fresh_lane_index());
   }
 

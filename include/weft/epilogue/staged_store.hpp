@@ -168,7 +168,7 @@ class StagedStore {
 
   WEFT_DEVICE auto fragment_in(Value* data) const {
     constexpr bool by_matrices = is_half<Value> && Atom::made_of_matrices;
-    constexpr auto layout = Atom::template accumulator<piece_width>(Tile::by_rows(nullptr).descriptor);
+    constexpr auto layout = Atom::template accumulator<piece_width>(Tile::row_layout());
     return shared_fragment<Tile, by_matrices>(shared_tensor<16>(data, layout), warp_in_group_, 0, fresh_lane_index());
   }
 
