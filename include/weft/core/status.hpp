@@ -73,21 +73,21 @@ inline void append(std::string& text, std::size_t part) { text += std::to_string
 inline void append(std::string& text, int part) { text += std::to_string(part); }
 inline void append(std::string& text, unsigned part) { text += std::to_string(part); }
 
-// Joins strings and integers.
+// Joins strings and integers. By reference, literals of different lengths would each need an instantiation.
 template <class... Parts>
-std::string text(const Parts&... parts) {
+std::string text(Parts... parts) {
   std::string result;
   (append(result, parts), ...);
   return result;
 }
 
 template <class... Parts>
-Status invalid_argument(const Parts&... parts) {
+Status invalid_argument(Parts... parts) {
   return {StatusCode::invalid_argument, text(parts...)};
 }
 
 template <class... Parts>
-Status unsupported(const Parts&... parts) {
+Status unsupported(Parts... parts) {
   return {StatusCode::unsupported, text(parts...)};
 }
 
