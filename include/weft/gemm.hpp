@@ -50,7 +50,8 @@ Status grouped_gemm(const Product<A, B, C>* products, std::int64_t count, const 
 // What gemm chooses among for views of these types.
 template <class A, class B, class C, class Function = Identity, class Unit = detail::ThisUnit>
 std::vector<Config> instances(const A& a, const B& b, const C& c, const Function& epilogue = {}) {
-  return detail::list_instances(detail::catalog_of<decltype(detail::make_call(a, b, c, epilogue)), Unit>());
+  return detail::list_instances<std::vector<Config>>(
+      detail::catalog_of<decltype(detail::make_call(a, b, c, epilogue)), Unit>());
 }
 
 // Runs one of the instances. Its schedule (cluster, band, stream_k and realign) may have been changed.

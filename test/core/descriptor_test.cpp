@@ -191,6 +191,29 @@ TEST(Window, StepsOverTheLeadingDimensions) {
   EXPECT_EQ(window.vector(0).offset(), 5 * 24);
 }
 
+// The lower triangle of 3 x 3, stored row by row.
+struct Triangle {
+  using Index = std::int64_t;
+  static constexpr int rank = 2;
+
+  template <int>
+  static auto length() {
+    return c<3>;
+  }
+  static Index offset(const Array<Index, 2>& at) { return at[0] * (at[0] + 1) / 2 + at[1]; }
+  static bool valid(const Array<Index, 2>& at) { return at[1] <= at[0]; }
+  static Index distance(const Array<Index, 2>& at, const Array<Index, 2>& step) {
+    return offset({at[0] + step[0], at[1] + step[1]}) - offset(at);
+  }
+  static constexpr int run(int) { return 1; }
+};
+
+TEST(Descriptor, OneOfAUsersOwnTakesTransforms) {
+  EXPECT_EQ(offsets_of(transform(Triangle{}, merge<2>())), (Offsets{0, invalid, invalid, 1, 2, invalid, 3, 4, 5}));
+  EXPECT_EQ(offsets_of(reorder<1, 0>(Triangle{})), (Offsets{0, 1, 3, invalid, 2, 4, invalid, invalid, 5}));
+  EXPECT_EQ(transform(Triangle{}, pad(), pad()).distance({1, 0}, {1, 1}), 3);
+}
+
 TEST(Merge, AnEmptyDimensionLeavesNothing) {
   const auto merged = transform(dense(std::int64_t{3}, std::int64_t{0}, Constant<2>{}), merge<3>());
   EXPECT_EQ(std::int64_t{merged.length<0>()}, 0);

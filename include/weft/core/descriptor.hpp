@@ -12,6 +12,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include <weft/core/array.hpp>
 #include <weft/core/integers.hpp>
@@ -170,6 +171,23 @@ struct Reordered<Lower, Indices<Order...>, Indices<I...>> {
   static constexpr int place = (0 + ... + (Order == Dim ? I : 0));
 };
 
+// A user's own descriptor, as the root of a chain.
+template <class D, class Dims = IndicesBelow<D::rank>>
+struct Foreign;
+
+template <class D, int... I>
+struct Foreign<D, Indices<I...>> : D {
+  using Index = typename D::Index;
+  static constexpr bool guards = !requires { requires !D::guards; };
+  static constexpr bool linear = requires { requires D::linear; };
+
+  WEFT_HOST_DEVICE constexpr Index offset_at(Each<Index, I>... index) const { return this->offset({index...}); }
+  WEFT_HOST_DEVICE constexpr bool valid_at(Each<Index, I>... index) const { return this->valid({index...}); }
+};
+
+template <class D>
+concept Chainable = requires { &D::offset_at; };
+
 template <int At, class Lower, class Transform>
 WEFT_HOST_DEVICE constexpr Transformed<Lower, Transform, At> layer(const Lower& lower, const Transform& transform) {
   return {lower, transform};
@@ -216,13 +234,18 @@ WEFT_HOST_DEVICE constexpr auto dense(Lengths... lengths) {
 // Applies the transforms to the descriptor's dimensions, from left to right.
 template <Descriptor D, class... Transforms>
 WEFT_HOST_DEVICE constexpr auto transform(const D& descriptor, const Transforms&... transforms) {
-  return detail::apply_from<0>(descriptor, transforms...);
+  if constexpr (detail::Chainable<D>) {
+    return detail::apply_from<0>(descriptor, transforms...);
+  } else {
+    return detail::apply_from<0>(detail::Foreign<D>{descriptor}, transforms...);
+  }
 }
 
 // Dimension i of the result is dimension Order[i] of the descriptor.
 template <int... Order, Descriptor D>
-WEFT_HOST_DEVICE constexpr detail::Reordered<D, detail::Indices<Order...>> reorder(const D& descriptor) {
-  return {descriptor};
+WEFT_HOST_DEVICE constexpr auto reorder(const D& descriptor) {
+  using Lower = std::conditional_t<detail::Chainable<D>, D, detail::Foreign<D>>;
+  return detail::Reordered<Lower, detail::Indices<Order...>>{Lower{descriptor}};
 }
 
 // An index with its offset. Stepping never divides.

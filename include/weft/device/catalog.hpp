@@ -36,8 +36,10 @@ void for_each_schedule(const Instance& instance, const Visit& visit) {
   }
 }
 
-inline std::vector<Config> list_instances(const Catalog& catalog) {
-  std::vector<Config> configs;
+// A template, so that only its callers compile the container.
+template <class Configs>
+Configs list_instances(const Catalog& catalog) {
+  Configs configs;
   for (const Instance& instance : catalog.instances) {
     for_each_schedule(instance, [&](const Config& config) { configs.push_back(config); });
   }
