@@ -13,6 +13,7 @@
 
 #include "instances/convolution_shape.hpp"
 #include "instances/signature.hpp"
+#include "instances/survey.hpp"
 
 namespace weft::catalog {
 
@@ -63,8 +64,8 @@ struct Operands {
   ConvolutionShape convolution{};         // conv, whose `a` points to the images
 };
 
-// Each member but `list` forwards to the function of the same name in <weft/gemm.hpp>. A list has only `gemm`: it has
-// no instances, and refuses to run or explain one.
+// Each member but `list` and `survey` forwards to the function of the same name in <weft/gemm.hpp>. A list has only
+// `gemm`: it has no instances, and refuses to run or explain one.
 class Operation {
  public:
   Operation() = default;
@@ -78,6 +79,7 @@ class Operation {
   virtual Status gemm(const Operands& operands, const Options& options) const = 0;
   virtual Status gemm_with(const Config& instance, const Operands& operands, const Options& options) const = 0;
   [[nodiscard]] virtual Result<Choice> explain(const Operands& operands, const Options& options) const = 0;
+  [[nodiscard]] virtual Result<Survey> survey(const Operands& operands, const Options& options) const = 0;
   [[nodiscard]] virtual std::size_t workspace_size(const Operands& operands, const Options& options) const = 0;
 
   // `storage` says how `b` lies before packing: by row or by column.

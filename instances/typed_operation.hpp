@@ -9,6 +9,7 @@
 #include <weft/gemm.hpp>
 
 #include "instances/operation.hpp"
+#include "instances/take_survey.hpp"
 #include "instances/typed_operands.hpp"
 
 namespace weft::catalog {
@@ -101,6 +102,15 @@ class TypedOperation final
     return weft::explain(a(operands), b(operands), c(operands), options, epilogue(operands));
   }
 
+  [[nodiscard]] Result<Survey> survey(const Operands& operands, const Options& options) const override {
+    const auto a_view = a(operands);
+    const auto b_view = b(operands);
+    const auto c_view = c(operands);
+    auto call = detail::make_call(a_view, b_view, c_view, epilogue(operands));
+    return take_survey(detail::catalog_of<decltype(call), detail::ThisUnit>(),
+                       detail::make_request(call, a_view, b_view, c_view, options));
+  }
+
   [[nodiscard]] std::size_t workspace_size(const Operands& operands, const Options& options) const override {
     return weft::workspace_size(a(operands), b(operands), c(operands), options, epilogue(operands));
   }
@@ -123,6 +133,7 @@ class TypedOperation<Input, Output, storage_a, storage_b, storage_c, Variant::li
   [[nodiscard]] std::vector<Config> instances() const override { return {}; }
   Status gemm_with(const Config&, const Operands&, const Options&) const override { return no_instances(); }
   [[nodiscard]] Result<Choice> explain(const Operands&, const Options&) const override { return no_instances(); }
+  [[nodiscard]] Result<Survey> survey(const Operands&, const Options&) const override { return no_instances(); }
   [[nodiscard]] std::size_t workspace_size(const Operands&, const Options&) const override { return 0; }
 
  private:

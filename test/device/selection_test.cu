@@ -4,6 +4,7 @@
 
 #include <weft/device/describe.hpp>
 #include <weft/emulator/settings.hpp>
+#include <weft/tuning.hpp>
 
 #include "test/support/trial.hpp"
 
@@ -60,6 +61,45 @@ TEST_F(Selection, ExplainNamesTheInstanceThatRuns) {
       EXPECT_TRUE(bits_of(trial.c(), problem.m) == chosen) << weft::to_string(choice.config);
     }
   }
+}
+
+Tuning tuning_of(const std::string& gpu, const std::string& problem, const Config& config) {
+  return Tuning(detail::TuningFile{gpu, {{problem, detail::code_of(config)}}}.instances());
+}
+
+TEST_F(Selection, ATuningOverridesItForOneProblem) {
+  const Operation& operation = *operations_for_bits().front();
+  const Trial trial(operation, {3, 40, 600, reals(1), reals(2)});
+  const catalog::Survey survey = operation.survey(trial.operands(), trial.options()).value();
+  ASSERT_TRUE(succeeds(trial.gemm()));
+  for (const catalog::Verdict& verdict : survey.verdicts) {
+    if (!verdict.predicted_us) continue;
+    const Tuning tuning = tuning_of(survey.gpu, survey.problem, verdict.config);
+    EXPECT_EQ(operation.explain(trial.operands(), {.tuning = &tuning}).value().config, verdict.config);
+    EXPECT_TRUE(trial.right(trial.run([&] { return operation.gemm(trial.operands(), {.tuning = &tuning}); })));
+    const Bits tuned = bits_of(trial.c(), 3);
+    EXPECT_TRUE(succeeds(trial.gemm_with(verdict.config)));
+    EXPECT_TRUE(bits_of(trial.c(), 3) == tuned) << weft::to_string(verdict.config);
+
+    const Tuning of_another = tuning_of(survey.gpu, survey.problem + "0", verdict.config);
+    EXPECT_EQ(operation.explain(trial.operands(), {.tuning = &of_another}).value().config, survey.choice);
+  }
+}
+
+TEST_F(Selection, ATuningYieldsToTheOptionsAndIsRefusedOnAnotherGpu) {
+  const Operation& operation = *operations().front();
+  const Trial trial(operation, {.m = 3, .n = 40, .k = 64});
+  const catalog::Survey survey = operation.survey(trial.operands(), {.b_staging = Staging::direct}).value();
+  const Tuning direct = tuning_of(survey.gpu, survey.problem, survey.choice);
+  const Options shared{.b_staging = Staging::shared, .tuning = &direct};
+  EXPECT_EQ(operation.explain(trial.operands(), shared).value().config.b_staging, Staging::shared);
+
+  const Tuning unknown = tuning_of(survey.gpu, survey.problem, {.tile = {1, 2, 3}});
+  EXPECT_TRUE(trial.right(trial.run([&] { return operation.gemm(trial.operands(), {.tuning = &unknown}); })));
+
+  const Tuning foreign = tuning_of("sm_70 with 80 multiprocessors", survey.problem, survey.choice);
+  EXPECT_TRUE(
+      refuses(operation.gemm(trial.operands(), {.tuning = &foreign}), StatusCode::unsupported, {"sm_70", survey.gpu}));
 }
 
 // A choice that was remembered for one call must not be used for another that it does not suit.

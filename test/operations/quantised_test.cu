@@ -108,9 +108,10 @@ TEST_F(Quantised, Int8WithAZeroPointForEachColumnInOtherLayouts) {
   }
 }
 
+constexpr Config by_threads{.tile = {32, 32, 128}, .b_staging = shared, .stages = 2, .alignment = 2};
+constexpr Config streaming{.tile = {64, 64, 64}, .stages = 3, .ring = 2, .stream_k = true};
+
 TEST_F(Quantised, ABatchOfFp8WithABias) {
-  constexpr Config by_threads{.tile = {32, 32, 128}, .b_staging = shared, .stages = 2, .alignment = 2};
-  constexpr Config streaming{.tile = {64, 64, 64}, .stages = 3, .ring = 2, .stream_k = true};
   for (const Sketch& sketch : sketches(Form::batch)) {
     const QuantisedScene<f16, fp8> scene(sketch);
     const Stack biases(codec_of<float>, {1, 1, sketch.n}, small_integers(4));
@@ -118,6 +119,14 @@ TEST_F(Quantised, ABatchOfFp8WithABias) {
                                              bias(biases.data<float>(), sketch.n)),
                  [&](const Place& at) { return scene.product(at) + biases.at({0, 0, at.column}); });
   }
+}
+
+TEST_F(Quantised, ABatchStrideThatMisalignsItsMembersIsRefused) {
+  const QuantisedScene<f16, fp8> scene({.m = 8, .n = 16, .k = 64, .members = 2});
+  const float* biases = reinterpret_cast<const float*>(scene.buffer.data());
+  scene.expect_refusal(
+      ways<by_threads, streaming>(scene.all_a(), batched(scene.weights, 2, 8), scene.all_c(), bias(biases, 16)),
+      StatusCode::unsupported, "batch stride");
 }
 
 struct Difference {
@@ -183,7 +192,7 @@ TEST_F(Quantised, AGraphFollowsABThatIsPackedAgain) {
 
 // One splits K in a cluster and the other through its workspace, which nothing clears between the replays.
 TEST_F(Quantised, TwoGraphsThatSplitKReplaySideBySide) {
-  constexpr Config streaming{.tile = {64, 64, 128}, .stream_k = true};
+  constexpr Config stream_k{.tile = {64, 64, 128}, .stream_k = true};
   const QuantisedScene<bf16, int4> one({.m = 16, .n = 256, .k = 4096});
   const QuantisedScene<bf16, int4> other({.m = 64, .n = 256, .k = 8192});
   const catalog::DeviceStream streams[2];
@@ -191,7 +200,7 @@ TEST_F(Quantised, TwoGraphsThatSplitKReplaySideBySide) {
   options.stream = streams[1].get();
   const Graph first(streams[0].get(),
                     [&] { return gemm<decoding>(one.a(), one.weights, one.c(), {.stream = streams[0].get()}); });
-  const Graph second(streams[1].get(), [&] { return gemm<streaming>(other.a(), other.weights, other.c(), options); });
+  const Graph second(streams[1].get(), [&] { return gemm<stream_k>(other.a(), other.weights, other.c(), options); });
   const auto expected = [](const Scene& scene) {
     return scene.c_stack().image_of([&](const Place& at) { return scene.product(at); });
   };

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include <weft/arch/targets.hpp>
 #include <weft/arch/types.hpp>
 #include <weft/core/status.hpp>
 

@@ -5,6 +5,7 @@
 
 #include <weft/arch/targets.hpp>
 #include <weft/core/array.hpp>
+#include <weft/core/box.hpp>
 #include <weft/core/buffer.hpp>
 #include <weft/core/config.hpp>
 
@@ -55,13 +56,6 @@ struct TensorMapSpec {
   std::int64_t planes = 1;
   std::int64_t plane_stride_bytes = 0;
   bool swizzled = true;  // if not, a box's line is any multiple of 16 bytes, up to 256 elements
-};
-
-// Where a box starts, in elements.
-struct BoxCorner {
-  int inner;
-  int outer;
-  int plane = 0;
 };
 
 inline constexpr int tma_alignment = 16;

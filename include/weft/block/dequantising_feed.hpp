@@ -125,10 +125,14 @@ class DequantisingFeed {
     }
   };
 
-  struct ConvertedBlock : Block {
+  struct ConvertedBlock {
+    static constexpr int run = Block::run;
+
+    Block block;
     const Fragments& converted;
 
     WEFT_DEVICE const Words<16>& operator()(int repeat, int step) const { return converted[repeat][step]; }
+    WEFT_DEVICE float scale(int repeat, int step, int sum) const { return block.scale(repeat, step, sum); }
   };
 
   CodeFeed codes_;

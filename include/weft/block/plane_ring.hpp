@@ -24,7 +24,7 @@ class PlaneRing {
   };
 
   static constexpr Traffic traffic() { return {Walk::repeats * Walk::k_steps, 0, 0}; }
-  static constexpr Needs needs() { return {}; }
+  static constexpr Needs needs() { return {.vector_bytes = 16}; }
 
   static Arguments arguments(const B& b, FeedOptions, Status&) {
     constexpr int endless = 0x7FFFFFFF;

@@ -74,6 +74,7 @@ inline void append(std::string& text, int part) { text += std::to_string(part); 
 inline void append(std::string& text, unsigned part) { text += std::to_string(part); }
 
 // Joins strings and integers. By reference, literals of different lengths would each need an instantiation.
+// NOLINTBEGIN(performance-unnecessary-value-param)
 template <class... Parts>
 std::string text(Parts... parts) {
   std::string result;
@@ -90,6 +91,7 @@ template <class... Parts>
 Status unsupported(Parts... parts) {
   return {StatusCode::unsupported, text(parts...)};
 }
+// NOLINTEND(performance-unnecessary-value-param)
 
 inline Status first_failure(std::initializer_list<Status> statuses) {
   for (const Status& status : statuses) {

@@ -9,12 +9,15 @@
 #include <weft/device/cost_model.hpp>
 #include <weft/device/describe.hpp>
 #include <weft/device/dispatch.hpp>
+#include <weft/device/problem_key.hpp>
+#include <weft/device/tuned.hpp>
 
 namespace weft::detail {
 
 struct Catalog {
   std::span<const Instance> instances;
   Kernel workspace_kernel;
+  CallTypes types;
 };
 
 // Calls visit(config) for each schedule that the front door considers for an instance.
@@ -79,15 +82,24 @@ struct Selection {
   Dispatch dispatch{};
   double microseconds = 0;
   int candidates = 0;
+  bool tuned = false;
 };
 
 inline Result<Selection> select(const Catalog& catalog, const Problem& problem, const Options& options,
                                 DeviceKernels& device) {
+  std::string tuned;
+  if (options.tuning != nullptr) {
+    if (Status status = instances_in(*options.tuning).check(device.info()); !status.ok()) return status;
+    tuned = instances_in(*options.tuning).find(problem_key(catalog.types, problem));
+  }
   Selection best;
   const Status status = for_each_dispatch(catalog, problem, options, device, [&](const Dispatch& dispatch) {
     if (dispatch.workspace.bytes() > options.workspace.size()) return;
     const double microseconds = CostModel(dispatch, problem, device.info()).microseconds();
-    if (best.candidates == 0 || microseconds < best.microseconds) best = {dispatch, microseconds, best.candidates};
+    const bool named = !tuned.empty() && tuned == code_of(dispatch.config);
+    if (named || best.candidates == 0 || (!best.tuned && microseconds < best.microseconds)) {
+      best = {dispatch, microseconds, best.candidates, named};
+    }
     ++best.candidates;
   });
   if (!status.ok()) return status;
@@ -109,7 +121,8 @@ class SelectionCache {
         {problem.a.address() % 16, problem.b.address() % 16, problem.c.address() % 16, options.workspace.size()},
         options.b_staging,
         options.batch_invariant,
-        options.fast_math};
+        options.fast_math,
+        options.tuning != nullptr ? instances_in(*options.tuning).checksum : 0};
     Entry& entry = entries[key.hash() % capacity];
     if (entry.key == key) return entry.selection;
     Result<Selection> selection = detail::select(catalog, problem, options, device);
@@ -129,6 +142,7 @@ class SelectionCache {
     Staging b_staging;
     bool batch_invariant;
     bool fast_math;
+    std::uint64_t tuning;
 
     friend bool operator==(const Key&, const Key&) = default;
 
@@ -140,6 +154,7 @@ class SelectionCache {
       mix(b_staging);
       mix(batch_invariant);
       mix(fast_math);
+      mix(tuning);
       return value;
     }
   };

@@ -46,10 +46,10 @@ inline std::string reason_for(const Selection& selection, const Problem& problem
   const Schedule& schedule = dispatch.schedule;
   const auto tenths = static_cast<std::int64_t>(min(selection.microseconds * 10, 1e18));
   std::string reason =
-      text("the lowest predicted time, ", tenths / 10, ".", tenths % 10, " us, of the ", selection.candidates,
-           " instances that take ", problem.m, " x ", problem.n, " x ", problem.k, ": ", schedule.tiles.m, " x ",
-           schedule.tiles.n, " tiles on ", device.multiprocessors, " multiprocessors, with ",
-           dispatch.kernel.kernel.shared_bytes, " bytes of shared memory for each block");
+      text(selection.tuned ? "the tuning's choice, predicted at " : "the lowest predicted time, ", tenths / 10, ".",
+           tenths % 10, " us, of the ", selection.candidates, " instances that take ", problem.m, " x ", problem.n,
+           " x ", problem.k, ": ", schedule.tiles.m, " x ", schedule.tiles.n, " tiles on ", device.multiprocessors,
+           " multiprocessors, with ", dispatch.kernel.kernel.shared_bytes, " bytes of shared memory for each block");
   if (problem.members > 1)
     reason +=
         text("; the tiles are those of ", problem.members, problem.grouped ? " groups, if they are even" : " products");

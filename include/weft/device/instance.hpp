@@ -35,6 +35,7 @@ struct OperandLimits {
 struct Instance {
   Config config;  // resolved, stages included, with no schedule
   Kernel kernel;
+  Array<Placement, 5> regions;  // of its plan
   OperandLimits a;
   OperandLimits b;
   int awaited_bytes;  // of each tile of C, whose store does not overlap the next
@@ -108,10 +109,12 @@ Instance make_instance() {
   using Form = typename CallType::Form;
   using Gemm = GridwiseGemm<config, SplitsK && !Form::grouped, A, typename CallType::B, C, typename CallType::Fusion,
                             Form, Parts>;
+  constexpr auto plan = Gemm::plan_for(Gemm::stages);
   Config complete = config;
   complete.stages = Gemm::stages;
   return {complete,
           kernel_of<Gemm, Unit>(),
+          plan.regions,
           limits_of<typename Gemm::FeedA, A>(config.alignment),
           limits_of<typename Gemm::FeedB, typename Gemm::B>(config.alignment),
           Gemm::Output::awaited_bytes,

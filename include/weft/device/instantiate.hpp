@@ -26,7 +26,10 @@ template <class CallType, class Unit, int... I>
 const Catalog& catalog_of(Indices<I...>) {
   static const Instance instances[] = {
       make_instance<instance_list<CallType, Unit>[I], true, CallType, Policies, Unit>()...};
-  static const Catalog catalog{instances, kernel_of<WorkspaceKernel<facts_of<CallType>.element_bytes>, Unit>()};
+  static const Catalog catalog{instances,
+                               kernel_of<WorkspaceKernel<facts_of<CallType>.element_bytes>, Unit>(),
+                               {facts_of<CallType>, packed_element<typename CallType::A::Value>,
+                                packed_element<typename CallType::C::Value>, has_tensors<typename CallType::Fusion>}};
   return catalog;
 }
 

@@ -10,6 +10,8 @@
 
 namespace weft {
 
+class Tuning;
+
 // Designated initialisers fix the order of these members, so new ones go at the end.
 struct Options {
   Stream stream = nullptr;
@@ -24,6 +26,9 @@ struct Options {
   bool constant_b = false;
   // Lets gemm choose instances that have Config::fast_math: tf32 for float, and fast accumulation for fp8.
   bool fast_math = false;
+
+  // Where it names an instance for the problem, and the other options allow that one, gemm runs it.
+  const Tuning* tuning = nullptr;
 };
 
 struct Choice {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <utility>
 
+#include <weft/block/quantised_operand.hpp>
 #include <weft/device/call.hpp>
 
 namespace weft::detail {

@@ -7,7 +7,7 @@
 #include <cstring>
 #include <initializer_list>
 
-#include <weft/arch/types.hpp>
+#include <weft/core/box.hpp>
 #include <weft/core/integers.hpp>
 #include <weft/core/status.hpp>
 #include <weft/emulator/global_memory.hpp>

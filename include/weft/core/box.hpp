@@ -1,0 +1,13 @@
+// The part of a matrix that one copy of TMA moves.
+#pragma once
+
+namespace weft::detail {
+
+// Where a box starts, in elements. `inner` is the contiguous dimension.
+struct BoxCorner {
+  int inner;
+  int outer;
+  int plane = 0;
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,44 @@
+// Asks the selector about each kernel by itself.
+#pragma once
+
+#include <weft/gemm.hpp>
+
+#include "instances/survey.hpp"
+
+namespace weft::catalog {
+
+inline Verdict verdict_on(const detail::Instance& instance, detail::Catalog alone, const detail::Problem& problem,
+                          Options options, detail::DeviceKernels& device) {
+  if (instance.config.fast_math && !options.fast_math) return {instance.config, {}, "it needs Options::fast_math"};
+  const auto admitted = detail::admit(instance, true, problem, options, device);
+  if (!admitted.ok()) return {instance.config, {}, admitted.message()};
+  if (const std::size_t bytes = admitted.value().workspace.bytes(); bytes > options.workspace.size()) {
+    return {instance.config, {}, detail::text("it needs a workspace of ", bytes, " bytes to realign A or B")};
+  }
+  alone.instances = {&instance, 1};
+  options.tuning = nullptr;
+  const auto best = detail::select(alone, problem, options, device);
+  if (!best.ok()) return {instance.config, {}, best.message()};
+  return {best.value().dispatch.config, best.value().microseconds};
+}
+
+inline Result<Survey> take_survey(const detail::Catalog& catalog, const detail::Request& request) {
+  const Result<Survey> empty = detail::invalid_argument("C is empty, so there is nothing to choose");
+  return detail::with_problem(
+      request, empty, [&](const detail::Problem& problem, detail::DeviceKernels& device) -> Result<Survey> {
+        const auto selection = detail::select(catalog, problem, request.options, device);
+        if (!selection.ok()) return selection.status();
+        const detail::Dispatch& chosen = selection.value().dispatch;
+        Survey survey{.choice = chosen.config,
+                      .reason = detail::reason_for(selection.value(), problem, device.info()),
+                      .regions = {std::begin(chosen.instance->regions.items), std::end(chosen.instance->regions.items)},
+                      .gpu = detail::gpu_key(device.info()),
+                      .problem = detail::problem_key(catalog.types, problem)};
+        for (const detail::Instance& instance : catalog.instances) {
+          survey.verdicts.push_back(verdict_on(instance, catalog, problem, request.options, device));
+        }
+        return survey;
+      });
+}
+
+}  // namespace weft::catalog

@@ -1,0 +1,42 @@
+"""Checks that each folder of include/weft includes only itself and those below it, and no library but the standard
+one, the GPU's runtime and, in the emulator, Boost.Context and the system's own headers.
+"""
+
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+# From the top. The empty name stands for the headers that are in no folder.
+LAYERS = ["", "device", "grid", "pipeline", "epilogue", "block", "thread", "arch", "emulator", "core"]
+FOREIGN = {"arch": r"cuda_runtime\.h|hip/hip_runtime\.h", "emulator": r"boost/context/.*|sys/.*|sanitizer/.*|unistd\.h"}
+INCLUDE = re.compile(r'^\s*#\s*include\s*[<"](.+?)[>"]', re.MULTILINE)
+
+
+def layer_of(header: str) -> str:
+    return header.partition("/")[0] if "/" in header else ""
+
+
+def faults(root: Path) -> Iterator[str]:
+    for path in sorted(root.rglob("*.hpp")):
+        header = path.relative_to(root).as_posix()
+        layer = layer_of(header)
+        if layer not in LAYERS:
+            yield f"{header} is in a folder that is no layer"
+            continue
+        for included in INCLUDE.findall(path.read_text(encoding="utf-8")):
+            if included.startswith("weft/"):
+                if layer_of(included.removeprefix("weft/")) not in LAYERS[LAYERS.index(layer) :]:
+                    yield f"{header} includes {included}, which is not below it"
+            elif not re.fullmatch(rf"\w+|{FOREIGN.get(layer, '')}", included):
+                yield f"{header} includes {included}, which is another library's"
+
+
+def main() -> int:
+    found = list(faults(Path(sys.argv[1])))
+    print(*found, f"{len(found)} faults", sep="\n")
+    return 1 if found else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
