@@ -1,13 +1,17 @@
+option(WEFT_WITH_CUTLASS "Give weft-profiler --vs cutlass. It needs an installed CUTLASS, and takes minutes to compile" OFF)
+
 weft_require_cli11()
+weft_require_json()
 find_package(Threads REQUIRED)
 
 # All that is the same for every back end. It must not name weft::Stream, which is another type under HIP.
 add_library(weft_profiler_host STATIC)
-weft_build_for(host weft_profiler_host combinations.cpp contest.cpp convolution_text.cpp csv.cpp report.cpp routing.cpp
-               settings.cpp shapes.cpp shrink.cpp timing.cpp tolerance.cpp workload.cpp)
-target_link_libraries(weft_profiler_host PRIVATE CLI11::CLI11 PUBLIC Threads::Threads)
-# CLI11 takes a minute to optimise, and runs once.
-set_source_files_properties(settings.cpp PROPERTIES COMPILE_OPTIONS -O0)
+weft_build_for(host weft_profiler_host combinations.cpp command_line.cpp contest.cpp convolution_text.cpp csv.cpp
+               explanation.cpp files.cpp outputs.cpp ranges.cpp report.cpp routing.cpp settings.cpp shapes.cpp
+               shrink.cpp timing.cpp tolerance.cpp workload.cpp)
+target_link_libraries(weft_profiler_host PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json PUBLIC Threads::Threads)
+# These take a minute to optimise, and nothing waits for them.
+set_source_files_properties(command_line.cpp explanation.cpp outputs.cpp settings.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 foreach(backend IN LISTS WEFT_BACKENDS)
   set(library weft_profiler_${backend})
@@ -25,8 +29,34 @@ foreach(backend IN LISTS WEFT_BACKENDS)
 
   weft_program_name(weft-profiler ${backend} program)
   add_executable(${program})
-  weft_build_for(${backend} ${program} main.cu)
+  weft_build_for(${backend} ${program} main.cu profile.cu)
   target_link_libraries(${program} PRIVATE ${library} weft_instances_${backend})
+endforeach()
+
+if(WEFT_WITH_CUTLASS)
+  if(NOT cuda IN_LIST WEFT_BACKENDS OR NOT 90a IN_LIST WEFT_CUDA_ARCHITECTURES)
+    message(FATAL_ERROR "WEFT_WITH_CUTLASS needs the cuda back end, for the architecture 90a.")
+  endif()
+  find_package(NvidiaCutlass CONFIG REQUIRED)
+  add_library(weft_cutlass STATIC cutlass.cu)
+  target_include_directories(weft_cutlass PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(weft_cutlass PRIVATE weft::weft nvidia::cutlass::cutlass)
+  # Its asserts would make ptxas serialise wgmma.
+  target_compile_options(weft_cutlass PRIVATE -gencode=arch=compute_90a,code=sm_90a --expt-relaxed-constexpr -DNDEBUG)
+  target_compile_definitions(weft-profiler PRIVATE WEFT_WITH_CUTLASS)
+  target_link_libraries(weft-profiler PRIVATE weft_cutlass)
+endif()
+
+find_package(benchmark CONFIG QUIET)
+foreach(backend IN LISTS weft_gpu_backends)
+  if(backend IN_LIST WEFT_BACKENDS AND TARGET benchmark::benchmark)
+    weft_program_name(weft-benchmark ${backend} program)
+    add_executable(${program})
+    weft_build_for(${backend} ${program} benchmark.cu)
+    target_link_libraries(${program} PRIVATE weft_profiler_${backend} weft_instances_${backend} benchmark::benchmark)
+  elseif(backend IN_LIST WEFT_BACKENDS)
+    message(STATUS "Google Benchmark is not installed (libbenchmark-dev on Debian), so weft-benchmark is left out")
+  endif()
 endforeach()
 
 # bin/libweft_experts.so, which script/versus_torch.py loads.

@@ -1,5 +1,7 @@
 #include "profiler/combinations.hpp"
 
+#include "profiler/files.hpp"
+
 #include <algorithm>
 #include <cstdint>
 #include <stdexcept>
@@ -56,6 +58,15 @@ void check_shape(const Workload& workload, const Extents& shape) {
             "--batch or --experts gives " + to_string(shape) + " an operand of over 2^50 elements");
 }
 
+void check_files(const Settings& settings) {
+  const std::filesystem::path files[] = {settings.csv, settings.json, settings.save_tuning};
+  for (int i = 0; i < 3; ++i) {
+    refuse_if(same_file(files[i], files[(i + 1) % 3]), "--csv, --json and --save-tuning need a file each");
+  }
+  refuse_if(!settings.save_tuning.empty() && (!settings.sweep || settings.check_only),
+            "--save-tuning needs the times of a --sweep");
+}
+
 void check_peer(const Signature& signature) {
   const auto [input, output, a, b, c, variant, quantisation] = signature;
   const auto lacks = [](bool condition, const std::string& what) {
@@ -80,7 +91,12 @@ void check_combination(const Settings& settings) {
   for (const Suite& suite : settings.suites) {
     for (const Extents& shape : suite.shapes) check_shape(settings.workload, shape);
   }
-  if (settings.against_cublaslt) check_peer(settings.workload.signature);
+  if (settings.peer == Peer::cublaslt) check_peer(settings.workload.signature);
+  Signature unquantised = settings.workload.signature;
+  unquantised.quantisation.reset();
+  refuse_if(settings.peer == Peer::cutlass && unquantised != Signature{},
+            "--vs cutlass has only a plain linear layer in bf16: leave out the types, layouts and variants");
+  check_files(settings);
 }
 
 }  // namespace weft::profiler

@@ -84,7 +84,10 @@ class Runner {
 
   void fail(Entry& entry, const std::exception& error) const {
     stop_if_device_is_lost(entry.result.instance, error);
-    entry.result = {.instance = entry.result.instance, .front_door = entry.result.front_door, .stage = Stage::failed};
+    entry.result = {.instance = entry.result.instance,
+                    .front_door = entry.result.front_door,
+                    .stage = Stage::failed,
+                    .code = entry.result.code};
     contest_.on_failure(entry.result.instance, error.what());
   }
 
@@ -111,7 +114,8 @@ class Runner {
   }
 
   void admit(const Candidate& candidate) {
-    Entry entry{&candidate, {.instance = candidate.instance, .front_door = candidate.front_door}};
+    Entry entry{&candidate,
+                {.instance = candidate.instance, .front_door = candidate.front_door, .code = candidate.code}};
     try {
       check(candidate.instance, candidate.call, Tolerance::strict);
       if (contest_.timer != nullptr) {

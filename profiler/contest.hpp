@@ -26,6 +26,7 @@ struct Candidate {
   bool front_door = false;
   // The front door runs for comparison even when the filters leave its instance out.
   bool may_win = true;
+  std::string code{};  // of its config
 };
 
 // How far a candidate came, and so how carefully it was timed.
@@ -44,6 +45,7 @@ struct Measurement {
   std::optional<double> over_best;
   std::optional<double> host_us;
   std::optional<double> peer_host_us;
+  std::string code;
 };
 
 struct Contest {

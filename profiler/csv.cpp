@@ -1,13 +1,7 @@
 #include "profiler/csv.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
 #include <cstddef>
-#include <fstream>
-#include <stdexcept>
-#include <system_error>
 #include <utility>
 
 namespace weft::profiler {
@@ -91,27 +85,6 @@ std::string join_csv(const std::vector<std::string>& fields) {
   std::string line;
   for (std::size_t i = 0; i < fields.size(); ++i) line.append(i == 0 ? "" : ",").append(quoted_if_needed(fields[i]));
   return line + '\n';
-}
-
-void write_atomically(const std::filesystem::path& file, std::string_view contents) {
-  namespace fs = std::filesystem;
-  // Renaming would replace a device or a link instead of writing through it.
-  if (fs::exists(file) && !fs::is_regular_file(file)) {
-    throw std::runtime_error("cannot write " + file.string() + ": it is not a regular file");
-  }
-  const fs::path target = fs::weakly_canonical(file);
-  const fs::path temporary = target.string() + ".partial" + std::to_string(getpid());
-
-  std::ofstream stream(temporary, std::ios::binary);
-  stream << contents;
-  stream.close();
-  std::error_code error(errno, std::generic_category());
-  if (stream) fs::rename(temporary, target, error);
-  if (!stream || error) {
-    const std::string cause = error.message();
-    fs::remove(temporary, error);
-    throw std::runtime_error("cannot write " + file.string() + ": " + cause);
-  }
 }
 
 }  // namespace weft::profiler

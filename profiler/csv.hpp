@@ -1,7 +1,6 @@
 // Delimited text, as spreadsheets write and read it.
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,8 +21,5 @@ std::vector<CsvRow> split_csv(std::string_view text, char delimiter);
 
 // One line, with its newline.
 std::string join_csv(const std::vector<std::string>& fields);
-
-// Readers see the old contents or the new, never a part. Throws std::runtime_error.
-void write_atomically(const std::filesystem::path& file, std::string_view contents);
 
 }  // namespace weft::profiler

@@ -16,7 +16,8 @@ Problem::Problem(const Settings& settings, const catalog::Operation& operation, 
                .b_staging = settings.b_staging,
                .batch_invariant = settings.batch_invariant,
                .constant_b = settings.constant_b,
-               .fast_math = settings.workload.fast_math} {
+               .fast_math = settings.workload.fast_math,
+               .tuning = settings.tuning ? &*settings.tuning : nullptr} {
   for (int copy = 0; copy < copies_of_b(); ++copy) bindings_.emplace_back(operation, buffers_.formula(copy), stream);
   if (!settings.no_workspace) allocate_workspace(settings);
   catalog::synchronize(stream);

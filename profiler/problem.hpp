@@ -24,6 +24,7 @@ class Problem final : public Checker {
   [[nodiscard]] int copies_of_b() const { return buffers_.copies_of_b(); }
 
   [[nodiscard]] Result<Choice> explain() const { return operation_.explain(operands(0), options_); }
+  [[nodiscard]] Result<catalog::Survey> survey() const { return operation_.survey(operands(0), options_); }
   [[nodiscard]] Call front_door() const;
   [[nodiscard]] Call instance(const Config& config) const;
 

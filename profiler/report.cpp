@@ -8,6 +8,7 @@
 #include <optional>
 #include <sstream>
 #include <string_view>
+#include <tuple>
 
 #include "profiler/csv.hpp"
 
@@ -29,18 +30,32 @@ std::string shape_cells(const Extents& shape) {
   return cell(std::to_string(shape.m), 5) + cell(std::to_string(shape.n), 6) + cell(std::to_string(shape.k), 6);
 }
 
-std::string timed_row(const Settings& settings, const ShapeResult& result, const Measurement& timed, double us) {
+std::string timed_row(const Settings& settings, const ShapeResult& result, const Measurement& timed, int rank) {
+  const double us = timed.us.value_or(0);
   std::string row = shape_cells(result.shape) + cell(fixed(us, 2));
   row += cell(fixed(2 * settings.workload.multiply_adds(result.shape) / us / 1e6, 1), 7);
   row += cell(fixed(settings.workload.bytes_moved(result.shape) / us / 1e6, 2), 5);
-  if (settings.against_cublaslt) row += cell(fixed(timed.peer_us, 2)) + cell(fixed(timed.speedup, 3));
+  if (settings.has_peer()) row += cell(fixed(timed.peer_us, 2)) + cell(fixed(timed.speedup, 3));
   if (settings.method.host_cost) row += cell(fixed(timed.host_us, 2));
-  if (settings.method.host_cost && settings.against_cublaslt) row += cell(fixed(timed.peer_host_us, 2), 9);
+  if (settings.method.host_cost && settings.has_peer()) row += cell(fixed(timed.peer_host_us, 2), 9);
   if (settings.runs_instances()) {
-    const std::string best = "best of " + std::to_string(result.measurements.size());
-    row += cell(timed.front_door ? "door " + fixed(timed.over_best, 3) : best, 11);
+    const std::string place =
+        timed.winner ? "best of " + std::to_string(result.measurements.size()) : "#" + std::to_string(rank);
+    row += cell(timed.front_door ? "door " + fixed(timed.over_best, 3) : place, 11);
   }
   return row + "  " + timed.instance + "\n";
+}
+
+// The winner, then the finalists, and then those that were only screened, each by time.
+std::vector<const Measurement*> ranking(const ShapeResult& result) {
+  std::vector<const Measurement*> ranked;
+  for (const Measurement& one : result.measurements) {
+    if (one.us) ranked.push_back(&one);
+  }
+  std::ranges::sort(ranked, {}, [](const Measurement* one) {
+    return std::tuple(!one->winner, one->stage < Stage::finalist, one->us);
+  });
+  return ranked;
 }
 
 std::string checked_row(const Settings& settings, const ShapeResult& result) {
@@ -90,21 +105,23 @@ std::string table_header(const Settings& settings) {
   std::string header = cell("m", 5) + cell("n", 6) + cell("k", 6);
   if (settings.check_only) return header + "\n";
   header += cell("us") + cell("TFLOP/s", 7) + cell("TB/s", 5);
-  if (settings.against_cublaslt) header += cell("peer us") + cell("speed-up");
+  if (settings.has_peer()) header += cell("peer us") + cell("speed-up");
   if (settings.method.host_cost) header += cell("host us");
-  if (settings.method.host_cost && settings.against_cublaslt) header += cell("peer host", 9);
+  if (settings.method.host_cost && settings.has_peer()) header += cell("peer host", 9);
   if (settings.runs_instances()) header += cell("over best", 11);
   return header + "  instance\n";
 }
 
 std::string table_rows(const Settings& settings, const ShapeResult& result) {
   if (settings.check_only) return checked_row(settings, result);
+  const std::vector<const Measurement*> ranked = ranking(result);
   std::string rows;
-  for (const Measurement& measurement : result.measurements) {
-    if (measurement.stage == Stage::paired && measurement.us) {
-      rows += timed_row(settings, result, measurement, *measurement.us);
-    }
+  for (int rank = 1; const Measurement* one : ranked) {
+    if (rank <= settings.top || one->front_door) rows += timed_row(settings, result, *one, rank);
+    ++rank;
   }
+  if (settings.runs_instances() && !ranked.empty() && ranked.front()->winner)
+    rows += "  " + declaration_of(ranked.front()->code);
   return rows;
 }
 
@@ -113,8 +130,8 @@ std::string summary(const Settings& settings, const std::string& suite, const st
     return [=](const Measurement& one) { return one.*mark ? one.*value : std::nullopt; };
   };
   const auto speed_of = [&](bool Measurement::* mark, std::string_view speedup_title, std::string_view time_title) {
-    return settings.against_cublaslt ? Figure{speedup_title, of_marked(mark, &Measurement::speedup)}
-                                     : Figure{time_title, of_marked(mark, &Measurement::us), false};
+    return settings.has_peer() ? Figure{speedup_title, of_marked(mark, &Measurement::speedup)}
+                               : Figure{time_title, of_marked(mark, &Measurement::us), false};
   };
   const auto host_ratio = [](const Measurement& one) {
     return one.host_us && one.peer_host_us ? std::optional(*one.host_us / *one.peer_host_us) : std::nullopt;
@@ -134,24 +151,44 @@ std::string summary(const Settings& settings, const std::string& suite, const st
   return lines;
 }
 
+std::string declaration_of(const std::string& code) { return "constexpr auto config = " + code + ";\n"; }
+
+std::vector<Field> fields_of(const Settings& settings, const std::string& suite, const Extents& shape,
+                             const Measurement& one) {
+  using enum Field::Kind;
+  // Without rivals the front door wins nothing.
+  const bool contested = settings.runs_instances();
+  return {{"m", std::to_string(shape.m)},
+          {"n", std::to_string(shape.n)},
+          {"k", std::to_string(shape.k)},
+          {"instance", one.instance, text},
+          {"us", fixed(one.us, 3)},
+          {"peer_us", fixed(one.peer_us, 3)},
+          {"speedup", fixed(one.speedup, 4)},
+          {"suite", suite, text},
+          {"operation", catalog::name_of(settings.operation()), text},
+          {"stage", name_of(one.stage), text},
+          {"winner", contested && one.winner ? "1" : "0", flag},
+          {"front_door", one.front_door ? "1" : "0", flag},
+          {"over_best", contested ? fixed(one.over_best, 4) : ""},
+          {"screen_us", fixed(one.screen_us, 3)},
+          {"host_us", fixed(one.host_us, 3)},
+          {"peer_host_us", fixed(one.peer_host_us, 3)},
+          {"details", settings.workload.details(), text}};
+}
+
 std::string csv_header() {
-  return "m,n,k,instance,us,peer_us,speedup,suite,operation,stage,winner,front_door,over_best,screen_us,host_us,"
-         "peer_host_us,details\n";
+  std::vector<std::string> names;
+  for (const Field& field : fields_of({}, "", {}, {})) names.emplace_back(field.name);
+  return join_csv(names);
 }
 
 std::string csv_rows(const Settings& settings, const std::string& suite, const ShapeResult& result) {
-  const auto [m, n, k] = result.shape;
-  const std::string operation = catalog::name_of(settings.operation());
-  const auto mark = [](bool set) { return set ? "1" : "0"; };
-  // Without rivals the front door wins nothing.
-  const bool contested = settings.runs_instances();
   std::string rows;
   for (const Measurement& one : result.measurements) {
-    rows += join_csv({std::to_string(m), std::to_string(n), std::to_string(k), one.instance, fixed(one.us, 3),
-                      fixed(one.peer_us, 3), fixed(one.speedup, 4), suite, operation, name_of(one.stage),
-                      mark(contested && one.winner), mark(one.front_door), contested ? fixed(one.over_best, 4) : "",
-                      fixed(one.screen_us, 3), fixed(one.host_us, 3), fixed(one.peer_host_us, 3),
-                      settings.workload.details()});
+    std::vector<std::string> values;
+    for (const Field& field : fields_of(settings, suite, result.shape, one)) values.push_back(field.value);
+    rows += join_csv(values);
   }
   return rows;
 }

@@ -1,14 +1,14 @@
 // What the command line asks for.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <optional>
-#include <ostream>
 #include <string>
-#include <variant>
 #include <vector>
 
 #include <weft/core/config.hpp>
+#include <weft/device/tuned.hpp>
 
 #include "instances/signature.hpp"
 #include "profiler/contest.hpp"
@@ -17,7 +17,12 @@
 
 namespace weft::profiler {
 
+enum class Command : std::uint8_t { measure, list, explain };
+
+enum class Peer : std::uint8_t { none, cublaslt, cutlass };
+
 struct Settings {
+  Command command = Command::measure;
   std::vector<Suite> suites;
 
   Workload workload;
@@ -30,12 +35,18 @@ struct Settings {
 
   bool sweep = false;
   std::optional<std::string> instance_pattern;
-  bool against_cublaslt = false;
+  Peer peer = Peer::none;
   bool check_only = false;
   bool explain = false;
   Method method;
   double timeout_seconds = 20;
+  int top = 5;
+  bool lists_code = false;
+
   std::filesystem::path csv;
+  std::filesystem::path json;
+  std::filesystem::path save_tuning;
+  std::optional<Tuning> tuning;
 
   [[nodiscard]] catalog::Signature operation() const {
     catalog::Signature signature = workload.signature;
@@ -43,21 +54,12 @@ struct Settings {
     return signature;
   }
 
+  [[nodiscard]] bool has_peer() const { return peer != Peer::none; }
   [[nodiscard]] bool runs_front_door() const { return sweep || !instance_pattern; }
   [[nodiscard]] bool runs_instances() const { return sweep || instance_pattern; }
 
   // Whether --b-staging and --instance let an instance through.
   [[nodiscard]] bool selects(const std::string& name, Staging instance_staging) const;
 };
-
-inline constexpr int usage_error = 2;
-
-struct ExitCode {
-  int value = 0;
-};
-
-// Gives an exit code when it has printed help or a usage error instead.
-std::variant<Settings, ExitCode> parse_command_line(int argc, const char* const* argv, std::ostream& out,
-                                                    std::ostream& err);
 
 }  // namespace weft::profiler

@@ -7,7 +7,6 @@
 #include <cstddef>
 #include <fstream>
 #include <optional>
-#include <sstream>
 #include <stdexcept>
 #include <system_error>
 
@@ -84,6 +83,7 @@ std::optional<std::vector<Extents>> as_shapes(const std::vector<CsvRow>& rows, c
     if (const auto next = as_header(*row, source)) {
       header = next;
     } else if (!row->comment) {
+      if (shapes.size() == most_shapes) fail(source, row->line, too_many_shapes());
       shapes.push_back(as_shape(*row, *header, source));
     }
   }
@@ -122,9 +122,11 @@ std::vector<Extents> parse_shapes(std::string_view text, const std::string& sour
 Suite read_suite(const std::filesystem::path& file) {
   std::ifstream stream(file, std::ios::binary);
   if (!stream || std::filesystem::is_directory(file)) throw std::runtime_error("cannot read " + file.string());
-  std::ostringstream text;
-  text << stream.rdbuf();
-  return {file.stem().string(), parse_shapes(text.str(), file.string())};
+  constexpr std::size_t most_bytes = 4 << 20;
+  std::string text(most_bytes + 1, ' ');
+  text.resize(static_cast<std::size_t>(stream.read(text.data(), std::ssize(text)).gcount()));
+  if (text.size() > most_bytes) throw std::runtime_error(file.string() + " has over 4 MiB, but " + too_many_shapes());
+  return {file.stem().string(), parse_shapes(text, file.string())};
 }
 
 }  // namespace weft::profiler

@@ -1,6 +1,7 @@
 // Problem sizes, and the files that list them.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <string>
@@ -11,6 +12,10 @@ namespace weft::profiler {
 
 // Keeps the byte count of every operand within 64 bits.
 inline constexpr std::int64_t largest_extent = 2'000'000'000;
+
+// Of one run. A sweep of so many takes hours.
+inline constexpr std::size_t most_shapes = 10'000;
+inline std::string too_many_shapes() { return "a run takes at most " + std::to_string(most_shapes) + " shapes"; }
 
 struct Extents {
   std::int64_t m = 0;

@@ -63,7 +63,13 @@ need_build_tools() {
   version=$(cmake --version 2>/dev/null | awk 'NR == 1 { print $3 }') || true
   printf '3.25\n%s\n' "$version" | sort --check=quiet --version-sort || pip_install 'cmake>=3.25'
   has ninja || has make || apt_install ninja-build || pip_install ninja
+  need_profiler_libraries
+}
+
+need_profiler_libraries() {
   want_header CLI/CLI.hpp libcli11-dev
+  want_header nlohmann/json.hpp nlohmann-json3-dev
+  want_header benchmark/benchmark.h libbenchmark-dev
 }
 
 need_emulator() { want_header boost/context/fiber.hpp libboost-context-dev; }

@@ -78,7 +78,8 @@ builds int8_int32_row_col_row_batched --type int8 --batch 3
 builds int8_bf16_row_col_row_vector_scales --type int8 --epilogue vector-scales
 builds float_float_row_col_row_experts --type float --fast-math --experts 4
 builds f16_f16_row_int8g0z_row_experts --type f16 --b-type int8 --zero-points --group-size 0 --experts 4
-builds bf16_bf16_row_int4g128_row --b-type int4
+builds bf16_bf16_row_int4g128_row list --b-type int4
+shows '^weft-profiler-sm90 list --b-type int4$'
 builds bf16_bf16_row_col_row --b-type int4 --type int8
 builds bf16_bf16_row_col_row_list --list --experts 4
 builds bf16_bf16_row_col_row --experts 4 --layout-a col

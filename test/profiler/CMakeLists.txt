@@ -47,6 +47,20 @@ foreach(backend IN LISTS WEFT_BACKENDS)
   if(bf16_bf16_row_col_row IN_LIST operations)
     weft_profiler_test(${backend} plain ${linear_layer} --sweep)
   endif()
+  if(bf16_bf16_row_col_row IN_LIST operations)
+    weft_expect_exit(${backend}.profiler.list 0 PATTERNS "^weft::Config{.tile = [^\n]*Staging::direct"
+                     COMMAND $<TARGET_FILE:${program}> list b-direct --code)
+  endif()
+  if(bf16_bf16_row_col_row IN_LIST operations AND backend STREQUAL "sm90")
+    weft_expect_exit(sm90.profiler.explain 0
+                     PATTERNS "Choice: sm" "A's stages +0 +[1-9]" "[0-9] us  sm" "refused  sm90[^\n]*\n +it needs a workspace"
+                     COMMAND $<TARGET_FILE:${program}> explain --m 17 --n 72 --k 131 --no-workspace)
+  endif()
+  if(bf16_bf16_row_col_row IN_LIST operations AND backend STREQUAL "cuda")
+    add_test(NAME cuda.profiler.goes_on_after_a_problem_too_big COMMAND ${program} gemm --m 2000000000,8 --n 4096 --k 4096)
+    set_tests_properties(cuda.profiler.goes_on_after_a_problem_too_big PROPERTIES LABELS cuda
+                         PASS_REGULAR_EXPRESSION "FAILED 2000000000x[^\n]*\n +8 +4096" SKIP_REGULAR_EXPRESSION "found no CUDA GPU")
+  endif()
   if(bf16_bf16_row_packed_row IN_LIST operations)
     weft_profiler_test(${backend} packed ${linear_layer} --pack-b --b-staging direct)
   endif()

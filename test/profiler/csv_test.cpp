@@ -10,6 +10,8 @@
 #include <string>
 #include <vector>
 
+#include "profiler/files.hpp"
+
 namespace weft::profiler {
 namespace {
 

@@ -4,11 +4,16 @@
 
 #include <vector>
 
+#include <sstream>
+
+#include "profiler/console.hpp"
+
 namespace weft::profiler {
 namespace {
 
 using testing::AllOf;
 using testing::HasSubstr;
+using testing::MatchesRegex;
 using testing::Not;
 
 ShapeResult swept(Extents shape, double door_speedup, double best_speedup) {
@@ -29,7 +34,7 @@ ShapeResult swept(Extents shape, double door_speedup, double best_speedup) {
            {.instance = "wrong", .stage = Stage::failed}}};
 }
 
-Settings sweep() { return {.sweep = true, .against_cublaslt = true}; }
+Settings sweep() { return {.sweep = true, .peer = Peer::cublaslt}; }
 
 TEST(Report, TheCsvHasARowForEveryInstance) {
   EXPECT_EQ(csv_header() + csv_rows(sweep(), "decode", swept({1, 2, 3}, 1, 2)),
@@ -44,6 +49,30 @@ TEST(Report, TheTableGivesRatesOfWhatWasTimedInPairs) {
   EXPECT_THAT(table_rows(sweep(), swept({1000, 1000, 1000}, 1, 2)),
               AllOf(HasSubstr("10.00   200.0  0.60    10.00    1.000  door 2.000  chosen\n"), HasSubstr("fastest\n"),
                     Not(HasSubstr("wrong"))));
+}
+
+TEST(Report, ASweepIsRankedAndEndsWithTheWinnersConfig) {
+  ShapeResult result = swept({1, 2, 3}, 1, 2);
+  result.measurements[1].code = "weft::Config{}";
+  result.measurements.push_back({.instance = "lucky", .stage = Stage::screened, .us = 1});
+  result.measurements.push_back({.instance = "second", .stage = Stage::finalist, .us = 6});
+  Settings settings = sweep();
+  EXPECT_THAT(table_rows(settings, result),
+              MatchesRegex(".*best of 5  fastest\n.*#2  second\n.*door 2.000  chosen\n.*#4  lucky\n"
+                           "  constexpr auto config = weft::Config\\{\\};\n"));
+  settings.top = 1;
+  EXPECT_THAT(table_rows(settings, result), AllOf(HasSubstr("chosen"), Not(HasSubstr("second"))));
+}
+
+TEST(Report, TheProgressBarStaysBelowWhatIsPrinted) {
+  std::ostringstream screen;
+  Console(screen, nullptr).show_progress(1, 2, "here");
+  EXPECT_EQ(screen.str(), "");
+  Console console(screen, &screen);
+  console.show_progress(1, 2, "here");
+  console.print("a row\n");
+  EXPECT_THAT(screen.str(),
+              testing::EndsWith("\r\033[Ka row\n\r\033[K[###############...............] 1 of 2, at here"));
 }
 
 TEST(Report, TheSummaryGivesGeometricMeansAndWorstShapes) {

@@ -1,4 +1,4 @@
-#include "profiler/settings.hpp"
+#include "profiler/command_line.hpp"
 
 #include <gmock/gmock.h>
 
@@ -14,8 +14,9 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-std::variant<Settings, ExitCode> parse(const std::string& arguments, std::ostream& out) {
-  std::istringstream line("weft-profiler gemm " + arguments);
+std::variant<Settings, ExitCode> parse(const std::string& arguments, std::ostream& out,
+                                       const std::string& command = "gemm") {
+  std::istringstream line("weft-profiler " + command + " " + arguments);
   std::vector<std::string> words;
   for (std::string word; line >> word;) words.push_back(word);
   std::vector<const char*> argv;
@@ -43,7 +44,7 @@ TEST(Settings, TheDefaultIsALinearLayerThroughTheFrontDoor) {
   EXPECT_THAT(settings.suites.at(0).shapes, ElementsAre(Extents{1, 20, 3}));
   EXPECT_TRUE(settings.runs_front_door());
   EXPECT_FALSE(settings.runs_instances());
-  EXPECT_FALSE(settings.against_cublaslt);
+  EXPECT_FALSE(settings.has_peer());
   EXPECT_EQ(settings.method.rounds, 21);
 }
 
@@ -54,7 +55,7 @@ TEST(Settings, TypesAndLayoutsNameTheOperation) {
   const Settings packed = settings_for("--pack-b --layout-b row --vs cuBLASLt");
   EXPECT_EQ(name_of(packed.operation()), "bf16_bf16_row_packed_row");
   EXPECT_EQ(packed.workload.signature.b, catalog::Storage::row);
-  EXPECT_TRUE(packed.against_cublaslt);
+  EXPECT_TRUE(packed.has_peer());
 }
 
 TEST(Settings, VariantsAndEightBitTypesNameTheOperation) {
@@ -97,6 +98,10 @@ TEST(Settings, BadCombinationsAreRefusedWithTheCause) {
       {"--b-type int4 --group-size 48", "--group-size"},
       {"--group-size 32", "requires --b-type"},
       {"--b-type int8 --experts 2 --list", "does not go with --list"},
+      {"--vs cutlass --type f16", "only a plain linear layer"},
+      {"--csv same --json ./same", "a file each"},
+      {"--save-tuning new", "--sweep"},
+      {"--tuning absent", "cannot load absent"},
       {"--routing skewed", "requires --experts"},
       {"--experts 2 --layout-c col", "--layout-c row"},
       {"--experts 2 --list --sweep", "no instances"},
@@ -106,6 +111,44 @@ TEST(Settings, BadCombinationsAreRefusedWithTheCause) {
       {"--vs cublaslt --epilogue bias-gelu --layout-c col", "column-major C"},
   };
   for (const auto& [flags, cause] : cases) EXPECT_THAT(refusal_of("--m 1 --n 3 --k 3 " + flags), HasSubstr(cause));
+}
+
+TEST(Settings, EachSubcommandNeedsItsOwnFlag) {
+  const std::string cases[][3]{{"fused", "--epilogue bias-gelu", "bf16_bf16_row_col_row_bias_gelu"},
+                               {"quantised", "--b-type int8", "bf16_bf16_row_int8g128_row"},
+                               {"batched", "--batch 2", "bf16_bf16_row_col_row_batched"},
+                               {"experts", "--experts 2", "bf16_bf16_row_col_row_experts"}};
+  for (const auto& [command, flags, operation] : cases) {
+    std::ostringstream out;
+    EXPECT_EQ(name_of(std::get<Settings>(parse("--m 1 --n 2 --k 3 " + flags, out, command)).operation()), operation);
+    EXPECT_EQ(std::get<ExitCode>(parse("--m 1 --n 2 --k 3", out, command)).value, 2);
+    EXPECT_THAT(out.str(), HasSubstr(flags.substr(0, flags.find(' ')) + " is required"));
+  }
+}
+
+TEST(Settings, ListNeedsNoShapeAndExplainDoes) {
+  std::ostringstream out;
+  const auto list = std::get<Settings>(parse("wgmma --code", out, "list"));
+  EXPECT_EQ(list.command, Command::list);
+  EXPECT_EQ(list.instance_pattern, "wgmma");
+  EXPECT_EQ(std::get<Settings>(parse("--m 1 --n 2 --k 3", out, "explain")).command, Command::explain);
+  EXPECT_EQ(std::get<ExitCode>(parse("", out, "explain")).value, 2);
+}
+
+TEST(Settings, ExtentsMayBeListsAndRanges) {
+  std::ostringstream out;
+  EXPECT_THAT(std::get<Settings>(parse("--m 1:9:x3 --n 7 --k 2,5:9:5", out)).suites.at(0).shapes,
+              ElementsAre(Extents{1, 7, 2}, Extents{3, 7, 2}, Extents{9, 7, 2}, Extents{1, 7, 5}, Extents{3, 7, 5},
+                          Extents{9, 7, 5}));
+  const std::pair<std::string, std::string> cases[]{{"4,096", "not thousands"},
+                                                    {"9:1", "ends before"},
+                                                    {"1:9:x1", "at least 2"},
+                                                    {"1:2:3:4", "a range is"},
+                                                    {"1,", "is missing"},
+                                                    {"1:9:0", "is '0'"},
+                                                    {"1:2000000000", "at most 10000 shapes"},
+                                                    {"1:5001", "give 10002 shapes"}};
+  for (const auto& [m, cause] : cases) EXPECT_THAT(refusal_of("--n 1:2 --k 3 --m " + m), HasSubstr(cause));
 }
 
 TEST(Settings, FiltersSelectByStagingPatternOrWholeName) {

@@ -64,6 +64,13 @@ TEST(Shapes, RefusesWhatItCouldOnlyGuessAt) {
   EXPECT_THAT(error_for(std::string("\xFF\xFEm\0,\0", 6)), HasSubstr("UTF-16"));
 }
 
+TEST(Shapes, HaveALimit) {
+  std::string text = "m,n,k\n";
+  for (std::size_t i = 0; i < most_shapes; ++i) text += "1,2,3\n";
+  EXPECT_EQ(error_for(text), "accepted");
+  EXPECT_EQ(error_for(text + "1,2,3\n"), "f.csv:10002: a run takes at most 10000 shapes");
+}
+
 TEST(Shapes, CountsTheLinesInsideAQuotedField) {
   EXPECT_THAT(error_for("m,n,k,note\n1,2,3,\"a\nb\"\n1,x,3\n"), StartsWith("f.csv:4:"));
 }

@@ -1,0 +1,15 @@
+// Output files, which are never seen half written.
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+namespace weft::profiler {
+
+// Whether two paths name one file, which need not exist yet. An empty path names none.
+bool same_file(const std::filesystem::path& one, const std::filesystem::path& other);
+
+// Readers see the old contents or the new, never a part. Throws std::runtime_error.
+void write_atomically(const std::filesystem::path& file, std::string_view contents);
+
+}  // namespace weft::profiler
