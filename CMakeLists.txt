@@ -4,20 +4,11 @@ project(weft VERSION 0.1.0 DESCRIPTION "Composable GEMM kernels for GPUs" LANGUA
 add_library(weft INTERFACE)
 add_library(weft::weft ALIAS weft)
 target_include_directories(weft INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-if(CMAKE_VERSION VERSION_GREATER_EQUAL 3.25.2)
-  target_compile_features(weft INTERFACE cxx_std_20 cuda_std_20 hip_std_20)
-else()
-  # Before 3.25.2 CMake cannot ask nvcc for C++20, and fails if a CUDA source inherits that feature.
-  target_compile_options(weft INTERFACE $<$<COMPILE_LANGUAGE:CXX,CUDA,HIP>:-std=c++20>)
-endif()
+include(cmake/Targets.cmake)
 
-# Link this and define WEFT_EMULATE to run the kernels on the CPU.
-find_package(Boost CONFIG QUIET COMPONENTS context)
-if(TARGET Boost::context)
-  find_package(Threads REQUIRED)
-  add_library(weft_emulator INTERFACE)
-  add_library(weft::emulator ALIAS weft_emulator)
-  target_link_libraries(weft_emulator INTERFACE weft::weft Boost::context Threads::Threads)
+option(WEFT_INSTALL "Let cmake --install install Weft" ${PROJECT_IS_TOP_LEVEL})
+if(WEFT_INSTALL)
+  include(cmake/Install.cmake)
 endif()
 
 if(NOT PROJECT_IS_TOP_LEVEL)

@@ -29,6 +29,7 @@ set(weft_pairwise_hip bf16_bf16_row_col_row bf16_bf16_row_packed_row f16_float_c
 if(cuda IN_LIST WEFT_ABSENT_GPUS)
   set(weft_pairwise_cuda ${weft_pairwise_hip})
 endif()
+list(APPEND weft_pairwise_cuda bf16_bf16_row_int4g128_row)
 
 # AMD's two emulated targets run the same kernels, so only between them do they meet every type and layout.
 set(weft_pairwise_gfx90a bf16_bf16_row_col_row bf16_bf16_row_packed_row f16_float_col_row_col)

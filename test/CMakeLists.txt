@@ -6,10 +6,13 @@ include(GoogleTest)
 weft_require_googletest()
 
 option(WEFT_THOROUGH_TESTS "Run test/operations through the front door's instances, and not only two configs" OFF)
-set(operations_backends ${weft_newest_backends})
+# A sample does not compile the two largest folders for a GPU that is absent. The emulated targets run them.
+set(unused_backends "")
 if(NOT WEFT_THOROUGH_TESTS)
-  list(REMOVE_ITEM operations_backends "" ${WEFT_ABSENT_GPUS})
+  set(unused_backends ${WEFT_ABSENT_GPUS})
 endif()
+set(operations_backends ${weft_newest_backends})
+list(REMOVE_ITEM operations_backends "" ${unused_backends})
 
 # Enabling HIP sets these for Clang, whatever compiles C++.
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
@@ -66,7 +69,8 @@ function(weft_add_tests folder backend)
   if(NOT tests OR (folder STREQUAL "emulator" AND backend IN_LIST weft_gpu_backends) OR
      (folder MATCHES "^(arch|emulator|profiler)$" AND NOT backend STREQUAL "host" AND
       NOT backend IN_LIST weft_newest_backends) OR
-     (folder STREQUAL "operations" AND NOT backend IN_LIST operations_backends))
+     (folder STREQUAL "operations" AND NOT backend IN_LIST operations_backends) OR
+     (folder STREQUAL "device" AND backend IN_LIST unused_backends))
     return()
   endif()
   weft_glob(helpers ${folder} ${extension} EXCLUDE)
@@ -108,3 +112,4 @@ if(WEFT_BUILD_PROFILER)
   add_subdirectory(profiler)
 endif()
 add_subdirectory(build)
+add_subdirectory(package)

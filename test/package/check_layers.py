@@ -32,11 +32,5 @@ def faults(root: Path) -> Iterator[str]:
                 yield f"{header} includes {included}, which is another library's"
 
 
-def main() -> int:
-    found = list(faults(Path(sys.argv[1])))
-    print(*found, f"{len(found)} faults", sep="\n")
-    return 1 if found else 0
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit("\n".join(faults(Path(sys.argv[1]))) or None)

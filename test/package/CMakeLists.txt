@@ -1,0 +1,44 @@
+# Tests of Weft as other projects see it.
+
+function(weft_package_test name)
+  add_test(NAME package.${name} COMMAND ${ARGN})
+  set_tests_properties(package.${name} PROPERTIES LABELS package SKIP_RETURN_CODE 77 COST 100)
+endfunction()
+
+set(client ${CMAKE_CURRENT_SOURCE_DIR}/package_test.sh)
+set(headers ${CMAKE_CURRENT_SOURCE_DIR}/headers_test.sh)
+
+find_package(Python3 3.9 COMPONENTS Interpreter)
+if(Python3_FOUND)
+  weft_package_test(layers Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/check_layers.py
+                    ${PROJECT_SOURCE_DIR}/include/weft)
+  weft_package_test(docs Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/check_docs.py ${PROJECT_SOURCE_DIR})
+endif()
+
+if(TARGET weft::emulator AND WEFT_INSTALL)
+  foreach(way package git subdirectory)
+    weft_package_test(${way} ${client} ${way} ${PROJECT_BINARY_DIR})
+  endforeach()
+endif()
+
+# The rest take minutes.
+if(NOT WEFT_CHECK_KERNELS)
+  return()
+endif()
+
+if(TARGET weft::emulator)
+  weft_package_test(headers ${headers} . ${CMAKE_CXX_COMPILER} -fsyntax-only -DWEFT_EMULATE=sm90
+                    -idirafter ${Boost_INCLUDE_DIRS} -x c++)
+endif()
+if(hip IN_LIST WEFT_BACKENDS)
+  separate_arguments(flags UNIX_COMMAND "${CMAKE_HIP_FLAGS}")
+  weft_package_test(hip_headers ${headers} arch/hip ${CMAKE_HIP_COMPILER} ${flags} -fsyntax-only --offload-arch=gfx942
+                    --offload-device-only -Wno-unused-command-line-argument -x hip)
+endif()
+if(cuda IN_LIST WEFT_BACKENDS)
+  weft_package_test(cuda_headers ${headers} arch/cuda ${CMAKE_CUDA_COMPILER} -arch=sm_90a -ptx)
+  list(GET WEFT_CUDA_ARCHITECTURES -1 architecture)
+  # Without a GPU, these two report a skip once they have been built.
+  weft_package_test(readme ${client} readme ${PROJECT_BINARY_DIR} ${architecture})
+  weft_package_test(example ${client} example ${PROJECT_BINARY_DIR} ${architecture})
+endif()

@@ -1,0 +1,28 @@
+"""Checks that the manual's links lead somewhere, and that the tutorial's code is that of example/tutorial.cu."""
+
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+
+def anchors(page: Path) -> set[str]:
+    headings = re.findall(r"^#+ (.+)$", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def faults(root: Path) -> Iterator[str]:
+    for page in [root / "README.md", root / "client_example/README.md", *sorted(root.glob("docs/*.md"))]:
+        prose = re.sub(r"```.*?```", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+        for path, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", prose):
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                yield f"{page.name} links to {path}#{anchor}, which does not exist"
+    program = (root / "example/tutorial.cu").read_text(encoding="utf-8")
+    for block in re.findall(r"```cpp\n(.*?)```", (root / "docs/tutorial.md").read_text(encoding="utf-8"), re.DOTALL):
+        if block not in program:
+            yield f"tutorial.cu lacks the block that starts: {block.splitlines()[0]}"
+
+
+if __name__ == "__main__":
+    sys.exit("\n".join(faults(Path(sys.argv[1]))) or None)
