@@ -1,5 +1,5 @@
 set(examples gemm gemm_b_direct gemm_bias_gelu gemm_swiglu gemm_batched gemm_experts gemm_int8 gemm_int4
-             convolution own_tile_map own_kernel)
+             convolution own_tile_map own_kernel tutorial)
 
 # On the emulator they take longer to optimise or instrument than to run, and the tests do both.
 set(WEFT_SANITIZE OFF)
@@ -13,6 +13,10 @@ foreach(backend IN LISTS weft_newest_backends)
     add_test(NAME ${backend}.example.${example} COMMAND ${program})
     set_tests_properties(${backend}.example.${example} PROPERTIES LABELS ${backend} SKIP_RETURN_CODE 77)
     if(backend IN_LIST weft_gpu_backends)
+      if(backend STREQUAL "hip" AND hip IN_LIST WEFT_ABSENT_GPUS)
+        list(GET CMAKE_HIP_ARCHITECTURES -1 newest)
+        set_property(TARGET ${program} PROPERTY HIP_ARCHITECTURES ${newest})
+      endif()
       weft_expect_no_gpu(${backend}.example.${example}_without_a_gpu 77 ${program})
     endif()
   endforeach()
