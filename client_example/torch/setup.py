@@ -31,7 +31,7 @@ extension = CUDAExtension(
     include_dirs=[str(INCLUDE), str(HERE / "src")],
     extra_compile_args={
         "cxx": ["-std=c++20"],
-        "nvcc": ["-std=c++20", f"-gencode=arch=compute_{ARCHITECTURE},code=sm_{ARCHITECTURE}"],
+        "nvcc": ["-std=c++20", "-O2", f"-gencode=arch=compute_{ARCHITECTURE},code=sm_{ARCHITECTURE}"],
     },
 )
 setup(ext_modules=[extension], cmdclass={"build_ext": BuildExtension})
