@@ -40,7 +40,7 @@ if(WEFT_WITH_CUTLASS)
   find_package(NvidiaCutlass CONFIG REQUIRED)
   add_library(weft_cutlass STATIC cutlass.cu)
   target_include_directories(weft_cutlass PRIVATE ${PROJECT_SOURCE_DIR})
-  target_link_libraries(weft_cutlass PRIVATE weft::weft nvidia::cutlass::cutlass)
+  target_link_libraries(weft_cutlass PRIVATE weft::weft nvidia::cutlass::cutlass CUDA::cuda_driver)
   # Its asserts would make ptxas serialise wgmma.
   target_compile_options(weft_cutlass PRIVATE -gencode=arch=compute_90a,code=sm_90a --expt-relaxed-constexpr -DNDEBUG)
   target_compile_definitions(weft-profiler PRIVATE WEFT_WITH_CUTLASS)

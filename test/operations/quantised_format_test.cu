@@ -84,7 +84,7 @@ void expect_version_1_and_back(std::uint32_t element) {
   const Bytes stored = version_1<T>(formulas, k, n);
   EXPECT_EQ(packed_bytes(b.tensors()), stored);
 
-  const PackedRecord record{1, for_amd ? 2 : 1, element, quantisation.group_size, k, n};
+  const PackedRecord record{1, for_amd ? 2 : 1, element, static_cast<std::uint32_t>(quantisation.group_size), k, n};
   const Accessible buffer(std::as_bytes(std::span(stored)));
   const auto opened = open_packed<T, quantisation>(record, buffer.bytes());
   ASSERT_TRUE(succeeds(opened.status()));
