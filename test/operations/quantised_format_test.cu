@@ -212,10 +212,10 @@ TEST_F(QuantisedFormat, AwqPacksAsItsPlainCodesDo) {
 }
 
 // Thread i converts code i from every place in a word, among neighbours that are its complement.
-template <class T, Quantisation quantisation>
+template <class T, Codes codes>
 __global__ void convert_codes(std::uint32_t* pairs, T scale, T zero_point) {
-  using Convert = detail::Dequantiser<T, quantisation>;
-  constexpr int bits = detail::bits_of(quantisation.codes);
+  using Convert = detail::Dequantiser<T, Quantisation{codes, 0, true}>;
+  constexpr int bits = detail::bits_of(codes);
   constexpr std::uint32_t mask = (1U << bits) - 1;
   const Convert group(scale.bits * 0x10001U, zero_point.bits * 0x10001U);
   const std::uint32_t others = (~static_cast<std::uint32_t>(thread_index()) & mask) * (~0U / mask);
@@ -234,7 +234,7 @@ void expect_every_code() {
   std::vector<std::uint32_t> pairs(256 * in_word);
   for (const float zero_point : {0, -8, 7, bits == 8 ? -128 : 1, bits == 8 ? 127 : -1}) {
     const T scale(0.0371F * (zero_point + 0.5F));
-    ASSERT_TRUE(succeeds(launch(convert_codes<T, Quantisation{codes, 0, true}>, {.blocks = 1, .threads = 256},
+    ASSERT_TRUE(succeeds(launch(convert_codes<T, codes>, {.blocks = 1, .threads = 256},
                                 memory.as<std::uint32_t>(), scale, T(zero_point))));
     catalog::copy_to_host(pairs.data(), memory.bytes().data(), memory.bytes().size());
     for (int i = 0; i < (in_word << bits); ++i) {

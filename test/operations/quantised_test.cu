@@ -190,9 +190,10 @@ TEST_F(Quantised, AGraphFollowsABThatIsPackedAgain) {
   EXPECT_TRUE(scene.c_stack().holds(scene.c_stack().image_of(constant(256))));
 }
 
+constexpr Config stream_k{.tile = {64, 64, 128}, .stream_k = true};
+
 // One splits K in a cluster and the other through its workspace, which nothing clears between the replays.
 TEST_F(Quantised, TwoGraphsThatSplitKReplaySideBySide) {
-  constexpr Config stream_k{.tile = {64, 64, 128}, .stream_k = true};
   const QuantisedScene<bf16, int4> one({.m = 16, .n = 256, .k = 4096});
   const QuantisedScene<bf16, int4> other({.m = 64, .n = 256, .k = 8192});
   const catalog::DeviceStream streams[2];
