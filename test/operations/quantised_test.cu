@@ -184,7 +184,7 @@ TEST_F(Quantised, AGraphFollowsABThatIsPackedAgain) {
   const Graph graph(stream.get(), [&] { return int4_ways(scene).front().run({.stream = stream.get()}); });
   graph.replay();
   EXPECT_TRUE(scene.c_stack().holds(scene.c_stack().image_of(constant(128))));
-  const QuantisedB<bf16, int4> twos({1, 128, 32}, {int4, constant(4), constant(0.5), constant(0)});
+  const decltype(scene.tensors) twos({1, 128, 32}, {int4, constant(4), constant(0.5), constant(0)});
   twos.packed_in(scene.buffer);
   graph.replay();
   EXPECT_TRUE(scene.c_stack().holds(scene.c_stack().image_of(constant(256))));
