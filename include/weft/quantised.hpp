@@ -1,7 +1,7 @@
 // Quantised weights: a B of 4 or 8 bits, for an A of bf16 or f16. docs/quantised.md has the details.
 //
-//   constexpr weft::Quantisation int4{.codes = weft::Codes::int4, .group_size = 128};
-//   const auto b = weft::pack(weft::quantised<int4>(codes, scales), buffer);
+//   constexpr weft::Quantisation q{.codes = weft::Codes::int4, .group_size = 128};
+//   const auto b = weft::pack(weft::quantised<q>(codes, scales), buffer);
 //   weft::Status status = weft::gemm(a, b, c);
 #pragma once
 
