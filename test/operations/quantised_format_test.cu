@@ -234,8 +234,8 @@ void expect_every_code() {
   std::vector<std::uint32_t> pairs(256 * in_word);
   for (const float zero_point : {0, -8, 7, bits == 8 ? -128 : 1, bits == 8 ? 127 : -1}) {
     const T scale(0.0371F * (zero_point + 0.5F));
-    ASSERT_TRUE(succeeds(launch(convert_codes<T, codes>, {.blocks = 1, .threads = 256},
-                                memory.as<std::uint32_t>(), scale, T(zero_point))));
+    ASSERT_TRUE(succeeds(launch(convert_codes<T, codes>, {.blocks = 1, .threads = 256}, memory.as<std::uint32_t>(),
+                                scale, T(zero_point))));
     catalog::copy_to_host(pairs.data(), memory.bytes().data(), memory.bytes().size());
     for (int i = 0; i < (in_word << bits); ++i) {
       const int field = i / in_word;

@@ -10,6 +10,7 @@
 
 namespace weft::detail {
 
+// It has no prefetch for constant_b: these kernels are so short that asking for B twice only delays them.
 template <Staging staging, class Tiled, class B, Reuse Policy>
 class DequantisingFeed {
   using Value = typename B::Value;
@@ -66,12 +67,6 @@ class DequantisingFeed {
   WEFT_DEVICE void fill(int stage, Barrier* full) { codes_.fill(stage, full), scales_.fill(stage, full); }
   WEFT_DEVICE void load(int slot, bool wanted) { scales_.load(slot, wanted), codes_.load(slot, wanted); }
   WEFT_DEVICE void land(int stage, int slot) { codes_.land(stage, slot), scales_.land(stage, slot); }
-
-  WEFT_DEVICE void prefetch()
-    requires requires(CodeFeed codes) { codes.prefetch(); }
-  {
-    codes_.prefetch(), scales_.prefetch();
-  }
 
   // wgmma needs all of a K block before it starts, and that is converted while it runs on the previous one. The other
   // instructions get each fragment just before they use it.

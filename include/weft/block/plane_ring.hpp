@@ -56,28 +56,17 @@ class PlaneRing {
   }
 
   WEFT_DEVICE void load(int slot, bool /*wanted*/) {
-    advance([&](int repeat, int step, std::int64_t offset, bool valid) {
-      reload_global<Walk::lane_bytes, Policy>(ring_[slot][repeat][step], lines_[repeat], offset, valid);
+    for_each_fragment<Walk>([&](int repeat, int step) {
+      reload_global<Walk::lane_bytes, Policy>(ring_[slot][repeat][step], lines_[repeat],
+                                              Walk::template offset<std::int64_t>(step_, step),
+                                              step_ + step < ends_[repeat]);
     });
-  }
-
-  // As load, but only as far as the L2.
-  WEFT_DEVICE void prefetch() {
-    advance([&](int repeat, int, std::int64_t offset, bool valid) { prefetch_global(lines_[repeat], offset, valid); });
+    step_ += Walk::block_steps;
   }
 
   WEFT_DEVICE Held<Walk> fragments(int, int slot) const { return ring_[slot]; }
 
  private:
-  // Calls access(repeat, step, offset, valid) for each of the next K block's loads.
-  template <class Access>
-  WEFT_DEVICE void advance(const Access& access) {
-    for_each_fragment<Walk>([&](int repeat, int step) {
-      access(repeat, step, Walk::template offset<std::int64_t>(step_, step), step_ + step < ends_[repeat]);
-    });
-    step_ += Walk::block_steps;
-  }
-
   const Arguments& arguments_;
   WarpPlace place_;
   Array<const std::uint8_t*, Walk::repeats> lines_{};  // where this lane starts

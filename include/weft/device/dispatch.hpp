@@ -167,9 +167,8 @@ inline int early_k_blocks(const Dispatch& dispatch, const Problem& problem) {
   constexpr std::int64_t early_bytes = 8 << 20;
   const Schedule& schedule = dispatch.schedule;
   const auto columns = min<std::int64_t>(schedule.tiles.n * schedule.cluster.k, dispatch.kernel.resident_clusters[1]);
-  const int code_bits = dispatch.instance->b.code_bits;
-  const int bits = code_bits > 0 ? code_bits : 8 * problem.b.element_bytes;
-  return static_cast<int>(8 * early_bytes / (columns * dispatch.config.tile.n * dispatch.config.tile.k * bits));
+  return static_cast<int>(early_bytes /
+                          (columns * dispatch.config.tile.n * dispatch.config.tile.k * problem.b.element_bytes));
 }
 
 inline Status launch(const Dispatch& dispatch, const Problem& problem, const Options& options, const void* call,
