@@ -183,7 +183,8 @@ class InstanceList {
       return add(sm90, {narrow({32, 128, 128}, {1, 4, 1}, 2),
                         {.tile = {64, 128, 64}, .b_staging = shared, .warps = {1, 4, 1}},
                         {.tile = {32, 128, 128}, .ring = 2, .warps = {1, 4, 2}, .scale_sums = true},
-                        {.tile = {light ? 80 : 64, 256, 64}, .ring = 2}});
+                        {.tile = {light ? 112 : 64, 256, 64}, .b_staging = shared},
+                        {.tile = {64, 256, 64}, .stages = 6, .ring = light ? 6 : 2}});
     }
     add(sm90,
         {narrow({32, 128, 128}, {1, 8, 1}, bare_ && few_scales ? 2 : 1),
