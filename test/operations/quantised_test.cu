@@ -123,7 +123,7 @@ TEST_F(Quantised, ABatchOfFp8WithABias) {
 
 TEST_F(Quantised, ABatchStrideThatMisalignsItsMembersIsRefused) {
   const QuantisedScene<f16, fp8> scene({.m = 8, .n = 16, .k = 64, .members = 2});
-  const float* biases = reinterpret_cast<const float*>(scene.buffer.data());
+  const auto* biases = reinterpret_cast<const float*>(scene.buffer.data());
   scene.expect_refusal(
       ways<by_threads, streaming>(scene.all_a(), batched(scene.weights, 2, 8), scene.all_c(), bias(biases, 16)),
       StatusCode::unsupported, "batch stride");
