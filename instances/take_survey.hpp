@@ -33,7 +33,7 @@ inline Result<Survey> take_survey(const detail::Catalog& catalog, const detail::
                       .reason = detail::reason_for(selection.value(), problem, device.info()),
                       .regions = {std::begin(chosen.instance->regions.items), std::end(chosen.instance->regions.items)},
                       .gpu = detail::gpu_key(device.info()),
-                      .problem = detail::problem_key(catalog.types, problem)};
+                      .problem = detail::problem_key(catalog.types, problem, request.options)};
         for (const detail::Instance& instance : catalog.instances) {
           survey.verdicts.push_back(verdict_on(instance, catalog, problem, request.options, device));
         }

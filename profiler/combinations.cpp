@@ -28,8 +28,6 @@ void check_types(const Workload& workload) {
             "--epilogue works in float, so --out-type cannot be int32");
   refuse_if(workload.fast_math && input != Element::f32 && !is_fp8(input), "--fast-math changes only float and fp8");
   refuse_if(quantisation && !is_16_bit(input), "--b-type needs --type bf16 or f16");
-  refuse_if(quantisation && (variant == Variant::list || variant == Variant::conv),
-            "--b-type does not go with --list or --conv");
 }
 
 void check_variant(const Settings& settings) {
@@ -65,6 +63,8 @@ void check_files(const Settings& settings) {
   }
   refuse_if(!settings.save_tuning.empty() && (!settings.sweep || settings.check_only),
             "--save-tuning needs the times of a --sweep");
+  refuse_if(!settings.save_tuning.empty() && (settings.instance_pattern || settings.b_staging != Staging::automatic),
+            "--save-tuning needs the best of all instances: leave out --instance and --b-staging");
 }
 
 void check_peer(const Signature& signature) {

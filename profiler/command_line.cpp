@@ -115,7 +115,7 @@ void add_quantisation_options(CLI::App& app, Arguments& arguments) {
 CLI::Option* add_convolution_options(CLI::App& app, Arguments& arguments) {
   ConvolutionText& text = arguments.convolution;
   auto* conv = app.add_option("--conv", text.input, "A 2-D convolution of these images, in place of a shape");
-  conv->type_name("NxHxWxC")->excludes("--m", "--shapes");
+  conv->type_name("NxHxWxC")->excludes("--m", "--shapes", "--b-type");
   conv->needs(add_extent(app, "--filters", arguments.filters, "Channels of the convolution's output")->needs(conv));
   const auto add_pair = [&](const std::string& flag, std::string& target, const std::string& help) {
     app.add_option(flag, target, help)->type_name("H[xW]")->capture_default_str()->needs(conv);
@@ -144,7 +144,9 @@ void add_variant_options(CLI::App& app, Workload& workload, Arguments& arguments
   add_choice<Routing>(app, "--routing", workload.routing, {{"even", Routing::even}, {"skewed", Routing::skewed}},
                       "How the experts share them (even)")
       ->needs(experts);
-  app.add_flag("--list", arguments.list, "Run the experts as a list of products, with grouped_gemm")->needs(experts);
+  app.add_flag("--list", arguments.list, "Run the experts as a list of products, with grouped_gemm")
+      ->needs(experts)
+      ->excludes("--b-type");
   auto* conv = add_convolution_options(app, arguments);
 
   epilogue->excludes(batch, experts, conv);

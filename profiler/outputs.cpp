@@ -3,7 +3,10 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 #include <stdexcept>
+#include <utility>
 #include <vector>
+
+#include <weft/device/tuning_file.hpp>
 
 #include "profiler/files.hpp"
 
@@ -38,26 +41,31 @@ std::string json_of(const std::vector<Field>& fields, const std::string& code) {
 
 }  // namespace
 
-Outputs::Outputs(const Settings& settings, const std::string& gpu)
-    : settings_(settings), tuning_(earlier_tuning(settings.save_tuning, gpu)) {
-  save();
+Outputs::Outputs(const Settings& settings, std::string gpu) : settings_(settings), gpu_(std::move(gpu)) {
+  for (const auto& file : {settings.csv, settings.json, settings.save_tuning}) {
+    if (!file.empty()) check_writable(file);
+  }
+  earlier_tuning(settings.save_tuning, gpu_);
 }
 
 void Outputs::add(const std::string& suite, const ShapeResult& result, const std::string& problem) {
   csv_ += csv_rows(settings_, suite, result);
   for (const Measurement& one : result.measurements) {
-    if (one.winner) tuning_.configs[problem] = one.code;
+    if (one.winner && !settings_.save_tuning.empty()) save_winner(problem, one.code);
     if (settings_.json.empty()) continue;
     json_rows_ +=
         (json_rows_.empty() ? "\n" : ",\n") + json_of(fields_of(settings_, suite, result.shape, one), one.code);
   }
-  save();
-}
-
-void Outputs::save() const {
   if (!settings_.csv.empty()) write_atomically(settings_.csv, csv_);
   if (!settings_.json.empty()) write_atomically(settings_.json, "[" + json_rows_ + "\n]\n");
-  if (!settings_.save_tuning.empty()) write_atomically(settings_.save_tuning, tuning_.written());
+}
+
+// Another sweep may be adding to the same file.
+void Outputs::save_winner(const std::string& problem, const std::string& code) const {
+  const FileLock lock(settings_.save_tuning);
+  detail::TuningFile tuning = earlier_tuning(settings_.save_tuning, gpu_);
+  tuning.configs[problem] = code;
+  write_atomically(settings_.save_tuning, tuning.written());
 }
 
 }  // namespace weft::profiler

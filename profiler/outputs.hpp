@@ -3,28 +3,25 @@
 
 #include <string>
 
-#include <weft/device/tuning_file.hpp>
-
 #include "profiler/report.hpp"
 
 namespace weft::profiler {
 
 class Outputs {
  public:
-  // Writes them at once, so that a bad path shows before any work. A tuning file keeps the entries that it has.
-  // Throws std::runtime_error if it is damaged or not for `gpu`.
-  Outputs(const Settings& settings, const std::string& gpu);
+  // Writes nothing yet. Throws std::runtime_error for a bad path, or a tuning file that is damaged or not for `gpu`.
+  Outputs(const Settings& settings, std::string gpu);
 
   // `problem` is the shape's key in a tuning file.
   void add(const std::string& suite, const ShapeResult& result, const std::string& problem);
 
  private:
-  void save() const;
+  void save_winner(const std::string& problem, const std::string& code) const;
 
   const Settings& settings_;
+  std::string gpu_;
   std::string csv_ = csv_header();
   std::string json_rows_;
-  detail::TuningFile tuning_;
 };
 
 }  // namespace weft::profiler

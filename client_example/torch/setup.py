@@ -10,6 +10,8 @@ from torch.utils.cpp_extension import BuildExtension, CUDAExtension
 HERE = Path(__file__).resolve().parent
 INCLUDE = Path(os.environ.get("WEFT_INCLUDE", HERE.parents[1] / "include"))
 ARCHITECTURE = os.environ.get("WEFT_ARCHITECTURE", "90a")
+# -arch adds PTX for later GPUs, none of which could use that of 90a.
+TARGET = "-gencode=arch=compute_90a,code=sm_90a" if ARCHITECTURE == "90a" else f"-arch=sm_{ARCHITECTURE}"
 
 
 def kernel_sources() -> list[str]:
@@ -31,7 +33,7 @@ extension = CUDAExtension(
     include_dirs=[str(INCLUDE), str(HERE / "src")],
     extra_compile_args={
         "cxx": ["-std=c++20"],
-        "nvcc": ["-std=c++20", "-O2", f"-gencode=arch=compute_{ARCHITECTURE},code=sm_{ARCHITECTURE}"],
+        "nvcc": ["-std=c++20", "-O2", TARGET],
     },
 )
 setup(ext_modules=[extension], cmdclass={"build_ext": BuildExtension})

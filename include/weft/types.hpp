@@ -8,6 +8,7 @@
 #include <weft/core/elements.hpp>
 #include <weft/core/groups.hpp>
 #include <weft/core/matrix.hpp>
+#include <weft/core/packed_record.hpp>
 #include <weft/core/status.hpp>
 #include <weft/device/describe.hpp>
 #include <weft/device/options.hpp>

@@ -3,6 +3,7 @@
 #include <set>
 
 #include <weft/device/describe.hpp>
+#include <weft/device/problem_key.hpp>
 #include <weft/emulator/settings.hpp>
 #include <weft/tuning.hpp>
 
@@ -84,6 +85,16 @@ TEST_F(Selection, ATuningOverridesItForOneProblem) {
     const Tuning of_another = tuning_of(survey.gpu, survey.problem + "0", verdict.config);
     EXPECT_EQ(operation.explain(trial.operands(), {.tuning = &of_another}).value().config, survey.choice);
   }
+}
+
+TEST(TuningKeys, AreThoseOfVersion1) {
+  const detail::Problem problem{.m = 1, .n = 2, .k = 3, .members = 4, .grouped = true};
+  EXPECT_EQ(detail::problem_key({{.a_plain = true, .b_plain = true}, 1, 3, false}, {.m = 1, .n = 2, .k = 3}, {}),
+            "bf16_float_row_col_row 1x1x2x3");
+  const detail::OperandFacts facts{
+      .c_row_major = false, .gated = true, .code_bits = 8, .quantisation = {Codes::e4m3, 64, true}};
+  EXPECT_EQ(detail::problem_key({facts, 2, 2, true}, problem, {.batch_invariant = true, .fast_math = true}),
+            "f16_f16_other_e4m3g64z_col_gated_tensors_grouped_fast_invariant 4x1x2x3");
 }
 
 TEST_F(Selection, ATuningYieldsToTheOptionsAndIsRefusedOnAnotherGpu) {

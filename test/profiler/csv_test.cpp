@@ -44,10 +44,12 @@ TEST_F(AtomicWrite, AnOpenReaderKeepsTheOldContentsAndNothingIsLeftBehind) {
   EXPECT_EQ(std::distance(fs::directory_iterator(folder_), {}), 1);
 }
 
-TEST_F(AtomicWrite, GoesThroughALink) {
-  write_atomically(folder_ / "real.csv", "old");
+TEST_F(AtomicWrite, GoesThroughALinkAndKeepsThePermissions) {
   fs::create_symlink("real.csv", folder_ / "link.csv");
+  write_atomically(folder_ / "link.csv", "old");
+  fs::permissions(folder_ / "real.csv", fs::perms::owner_all);
   write_atomically(folder_ / "link.csv", "new");
+  EXPECT_EQ(fs::status(folder_ / "real.csv").permissions(), fs::perms::owner_all);
   std::ifstream real(folder_ / "real.csv");
   EXPECT_EQ(rest_of(real), "new");
 }

@@ -84,8 +84,9 @@ class Files : public testing::Test {
 };
 
 TEST_F(Files, TheJsonHasTypedColumnsAndTheConfig) {
+  write_atomically(settings_.json, "earlier");
   Outputs outputs(settings_, gpu);
-  EXPECT_EQ(contents_of(settings_.json), "[\n]\n");
+  EXPECT_EQ(contents_of(settings_.json), "earlier");
   outputs.add("7", won_by({}), problem);
   EXPECT_EQ(
       contents_of(settings_.json),
@@ -103,9 +104,10 @@ TEST_F(Files, ATuningIsWrittenAndReadAsVersion1) {
   EXPECT_TRUE(load("\xEF\xBB\xBF" + std::regex_replace(version_1, std::regex("\n"), "\r\n\r\n")).ok());
 }
 
-TEST_F(Files, ASweepAddsToAnEarlierTuning) {
+TEST_F(Files, ASweepKeepsWhatAnotherHasSavedMeanwhile) {
+  Outputs outputs(settings_, gpu);
   ASSERT_TRUE(load(version_1).ok());
-  Outputs(settings_, gpu).add("", won_by({}), "another");
+  outputs.add("", won_by({}), "another");
   const Tuning tuning = load_tuning(settings_.save_tuning).value();
   EXPECT_EQ(instances_in(tuning).find(problem), detail::code_of(every_member));
   EXPECT_EQ(instances_in(tuning).find("another"), detail::code_of({}));

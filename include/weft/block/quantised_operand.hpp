@@ -79,9 +79,9 @@ template <class Operand>
 inline constexpr int code_bits<Operand> = bits_of(Operand::quantisation.codes);
 
 template <class Operand>
-inline constexpr int group_size = 0;
+inline constexpr Quantisation quantisation_of{};
 template <class Operand>
   requires(code_bits<Operand> > 0)
-inline constexpr int group_size<Operand> = Operand::quantisation.group_size;
+inline constexpr Quantisation quantisation_of<Operand> = Operand::quantisation;
 
 }  // namespace weft::detail

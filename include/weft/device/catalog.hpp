@@ -90,7 +90,7 @@ inline Result<Selection> select(const Catalog& catalog, const Problem& problem, 
   std::string tuned;
   if (options.tuning != nullptr) {
     if (Status status = instances_in(*options.tuning).check(device.info()); !status.ok()) return status;
-    tuned = instances_in(*options.tuning).find(problem_key(catalog.types, problem));
+    tuned = instances_in(*options.tuning).find(problem_key(catalog.types, problem, options));
   }
   Selection best;
   const Status status = for_each_dispatch(catalog, problem, options, device, [&](const Dispatch& dispatch) {

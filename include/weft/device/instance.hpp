@@ -58,7 +58,7 @@ inline constexpr OperandFacts facts_of{.element_bytes = bytes_of<typename A::Val
                                        .c_row_major = CallType::C::rows_are_lines,
                                        .gated = CallType::kind.gated,
                                        .code_bits = code_bits<B>,
-                                       .group_size = group_size<B>};
+                                       .quantisation = quantisation_of<B>};
 
 template <class Operand>
 Operand moved(Operand operand, const Lines& memory) {

@@ -177,7 +177,7 @@ class InstanceList {
                  narrow({16, 32, 512}, {1, 1, 4}, 2)});
     }
     // The scales of small groups take registers, and so do members, tensors and wide codes.
-    const bool few_scales = operands_.group_size % 128 == 0;
+    const bool few_scales = operands_.quantisation.group_size % 128 == 0;
     const bool light = few_scales && operands_.code_bits == 4;
     if (operands_.gated) {
       return add(sm90, {narrow({32, 128, 128}, {1, 4, 1}, 2),

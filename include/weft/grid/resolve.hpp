@@ -4,6 +4,7 @@
 #include <weft/arch/atoms.hpp>
 #include <weft/block/tiled_atom.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/quantisation.hpp>
 #include <weft/pipeline/main_loop.hpp>
 
 namespace weft::detail {
@@ -20,7 +21,7 @@ struct OperandFacts {
   bool c_row_major = true;
   bool gated = false;
   int code_bits = 0;  // of a quantised B
-  int group_size = 0;
+  Quantisation quantisation{};
 };
 
 template <class T>

@@ -18,6 +18,10 @@ class WarpSpecialised {
   static constexpr int lag = promotes(config, is_fp8<Element>) ? 0 : lag_of(config);
   static constexpr bool has_ring = holds_ring(config);
   using Ring = Rings<config.ring, lag>;
+
+  // Otherwise only a fence keeps TMA from overtaking loads from a stage that are still queued.
+  static constexpr bool wgmma_awaits_loads =
+      config.instruction == Instruction::wgmma && !(config.scale_sums && config.b_staging == Staging::shared);
   static constexpr int consumers = config.warps.m * config.warps.n * config.warps.k;
 
   // A producer needs few registers, but only a whole warpgroup can give its own away. That pays once the accumulators
@@ -108,8 +112,7 @@ class WarpSpecialised {
     for_each_slot<config.ring>(work.k_blocks, [&](int k, int slot) {
       const int stage = stages.wait_until_full();
       gemm.accumulate(a.fragments(stage, slot), b.fragments(stage, slot));
-      // Without wgmma's wait, only a fence keeps TMA from overtaking loads that are still queued.
-      if constexpr (config.instruction != Instruction::wgmma) fence_async_proxy(), sync_warp();
+      if constexpr (!wgmma_awaits_loads) fence_async_proxy(), sync_warp();
       stages.release(lag == 0 ? stage : busy_stage, k >= lag);
       busy_stage = stage;
       Ring::refill(a, b, k, slot, work.k_blocks);
