@@ -6,6 +6,10 @@ set(WEFT_SANITIZE OFF)
 
 foreach(backend IN LISTS weft_newest_backends)
   foreach(example IN LISTS examples)
+    # The README's program makes the same slow call, and test/package compiles that.
+    if(example STREQUAL "gemm" AND backend STREQUAL "cuda" AND cuda IN_LIST WEFT_ABSENT_GPUS)
+      continue()
+    endif()
     weft_program_name(${example} ${backend} program)
     add_executable(${program})
     weft_build_for(${backend} ${program} ${example}.cu)
