@@ -21,7 +21,7 @@ class WarpSpecialised {
 
   // Otherwise only a fence keeps TMA from overtaking loads from a stage that are still queued.
   static constexpr bool wgmma_awaits_loads =
-      config.instruction == Instruction::wgmma && !(config.scale_sums && config.b_staging == Staging::shared);
+      config.instruction == Instruction::wgmma && (!config.scale_sums || config.b_staging != Staging::shared);
   static constexpr int consumers = config.warps.m * config.warps.n * config.warps.k;
 
   // A producer needs few registers, but only a whole warpgroup can give its own away. That pays once the accumulators
