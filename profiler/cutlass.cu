@@ -1,4 +1,9 @@
 // The peer under --vs cutlass: a linear layer in bf16 on Hopper, from CUTLASS's own builders.
+
+// With this and a dependent launch, CUTLASS's kernels overlap their launches as Weft's do.
+#define CUTLASS_ENABLE_GDC_FOR_SM90 1
+
+#include <cutlass/arch/grid_dependency_control.h>
 #include <cutlass/cutlass.h>
 #include <cutlass/gemm/device/gemm_universal_adapter.h>
 
@@ -16,6 +21,10 @@
 
 namespace weft::profiler {
 namespace {
+
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+static_assert(cutlass::arch::IsGdcGloballyEnabled, "The peer would be unfair: only Weft would overlap its launches.");
+#endif
 
 using Element = cutlass::bfloat16_t;
 using RowMajor = cutlass::layout::RowMajor;
