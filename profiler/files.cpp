@@ -2,9 +2,14 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
+#include <atomic>
 #include <cerrno>
+#include <csignal>
+#include <cstddef>
 #include <cstdio>
 #include <stdexcept>
 #include <string>
@@ -21,31 +26,73 @@ std::error_code last_error() { return {errno, std::generic_category()}; }
   throw std::runtime_error("cannot write " + file.string() + ": " + error.message());
 }
 
+// Where the links lead, even if no file is there yet.
+fs::path resolved(fs::path file) {
+  // A loop of links makes exists throw.
+  while (!fs::exists(file) && fs::is_symlink(file)) file = file.parent_path() / fs::read_symlink(file);
+  return fs::weakly_canonical(fs::absolute(file));
+}
+
 // Renaming would replace a device or a link instead of writing through it.
-fs::path target_of(fs::path file) {
+fs::path target_of(const fs::path& file) {
   if (fs::exists(file) && !fs::is_regular_file(file)) {
     throw std::runtime_error("cannot write " + file.string() + ": it is not a regular file");
   }
-  while (fs::is_symlink(file)) file = file.parent_path() / fs::read_symlink(file);
-  return fs::weakly_canonical(fs::absolute(file));
+  return resolved(file);
 }
+
+bool is_open_as(int descriptor, const fs::path& file) {
+  struct stat opened{};
+  struct stat named{};
+  return fstat(descriptor, &opened) == 0 && stat(file.c_str(), &named) == 0 && opened.st_dev == named.st_dev &&
+         opened.st_ino == named.st_ino;
+}
+
+// Puts off the signals that ask a program to stop. A mask would only send them to another thread, such as the driver's.
+class DeferredSignals {
+ public:
+  DeferredSignals() {
+    struct sigaction action{};
+    action.sa_handler = [](int signal) { caught |= 1U << signal; };
+    action.sa_flags = SA_RESTART;
+    for (std::size_t i = 0; i < signals.size(); ++i) sigaction(signals[i], &action, &earlier_[i]);
+  }
+  DeferredSignals(const DeferredSignals&) = delete;
+  DeferredSignals& operator=(const DeferredSignals&) = delete;
+  ~DeferredSignals() {
+    for (std::size_t i = 0; i < signals.size(); ++i) sigaction(signals[i], &earlier_[i], nullptr);
+    const unsigned pending = caught.exchange(0);
+    for (const int signal : signals) {
+      if ((pending >> signal & 1U) != 0) std::raise(signal);
+    }
+  }
+
+ private:
+  static constexpr std::array signals{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+  static inline std::atomic<unsigned> caught{0};
+  std::array<struct sigaction, signals.size()> earlier_{};
+};
 
 }  // namespace
 
 bool same_file(const std::filesystem::path& one, const std::filesystem::path& other) {
   if (one.empty() || other.empty()) return false;
   std::error_code absent;
-  return fs::equivalent(one, other, absent) ||
-         fs::weakly_canonical(fs::absolute(one)) == fs::weakly_canonical(fs::absolute(other));
+  if (fs::exists(one) || fs::exists(other)) return fs::equivalent(one, other, absent);
+  return resolved(one) == resolved(other);
 }
 
 void check_writable(const fs::path& file) {
   if (access(target_of(file).parent_path().c_str(), W_OK) != 0) fail(file, last_error());
+  if (is_open_as(STDOUT_FILENO, file) || is_open_as(STDERR_FILENO, file)) {
+    throw std::runtime_error("cannot write " + file.string() + ": what the profiler prints goes there too");
+  }
 }
 
 void write_atomically(const fs::path& file, std::string_view contents) {
   const fs::path target = target_of(file);
   const fs::path temporary = target.string() + ".partial" + std::to_string(getpid());
+  const DeferredSignals deferred;
   std::FILE* stream = std::fopen(temporary.c_str(), "wb");
   if (stream == nullptr) fail(file, last_error());
   const bool written = std::fwrite(contents.data(), 1, contents.size(), stream) == contents.size() &&

@@ -1,4 +1,8 @@
 // weft-profiler: runs the subcommand that it is given, if this build and this machine can.
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <csignal>
 #include <exception>
 #include <iostream>
 #include <stdexcept>
@@ -90,15 +94,25 @@ int run(Settings settings) {
   return settings.command == Command::explain ? explain(settings) : profile(settings, operation_for(settings));
 }
 
+int run(int argc, char** argv) {
+  auto parsed = parse_command_line(argc, argv, std::cout, std::cerr);
+  if (const auto* exit_code = std::get_if<ExitCode>(&parsed)) return exit_code->value;
+  return run(std::get<Settings>(std::move(parsed)));
+}
+
 }  // namespace
 }  // namespace weft::profiler
 
 int main(int argc, char** argv) {
   using namespace weft::profiler;
+  // A file that outgrows ulimit -f is then a failed write like any other.
+  std::signal(SIGXFSZ, SIG_IGN);
   try {
-    auto parsed = parse_command_line(argc, argv, std::cout, std::cerr);
-    if (const auto* exit_code = std::get_if<ExitCode>(&parsed)) return exit_code->value;
-    return run(std::get<Settings>(std::move(parsed)));
+    // The next file to be opened would take its place.
+    if (fcntl(STDOUT_FILENO, F_GETFD) < 0) throw std::runtime_error("cannot write to standard output: it is closed");
+    const int exit_code = run(argc, argv);
+    if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output, so some of the output is lost");
+    return exit_code;
   } catch (const std::exception& error) {
     std::cerr << "weft-profiler: " << error.what() << '\n';
     return failure;
