@@ -1,17 +1,18 @@
 option(WEFT_WITH_CUTLASS "Give weft-profiler --vs cutlass. It needs an installed CUTLASS, and takes minutes to compile" OFF)
 
-weft_require_cli11()
-weft_require_json()
+weft_require_profiler_libraries()
 find_package(Threads REQUIRED)
 
 # All that is the same for every back end. It must not name weft::Stream, which is another type under HIP.
 add_library(weft_profiler_host STATIC)
-weft_build_for(host weft_profiler_host combinations.cpp command_line.cpp contest.cpp convolution_text.cpp csv.cpp
-               explanation.cpp files.cpp outputs.cpp ranges.cpp report.cpp routing.cpp settings.cpp shapes.cpp
-               shrink.cpp timing.cpp tolerance.cpp workload.cpp)
-target_link_libraries(weft_profiler_host PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json PUBLIC Threads::Threads)
+weft_build_for(host weft_profiler_host combinations.cpp command_line.cpp contest.cpp convolution_text.cpp delimited.cpp
+               explanation.cpp files.cpp numbers.cpp outputs.cpp ranges.cpp report.cpp routing.cpp settings.cpp
+               shape_file.cpp shrink.cpp split_numbers.cpp timing.cpp tolerance.cpp workload.cpp)
+target_link_libraries(weft_profiler_host PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json libcsv::libcsv
+                      PUBLIC Threads::Threads)
 # These take a minute to optimise, and nothing waits for them.
-set_source_files_properties(command_line.cpp explanation.cpp outputs.cpp settings.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(command_line.cpp explanation.cpp numbers.cpp outputs.cpp settings.cpp
+                            PROPERTIES COMPILE_OPTIONS -O0)
 
 foreach(backend IN LISTS WEFT_BACKENDS)
   set(library weft_profiler_${backend})

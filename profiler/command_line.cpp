@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <exception>
 #include <map>
-#include <regex>
 #include <stdexcept>
 #include <string_view>
 #include <weft/tuning.hpp>
@@ -12,7 +11,9 @@
 #include "profiler/combinations.hpp"
 #include "profiler/convolution_text.hpp"
 #include "profiler/files.hpp"
+#include "profiler/numbers.hpp"
 #include "profiler/ranges.hpp"
+#include "profiler/shape_file.hpp"
 
 namespace weft::profiler {
 namespace {
@@ -34,6 +35,7 @@ struct Arguments {
   std::int64_t filters = 0;
   std::optional<Codes> codes;
   Quantisation quantisation;
+  std::string notes;
 };
 
 template <class Value, class Target>
@@ -43,8 +45,9 @@ CLI::Option* add_choice(CLI::App& app, const std::string& flag, Target& target,
   return app.add_option_function<std::string>(flag, assign, help)->transform(CLI::IsMember(choices, CLI::ignore_case));
 }
 
-template <class Value>
-CLI::Option* add_parsed(CLI::App& app, const std::string& flag, Value& target, Value (*parse)(std::string_view),
+// In place of CLI11's own conversions, which read 0100 as octal.
+template <class Value, class Parse>
+CLI::Option* add_parsed(CLI::App& app, const std::string& flag, Value& target, const Parse& parse,
                         const std::string& help) {
   const auto assign = [&target, flag, parse](const std::string& text) {
     try {
@@ -56,15 +59,36 @@ CLI::Option* add_parsed(CLI::App& app, const std::string& flag, Value& target, V
   return app.add_option_function<std::string>(flag, assign, help);
 }
 
-// CLI11's own conversion would read 0100 as octal.
 CLI::Option* add_extent(CLI::App& app, const std::string& flag, std::int64_t& target, const std::string& help) {
   return add_parsed(app, flag, target, parse_extent, help)->type_name("INT");
 }
 
+CLI::Option* add_extents(CLI::App& app, const std::string& flag, std::vector<std::int64_t>& target, std::string& notes,
+                         const std::string& help) {
+  const auto parse = [flag, &notes](std::string_view text) {
+    const std::string note = note_on_commas(text);
+    if (!note.empty()) notes += "weft-profiler: note: " + flag + " " + note + "\n";
+    return parse_extents(text);
+  };
+  return add_parsed(app, flag, target, parse, help)->type_name("LIST");
+}
+
+// CLI11 takes the next word as an option's value, even if that is another option.
+std::string unless_an_option(const std::string& value) {
+  return value.starts_with("--") || value == "-h" ? "needs a value, but the option " + value + " follows it" : "";
+}
+
+std::string unless_no_file(const std::string& value) {
+  if (value.empty()) return "needs a file, but its name is empty";
+  if (!value.starts_with('-')) return "";
+  return "needs a file, but " + value + " follows it. For a file of that name, write ./" + value;
+}
+
+CLI::Option* as_file(CLI::Option* option) { return option->type_name("FILE")->check(unless_no_file); }
+
 CLI::Option* add_path(CLI::App& app, const std::string& flag, std::filesystem::path& target, const std::string& help) {
-  return app.add_option_function<std::string>(
-                flag, [&target](const std::string& file) { target = file; }, help)
-      ->type_name("FILE");
+  const auto assign = [&target](const std::string& file) { target = file; };
+  return as_file(app.add_option_function<std::string>(flag, assign, help));
 }
 
 std::map<std::string, Element> by_name(std::initializer_list<Element> elements) {
@@ -75,17 +99,14 @@ std::map<std::string, Element> by_name(std::initializer_list<Element> elements) 
 
 void add_problem_options(CLI::App& app, Settings& settings, Arguments& arguments) {
   app.option_defaults()->group("Problem");
-  auto* m =
-      add_parsed(app, "--m", arguments.ms, parse_extents, "Rows of A and C: 16, or 1,8,16, or 64:512:64, or 1:4096:x2")
-          ->type_name("LIST");
-  auto* n = add_parsed(app, "--n", arguments.ns, parse_extents, "Columns of B and C, likewise")->type_name("LIST");
-  auto* k =
-      add_parsed(app, "--k", arguments.ks, parse_extents, "Columns of A and rows of B, likewise")->type_name("LIST");
+  std::string& notes = arguments.notes;
+  auto* m = add_extents(app, "--m", arguments.ms, notes, "Rows of A and C: 16, or 1,8,16, or 64:512:64, or 1:4096:x2");
+  auto* n = add_extents(app, "--n", arguments.ns, notes, "Columns of B and C, likewise");
+  auto* k = add_extents(app, "--k", arguments.ks, notes, "Columns of A and rows of B, likewise");
   m->needs(n, k);
   n->needs(m);
   k->needs(m);
-  app.add_option("--shapes", arguments.shape_files, "A table with columns m, n and k; may be repeated")
-      ->type_name("FILE")
+  as_file(app.add_option("--shapes", arguments.shape_files, "A table with columns m, n and k; may be repeated"))
       ->excludes(m);
 
   catalog::Signature& signature = settings.workload.signature;
@@ -165,7 +186,7 @@ void add_call_options(CLI::App& app, Settings& settings, Arguments& arguments) {
   app.add_flag("--batch-invariant", settings.batch_invariant, "Set Options::batch_invariant");
   app.add_flag("--constant-b", settings.constant_b, "Set Options::constant_b");
   app.add_flag("--no-workspace", settings.no_workspace, "Give Weft no workspace; the peer keeps its own");
-  app.add_option("--tuning", arguments.tuning_file, "Give the front door this tuning file")->type_name("FILE");
+  as_file(app.add_option("--tuning", arguments.tuning_file, "Give the front door this tuning file"));
 }
 
 void add_filter(CLI::App& app, Settings& settings, const std::string& names, const std::string& help) {
@@ -180,7 +201,8 @@ void add_measuring_options(CLI::App& app, Settings& settings) {
   add_choice<Peer>(app, "--vs", settings.peer, {{"cublaslt", Peer::cublaslt}, {"cutlass", Peer::cutlass}},
                    "Time a peer in the same run");
   const auto add_count = [&](const std::string& flag, int& target, const std::string& help) {
-    app.add_option(flag, target, help)->check(CLI::Range(1, 100'000))->capture_default_str();
+    const auto parse = [](std::string_view text) { return static_cast<int>(parse_whole(text, 1, 100'000)); };
+    add_parsed(app, flag, target, parse, help)->type_name("INT")->default_str(std::to_string(target));
   };
   add_count("--rounds", settings.method.rounds, "Paired rounds behind each reported figure");
   add_count("--sweep-rounds", settings.method.screening_rounds, "Short bursts that screen each instance");
@@ -189,9 +211,10 @@ void add_measuring_options(CLI::App& app, Settings& settings) {
   auto* host_cost = app.add_flag("--host-cost", settings.method.host_cost, "Also time the host's share of a call");
   app.add_flag("--check-only", settings.check_only, "Launch once, check, and time nothing")->excludes(host_cost);
   app.add_flag("--explain", settings.explain, "Print why the front door chose its instance");
-  app.add_option("--timeout", settings.timeout_seconds, "Seconds after which a launch counts as hung; 0 for never")
-      ->check(CLI::Range(0.0, 1e6))
-      ->capture_default_str();
+  add_parsed(app, "--timeout", settings.timeout_seconds, parse_seconds,
+             "Seconds after which a launch counts as hung; 0 for never")
+      ->type_name("FLOAT")
+      ->default_str(std::to_string(static_cast<int>(settings.timeout_seconds)));
 
   app.option_defaults()->group("Files, each replaced atomically after every shape");
   add_path(app, "--csv", settings.csv, "Every measurement");
@@ -237,6 +260,9 @@ void add_commands(CLI::App& app, Settings& settings, Arguments& arguments) {
   list.add_flag("--code", settings.lists_code, "Print each as a weft::Config");
   add("explain", "Tells which instance the front door picks for a problem, its shared memory, and why no other",
       Command::explain);
+  for (CLI::App* command : app.get_subcommands({})) {
+    for (CLI::Option* option : command->get_options()) option->check(unless_an_option);
+  }
 }
 
 Element default_output(const catalog::Signature& signature) {
@@ -244,7 +270,7 @@ Element default_output(const catalog::Signature& signature) {
   return size_of(signature.input) == 1 ? Element::bf16 : signature.input;
 }
 
-void read_inputs(Settings& settings, const Arguments& arguments) {
+void read_inputs(Settings& settings, const Arguments& arguments, std::ostream& notes) {
   const auto protect = [&](const std::string& input, const std::string& what) {
     if (same_file(input, settings.csv)) throw std::invalid_argument("--csv would overwrite " + what + " in " + input);
     if (same_file(input, settings.json)) throw std::invalid_argument("--json would overwrite " + what + " in " + input);
@@ -253,7 +279,10 @@ void read_inputs(Settings& settings, const Arguments& arguments) {
   std::size_t count = 0;
   for (const std::string& file : arguments.shape_files) {
     protect(file, "the shapes");
-    count += settings.suites.emplace_back(read_suite(file)).shapes.size();
+    if (same_file(file, settings.save_tuning)) {
+      throw std::invalid_argument("--save-tuning would overwrite the shapes in " + file);
+    }
+    count += settings.suites.emplace_back(read_suite(file, notes)).shapes.size();
     if (count > most_shapes) throw std::invalid_argument(file + " is one file too many: " + too_many_shapes());
   }
   if (settings.suites.empty() && settings.command != Command::list)
@@ -266,7 +295,8 @@ void read_inputs(Settings& settings, const Arguments& arguments) {
   settings.tuning = tuning.value();
 }
 
-void complete(Settings& settings, const Arguments& arguments) {
+void complete(Settings& settings, const Arguments& arguments, std::ostream& notes) {
+  notes << arguments.notes;
   Workload& workload = settings.workload;
   workload.signature.output = arguments.output.value_or(default_output(workload.signature));
   if (arguments.codes) {
@@ -278,14 +308,8 @@ void complete(Settings& settings, const Arguments& arguments) {
     workload.convolution = parse_convolution(arguments.convolution);
     settings.suites.push_back({"", {extents_of(workload.convolution, arguments.filters)}});
   }
-  if (settings.instance_pattern) {
-    try {
-      static_cast<void>(std::regex(*settings.instance_pattern));
-    } catch (const std::regex_error& error) {
-      throw std::invalid_argument("--instance is not a regular expression: " + std::string(error.what()));
-    }
-  }
-  read_inputs(settings, arguments);
+  if (settings.instance_pattern) check_pattern(*settings.instance_pattern);
+  read_inputs(settings, arguments, notes);
   check_combination(settings);
 }
 
@@ -306,7 +330,7 @@ std::variant<Settings, ExitCode> parse_command_line(int argc, const char* const*
 
   try {
     app.parse(argc, argv);
-    complete(settings, arguments);
+    complete(settings, arguments, err);
   } catch (const CLI::ParseError& error) {
     return ExitCode{app.exit(error, out, err) == 0 ? 0 : usage_error};
   } catch (const std::exception& error) {

@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <vector>
 
+#include "profiler/numbers.hpp"
 #include "profiler/shapes.hpp"
 
 namespace weft::profiler {
@@ -16,7 +17,7 @@ std::vector<std::int64_t> parse_numbers(const std::string& flag, const std::stri
   std::istringstream parts(text + "x");
   for (std::string part; std::getline(parts, part, 'x');) {
     try {
-      numbers.push_back(flag == "--padding" && part == "0" ? 0 : parse_extent(part));
+      numbers.push_back(parse_whole(part, flag == "--padding" ? 0 : 1, largest_extent));
     } catch (const std::invalid_argument& error) {
       throw std::invalid_argument("a number in " + flag + " " + error.what());
     }

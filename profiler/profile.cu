@@ -192,7 +192,13 @@ std::vector<Config> selected_instances(const Settings& settings, const catalog::
     if (config.fast_math && !settings.workload.fast_math) continue;
     if (settings.selects(to_string(config), config.b_staging)) selected.push_back(config);
   }
-  if (selected.empty()) throw std::runtime_error("no instance passes --instance and --b-staging");
+  if (selected.empty()) {
+    std::string cause = "no instance passes --instance and --b-staging";
+    if (settings.instance_pattern.value_or("").find_first_of("*?") != std::string::npos) {
+      cause.append(". The pattern is a regular expression, not a shell's wildcard. ").append(pattern_advice);
+    }
+    throw std::runtime_error(cause);
+  }
   return selected;
 }
 

@@ -4,6 +4,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "profiler/numbers.hpp"
+
 namespace weft::profiler {
 namespace {
 
@@ -34,17 +36,52 @@ void append_range(std::string_view item, std::vector<std::int64_t>& values) {
   }
 }
 
+struct Grouped {
+  std::string digits;
+  // As in 4,096: nobody lists 096.
+  bool padded = false;
+};
+
+// The first padded number that commas could lie within, or else the last of any. It has no digits if there is none.
+Grouped grouped_number_in(std::string_view text) {
+  const std::vector<std::string_view> items = split(text, ',');
+  Grouped found;
+  bool goes_on = false;
+  for (std::size_t i = 1; i < items.size(); ++i) {
+    const std::string_view head = items[i - 1].substr(items[i - 1].find_last_of(":x") + 1);
+    const bool joins = could_be_one_number(goes_on ? "1" : head, items[i]);
+    if (joins && !goes_on && found.padded) break;
+    if (joins && !goes_on) found.digits = head;
+    if (joins) {
+      found.digits += items[i].substr(0, 3);
+      found.padded |= items[i].starts_with('0');
+    }
+    goes_on = joins && items[i].size() == 3;
+  }
+  return found;
+}
+
 }  // namespace
 
 std::vector<std::int64_t> parse_extents(std::string_view text) {
-  std::vector<std::int64_t> values;
-  for (const std::string_view item : split(text, ',')) {
-    if (!values.empty() && item.starts_with('0')) {
-      throw std::invalid_argument("is '" + std::string(text) + "', but commas separate a list and not thousands");
-    }
-    append_range(item, values);
+  if (const Grouped grouped = grouped_number_in(text); grouped.padded) {
+    throw std::invalid_argument("is '" + std::string(text) + "', but commas separate a list and not thousands: write " +
+                                grouped.digits);
   }
+  std::vector<std::int64_t> values;
+  for (const std::string_view item : split(text, ',')) append_range(item, values);
   return values;
+}
+
+std::string note_on_commas(std::string_view text) {
+  const Grouped grouped = grouped_number_in(text);
+  if (grouped.digits.empty()) return "";
+  const std::vector<std::string_view> items = split(text, ',');
+  std::string note = std::string(text) + " is read as a list: ";
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    note.append(i == 0 ? "" : i + 1 == items.size() ? " and " : ", ").append(items[i]);
+  }
+  return note + ". For one number, write it without commas, as in " + grouped.digits;
 }
 
 std::vector<Extents> all_shapes(const std::vector<std::int64_t>& ms, const std::vector<std::int64_t>& ns,

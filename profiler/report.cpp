@@ -10,7 +10,7 @@
 #include <string_view>
 #include <tuple>
 
-#include "profiler/csv.hpp"
+#include "profiler/delimited.hpp"
 
 namespace weft::profiler {
 namespace {

@@ -62,4 +62,11 @@ struct Settings {
   [[nodiscard]] bool selects(const std::string& name, Staging instance_staging) const;
 };
 
+inline constexpr const char* pattern_advice =
+    "A pattern matches any part of a name, so wgmma needs no stars. Write .* for any text, . for any one character, "
+    "and \\ before a bracket or another such sign to mean the sign itself";
+
+// Throws std::invalid_argument unless `pattern` is a regular expression.
+void check_pattern(const std::string& pattern);
+
 }  // namespace weft::profiler

@@ -1,17 +1,12 @@
-// Problem sizes, and the files that list them.
+// Problem sizes.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
-#include <filesystem>
 #include <string>
-#include <string_view>
 #include <vector>
 
 namespace weft::profiler {
-
-// Keeps the byte count of every operand within 64 bits.
-inline constexpr std::int64_t largest_extent = 2'000'000'000;
 
 // Of one run. A sweep of so many takes hours.
 inline constexpr std::size_t most_shapes = 10'000;
@@ -34,14 +29,8 @@ struct Suite {
   std::vector<Extents> shapes;
 };
 
-std::string to_string(const Extents& shape);
-
-// Throws std::invalid_argument, with the cause, unless `text` is a decimal number from 1 to largest_extent.
-std::int64_t parse_extent(std::string_view text);
-
-// Reads a table with columns m, n and k. Throws std::runtime_error with `source`, the line and the cause.
-std::vector<Extents> parse_shapes(std::string_view text, const std::string& source);
-
-Suite read_suite(const std::filesystem::path& file);
+inline std::string to_string(const Extents& shape) {
+  return std::to_string(shape.m) + "x" + std::to_string(shape.n) + "x" + std::to_string(shape.k);
+}
 
 }  // namespace weft::profiler

@@ -55,6 +55,15 @@ foreach(backend IN LISTS WEFT_BACKENDS)
     weft_expect_exit(sm90.profiler.explain 0
                      PATTERNS "Choice: sm" "A's stages +0 +[1-9]" "[0-9] us  sm" "refused  sm90[^\n]*\n +it needs a workspace"
                      COMMAND $<TARGET_FILE:${program}> explain --m 17 --n 72 --k 131 --no-workspace)
+    weft_expect_exit(sm90.profiler.explains_a_wildcard 1 PATTERNS "regular expression, not a shell's wildcard"
+                     COMMAND $<TARGET_FILE:${program}> list sm90*direct)
+    foreach(command --help list "gemm --m 8 --n 8 --k 8" "explain --m 8 --n 8 --k 8")
+      string(REGEX MATCH "[a-z]+" name ${command})
+      weft_expect_exit(sm90.profiler.full_output.${name} 1 PATTERNS "cannot write to standard output"
+                       COMMAND sh -c "\"$0\" ${command} >/dev/full" $<TARGET_FILE:${program}>)
+    endforeach()
+    weft_expect_exit(sm90.profiler.closed_output 1 PATTERNS "standard output: it is closed"
+                     COMMAND sh -c "\"$0\" list >&-" $<TARGET_FILE:${program}>)
   endif()
   if(bf16_bf16_row_col_row IN_LIST operations AND backend STREQUAL "cuda")
     add_test(NAME cuda.profiler.goes_on_after_a_problem_too_big COMMAND ${program} gemm --m 2000000000,8 --n 4096 --k 4096)

@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "profiler/console.hpp"
+#include "profiler/delimited.hpp"
 
 namespace weft::profiler {
 namespace {
@@ -43,6 +44,17 @@ TEST(Report, TheCsvHasARowForEveryInstance) {
             "1,2,3,chosen,10.000,10.000,1.0000,decode,bf16_bf16_row_col_row,paired,0,1,2.0000,,,,\n"
             "1,2,3,fastest,5.000,10.000,2.0000,decode,bf16_bf16_row_col_row,paired,1,0,,,,,\n"
             "1,2,3,wrong,,,,decode,bf16_bf16_row_col_row,failed,0,0,,,,,\n");
+}
+
+TEST(Report, ASuitesNameStaysTextInTheCsv) {
+  const auto row_of = [](const std::string& suite) { return csv_rows(sweep(), suite, swept({1, 2, 3}, 1, 2)); };
+  for (const std::string formula : {"=1+1", "+1", "-1", "@SUM(A1)", "\t=1", " =1"}) {
+    EXPECT_THAT(row_of(formula), HasSubstr(",\"'" + formula + "\","));
+  }
+  EXPECT_THAT(row_of("a;=1"), HasSubstr(",\"a;=1\","));
+  for (const std::string name : {"llama-3", "a,b", "say \"so\"", "two\nlines"}) {
+    EXPECT_EQ(split_csv(row_of(name), ',').at(0).fields.at(7), name);
+  }
 }
 
 TEST(Report, TheTableGivesRatesOfWhatWasTimedInPairs) {

@@ -172,5 +172,72 @@ TEST(Settings, BadArgumentsAreRefusedByName) {
   }
 }
 
+TEST(Settings, AListThatCouldBeOneNumberIsSpelledOut) {
+  const auto notes_on = [](const std::string& arguments) {
+    std::ostringstream out;
+    EXPECT_TRUE(std::holds_alternative<Settings>(parse(arguments, out)));
+    return out.str();
+  };
+  EXPECT_EQ(notes_on("--m 1 --n 2 --k 14,336"),
+            "weft-profiler: note: --k 14,336 is read as a list: 14 and 336. For one number, write it without commas, "
+            "as in 14336\n");
+  EXPECT_THAT(notes_on("--m 1,234,567 --n 2 --k 3"), HasSubstr("as in 1234567"));
+  EXPECT_THAT(notes_on("--m 1 --n 4096,28,672 --k 3"),
+              HasSubstr("--n 4096,28,672 is read as a list: 4096, 28 and 672"));
+  EXPECT_THAT(notes_on("--m 1:16,384:512 --n 2 --k 3"), HasSubstr("1:16 and 384:512"));
+  EXPECT_EQ(notes_on("--m 1,8,16 --n 1024,512 --k 16,4096"), "");
+  EXPECT_THAT(refusal_of("--m 1,048,576 --n 2 --k 3"), HasSubstr("not thousands: write 1048576"));
+  EXPECT_THAT(refusal_of("--m 1:4,096:x2 --n 2 --k 3"), HasSubstr("not thousands: write 4096"));
+}
+
+TEST(Settings, EveryNumericFlagReadsNumbersAlike) {
+  for (const std::string ten : {"010", "+10", "10.0", "1.0E+01"}) {
+    EXPECT_EQ(settings_for("--batch " + ten).workload.count, 10);
+    EXPECT_EQ(settings_for("--experts " + ten).workload.count, 10);
+    EXPECT_EQ(settings_for("--rounds " + ten).method.rounds, 10);
+    EXPECT_EQ(settings_for("--sweep-rounds " + ten).method.screening_rounds, 10);
+    EXPECT_EQ(settings_for("--finalists " + ten).method.finalists, 10);
+    EXPECT_EQ(settings_for("--top " + ten).top, 10);
+    EXPECT_EQ(settings_for("--timeout " + ten).timeout_seconds, 10);
+  }
+  for (const std::string flag : {"--batch", "--experts", "--rounds", "--top", "--timeout"}) {
+    for (const char* value : {"0x10", "1,024", "4k", "nan", "-1"}) {
+      EXPECT_THAT(refusal_of("--m 1 --n 2 --k 3 " + flag + " " + value), HasSubstr(flag + " is '" + value + "'"));
+    }
+  }
+  EXPECT_THAT(refusal_of("--conv 1x9x9x1,024 --filters 5"), HasSubstr("write 1024"));
+  EXPECT_THAT(refusal_of("--conv 1x9x9x8 --filters 1.024"), HasSubstr("write 1024"));
+}
+
+TEST(Settings, AnOptionIsNotTakenAsTheValueOfAnother) {
+  for (const std::string flag : {"--csv", "--json", "--save-tuning", "--tuning", "--shapes", "--instance", "--top"}) {
+    for (const char* next : {"--sweep", "-h"}) {
+      EXPECT_THAT(refusal_of(flag + " " + next), testing::AllOf(HasSubstr(flag + ": needs a"), HasSubstr(next)));
+    }
+  }
+  EXPECT_THAT(refusal_of("--m 1 --n 2 --k 3 --csv -"), HasSubstr("needs a file"));
+  EXPECT_EQ(settings_for("--csv ./--sweep").csv, "./--sweep");
+  EXPECT_EQ(settings_for("--instance -s4").instance_pattern, "-s4");
+}
+
+TEST(Settings, AnOutputMayNotBeAnInput) {
+  for (const std::string flag : {"--csv", "--json", "--save-tuning"}) {
+    EXPECT_THAT(refusal_of("--shapes in --sweep " + flag + " ./in"), HasSubstr(flag + " would overwrite the shapes"));
+  }
+  EXPECT_THAT(refusal_of("--m 1 --n 2 --k 3 --tuning in --csv in"), HasSubstr("would overwrite the tuning"));
+}
+
+TEST(Settings, AWildcardIsNoRegularExpression) {
+  for (const std::string pattern : {"*wgmma*", "?x", "[", "+", "a{"}) {
+    const auto says_so =
+        testing::AllOf(HasSubstr("'" + pattern + "' is not a regular expression"), HasSubstr("Write .*"));
+    EXPECT_THAT(refusal_of("--m 1 --n 2 --k 3 --instance " + pattern), says_so);
+    std::ostringstream out;
+    EXPECT_EQ(std::get<ExitCode>(parse(pattern, out, "list")).value, 2);
+    EXPECT_THAT(out.str(), says_so);
+  }
+  EXPECT_THAT(refusal_of("--instance " + std::string(100'000, '(')), HasSubstr("at most 4096 characters"));
+}
+
 }  // namespace
 }  // namespace weft::profiler
