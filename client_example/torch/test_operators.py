@@ -92,6 +92,42 @@ class Operators(unittest.TestCase):
         torch.library.opcheck(torch.ops.weft.linear, (x, gate_up, None, "swiglu"))
         torch.library.opcheck(torch.ops.weft.int4_linear, (normal(3, 256), *down, normal(128), "relu"))
 
+    def test_backward_raises_and_forward_does_not(self) -> None:
+        int4, _ = as_int4(normal(128, 128))
+        layers = {
+            "linear": lambda x, weight, bias: weft_torch.linear(x, weight, bias),
+            "int4_linear": lambda x, weight, bias: weft_torch.int4_linear(x + weight[0], int4, bias),
+        }
+        for (name, layer), compiled, tracked in itertools.product(layers.items(), [False, True], range(3)):
+            with self.subTest(name=name, compiled=compiled, tracked=tracked):
+                inputs = [normal(4, 128), normal(128, 128), normal(128)]
+                expected = layer(*inputs)
+                inputs[tracked].requires_grad_()
+                y = (torch.compile(layer, fullgraph=True, backend="aot_eager") if compiled else layer)(*inputs)
+                self.assertTrue(torch.equal(y, expected))
+                y += inputs[0]
+                with self.assertRaisesRegex(RuntimeError, "no gradients"):
+                    y.sum().backward()
+
+    def test_no_other_way_to_a_derivative_is_silent(self) -> None:
+        x, weight = normal(4, 128), normal(128, 128)
+
+        def block(x: Tensor) -> Tensor:
+            return (x + weft_torch.linear(x, weight)).sum()
+
+        for derive in (
+            lambda: (x.clone().requires_grad_() + torch.ops.weft.linear(x, weight.clone().requires_grad_(), None, "none")).sum().backward(),
+            lambda: torch.func.grad(block)(x),
+            lambda: torch.func.jvp(block, (x,), (x,)),
+        ):
+            self.assertRaises(RuntimeError, derive)
+
+    def test_a_code_out_of_range_makes_its_feature_nan(self) -> None:
+        codes, scales = weft_torch.quantise(normal(32, 128))
+        codes[5, 7] = 9
+        y = weft_torch.int4_linear(normal(3, 128), weft_torch.pack_int4(codes, scales))
+        self.assertEqual(y.isnan().sum(0).tolist(), [3 * (feature == 5) for feature in range(32)])
+
     def test_bad_input_is_refused_with_the_cause(self) -> None:
         x, weight = normal(4, 128), normal(32, 128)
         int4, _ = as_int4(weight)

@@ -4,6 +4,7 @@
 #include <ATen/ops/zeros.h>
 #include <c10/cuda/CUDAGuard.h>
 #include <c10/cuda/CUDAStream.h>
+#include <torch/csrc/autograd/autograd_not_implemented_fallback.h>
 #include <torch/library.h>
 
 #include <optional>
@@ -143,4 +144,10 @@ TORCH_LIBRARY_IMPL(weft, CUDA, library) {
   library.impl("linear", linear);
   library.impl("int4_linear", int4_linear);
   library.impl("pack_int4", pack);
+}
+
+// Without this, PyTorch would take the operators' derivatives to be zero.
+TORCH_LIBRARY_IMPL(weft, Autograd, library) {
+  library.impl("linear", torch::autograd::autogradNotImplementedFallback());
+  library.impl("int4_linear", torch::autograd::autogradNotImplementedFallback());
 }
