@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25...4.1)
-project(weft VERSION 0.1.0 DESCRIPTION "Composable GEMM kernels for GPUs" LANGUAGES CXX)
+project(weft VERSION 0.2.0 DESCRIPTION "Composable GEMM kernels for GPUs" LANGUAGES CXX)
 
 add_library(weft INTERFACE)
 add_library(weft::weft ALIAS weft)

@@ -19,6 +19,7 @@ endif()
 set(WEFT_BACKENDS "${weft_default_backends}" CACHE STRING "Back ends to build for: any of ${weft_all_backends}")
 set(WEFT_CUDA_ARCHITECTURES "90a" CACHE STRING "NVIDIA architectures to build for, such as 80;90a")
 option(WEFT_SANITIZE "Build host and emulated programs with ASan and UBSan" OFF)
+option(WEFT_WARNINGS_AS_ERRORS "Stop at a warning. A newer compiler may have new ones" OFF)
 
 foreach(backend IN LISTS WEFT_BACKENDS)
   if(backend STREQUAL "cuda")
@@ -40,7 +41,12 @@ foreach(backend IN LISTS WEFT_BACKENDS)
 endforeach()
 
 # Designated initialisers that leave the rest to defaults are how Options and Config are meant to be written.
-set(weft_warnings -Wall -Wextra -Werror -Wno-missing-field-initializers)
+set(weft_warnings -Wall -Wextra -Wno-missing-field-initializers)
+set(weft_nvcc_flags -Xfatbin=-compress-all)
+if(WEFT_WARNINGS_AS_ERRORS)
+  list(APPEND weft_warnings -Werror)
+  list(APPEND weft_nvcc_flags -Werror=all-warnings)
+endif()
 # Clang sees that libstdc++ 12 uses its own deprecated functions in std::stable_sort.
 set(weft_hip_flags ${weft_warnings} -Wno-deprecated-declarations)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
@@ -48,7 +54,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   list(APPEND weft_warnings -Wno-restrict)
 endif()
 list(JOIN weft_warnings "," weft_nvcc_host_warnings)
-set(weft_nvcc_flags -Werror=all-warnings -Xcompiler=${weft_nvcc_host_warnings} -Xfatbin=-compress-all)
+list(APPEND weft_nvcc_flags -Xcompiler=${weft_nvcc_host_warnings})
 
 # Programs for the GPU have the plain name, and CUDA's have it if there are two kinds. Others end in their back end.
 function(weft_program_name name backend result)
@@ -130,5 +136,8 @@ function(weft_build_for backend target)
       target_compile_options(${target} PRIVATE -fno-sanitize-address-use-after-scope -fno-sanitize=null,vptr,object-size)
     endif()
     target_link_options(${target} PUBLIC -fsanitize=address,undefined)
+  elseif(WEFT_BUILD_TESTS)
+    # So do the others.
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-Og>)
   endif()
 endfunction()

@@ -10,6 +10,7 @@
 
 #include <weft/core/elements.hpp>
 #include <weft/core/quantisation.hpp>
+#include <weft/core/status.hpp>
 
 namespace weft::catalog {
 
@@ -93,8 +94,8 @@ constexpr std::string_view name_of(Variant variant) {
 // Such as "int4g128", or "int8g0z" for a scale and a zero point for each column.
 inline std::string name_of(const Quantisation& quantisation) {
   constexpr std::array names{"int4", "int8", "e4m3"};
-  return names.at(static_cast<std::size_t>(quantisation.codes)) + ("g" + std::to_string(quantisation.group_size)) +
-         (quantisation.zero_points ? "z" : "");
+  return detail::text(names.at(static_cast<std::size_t>(quantisation.codes)), "g", quantisation.group_size,
+                      quantisation.zero_points ? "z" : "");
 }
 
 // As CMake's WEFT_OPERATIONS spells it, and fit for a test's name: "bf16_bf16_row_col_row_swiglu".

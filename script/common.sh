@@ -5,6 +5,7 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_root=$(realpath -m "${WEFT_BUILD_DIR:-$root/build}")
 tools=$build_root/tools
+oldest_cuda=$build_root/cuda-12.4
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 PATH=$tools/bin:$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
 
@@ -21,12 +22,23 @@ has_header() { "${CXX:-c++}" -E -x c++ - <<<"#if !__has_include(<$1>)"$'\n#error
 
 has_nvidia_gpu() { [[ $(nvidia-smi -L 2>/dev/null) == GPU* ]]; }
 
-# Fails if this is not Debian or Ubuntu, or if it cannot become root.
+# Only a person at a terminal is asked.
+may_use_sudo() {
+  local answer=y question="Install $* with sudo apt-get? [y/N] "
+  if [[ -t 0 ]]; then
+    read -r -p "$question" answer || answer=n
+  elif [[ -t 2 ]]; then
+    read -r -p "$question" answer </dev/tty || answer=n
+  fi
+  [[ $answer == [yY]* ]]
+}
+
+# Fails if this is not Debian or Ubuntu, or if it cannot or may not become root.
 apt_install() {
   has apt-get || return 1
   local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
   if ((EUID != 0)); then
-    has sudo || return 1
+    has sudo && may_use_sudo "$@" || return 1
     apt=(sudo "${apt[@]}")
   fi
   say "Installing $*"
@@ -41,8 +53,19 @@ apt_install() {
 # need_program <program> <Debian package>
 need_program() { has "$1" || apt_install "$2" || die "$1 is missing. Install it ($2 on Debian) and try again."; }
 
-# want_header <header> <Debian package>. Where that fails, CMake looks further and then says what to do.
-want_header() { has_header "$1" || apt_install "$2" || true; }
+declare -A header_of=([libcli11-dev]=CLI/CLI.hpp [nlohmann-json3-dev]=nlohmann/json.hpp [libcsv-dev]=csv.h
+  [libbenchmark-dev]=benchmark/benchmark.h [libboost-context-dev]=boost/context/fiber.hpp [libgmock-dev]=gmock/gmock.h)
+profiler_libraries=(libcli11-dev nlohmann-json3-dev libcsv-dev)
+emulator_libraries=(libboost-context-dev)
+# shellcheck disable=SC2034  # The scripts use it.
+all_libraries=("${profiler_libraries[@]}" "${emulator_libraries[@]}" libgmock-dev libbenchmark-dev)
+
+# want_libraries <Debian package>... Where that fails, CMake looks further and then says what to do.
+want_libraries() {
+  local package missing=()
+  for package in "$@"; do has_header "${header_of[$package]}" || missing+=("$package"); done
+  ((${#missing[@]} == 0)) || apt_install "${missing[@]}" || true
+}
 
 # Into a virtual environment in the build folder.
 pip_install() {
@@ -63,18 +86,7 @@ need_build_tools() {
   version=$(cmake --version 2>/dev/null | awk 'NR == 1 { print $3 }') || true
   printf '3.25\n%s\n' "$version" | sort --check=quiet --version-sort || pip_install 'cmake>=3.25'
   has ninja || has make || apt_install ninja-build || pip_install ninja
-  need_profiler_libraries
 }
-
-need_profiler_libraries() {
-  want_header CLI/CLI.hpp libcli11-dev
-  want_header nlohmann/json.hpp nlohmann-json3-dev
-  want_header benchmark/benchmark.h libbenchmark-dev
-}
-
-need_emulator() { want_header boost/context/fiber.hpp libboost-context-dev; }
-
-need_googletest() { want_header gmock/gmock.h libgmock-dev; }
 
 # Small installations of the CUDA toolkit leave these two out.
 need_disassembler() {
@@ -82,6 +94,22 @@ need_disassembler() {
   has cuobjdump && has nvdisasm && return
   pip_install 'nvidia-cuda-cuobjdump==13.*' 'nvidia-cuda-nvdisasm==13.*'
   ln -sf "$tools"/lib/python3*/site-packages/nvidia/cu13/bin/{cuobjdump,nvdisasm} "$tools/bin/"
+}
+
+# Into the build folder. Fails if it cannot be had.
+get_oldest_cuda() {
+  [[ ! -x $oldest_cuda/bin/nvcc ]] || return 0
+  has micromamba || return 1
+  say "Installing CUDA 12.4's compiler into $oldest_cuda"
+  micromamba create --yes --quiet --prefix "$oldest_cuda" --channel conda-forge --no-deps \
+    cuda-{nvcc-tools,nvcc-impl,nvvm-tools,nvvm-impl,crt-tools}=12.4 \
+    cuda-{nvcc-dev,crt-dev,cudart-dev,cudart-static,cccl}_linux-64=12.4 >&2
+}
+
+# go_on_without <cause> <consequence>. CI sets WEFT_REQUIRE_ALL, under which a check may not be left out.
+go_on_without() {
+  [[ ${WEFT_REQUIRE_ALL:-0} == 0 ]] || die "$1, and WEFT_REQUIRE_ALL is set."
+  say "$1, so $2."
 }
 
 # As WEFT_CUDA_ARCHITECTURES spells them, for the GPUs in this machine.

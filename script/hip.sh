@@ -1,6 +1,5 @@
 # shellcheck shell=bash
-# Finding AMD's GPUs and a HIP toolchain. ROCM_PATH says where ROCm is. With WEFT_REQUIRE_HIP=1, to go on without a
-# toolchain is an error.
+# Finding AMD's GPUs and a HIP toolchain. ROCM_PATH says where ROCm is.
 # shellcheck disable=SC2034,SC2154  # It is sourced after common.sh, and shares variables with the scripts.
 
 PATH=$PATH:${ROCM_PATH:-/opt/rocm}/bin
@@ -16,12 +15,6 @@ has_amd_gpu() { [[ -n $(amd_architectures) ]]; }
 
 # CMake looks for the compiler in the same two ways.
 has_rocm() { [[ -n ${HIPCXX:-} ]] || { has hipconfig && [[ -x $(hipconfig --hipclangpath)/clang++ ]]; }; }
-
-# go_on_without_hip <cause> <consequence>
-go_on_without_hip() {
-  [[ ${WEFT_REQUIRE_HIP:-0} == 0 ]] || die "$1, and WEFT_REQUIRE_HIP is set."
-  say "$1, so $2."
-}
 
 get_debian_hip_headers() { has_header hip/hip_runtime.h || apt_install libamdhip64-dev; }
 
@@ -47,6 +40,6 @@ get_debian_hip() {
   else
     return 0
   fi
-  go_on_without_hip "There is no ROCm here and $missing" "the HIP build is left out"
+  go_on_without "There is no ROCm here and $missing" "the HIP build is left out"
   return 1
 }

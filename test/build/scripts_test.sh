@@ -153,10 +153,38 @@ cannot_get_hip() {
   shows "$1, so the HIP build is left out"
   shows '^ctest '
   lacks ';hip'
-  run 1 WEFT_REQUIRE_HIP=1 script/test --ci
+  run 1 WEFT_REQUIRE_ALL=1 script/test --ci
   shows "^error: .*$1"
   lacks '^ctest '
 }
+
+new_machine "warnings"
+for mode in "" --ci --full; do
+  run 0 script/test $mode
+  shows "-DWEFT_WARNINGS_AS_ERRORS=$([[ -z $mode ]] && echo OFF || echo ON)"
+done
+run 0 script/run
+lacks WARNINGS_AS_ERRORS
+
+# answering <answer> <script>. It runs on a terminal, and not as root.
+answering() {
+  run 0 EUID=1000 "$(command -v script)" --quiet --return --command "$2" /dev/null <<<"$1"
+}
+
+new_machine "a terminal, and libraries to install"
+with_apt
+mock bin/c++ 'exit 1'
+ln -s "$(command -v sh)" "$machine/bin/"
+for command in script/run script/test; do
+  answering n $command
+  shows 'Install libcli11-dev .*libboost-context-dev.* with sudo apt-get\?'
+  lacks '^sudo '
+  answering y $command
+  shows '^sudo .* install .*libcsv-dev'
+done
+run 0 EUID=1000 script/test </dev/null
+shows '^sudo .* install '
+lacks 'with sudo apt-get'
 
 new_machine "no micromamba"
 with_apt
