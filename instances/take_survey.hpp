@@ -8,7 +8,7 @@
 namespace weft::catalog {
 
 inline Verdict verdict_on(const detail::Instance& instance, detail::Catalog alone, const detail::Problem& problem,
-                          Options options, detail::DeviceKernels& device) {
+                          Options options, const detail::DeviceKernels& device) {
   if (instance.config.fast_math && !options.fast_math) return {instance.config, {}, "it needs Options::fast_math"};
   const auto admitted = detail::admit(instance, true, problem, options, device);
   if (!admitted.ok()) return {instance.config, {}, admitted.message()};
@@ -25,12 +25,12 @@ inline Verdict verdict_on(const detail::Instance& instance, detail::Catalog alon
 inline Result<Survey> take_survey(const detail::Catalog& catalog, const detail::Request& request) {
   const Result<Survey> empty = detail::invalid_argument("C is empty, so there is nothing to choose");
   return detail::with_problem(
-      request, empty, [&](const detail::Problem& problem, detail::DeviceKernels& device) -> Result<Survey> {
+      request, empty, [&](const detail::Problem& problem, const detail::DeviceKernels& device) -> Result<Survey> {
         const auto selection = detail::select(catalog, problem, request.options, device);
         if (!selection.ok()) return selection.status();
         const detail::Dispatch& chosen = selection.value().dispatch;
         Survey survey{.choice = chosen.config,
-                      .reason = detail::reason_for(selection.value(), problem, device.info()),
+                      .reason = detail::reason_for(selection.value(), catalog, problem, request.options, device),
                       .regions = {std::begin(chosen.instance->regions.items), std::end(chosen.instance->regions.items)},
                       .gpu = detail::gpu_key(device.info()),
                       .problem = detail::problem_key(catalog.types, problem, request.options)};

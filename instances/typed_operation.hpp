@@ -107,7 +107,7 @@ class TypedOperation final
     const auto b_view = b(operands);
     const auto c_view = c(operands);
     auto call = detail::make_call(a_view, b_view, c_view, epilogue(operands));
-    return take_survey(detail::catalog_of<decltype(call), detail::ThisUnit>(),
+    return take_survey(detail::catalog_of<decltype(call)>(),
                        detail::make_request(call, a_view, b_view, c_view, options));
   }
 

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include <weft/block/work.hpp>
+#include <weft/device/config_code.hpp>
 #include <weft/device/describe.hpp>
-#include <weft/device/tuned.hpp>
 
 #include "profiler/report.hpp"
 

@@ -10,6 +10,7 @@
 #include <utility>
 #include <variant>
 
+#include <weft/device/config_code.hpp>
 #include <weft/device/describe.hpp>
 
 #include "profiler/command_line.hpp"

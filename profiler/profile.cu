@@ -10,6 +10,7 @@
 #include <string>
 
 #include <weft/arch/arch.hpp>
+#include <weft/device/config_code.hpp>
 #include <weft/device/describe.hpp>
 
 #include "profiler/console.hpp"

@@ -19,74 +19,71 @@
 namespace weft {
 
 // Takes every shape, leading dimension and element-aligned pointer, and chooses the kernel.
-template <class A, class B, class C, class Function = Identity, class Unit = detail::ThisUnit>
-Status gemm(const A& a, const B& b, const C& c, const Options& options = {}, const Function& epilogue = {}) {
+template <class A, class B, class C, class Function = Identity>
+static Status gemm(const A& a, const B& b, const C& c, const Options& options = {}, const Function& epilogue = {}) {
   auto call = detail::make_call(a, b, c, epilogue);
-  return detail::run_selected(detail::catalog_of<decltype(call), Unit>(), detail::make_request(call, a, b, c, options));
+  return detail::run_selected(detail::catalog_of<decltype(call)>(), detail::make_request(call, a, b, c, options));
 }
 
 // Compiles the one kernel that `config` describes, and refuses what that kernel cannot take.
-template <Config config, class Parts = Policies, class A, class B, class C, class Function = Identity,
-          class Unit = detail::ThisUnit>
-Status gemm(const A& a, const B& b, const C& c, const Options& options = {}, const Function& epilogue = {}) {
+template <Config config, class Parts = Policies, class A, class B, class C, class Function = Identity>
+static Status gemm(const A& a, const B& b, const C& c, const Options& options = {}, const Function& epilogue = {}) {
   auto call = detail::make_call(a, b, c, epilogue);
-  return detail::run_instance(detail::instance_of<config, decltype(call), Parts, Unit>(), config,
-                              detail::workspace_kernel_for<config, decltype(call), Unit>(),
+  return detail::run_instance(detail::instance_of<config, decltype(call), Parts>(), config,
+                              detail::workspace_kernel_for<config, decltype(call)>(),
                               detail::make_request(call, a, b, c, options));
 }
 
-// Multiplies a list of products in one launch. The list is in device memory, and the host never reads it. So it cannot
-// refuse an entry whose extents do not fit together, which is skipped, nor a C that overlaps something else.
-template <class A, class B, class C, class Function = Identity, class Unit = detail::ThisUnit>
-Status grouped_gemm(const Product<A, B, C>* products, std::int64_t count, const Options& options = {},
-                    const Function& epilogue = {}) {
+// Multiplies a list of products in one launch. The list is in device memory, and the host never reads it. So an entry
+// that makes no sense is a fault on the device (see Options::fault), and a C that overlaps something else goes unseen.
+template <class A, class B, class C, class Function = Identity>
+static Status grouped_gemm(const Product<A, B, C>* products, std::int64_t count, const Options& options = {},
+                           const Function& epilogue = {}) {
   auto call = detail::make_list_call(products, epilogue);
-  return detail::run_selected(detail::catalog_of<decltype(call), Unit>(),
-                              {detail::make_list_problem(call, count, options), options, &call});
+  return detail::run_selected(detail::catalog_of<decltype(call)>(),
+                              {detail::make_list_problem(call, count, options), options, &call, &detail::kernels_for});
 }
 
 // Give the functions below the epilogue that gemm will get: with another, they compile kernels of their own.
 
 // What gemm chooses among for views of these types.
-template <class A, class B, class C, class Function = Identity, class Unit = detail::ThisUnit>
-std::vector<Config> instances(const A& a, const B& b, const C& c, const Function& epilogue = {}) {
+template <class A, class B, class C, class Function = Identity>
+static std::vector<Config> instances(const A& a, const B& b, const C& c, const Function& epilogue = {}) {
   return detail::list_instances<std::vector<Config>>(
-      detail::catalog_of<decltype(detail::make_call(a, b, c, epilogue)), Unit>());
+      detail::catalog_of<decltype(detail::make_call(a, b, c, epilogue))>());
 }
 
 // Runs one of the instances. Its schedule (cluster, band, stream_k and realign) may have been changed.
-template <class A, class B, class C, class Function = Identity, class Unit = detail::ThisUnit>
-Status gemm_with(const Config& instance, const A& a, const B& b, const C& c, const Options& options = {},
-                 const Function& epilogue = {}) {
+template <class A, class B, class C, class Function = Identity>
+static Status gemm_with(const Config& instance, const A& a, const B& b, const C& c, const Options& options = {},
+                        const Function& epilogue = {}) {
   auto call = detail::make_call(a, b, c, epilogue);
-  return detail::run_listed(detail::catalog_of<decltype(call), Unit>(), instance,
+  return detail::run_listed(detail::catalog_of<decltype(call)>(), instance,
                             detail::make_request(call, a, b, c, options));
 }
 
 // The instance that gemm would run on the current device, and why.
-template <class A, class B, class C, class Function = Identity, class Unit = detail::ThisUnit>
-Result<Choice> explain(const A& a, const B& b, const C& c, const Options& options = {}, const Function& epilogue = {}) {
+template <class A, class B, class C, class Function = Identity>
+static Result<Choice> explain(const A& a, const B& b, const C& c, const Options& options = {},
+                              const Function& epilogue = {}) {
   auto call = detail::make_call(a, b, c, epilogue);
-  return detail::explain_selection(detail::catalog_of<decltype(call), Unit>(),
-                                   detail::make_request(call, a, b, c, options));
+  return detail::explain_selection(detail::catalog_of<decltype(call)>(), detail::make_request(call, a, b, c, options));
 }
 
 // Enough workspace for any of the instances on the current device, or 0 for a call that would be refused.
-template <class A, class B, class C, class Function = Identity, class Unit = detail::ThisUnit>
-std::size_t workspace_size(const A& a, const B& b, const C& c, const Options& options = {},
-                           const Function& epilogue = {}) {
+template <class A, class B, class C, class Function = Identity>
+static std::size_t workspace_size(const A& a, const B& b, const C& c, const Options& options = {},
+                                  const Function& epilogue = {}) {
   auto call = detail::make_call(a, b, c, epilogue);
-  return detail::largest_workspace(detail::catalog_of<decltype(call), Unit>(),
-                                   detail::make_request(call, a, b, c, options));
+  return detail::largest_workspace(detail::catalog_of<decltype(call)>(), detail::make_request(call, a, b, c, options));
 }
 
 // The same for gemm<config>, which needs one only for stream_k and realign.
-template <Config config, class Parts = Policies, class A, class B, class C, class Function = Identity,
-          class Unit = detail::ThisUnit>
-std::size_t workspace_size(const A& a, const B& b, const C& c, const Options& options = {},
-                           const Function& epilogue = {}) {
+template <Config config, class Parts = Policies, class A, class B, class C, class Function = Identity>
+static std::size_t workspace_size(const A& a, const B& b, const C& c, const Options& options = {},
+                                  const Function& epilogue = {}) {
   auto call = detail::make_call(a, b, c, epilogue);
-  return detail::instance_workspace(detail::instance_of<config, decltype(call), Parts, Unit>(), config,
+  return detail::instance_workspace(detail::instance_of<config, decltype(call), Parts>(), config,
                                     detail::make_request(call, a, b, c, options));
 }
 

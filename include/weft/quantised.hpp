@@ -18,9 +18,11 @@ namespace detail {
 
 template <Quantisation quantisation, class... Code>
 constexpr bool check_codes() {
-  using Wanted = std::conditional_t<quantisation.codes == Codes::e4m3, e4m3, std::int8_t>;
-  static_assert((... && std::is_same_v<const Code, const Wanted>),
-                "codes and zero points are e4m3 for Codes::e4m3, and else std::int8_t, one for each element");
+  constexpr auto all_are = []<class Wanted>(Wanted) { return (... && std::is_same_v<const Code, const Wanted>); };
+  static_assert(
+      quantisation.codes == Codes::e4m3 ? all_are(e4m3{}) : all_are(std::int8_t{}) || all_are(std::uint8_t{}),
+      "codes and zero points are e4m3 for Codes::e4m3, and else both std::int8_t or both std::uint8_t, one for "
+      "each element");
   static_assert(quantisation.zero_points == (sizeof...(Code) == 2),
                 "give zero points if the Quantisation has them, and only then");
   return true;
@@ -29,11 +31,13 @@ constexpr bool check_codes() {
 template <Quantisation quantisation, class T>
 QuantisedTensors<Element<T>, quantisation> checkpoint(const std::int32_t* qweight, const std::int32_t* qzeros,
                                                       const T* scales, std::int64_t k, std::int64_t n,
-                                                      Fields::Order code_order, Fields::Order zero_order, int less) {
+                                                      Fields::Order code_order, Fields::Order zero_order) {
   constexpr int bits = bits_of(quantisation.codes);
   const std::int64_t groups = QuantisedLayout<quantisation>::groups(max<std::int64_t>(k, 0));
-  return {fields_in_words(qweight, k, n, bits, code_order), fields_of(row_major(scales, groups, n)),
-          quantisation.zero_points ? fields_in_words(qzeros, groups, n, bits, zero_order, less) : FieldTensor{}};
+  return {.codes = fields_in_words(qweight, k, n, bits, code_order),
+          .scales = fields_of(row_major(scales, groups, n)),
+          .zero_points = fields_in_words(qzeros, groups, n, bits, zero_order),
+          .has_zero_points = true};
 }
 
 }  // namespace detail
@@ -41,6 +45,7 @@ QuantisedTensors<Element<T>, quantisation> checkpoint(const std::int32_t* qweigh
 // These three name the tensors of a B for pack. They lie in device memory, and the scales have A's type.
 
 // The codes are k x n, and an int4 has a byte to itself. The scales and the zero points are groups x n.
+// Unsigned codes and zero points count from half of their range: an int4 of 8 stands for 0.
 template <Quantisation quantisation, class Code, class Scale, class... Zero, Layout CodeOrder, Layout ScaleOrder,
           Layout... ZeroOrder>
 auto quantised(const Matrix<Code, CodeOrder>& codes, const Matrix<Scale, ScaleOrder>& scales,
@@ -51,24 +56,23 @@ auto quantised(const Matrix<Code, CodeOrder>& codes, const Matrix<Scale, ScaleOr
       detail::fields_of(codes), detail::fields_of(scales), detail::fields_of(zero_points)...};
 }
 
-// What a GPTQ checkpoint's quantisation config says, beyond a Quantisation.
+// What a GPTQ checkpoint's quantisation config says that its tensors cannot.
 struct GptqConfig {
-  bool desc_act = false;
   bool v2 = false;  // its checkpoint_format is "gptq_v2"
 };
 
-// A layer with k inputs and n outputs. Without zero points, which is GPTQ's `sym`, qzeros is not read.
+// A layer with k inputs and n outputs. g_idx is null only if the checkpoint has none.
 template <Quantisation quantisation, class T>
-auto gptq(const std::int32_t* qweight, const std::int32_t* qzeros, const T* scales, std::int64_t k, std::int64_t n,
-          const GptqConfig& config) {
+auto gptq(const std::int32_t* qweight, const std::int32_t* qzeros, const T* scales, const std::int32_t* g_idx,
+          std::int64_t k, std::int64_t n, const GptqConfig& config) {
   static_assert(quantisation.codes != Codes::e4m3, "GPTQ's codes are int4 or int8");
   using Order = detail::Fields::Order;
-  auto tensors = detail::checkpoint<quantisation>(qweight, qzeros, scales, k, n, Order::down_a_column,
-                                                  Order::along_a_row, config.v2 ? 0 : 1);
-  if (config.desc_act && quantisation.group_size != 0) {
-    tensors.unsupported =
-        "GPTQ's activation reordering (desc_act, g_idx) is not supported: a group must be consecutive along K";
-  }
+  auto tensors =
+      detail::checkpoint<quantisation>(qweight, qzeros, scales, k, n, Order::down_a_column, Order::along_a_row);
+  // Version 1 stores each word of zero points less a 1 in every field.
+  constexpr std::uint32_t ones = quantisation.codes == Codes::int4 ? 0x11111111 : 0x01010101;
+  tensors.zero_points.fields.word_addend = config.v2 ? 0 : ones;
+  if (g_idx != nullptr) tensors.group_indices = detail::fields_of(row_major(g_idx, k, 1));
   return tensors;
 }
 
@@ -77,7 +81,7 @@ template <Quantisation quantisation, class T>
 auto awq(const std::int32_t* qweight, const std::int32_t* qzeros, const T* scales, std::int64_t k, std::int64_t n) {
   static_assert(quantisation.codes == Codes::int4 && quantisation.zero_points, "AWQ has int4 codes and zero points");
   constexpr auto order = detail::Fields::Order::even_columns_first;
-  return detail::checkpoint<quantisation>(qweight, qzeros, scales, k, n, order, order, 0);
+  return detail::checkpoint<quantisation>(qweight, qzeros, scales, k, n, order, order);
 }
 
 // The bytes that pack writes, or 0 for a B that it would refuse for its extents.
@@ -86,26 +90,28 @@ std::size_t packed_size(const detail::QuantisedTensors<T, quantisation, Writable
   return detail::quantised_bytes<quantisation>(b.k(), b.n()).value();
 }
 
-// Enqueues the packing into `buffer`: device memory, aligned to 16 bytes.
-template <class T, Quantisation quantisation, bool Writable, class Unit = detail::ThisUnit>
-Result<QuantisedMatrix<T, quantisation>> pack(const detail::QuantisedTensors<T, quantisation, Writable>& b,
-                                              std::span<std::byte> buffer, Stream stream = nullptr) {
-  if (b.unsupported != nullptr) return detail::unsupported(b.unsupported);
-  PackedRecord record = QuantisedMatrix<T, quantisation>{}.record();
-  record.rows = b.k(), record.cols = b.n();
-  auto packed = open_packed<T, quantisation>(record, buffer);
-  if (!packed.ok()) return packed;
-  if (Status status = detail::launch_quantised_pack<false, Unit>(b, packed.value(), stream); !status.ok())
-    return status;
-  return packed;
+// Enqueues the packing into `buffer`: device memory, aligned to 16 bytes. A weight that the format cannot hold makes
+// its column NaN. `fault`, a word of device memory that starts as 0, then gets the cause for fault_status.
+template <class T, Quantisation quantisation, bool Writable>
+static Result<QuantisedMatrix<T, quantisation>> pack(const detail::QuantisedTensors<T, quantisation, Writable>& b,
+                                                     std::span<std::byte> buffer, Stream stream = nullptr,
+                                                     std::uint64_t* fault = nullptr) {
+  using View = QuantisedMatrix<T, quantisation>;
+  Status status =
+      detail::check_packed_buffer(b.k(), b.n(), detail::quantised_bytes<quantisation>(b.k(), b.n()), buffer);
+  if (status.ok()) {
+    status =
+        detail::launch_quantised_pack<false>(b, View(View::written(b.k(), b.n(), buffer, {}).value()), stream, fault);
+  }
+  return View::written(b.k(), b.n(), buffer, status);
 }
 
 // Enqueues the reverse. `to` comes from weft::quantised.
-template <class T, Quantisation quantisation, bool Writable, class Unit = detail::ThisUnit>
-Status unpack(const detail::QuantisedMatrix<T, quantisation>& b,
-              const detail::QuantisedTensors<T, quantisation, Writable>& to, Stream stream = nullptr) {
+template <class T, Quantisation quantisation, bool Writable>
+static Status unpack(const QuantisedMatrix<T, quantisation>& b,
+                     const detail::QuantisedTensors<T, quantisation, Writable>& to, Stream stream = nullptr) {
   static_assert(Writable, "unpack writes to matrices that are given to weft::quantised, and not const");
-  return detail::launch_quantised_pack<true, Unit>(to, b, stream);
+  return detail::launch_quantised_pack<true>(to, b, stream, nullptr);
 }
 
 }  // namespace weft

@@ -12,7 +12,7 @@
 namespace weft {
 
 // Refuses a file that is damaged or of another version. A call refuses a tuning that was made on another kind of GPU.
-inline Result<Tuning> load_tuning(const std::string& path) {
+[[gnu::visibility("hidden")]] inline Result<Tuning> load_tuning(const std::string& path) {
   const Result<detail::TuningFile> file = detail::TuningFile::read(path);
   if (!file.ok()) return file.status();
   return Tuning(file.value().instances());

@@ -46,7 +46,7 @@ template <class Body>
 Status run_body(const typename Body::Arguments& arguments, int blocks = 1, int cluster = 1) {
   const Result<DeviceInfo> device = device_info(current_device().value());
   if (!device.ok()) return device.status();
-  const Result<LoadedKernel> loaded = load_kernel(kernel_of<Body, void>(), device.value());
+  const Result<LoadedKernel> loaded = load_kernel(kernel_of<Body>(), device.value());
   if (!loaded.ok()) return loaded.status();
   return launch_kernel(loaded.value(), blocks, cluster, nullptr, &arguments);
 }

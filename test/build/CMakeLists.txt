@@ -14,6 +14,15 @@ set(needed_and_available "FitsSharedMemory<[^\n]*(39|4[0-9])[0-9][0-9][0-9][0-9]
 if(sm90 IN_LIST WEFT_BACKENDS)
   weft_expect_one_error(sm90.build.too_many_stages ${needed_and_available} ${CMAKE_CXX_COMPILER} -fsyntax-only
                         -DWEFT_EMULATE=sm90 -idirafter ${Boost_INCLUDE_DIRS} -x c++ ${too_many_stages})
+  set(mistakes unknown_member misspelt_member tile_map_for_groups pipeline_without_barriers)
+  set(causes "would be ignored" "would be ignored" "a grouped call finds its tiles" "the feeds follow Config::main_loop")
+  set(number 0)
+  foreach(mistake cause IN ZIP_LISTS mistakes causes)
+    math(EXPR number "${number} + 1")
+    weft_expect_one_error(sm90.build.${mistake} ${cause} ${CMAKE_CXX_COMPILER} -fsyntax-only -DWEFT_EMULATE=sm90
+                          -DMISTAKE=${number} -idirafter ${Boost_INCLUDE_DIRS} -x c++
+                          ${CMAKE_CURRENT_SOURCE_DIR}/ignored_parts.cu)
+  endforeach()
 endif()
 
 add_test(NAME host.build.scripts COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/scripts_test.sh)
@@ -29,6 +38,12 @@ endif()
 
 weft_expect_one_error(cuda.build.too_many_stages ${needed_and_available} ${CMAKE_CUDA_COMPILER} -arch=sm_90a -c
                       ${too_many_stages} -o too_many_stages.o)
+
+add_test(NAME cuda.build.stubs COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/stubs_test.sh cuda ${CMAKE_CUDA_COMPILER})
+add_executable(namespace_scope)
+weft_build_for(cuda namespace_scope namespace_scope.cu)
+add_test(NAME cuda.build.namespace_scope COMMAND namespace_scope)
+set_tests_properties(cuda.build.stubs cuda.build.namespace_scope PROPERTIES LABELS build)
 
 if(WEFT_CHECK_KERNELS)
   find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)

@@ -28,7 +28,7 @@ CONFIG = re.compile(
     rf"(?:{ENUMERATOR}, ){{4}}(\d+), "
 )
 ELEMENT_OF_A = re.compile(r"(?:StridedOperand|Tensor)<([\w: ]+?)(?:<| const)")
-ELEMENT_BYTES = {"signed char": 1, "weft::detail::Float8": 1, "float": 4}
+ELEMENT_BYTES = {"signed char": 1, "Float8": 1, "float": 4}
 UNBUFFERED = re.compile(r"detail::(Gated|DescribedOperand|QuantisedOperand)<")
 
 MFMA = re.compile(r"v_mfma_\w+?_(\d+)x(\d+)x(\d+)")
@@ -67,7 +67,7 @@ def config_of(kernel: Kernel) -> Config | None:
     if not found:
         return None
     element = ELEMENT_OF_A.search(kernel.name)
-    size = ELEMENT_BYTES.get(element[1], 2) if element else 2
+    size = ELEMENT_BYTES.get(element[1].rpartition("::")[2], 2) if element else 2
     m, n, k, b_staging, ring, warps_m, warps_n, warps_k, a_staging, alignment = map(int, found.groups())
     buffered = not UNBUFFERED.search(kernel.name)
     quantised = "QuantisedOperand" in kernel.name

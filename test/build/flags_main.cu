@@ -60,8 +60,7 @@ bool passes(const CompiledCall& call, std::size_t m) {
   const Status status = call.run({a.as<bf16>(), b.as<bf16>(), c.as<float>(), static_cast<std::int64_t>(m), n, k});
   const std::string& message = status.message();
   const bool names_flag = message.find("-arch") != std::string::npos || message.find("-gencode") != std::string::npos;
-  // With two sets of flags in one program, the linker picks which copy of a kernel both get.
-  const bool must_run = call.built_for_hopper && is_hopper() && compiled_calls().size() == 2;
+  const bool must_run = call.built_for_hopper && is_hopper();
   const bool passed = status.ok() ? is_right(c) : names_flag && !must_run;
   std::cout << (passed ? "ok     " : "FAILED ") << call.name << ", m = " << m << ": "
             << (status.ok() ? "ran" : "refused: " + message) << '\n'

@@ -37,3 +37,7 @@ list(TRANSFORM planted REPLACE ":" ":[^\n]* in ")
 weft_expect_exit(hip.build.planted_faults 1 PATTERNS ${planted} "\n${count} faults in"
                  COMMAND ${checker} $<TARGET_OBJECTS:weft_planted_amd_faults>)
 set_tests_properties(hip.build.kernels hip.build.planted_faults PROPERTIES LABELS build)
+
+separate_arguments(flags UNIX_COMMAND "${CMAKE_HIP_FLAGS}")
+add_test(NAME hip.build.stubs COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/stubs_test.sh hip ${CMAKE_HIP_COMPILER} ${flags})
+set_tests_properties(hip.build.stubs PROPERTIES LABELS build)

@@ -214,6 +214,14 @@ TEST(Descriptor, OneOfAUsersOwnTakesTransforms) {
   EXPECT_EQ(transform(Triangle{}, pad(), pad()).distance({1, 0}, {1, 1}), 3);
 }
 
+struct Mirrored : decltype(dense(c<3>)){static Index offset(const Array<Index, 1>& at){return 2 - at[0];
+}  // namespace
+};  // namespace weft
+
+TEST(Descriptor, OneThatDerivesFromWeftsKeepsItsOwnFunctions) {
+  EXPECT_EQ(offsets_of(transform(Mirrored{}, pad(1, 0))), (Offsets{invalid, 2, 1, 0}));
+}
+
 TEST(Merge, AnEmptyDimensionLeavesNothing) {
   const auto merged = transform(dense(std::int64_t{3}, std::int64_t{0}, Constant<2>{}), merge<3>());
   EXPECT_EQ(std::int64_t{merged.length<0>()}, 0);

@@ -61,6 +61,14 @@ TEST_F(Refusals, ALeadingDimensionBelowTheExtent) {
   }
 }
 
+TEST_F(Refusals, TheLeadingDimensionOfASingleRowIsAccepted) {
+  const Operation& operation = *catalog::operations().front();
+  const Trial trial(operation, {1, 24, 72});
+  Operands operands = trial.operands();
+  operands.a.leading_dimension = operands.c.leading_dimension = 1;
+  EXPECT_TRUE(trial.right(trial.run([&] { return operation.gemm(operands, {}); })));
+}
+
 TEST_F(Refusals, ANullPointerToElements) {
   expect_for_each_operand([](auto& matrix) { matrix.data = nullptr; }, "", " is 24 x 24", "null");
 }

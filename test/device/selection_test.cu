@@ -3,9 +3,7 @@
 #include <set>
 
 #include <weft/device/describe.hpp>
-#include <weft/device/problem_key.hpp>
 #include <weft/emulator/settings.hpp>
-#include <weft/tuning.hpp>
 
 #include "test/support/trial.hpp"
 
@@ -62,55 +60,6 @@ TEST_F(Selection, ExplainNamesTheInstanceThatRuns) {
       EXPECT_TRUE(bits_of(trial.c(), problem.m) == chosen) << weft::to_string(choice.config);
     }
   }
-}
-
-Tuning tuning_of(const std::string& gpu, const std::string& problem, const Config& config) {
-  return Tuning(detail::TuningFile{gpu, {{problem, detail::code_of(config)}}}.instances());
-}
-
-TEST_F(Selection, ATuningOverridesItForOneProblem) {
-  const Operation& operation = *operations_for_bits().front();
-  const Trial trial(operation, {3, 40, 600, reals(1), reals(2)});
-  const catalog::Survey survey = operation.survey(trial.operands(), trial.options()).value();
-  ASSERT_TRUE(succeeds(trial.gemm()));
-  for (const catalog::Verdict& verdict : survey.verdicts) {
-    if (!verdict.predicted_us) continue;
-    const Tuning tuning = tuning_of(survey.gpu, survey.problem, verdict.config);
-    EXPECT_EQ(operation.explain(trial.operands(), {.tuning = &tuning}).value().config, verdict.config);
-    EXPECT_TRUE(trial.right(trial.run([&] { return operation.gemm(trial.operands(), {.tuning = &tuning}); })));
-    const Bits tuned = bits_of(trial.c(), 3);
-    EXPECT_TRUE(succeeds(trial.gemm_with(verdict.config)));
-    EXPECT_TRUE(bits_of(trial.c(), 3) == tuned) << weft::to_string(verdict.config);
-
-    const Tuning of_another = tuning_of(survey.gpu, survey.problem + "0", verdict.config);
-    EXPECT_EQ(operation.explain(trial.operands(), {.tuning = &of_another}).value().config, survey.choice);
-  }
-}
-
-TEST(TuningKeys, AreThoseOfVersion1) {
-  const detail::Problem problem{.m = 1, .n = 2, .k = 3, .members = 4, .grouped = true};
-  EXPECT_EQ(detail::problem_key({{.a_plain = true, .b_plain = true}, 1, 3, false}, {.m = 1, .n = 2, .k = 3}, {}),
-            "bf16_float_row_col_row 1x1x2x3");
-  const detail::OperandFacts facts{
-      .c_row_major = false, .gated = true, .code_bits = 8, .quantisation = {Codes::e4m3, 64, true}};
-  EXPECT_EQ(detail::problem_key({facts, 2, 2, true}, problem, {.batch_invariant = true, .fast_math = true}),
-            "f16_f16_other_e4m3g64z_col_gated_tensors_grouped_fast_invariant 4x1x2x3");
-}
-
-TEST_F(Selection, ATuningYieldsToTheOptionsAndIsRefusedOnAnotherGpu) {
-  const Operation& operation = *operations().front();
-  const Trial trial(operation, {.m = 3, .n = 40, .k = 64});
-  const catalog::Survey survey = operation.survey(trial.operands(), {.b_staging = Staging::direct}).value();
-  const Tuning direct = tuning_of(survey.gpu, survey.problem, survey.choice);
-  const Options shared{.b_staging = Staging::shared, .tuning = &direct};
-  EXPECT_EQ(operation.explain(trial.operands(), shared).value().config.b_staging, Staging::shared);
-
-  const Tuning unknown = tuning_of(survey.gpu, survey.problem, {.tile = {1, 2, 3}});
-  EXPECT_TRUE(trial.right(trial.run([&] { return operation.gemm(trial.operands(), {.tuning = &unknown}); })));
-
-  const Tuning foreign = tuning_of("sm_70 with 80 multiprocessors", survey.problem, survey.choice);
-  EXPECT_TRUE(
-      refuses(operation.gemm(trial.operands(), {.tuning = &foreign}), StatusCode::unsupported, {"sm_70", survey.gpu}));
 }
 
 // A choice that was remembered for one call must not be used for another that it does not suit.

@@ -109,7 +109,7 @@ struct Idle : TestKernel<oldest_target, warp_size, SharedBytes> {
 
 template <int SharedBytes>
 LoadedKernel load_idle() {
-  return load_kernel(kernel_of<Idle<SharedBytes>, void>(), device_info(0).value()).value();
+  return load_kernel(kernel_of<Idle<SharedBytes>>(), device_info(0).value()).value();
 }
 
 TEST_F(Settings, OnNvidiaAloneALargeKernelRunsOnlyWhereItWasLoaded) {

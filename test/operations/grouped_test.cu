@@ -1,5 +1,6 @@
 // Groups of rows whose offsets are in device memory.
 #include "test/operations/ways.hpp"
+#include "test/support/faults.hpp"
 
 #ifndef WEFT_EMULATE
 #include "test/support/graph.hpp"
@@ -40,8 +41,41 @@ TEST_F(Groups, SomeOrAllMayBeEmpty) {
   expect_plain(sketch, constant(-1));
 }
 
-TEST_F(Groups, OffsetsThatFallOrLeaveTheRowsAreClamped) {
-  expect_plain({.m = 90, .n = 32, .k = 48, .members = 5, .offsets = {-7, 30, 10, 45, 2147483647, 60}});
+TEST_F(Groups, RowsBeforeTheFirstOffsetAndAfterTheLastAreLeftAlone) {
+  const FaultWord fault;
+  expect_plain({.m = 90, .n = 32, .k = 48, .members = 2, .offsets = {7, 30, 60}, .options = {.fault = fault.get()}});
+  EXPECT_TRUE(succeeds(fault.status()));
+}
+
+TEST_F(Groups, ABadOffsetTrapsOrGoesToTheFaultWord) {
+  const std::pair<std::vector<std::int32_t>, std::string> cases[] = {
+      {{0, 9, 4, 12}, "offset 2 of the groups is below"},
+      {{0, 4, 9, 13}, "offset 3 of the groups is beyond"},
+      {{-1, 4, 9, 12}, "offset 0 of the groups is below"},
+      {{0, 2147483647, 3, 12}, "offset 1 of the groups is beyond"}};
+  for (const auto& [offsets, cause] : cases) {
+    const TypedScene<bf16> scene({.m = 12, .n = 32, .k = 48, .members = 3, .offsets = offsets});
+    const std::vector<Way> all = plain_ways(scene, scene.grouped_a());
+    if (catalog::emulated || offsets == cases[0].first) expect_trap([&] { return all.front().run({}); }, cause);
+    for (const Way& way : all) {
+      const FaultWord fault;
+      ASSERT_TRUE(succeeds(way.run({.fault = fault.get()})));
+      EXPECT_TRUE(refuses(fault.status(), StatusCode::invalid_argument, {cause})) << way.name;
+    }
+  }
+}
+
+TEST_F(Groups, AFaultWordThatIsMisalignedOrInAnOperandIsRefused) {
+  const TypedScene<bf16> scene({.m = 8, .n = 8, .k = 8, .members = 2, .offsets = {0, 4, 8}});
+  const auto with_word_at = [&](const void* place) {
+    return plain_ways(scene, scene.grouped_a())
+        .front()
+        .run({.fault = static_cast<std::uint64_t*>(const_cast<void*>(place))});
+  };
+  EXPECT_TRUE(refuses(with_word_at(scene.c().data + 1), StatusCode::invalid_argument, {"fault word", "aligned"}));
+  EXPECT_TRUE(refuses(with_word_at(scene.c().data), StatusCode::invalid_argument, {"fault word"}));
+  EXPECT_TRUE(refuses(with_word_at(scene.b().data), StatusCode::invalid_argument, {"fault word"}));
+  EXPECT_TRUE(refuses(fault_status(0xFF), StatusCode::invalid_argument, {"must start as 0"}));
 }
 
 TEST_F(Groups, ANullListOfOffsetsIsRefused) {

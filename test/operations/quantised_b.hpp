@@ -41,6 +41,20 @@ inline QuantisedFormulas random_formulas(const Quantisation& quantisation) {
           integers(3, -half, half - 1)};
 }
 
+// A checkpoint's int32 tensor. Field i of the word at `at` is the unsigned form of value(at, i). `less` is
+// then taken from the whole word.
+inline Stack words(const Place& extents, int bits, const std::function<double(const Place&, int)>& value,
+                   std::uint32_t less = 0) {
+  return {codec_of<std::int32_t>, extents, [&](const Place& at) {
+            std::uint32_t word = 0;
+            for (int i = 0; i < 32 / bits; ++i) {
+              word |= (static_cast<unsigned>(static_cast<int>(value(at, i)) + (1 << (bits - 1))) & ((1U << bits) - 1))
+                      << bits * i;
+            }
+            return static_cast<std::int32_t>(word - less);
+          }};
+}
+
 template <class T, Quantisation quantisation, Layout Order = by_columns>
 class QuantisedB {
   using Code = std::conditional_t<quantisation.codes == Codes::e4m3, e4m3, std::int8_t>;

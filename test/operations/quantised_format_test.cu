@@ -103,13 +103,24 @@ TEST_F(QuantisedFormat, TheBytesAndTheRecordAreThoseOfVersion1AndUnpack) {
   expect_version_1_and_back<bf16, fp8_columns, by_columns>(0x10301);
 }
 
-TEST_F(QuantisedFormat, AnInt4BeyondItsRangeSaturates) {
-  const auto packed = [](double code) {
-    return packed_bytes(
-        QuantisedB<f16, int4_zeros>({1, 8, 8}, {int4_zeros, constant(code), constant(1), constant(0)}).tensors());
-  };
-  EXPECT_EQ(packed(100), packed(7));
-  EXPECT_EQ(packed(-9), packed(-8));
+TEST_F(QuantisedFormat, UnsignedCodesCountFromHalfOfTheirRangeAndUnpack) {
+  constexpr int k = 70;
+  constexpr int n = 19;
+  const QuantisedFormulas f = random_formulas(int4_zeros);
+  const auto raised = [](const Formula& formula) { return [&formula](const Place& at) { return formula(at) + 8; }; };
+  const Stack codes(codec_of<std::uint8_t>, {1, k, n}, raised(f.code));
+  const Stack scales(codec_of<f16>, {1, 3, n}, f.scale);
+  const Stack zero_points(codec_of<std::uint8_t>, {1, 3, n}, raised(f.zero_point));
+  const auto tensors =
+      quantised<int4_zeros>(codes.view<std::uint8_t>(), scales.view<f16>(), zero_points.view<std::uint8_t>());
+  EXPECT_EQ(packed_bytes(tensors), version_1<f16>(f, k, n));
+
+  const Accessible buffer(packed_size(tensors));
+  const auto b = pack(tensors, buffer.bytes());
+  for (const Stack* stack : {&codes, &zero_points}) catalog::fill_bytes(stack->data<void>(), 0, stack->image().size());
+  ASSERT_TRUE(succeeds(unpack(b.value(), tensors)));
+  EXPECT_TRUE(codes.holds(codes.image()));
+  EXPECT_TRUE(zero_points.holds(zero_points.image()));
 }
 
 TEST_F(QuantisedFormat, AnotherRecordOrAShortBufferIsRefused) {
@@ -129,6 +140,8 @@ TEST_F(QuantisedFormat, AnotherRecordOrAShortBufferIsRefused) {
   EXPECT_TRUE(refuses(open_packed<f16, int4_zeros>(record, buffer.bytes().first(b.bytes() - 1)).status(),
                       StatusCode::invalid_argument, {"needs 1152"}));
 }
+
+static_assert(std::is_same_v<QuantisedMatrix<__half, int4_zeros>, QuantisedMatrix<f16, int4_zeros>>);
 
 TEST_F(QuantisedFormat, TensorsThatDoNotFitAreRefused) {
   const Accessible memory(4096);
@@ -155,18 +168,6 @@ TEST_F(QuantisedFormat, TensorsThatDoNotFitAreRefused) {
                       StatusCode::invalid_argument, {"must be 64 x 16"}));
 }
 
-// A checkpoint's int32 tensor. Field i of the word at `at` is the unsigned form of value(at, i).
-Stack words(const Place& extents, int bits, const std::function<double(const Place&, int)>& value) {
-  return {codec_of<std::int32_t>, extents, [&](const Place& at) {
-            std::uint32_t word = 0;
-            for (int i = 0; i < 32 / bits; ++i) {
-              word |= (static_cast<unsigned>(static_cast<int>(value(at, i)) + (1 << (bits - 1))) & ((1U << bits) - 1))
-                      << bits * i;
-            }
-            return static_cast<std::int32_t>(word);
-          }};
-}
-
 template <class T, Quantisation quantisation>
 void expect_gptq(bool v2) {
   constexpr int bits = detail::bits_of(quantisation.codes);
@@ -177,17 +178,23 @@ void expect_gptq(bool v2) {
   const QuantisedFormulas f = random_formulas(quantisation);
   const Stack qweight = words({1, k / in_word, n}, bits,
                               [&](const Place& at, int i) { return f.code({0, at.row * in_word + i, at.column}); });
-  const Stack qzeros = words({1, groups, n / in_word}, bits, [&](const Place& at, int i) {
-    return f.zero_point({0, at.row, at.column * in_word + i}) - (v2 ? 0 : 1);
-  });
-  const Stack scales(codec_of<T>, {1, groups, n}, f.scale);
-  const auto layer = [&](const GptqConfig& config) {
-    return gptq<quantisation>(qweight.data<std::int32_t>(),
-                              quantisation.zero_points ? qzeros.data<std::int32_t>() : nullptr, scales.data<T>(), k, n,
-                              config);
+  const auto zero_point = [&](const Place& at, int i) {
+    return quantisation.zero_points ? f.zero_point({0, at.row, at.column * in_word + i}) : 0;
   };
-  EXPECT_EQ(packed_bytes(layer({.v2 = v2})), version_1<T>(f, k, n));
-  EXPECT_TRUE(refuses(pack(layer({.desc_act = true}), {}).status(), StatusCode::unsupported, {"desc_act"}));
+  const Stack qzeros = words({1, groups, n / in_word}, bits, zero_point, v2 ? 0 : bits == 4 ? 0x11111111 : 0x01010101);
+  const Stack scales(codec_of<T>, {1, groups, n}, f.scale);
+  const Stack g_idx(codec_of<std::int32_t>, {1, 1, k},
+                    [](const Place& at) { return at.column / quantisation.group_size; });
+  for (const std::int32_t* indices : {g_idx.data<std::int32_t>(), static_cast<std::int32_t*>(nullptr)}) {
+    EXPECT_EQ(packed_bytes(gptq<quantisation>(qweight.data<std::int32_t>(), qzeros.data<std::int32_t>(),
+                                              scales.data<T>(), indices, k, n, {.v2 = v2})),
+              version_1<T>(f, k, n));
+  }
+  const auto without_zeros =
+      gptq<quantisation>(qweight.data<std::int32_t>(), nullptr, scales.data<T>(), nullptr, k, n, {.v2 = v2});
+  const Accessible buffer(packed_size(without_zeros));
+  EXPECT_TRUE(
+      refuses(pack(without_zeros, buffer.bytes()).status(), StatusCode::invalid_argument, {"zero points", "null"}));
 }
 
 TEST_F(QuantisedFormat, GptqPacksAsItsPlainCodesDo) {

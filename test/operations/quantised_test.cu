@@ -19,6 +19,7 @@ constexpr bool has_clusters = detail::builds_for(Target::sm90);
 constexpr Quantisation int4{};
 constexpr Quantisation int4_small_groups{.codes = Codes::int4, .group_size = 32, .zero_points = true};
 constexpr Quantisation int8_columns{.codes = Codes::int8, .group_size = 0, .zero_points = true};
+constexpr Quantisation int8_groups{.codes = Codes::int8, .group_size = 128, .zero_points = true};
 constexpr Quantisation fp8{.codes = Codes::e4m3, .group_size = 64};
 
 template <class T, Quantisation quantisation, class C = T, Layout Order = by_rows>
@@ -105,6 +106,25 @@ TEST_F(Quantised, Int8WithAZeroPointForEachColumnInOtherLayouts) {
   for (const Sketch& sketch : sketches(Form::single)) {
     const QuantisedScene<bf16, int8_columns, float, by_columns> scene(sketch);
     scene.expect(ways<tall, unaligned>(scene.a(), scene.weights, scene.c()));
+  }
+}
+
+constexpr Config deep_shared{.tile = {16, 32, 256}, .b_staging = shared, .stages = 2, .warps = {1, 2, 1}};
+constexpr Config deep_direct{.tile = {16, 32, 192}, .stages = 2, .ring = 2, .warps = {1, 2, 1}};
+
+// Beyond K, a code of 0 less this zero point would overflow f16 under this scale, and meet A's zeros.
+template <Quantisation quantisation>
+void expect_no_overflow_beyond_k(std::int64_t k) {
+  const Formula codes = [](const Place& at) { return at.row == at.column % 128 ? -126 : -127; };
+  const QuantisedScene<f16, quantisation> scene({.m = 70, .n = catalog::emulated ? 32 : 4096, .k = k, .a = constant(1)},
+                                                {quantisation, codes, constant(1024), constant(-127)});
+  scene.expect(ways<deep_shared, deep_direct>(scene.a(), scene.weights, scene.c()), constant(1024));
+}
+
+TEST_F(Quantised, WhatLiesBeyondKCannotOverflow) {
+  for (const std::int64_t k : {128, 1040}) {
+    expect_no_overflow_beyond_k<int8_columns>(k);
+    expect_no_overflow_beyond_k<int8_groups>(k);
   }
 }
 

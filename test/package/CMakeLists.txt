@@ -41,7 +41,11 @@ endif()
 if(cuda IN_LIST WEFT_BACKENDS)
   weft_package_test(cuda_headers ${headers} arch/cuda ${CMAKE_CUDA_COMPILER} -arch=sm_90a -ptx)
   list(GET WEFT_CUDA_ARCHITECTURES -1 architecture)
-  # Without a GPU, these two report a skip once they have been built.
+  # Without a GPU, these report a skip once they have been built.
   weft_package_test(readme ${client} readme ${PROJECT_BINARY_DIR} ${architecture})
+  set(WEFT_OLDEST_NVCC "" CACHE FILEPATH "The nvcc of CUDA 12.4, to build the README's program with")
+  if(WEFT_OLDEST_NVCC)
+    weft_package_test(readme_with_the_oldest_toolkit ${client} readme ${PROJECT_BINARY_DIR} 90a ${WEFT_OLDEST_NVCC})
+  endif()
   weft_package_test(example ${client} example ${PROJECT_BINARY_DIR} ${architecture})
 endif()

@@ -1,4 +1,6 @@
-"""Checks that the manual's links lead somewhere, and that the tutorial's code is that of example/tutorial.cu."""
+"""Checks that the manual's links lead somewhere, that the tutorial's code is that of example/tutorial.cu, and that CI
+runs the README's commands as the README spells them.
+"""
 
 import re
 import sys
@@ -12,7 +14,7 @@ def anchors(page: Path) -> set[str]:
 
 
 def faults(root: Path) -> Iterator[str]:
-    for page in [root / "README.md", root / "client_example/README.md", *sorted(root.glob("docs/*.md"))]:
+    for page in [*sorted(root.glob("*.md")), root / "client_example/README.md", *sorted(root.glob("docs/*.md"))]:
         prose = re.sub(r"```.*?```", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
         for path, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", prose):
             target = page.parent / path if path else page
@@ -22,6 +24,11 @@ def faults(root: Path) -> Iterator[str]:
     for block in re.findall(r"```cpp\n(.*?)```", (root / "docs/tutorial.md").read_text(encoding="utf-8"), re.DOTALL):
         if block not in program:
             yield f"tutorial.cu lacks the block that starts: {block.splitlines()[0]}"
+    commands = (root / "README.md").read_text(encoding="utf-8").partition("```sh\n")[2].partition("```")[0]
+    stages = (root / ".ci/run").read_text(encoding="utf-8").splitlines()
+    for line in commands.splitlines():
+        if (stage := "stage " + line.partition("#")[0].strip()) not in stages:
+            yield f".ci/run lacks the line: {stage}"
 
 
 if __name__ == "__main__":

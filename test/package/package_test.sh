@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds clients outside the checkout:
-# package_test.sh <package|git|subdirectory|readme|example> <Weft's build folder> [CUDA architecture]
+# package_test.sh <package|git|subdirectory|readme|example> <Weft's build folder> [CUDA architecture] [nvcc]
 set -euo pipefail
 way=$1 build=$2
 root=$(cd "$(dirname "$0")/../.." && pwd)
@@ -40,7 +40,7 @@ case $way in
   subdirectory) build_client -DSOURCE="$root" ;;
   readme)
     awk '/^```/ && inside { exit } inside; /^```cpp/ { inside = 1 }' "$root/README.md" >app.cu
-    nvcc -std=c++20 -I"$root/include" -gencode="arch=compute_$3,code=sm_$3" app.cu
+    "${4:-nvcc}" -std=c++20 -I"$root/include" -gencode="arch=compute_$3,code=sm_$3" app.cu
     [[ $(nvidia-smi -L 2>/dev/null) == GPU* ]] || exit 77
     [[ $(./a.out) == 512 ]]
     ;;

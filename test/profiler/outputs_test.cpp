@@ -100,7 +100,8 @@ TEST_F(Files, TheJsonHasTypedColumnsAndTheConfig) {
 TEST_F(Files, ATuningIsWrittenAndReadAsVersion1) {
   Outputs(settings_, gpu).add("", won_by(every_member), problem);
   EXPECT_EQ(contents_of(settings_.save_tuning), version_1);
-  EXPECT_EQ(instances_in(load_tuning(settings_.save_tuning).value()).find(problem), detail::code_of(every_member));
+  const Tuning tuning = load_tuning(settings_.save_tuning).value();
+  EXPECT_EQ(instances_in(tuning).find(problem)->config.value(), every_member);
   EXPECT_TRUE(load("\xEF\xBB\xBF" + std::regex_replace(version_1, std::regex("\n"), "\r\n\r\n")).ok());
 }
 
@@ -109,9 +110,9 @@ TEST_F(Files, ASweepKeepsWhatAnotherHasSavedMeanwhile) {
   ASSERT_TRUE(load(version_1).ok());
   outputs.add("", won_by({}), "another");
   const Tuning tuning = load_tuning(settings_.save_tuning).value();
-  EXPECT_EQ(instances_in(tuning).find(problem), detail::code_of(every_member));
-  EXPECT_EQ(instances_in(tuning).find("another"), detail::code_of({}));
-  EXPECT_EQ(instances_in(tuning).find("other"), "");
+  EXPECT_EQ(instances_in(tuning).find(problem)->config.value(), every_member);
+  EXPECT_EQ(instances_in(tuning).find("another")->config.value(), Config{});
+  EXPECT_EQ(instances_in(tuning).find("other"), nullptr);
 }
 
 TEST_F(Files, ADamagedOrForeignTuningIsRefusedWithTheCauseAndLeftAlone) {

@@ -3,8 +3,8 @@
 
 #include <string>
 
+#include <weft/arch/kernel.hpp>
 #include <weft/arch/targets.hpp>
-#include <weft/arch/types.hpp>
 #include <weft/core/status.hpp>
 
 namespace weft::detail {

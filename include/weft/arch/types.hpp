@@ -66,30 +66,4 @@ inline constexpr std::int64_t tma_max_stride_bytes = (std::int64_t{1} << 40) - t
 
 inline constexpr int max_cluster_blocks = 8;
 
-struct DeviceInfo {
-  int ordinal = 0;
-  int capability = 0;  // 90 for sm_90, and 0x942 for gfx942
-  int multiprocessors = 0;
-  int shared_bytes = 0;  // the most that a block can have
-  int dies = 1;          // each has an L2 of its own, and consecutive blocks go round them
-
-  friend bool operator==(const DeviceInfo&, const DeviceInfo&) = default;
-};
-
-// A __global__ function as the host sees it.
-struct Kernel {
-  const void* function = nullptr;
-  Target target = Target::automatic;
-  int threads = 0;
-  int shared_bytes = 0;
-};
-
-// A kernel that a device can run.
-struct LoadedKernel {
-  Kernel kernel{};
-  bool waits_for_previous = false;  // so it may be launched before the previous kernel has ended
-  // By the number of blocks in a cluster: how many clusters the device runs at once.
-  Array<int, max_cluster_blocks + 1> resident_clusters{};
-};
-
 }  // namespace weft::detail

@@ -1,8 +1,8 @@
 // The direct feed of a quantised B's codes or scales.
 //
 // Converting codes leaves few instructions to spare, so this does less for each load than DirectFeed. It finds its
-// lines once for each tile, and counts along them in 32 bits. And beyond their end it gives no zeros, but what the
-// slot last held of the same columns: A is zero there.
+// lines once for each tile, and counts along them in 32 bits. And beyond their end it gives no zeros for
+// codes, but what the slot last held. The scales are zero there, so that no such code can overflow and meet A's zeros.
 #pragma once
 
 #include <cstdint>
@@ -27,10 +27,12 @@ class PlaneRing {
   static constexpr Needs needs() { return {.vector_bytes = 16}; }
 
   static Arguments arguments(const B& b, FeedOptions, Status&) {
-    constexpr int endless = 0x7FFFFFFF;
+    constexpr int most = 0x7FFFFFFF;
     const auto plane = Walk::template of<std::uint8_t>(b);
-    const std::int64_t steps = plane.line_length / Walk::item_bytes * Walk::steps_in_item;
-    return {plane, Walk::steps_in_item == 0 ? endless : static_cast<int>(min<std::int64_t>(steps, endless))};
+    const std::int64_t padded_k = b.code_bytes / (packed_rows * code_bits<B> / 8);
+    const std::int64_t steps =
+        Walk::steps_in_item == 0 ? padded_k / Walk::step_k : plane.line_length / Walk::item_bytes * Walk::steps_in_item;
+    return {plane, static_cast<int>(min<std::int64_t>(steps, most))};
   }
 
   WEFT_DEVICE PlaneRing(const Arguments& arguments, std::uint32_t* /*stages*/, WarpPlace place)
@@ -57,6 +59,7 @@ class PlaneRing {
 
   WEFT_DEVICE void load(int slot, bool /*wanted*/) {
     for_each_fragment<Walk>([&](int repeat, int step) {
+      if constexpr (Walk::ends_in_zeros) ring_[slot][repeat][step] = {};
       reload_global<Walk::lane_bytes, Policy>(ring_[slot][repeat][step], lines_[repeat],
                                               Walk::template offset<std::int64_t>(step_, step),
                                               step_ + step < ends_[repeat]);

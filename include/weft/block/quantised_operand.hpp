@@ -22,6 +22,7 @@ struct QuantisedLayout {
   using Layouts = PackedLayouts<bf16>;
   static constexpr int chunk_steps = 16 / bits;
   static constexpr int chunk_k = chunk_steps * Layouts::k;
+  static constexpr int k_multiple = 128;  // to which the codes are padded
 
   // A fragment's words take turns between so many columns. An entry is their scales, and then their zero points.
   static constexpr int lane_columns = for_amd ? 1 : 2;
@@ -35,7 +36,9 @@ struct QuantisedLayout {
   static constexpr std::int64_t groups(std::int64_t k) {
     return group_size == 0 ? min<std::int64_t>(k, 1) : ceil_div(k, max(group_size, 1));
   }
-  static constexpr std::int64_t code_bytes(std::int64_t k) { return round_up(k, 128) * (packed_rows * bits / 8); }
+  static constexpr std::int64_t code_bytes(std::int64_t k) {
+    return round_up(k, k_multiple) * (packed_rows * bits / 8);
+  }
   static constexpr std::int64_t line_bytes(std::int64_t k) {
     return code_bytes(k) + round_up(groups(k) * entries * entry_bytes, 128);
   }

@@ -69,6 +69,8 @@ using Held = Array<Array<Words<Walk::lane_bytes>, Walk::k_steps>, Walk::repeats>
 
 template <class Tiled, class B, class Layout = QuantisedLayout<B::quantisation>>
 struct CodePlane : PlaneWalk<Tiled, Layout::chunk_k, Layout::chunk_k, 16 * warp_size, 16> {
+  static constexpr bool ends_in_zeros = false;
+
   template <class Unit>
   static auto of(const B& b) {
     return plane_of<Unit>(b, 0, b.code_bytes);
@@ -77,10 +79,12 @@ struct CodePlane : PlaneWalk<Tiled, Layout::chunk_k, Layout::chunk_k, 16 * warp_
   WEFT_DEVICE static int lane_offset() { return lane_index() * 16; }
 };
 
-// A step is a group, or as much of one as a warp has in a K block.
+// A step is a group, or as much of one as a warp has in a K block. No step crosses the end of the codes.
 template <class Tiled, class B, class Layout = QuantisedLayout<B::quantisation>>
-struct ScalePlane : PlaneWalk<Tiled, gcd(Layout::group_size, Tiled::tile_k / Tiled::k_warps), Layout::group_size,
-                              Layout::entries * Layout::entry_bytes, Layout::entry_bytes> {
+struct ScalePlane : PlaneWalk<Tiled, gcd(gcd(Layout::group_size, Layout::k_multiple), Tiled::tile_k / Tiled::k_warps),
+                              Layout::group_size, Layout::entries * Layout::entry_bytes, Layout::entry_bytes> {
+  static constexpr bool ends_in_zeros = true;
+
   template <class Unit>
   static auto of(const B& b) {
     return plane_of<Unit>(b, b.code_bytes, b.line_bytes);

@@ -76,7 +76,8 @@ WEFT_DEVICE void for_each_fragment(const Function& function) {
 }
 
 // Every member of `config` but the stages is resolved. Unless SplitsK, a tile is never shared between blocks.
-template <Config config, class AtomType, bool SplitsK>
+// Resumes says that the pipeline gives the epilogue time during the next tile.
+template <Config config, class AtomType, bool SplitsK, bool Resumes = false>
 struct TiledAtom {
   using Atom = AtomType;
   using Sum = SumOf<typename Atom::Value>;
@@ -84,6 +85,7 @@ struct TiledAtom {
   static constexpr MainLoop main_loop = config.main_loop;
   static constexpr Staging c_staging = config.c_staging;
   static constexpr bool splits_k = SplitsK;
+  static constexpr bool resumes = Resumes;
   static constexpr bool has_ring = holds_ring(config);
   static constexpr bool promoted = promotes(config, is_fp8<typename Atom::Value>);
   static constexpr bool scales_sums = config.scale_sums;
@@ -117,7 +119,7 @@ struct TiledAtom {
 
   using A = OperandShare<TiledAtom, !swapped>;
   using B = OperandShare<TiledAtom, swapped>;
-  using Halved = TiledAtom<halved(config), Atom, SplitsK>;
+  using Halved = TiledAtom<halved(config), Atom, SplitsK, Resumes>;
   using Accumulators = Array<Array<Sum, sums>, repeats>;
 
   WEFT_HOST_DEVICE static constexpr WarpPlace place(int warp) {

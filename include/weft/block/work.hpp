@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#include <weft/core/release.hpp>
+
 namespace weft {
 
 // One of the products of a batched or grouped call.

@@ -171,22 +171,48 @@ struct Reordered<Lower, Indices<Order...>, Indices<I...>> {
   static constexpr int place = (0 + ... + (Order == Dim ? I : 0));
 };
 
-// A user's own descriptor, as the root of a chain.
+// A user's own descriptor, as the root of a chain. Tiles overhang a tensor, and its functions may read tables, so they
+// are asked only about indices that it has. Any other is invalid, and has the offset 0.
 template <class D, class Dims = IndicesBelow<D::rank>>
 struct Foreign;
 
 template <class D, int... I>
-struct Foreign<D, Indices<I...>> : D {
+struct Foreign<D, Indices<I...>> {
   using Index = typename D::Index;
-  static constexpr bool guards = !requires { requires !D::guards; };
-  static constexpr bool linear = requires { requires D::linear; };
+  static constexpr int rank = D::rank;
+  static constexpr bool guards = true;
+  static constexpr bool linear = false;
 
-  WEFT_HOST_DEVICE constexpr Index offset_at(Each<Index, I>... index) const { return this->offset({index...}); }
-  WEFT_HOST_DEVICE constexpr bool valid_at(Each<Index, I>... index) const { return this->valid({index...}); }
+  D own;
+
+  template <int Dim>
+  WEFT_HOST_DEVICE constexpr auto length() const {
+    return own.template length<Dim>();
+  }
+
+  WEFT_HOST_DEVICE constexpr bool valid(const Array<Index, rank>& index) const {
+    return (... && (index.items[I] >= 0 && index.items[I] < length<I>())) && own.valid(index);
+  }
+  WEFT_HOST_DEVICE constexpr Index offset(const Array<Index, rank>& index) const {
+    return valid(index) ? own.offset(index) : 0;
+  }
+  WEFT_HOST_DEVICE constexpr Index distance(const Array<Index, rank>& index, const Array<Index, rank>& step) const {
+    return offset({(index.items[I] + step.items[I])...}) - offset(index);
+  }
+  WEFT_HOST_DEVICE constexpr Index offset_at(Each<Index, I>... index) const { return offset({index...}); }
+  WEFT_HOST_DEVICE constexpr bool valid_at(Each<Index, I>... index) const { return valid({index...}); }
+  WEFT_HOST_DEVICE static constexpr int run(int dim) { return D::run(dim); }
 };
 
+// Weft's own descriptors. A user's type that derives from one may hide its functions, so it does not count.
 template <class D>
-concept Chainable = requires { &D::offset_at; };
+inline constexpr bool is_chain = false;
+template <class Lower, class Transform, int At, class... Dims>
+inline constexpr bool is_chain<Transformed<Lower, Transform, At, Dims...>> = true;
+template <class Lower, class Order, class Dims>
+inline constexpr bool is_chain<Reordered<Lower, Order, Dims>> = true;
+template <class D, class Dims>
+inline constexpr bool is_chain<Foreign<D, Dims>> = true;
 
 template <int At, class Lower, class Transform>
 WEFT_HOST_DEVICE constexpr Transformed<Lower, Transform, At> layer(const Lower& lower, const Transform& transform) {
@@ -234,7 +260,7 @@ WEFT_HOST_DEVICE constexpr auto dense(Lengths... lengths) {
 // Applies the transforms to the descriptor's dimensions, from left to right.
 template <Descriptor D, class... Transforms>
 WEFT_HOST_DEVICE constexpr auto transform(const D& descriptor, const Transforms&... transforms) {
-  if constexpr (detail::Chainable<D>) {
+  if constexpr (detail::is_chain<D>) {
     return detail::apply_from<0>(descriptor, transforms...);
   } else {
     return detail::apply_from<0>(detail::Foreign<D>{descriptor}, transforms...);
@@ -244,7 +270,7 @@ WEFT_HOST_DEVICE constexpr auto transform(const D& descriptor, const Transforms&
 // Dimension i of the result is dimension Order[i] of the descriptor.
 template <int... Order, Descriptor D>
 WEFT_HOST_DEVICE constexpr auto reorder(const D& descriptor) {
-  using Lower = std::conditional_t<detail::Chainable<D>, D, detail::Foreign<D>>;
+  using Lower = std::conditional_t<detail::is_chain<D>, D, detail::Foreign<D>>;
   return detail::Reordered<Lower, detail::Indices<Order...>>{Lower{descriptor}};
 }
 

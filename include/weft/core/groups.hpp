@@ -3,7 +3,9 @@
 
 #include <cstdint>
 
+#include <weft/core/integers.hpp>
 #include <weft/core/matrix.hpp>
+#include <weft/core/status.hpp>
 
 namespace weft {
 
@@ -25,12 +27,20 @@ template <class T, Layout Order>
 Batch<Matrix<T, Order>> batched(const Matrix<T, Order>& first, std::int64_t count) {
   // Unsigned, so that extents which gemm will refuse cannot overflow here.
   const auto lines = static_cast<std::uint64_t>(Order == Layout::row_major ? first.rows : first.cols);
-  return {first, count, static_cast<std::int64_t>(lines * static_cast<std::uint64_t>(first.leading_dimension))};
+  const std::int64_t stride =
+      lines == 1 ? detail::max(first.leading_dimension, detail::stride_of(first)) : detail::stride_of(first);
+  return {first, count, static_cast<std::int64_t>(lines * static_cast<std::uint64_t>(stride))};
 }
 
 template <class View, class Operation>
 Batch<Elementwise<View, Operation>> batched(const Elementwise<View, Operation>& first, std::int64_t count) {
   return {first, count, batched(first.view, count).stride};
+}
+
+// A call with this batch returns the Result's refusal, if it has one.
+template <class View>
+Batch<Result<View>> batched(const Result<View>& first, std::int64_t count) {
+  return {first, count, batched(first.value(), count).stride};
 }
 
 template <class View>
@@ -40,8 +50,8 @@ struct Grouped {
 };
 
 // An A whose rows [offsets[g], offsets[g + 1]) are multiplied by matrix g of a batched B, into the same rows of C.
-// The offsets are in device memory, and there is one more of them than there are groups. Each is raised to the one
-// before it and lowered to the number of rows. Rows that are in no group are not written.
+// The offsets are in device memory, and there is one more of them than there are groups. One that is below the one
+// before it, or outside the rows, is a fault (see Options::fault). Rows that are in no group are not written.
 template <class View>
 Grouped<View> grouped(const View& a, const std::int32_t* offsets) {
   return {a, offsets};
@@ -61,6 +71,12 @@ template <class View>
 inline constexpr bool is_batch = false;
 template <class View>
 inline constexpr bool is_batch<Batch<View>> = true;
+
+// That of a single member is never stepped, and may be anything.
+template <class View>
+std::int64_t stride_of(const Batch<View>& batch) {
+  return batch.count > 1 ? batch.stride : 0;
+}
 
 }  // namespace detail
 }  // namespace weft

@@ -40,6 +40,19 @@ auto col_major(T* data, std::int64_t rows, std::int64_t cols) {
   return col_major(data, rows, cols, rows);
 }
 
+namespace detail {
+
+// The leading dimension. That of a matrix with one line, or no elements, is never stepped and may be anything, so there
+// it is the length of a line.
+template <class T, Layout Order>
+WEFT_HOST_DEVICE constexpr std::int64_t stride_of(const Matrix<T, Order>& matrix) {
+  const std::int64_t lines = Order == Layout::row_major ? matrix.rows : matrix.cols;
+  const std::int64_t length = Order == Layout::row_major ? matrix.cols : matrix.rows;
+  return lines > 1 && length > 0 ? matrix.leading_dimension : length;
+}
+
+}  // namespace detail
+
 // The operation that changes nothing.
 struct Identity {
   template <class T>

@@ -1,6 +1,8 @@
 // Function qualifiers that mean nothing to a plain C++ compiler.
 #pragma once
 
+#include <weft/core/release.hpp>
+
 #if defined(__CUDACC__) || defined(__HIP__)
 #define WEFT_HOST_DEVICE __host__ __device__ inline __attribute__((always_inline))
 #define WEFT_DEVICE __device__ inline __attribute__((always_inline))

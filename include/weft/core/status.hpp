@@ -5,7 +5,10 @@
 #include <cstdint>
 #include <initializer_list>
 #include <string>
+#include <type_traits>
 #include <utility>
+
+#include <weft/core/release.hpp>
 
 namespace weft {
 
@@ -39,12 +42,16 @@ class [[nodiscard]] Status {
   std::string message_;
 };
 
-// A value, or the reason why there is none. Without one, value() is a default-constructed T.
+// A value, or the reason why there is none. Without one, value() is an empty T.
 template <class T>
 class [[nodiscard]] Result {
  public:
   Result(T value) : value_(std::move(value)) {}
   Result(Status refusal) : status_(std::move(refusal)) {}
+  Result(T empty, Status refusal) : status_(std::move(refusal)), value_(std::move(empty)) {}
+  template <class Other>
+    requires std::is_convertible_v<Other, T>
+  Result(const Result<Other>& other) : status_(other.status()), value_(other.value()) {}
   Result(const Result&) = default;
   Result(Result&&) = default;
   ~Result() = default;

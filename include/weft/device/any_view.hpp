@@ -22,12 +22,13 @@ struct AnyView {
   std::int64_t cols = 0;
   Lines memory{};
   bool batched = false;
-  int described_alignment = 0;      // of a view that is a descriptor, whose memory is only a pointer
-  const Status* refusal = nullptr;  // from the function that should have made it
+  int described_alignment = 0;                 // of a view that is a descriptor, whose memory is only a pointer
+  Status refusal{};                            // from the function that should have made it
+  std::int64_t buffer_bytes = max_span_bytes;  // from its pointer on, where that is known
 };
 
 inline Status check_view(const char* name, const AnyView& view) {
-  if (view.refusal != nullptr) return *view.refusal;
+  if (!view.refusal.ok()) return view.refusal;
   const Lines& memory = view.memory;
   if (view.rows < 0 || view.cols < 0) {
     return invalid_argument(name, " is ", view.rows, " x ", view.cols, ", but an extent must be at least 0");
@@ -36,11 +37,12 @@ inline Status check_view(const char* name, const AnyView& view) {
     return invalid_argument("the leading dimension of ", name, " is ", memory.stride, ", but must be at least ",
                             memory.length);
   }
-  if (memory.planes < 0 || memory.plane_stride < 0) {
+  const bool empty = view.rows == 0 || view.cols == 0 || memory.planes == 0;
+  if (memory.planes < 0 || (memory.plane_stride < 0 && !empty)) {
     return invalid_argument(name, " is a batch of ", memory.planes, " with a stride of ", memory.plane_stride,
                             ", but both must be at least 0");
   }
-  if (view.rows == 0 || view.cols == 0 || memory.planes == 0) return {};
+  if (empty) return {};
   const std::int64_t max_elements = max_span_bytes / memory.element_bytes;
   if (!memory.empty() &&
       (memory.length > max_elements || memory.count - 1 > (max_elements - memory.length) / memory.stride)) {
@@ -50,6 +52,11 @@ inline Status check_view(const char* name, const AnyView& view) {
   if (memory.plane_stride > 0 && memory.planes - 1 > (max_elements - memory.span()) / memory.plane_stride) {
     return invalid_argument(name, " is a batch of ", memory.planes, " with a stride of ", memory.plane_stride,
                             ", which overflows the limit of 2^50 bytes");
+  }
+  if (const std::int64_t bytes = ((memory.planes - 1) * memory.plane_stride + memory.span()) * memory.element_bytes;
+      bytes > view.buffer_bytes) {
+    return invalid_argument(name, " is a batch of ", memory.planes, " that needs ", bytes,
+                            " bytes, but the buffer that open_packed was given has ", view.buffer_bytes);
   }
   if (memory.data == nullptr) {
     return invalid_argument(name, " is ", view.rows, " x ", view.cols, ", so its pointer must not be null");

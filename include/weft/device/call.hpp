@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include <weft/device/device_kernels.hpp>
 #include <weft/device/problem.hpp>
 #include <weft/device/views.hpp>
 #include <weft/epilogue/fusion.hpp>
@@ -42,7 +43,7 @@ struct RowGroups {
 
   template <class M>
   M map(const Schedule& schedule, const Problem& problem) const {
-    return M(schedule, RowOffsets(offsets, problem.m, schedule));
+    return M(schedule, RowOffsets(offsets, problem.m, schedule, problem.fault));
   }
 };
 
@@ -124,11 +125,12 @@ struct Request {
   Result<Problem> problem;
   const Options& options;
   const void* call;
+  Result<DeviceKernels> (*kernels_for)(Stream);
 };
 
 template <class CallType, class A, class B, class C>
-Request make_request(const CallType& call, const A& a, const B& b, const C& c, const Options& options) {
-  Request request{make_problem(erase(a), erase(b), erase(c), options, CallType::kind), options, &call};
+static Request make_request(const CallType& call, const A& a, const B& b, const C& c, const Options& options) {
+  Request request{make_problem(erase(a), erase(b), erase(c), options, CallType::kind), options, &call, &kernels_for};
   if (!request.problem.ok() || request.problem.value().empty()) return request;
   const Problem& problem = request.problem.value();
   Status status = check_extras<CallType::C::rows_are_lines>(call.fusion.extras, problem, options);

@@ -1,5 +1,5 @@
-// Which kernels the current device can run. Each host thread asks the runtime once and remembers, so nothing is shared
-// between threads and nothing is locked.
+// Which kernels a device can run. Each host thread asks the runtime once and remembers, so nothing is shared between
+// threads and nothing is locked.
 #pragma once
 
 #include <cstddef>
@@ -7,43 +7,40 @@
 
 #include <weft/arch/arch.hpp>
 #include <weft/arch/devices.hpp>
+#include <weft/core/per_thread.hpp>
 #include <weft/core/status.hpp>
 
 namespace weft::detail {
 
 class DeviceKernels {
  public:
-  // It stays valid until this thread next calls current().
-  static Result<DeviceKernels*> current() {
-    thread_local std::vector<DeviceKernels> devices;
-    const Result<int> ordinal = current_device();
-    if (!ordinal.ok()) return ordinal.status();
-    const Result<DeviceInfo> info = device_info(ordinal.value());
-    if (!info.ok()) return info.status();
-    for (DeviceKernels& known : devices) {
-      if (known.info_ == info.value()) return &known;
-    }
-    devices.emplace_back().info_ = info.value();
-    return &devices.back();
-  }
+  struct Known {
+    const void* function;
+    DeviceInfo device;
+    Result<LoadedKernel> loaded;
+  };
+
+  DeviceKernels() = default;
+  // Without `known`, it remembers nothing.
+  DeviceKernels(const DeviceInfo& info, std::vector<Known>* known) : info_(info), known_(known) {}
 
   [[nodiscard]] const DeviceInfo& info() const { return info_; }
 
-  Result<LoadedKernel> load(const Kernel& kernel) {
-    for (const Entry& entry : entries_) {
-      if (entry.function == kernel.function) return entry.loaded;
+  Result<LoadedKernel> load(const Kernel& kernel) const {
+    if (known_ == nullptr) return load_afresh(kernel);
+    for (const Known& entry : *known_) {
+      if (entry.function == kernel.function && entry.device == info_) return entry.loaded;
     }
     Result<LoadedKernel> loaded = load_afresh(kernel);
+    if (known_->size() == capacity) known_->clear();
     // An error of the runtime may pass, but a refusal stands.
-    if (loaded.status().code() != StatusCode::runtime_error) entries_.push_back({kernel.function, loaded});
+    if (loaded.status().code() != StatusCode::runtime_error) known_->push_back({kernel.function, info_, loaded});
     return loaded;
   }
 
  private:
-  struct Entry {
-    const void* function;
-    Result<LoadedKernel> loaded;
-  };
+  // A program may go on making new contexts.
+  static constexpr std::size_t capacity = 4096;
 
   Result<LoadedKernel> load_afresh(const Kernel& kernel) const {
     if (Status status = check_target(kernel.target, info_); !status.ok()) return status;
@@ -51,11 +48,25 @@ class DeviceKernels {
       return unsupported("the kernel needs ", kernel.shared_bytes, " bytes of shared memory, but this GPU has ",
                          info_.shared_bytes);
     }
-    return load_kernel(kernel, info_);
+    return kernel.load(kernel, info_);
   }
 
   DeviceInfo info_{};
-  std::vector<Entry> entries_;
+  std::vector<Known>* known_ = nullptr;
 };
+
+// Of the device that a stream's kernels run on.
+static inline Result<DeviceKernels> kernels_for(Stream stream) {
+  const Result<DeviceInfo> info = device_of(stream);
+  if (!info.ok()) return info.status();
+  return DeviceKernels(info.value(), per_thread<std::vector<DeviceKernels::Known>>());
+}
+
+// For a kernel that needs no choosing.
+template <class Body>
+static Result<LoadedKernel> load_for(Stream stream) {
+  const Result<DeviceKernels> device = kernels_for(stream);
+  return device.ok() ? device.value().load(kernel_of<Body>()) : device.status();
+}
 
 }  // namespace weft::detail

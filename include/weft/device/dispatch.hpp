@@ -56,7 +56,7 @@ inline Result<std::size_t> fit_operand(const char* name, const Lines& operand, c
 
 // The checks that do not depend on the schedule.
 inline Result<Dispatch> admit(const Instance& instance, bool realign, const Problem& problem, const Options& options,
-                              DeviceKernels& device) {
+                              const DeviceKernels& device) {
   if (Status status = instance.fp8 ? check_fp8(device.info()) : Status{}; !status.ok()) return status;
   if (options.b_staging != Staging::automatic && options.b_staging != instance.config.b_staging) {
     return unsupported("the options ask for another b_staging than this instance has");
@@ -148,7 +148,7 @@ constexpr bool splits_k(const Config& config) { return config.cluster.k > 1 || c
 
 // Every check but the size of the workspace.
 inline Result<Dispatch> dispatch_as(const Instance& instance, const Config& config, const Problem& problem,
-                                    const Options& options, DeviceKernels& device) {
+                                    const Options& options, const DeviceKernels& device) {
   if (const char* fault = schedule_fault(instance, config)) return unsupported(fault);
   if (options.batch_invariant && splits_k(config)) {
     return unsupported("this schedule splits K, which batch_invariant rules out");
@@ -157,9 +157,18 @@ inline Result<Dispatch> dispatch_as(const Instance& instance, const Config& conf
   if (!admitted.ok()) return admitted.status();
   const Dispatch dispatch = scheduled(admitted.value(), config, problem);
   if (dispatch.schedule.resident_clusters == 0) {
-    return unsupported("this GPU cannot hold a cluster of ", ClusterLayout::size_of(config.cluster), " such blocks");
+    int largest = max_cluster_blocks;
+    while (largest > 0 && dispatch.kernel.resident_clusters[largest] == 0) --largest;
+    return unsupported("a cluster of ", ClusterLayout::size_of(config.cluster), " such blocks does not fit the ",
+                       device.info().multiprocessors, " multiprocessors of this context, where the limit is ", largest);
   }
   return dispatch;
+}
+
+inline Status check_workspace(const Dispatch& dispatch, const Options& options) {
+  if (dispatch.workspace.bytes() <= options.workspace.size()) return {};
+  return unsupported("this instance needs a workspace of ", dispatch.workspace.bytes(),
+                     " bytes for this problem, but has ", options.workspace.size());
 }
 
 // About what the memory system delivers while one kernel ends and the next starts.
@@ -172,12 +181,9 @@ inline int early_k_blocks(const Dispatch& dispatch, const Problem& problem) {
 }
 
 inline Status launch(const Dispatch& dispatch, const Problem& problem, const Options& options, const void* call,
-                     const Kernel& workspace_kernel, DeviceKernels& device) {
+                     const Kernel& workspace_kernel, const DeviceKernels& device) {
+  if (Status status = check_workspace(dispatch, options); !status.ok()) return status;
   const std::size_t workspace_bytes = dispatch.workspace.bytes();
-  if (workspace_bytes > options.workspace.size()) {
-    return unsupported("this instance needs a workspace of ", workspace_bytes, " bytes for this problem, but has ",
-                       options.workspace.size());
-  }
   const Schedule& schedule = dispatch.schedule;
   LaunchRequest request{
       .problem = problem,

@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include <weft/device/catalog.hpp>
+#include <weft/device/selection_cache.hpp>
 
 namespace weft::detail {
 
@@ -13,14 +13,16 @@ Answer with_problem(const Request& request, const Answer& if_empty, const Action
   const Result<Problem>& problem = request.problem;
   if (!problem.ok()) return problem.status();
   if (problem.value().empty()) return if_empty;
-  const Result<DeviceKernels*> device = DeviceKernels::current();
+  const Result<DeviceKernels> device = request.kernels_for(request.options.stream);
   if (!device.ok()) return device.status();
-  return action(problem.value(), *device.value());
+  return action(problem.value(), device.value());
 }
 
 inline Status run_selected(const Catalog& catalog, const Request& request) {
-  return with_problem(request, Status{}, [&](const Problem& problem, DeviceKernels& device) {
-    const Result<Selection> selection = SelectionCache::select(catalog, problem, request.options, device);
+  return with_problem(request, Status{}, [&](const Problem& problem, const DeviceKernels& device) {
+    SelectionCache* cache = catalog.selections();
+    const Result<Selection> selection = cache != nullptr ? cache->select(catalog, problem, request.options, device)
+                                                         : select(catalog, problem, request.options, device);
     if (!selection.ok()) return selection.status();
     return launch(selection.value().dispatch, problem, request.options, request.call, catalog.workspace_kernel, device);
   });
@@ -28,7 +30,7 @@ inline Status run_selected(const Catalog& catalog, const Request& request) {
 
 inline Status run_instance(const Instance& instance, const Config& schedule, const Kernel& workspace_kernel,
                            const Request& request) {
-  return with_problem(request, Status{}, [&](const Problem& problem, DeviceKernels& device) {
+  return with_problem(request, Status{}, [&](const Problem& problem, const DeviceKernels& device) {
     const Result<Dispatch> dispatch = dispatch_as(instance, schedule, problem, request.options, device);
     if (!dispatch.ok()) return dispatch.status();
     return launch(dispatch.value(), problem, request.options, request.call, workspace_kernel, device);
@@ -41,38 +43,20 @@ inline Status run_listed(const Catalog& catalog, const Config& config, const Req
   return run_instance(*instance, config, catalog.workspace_kernel, request);
 }
 
-inline std::string reason_for(const Selection& selection, const Problem& problem, const DeviceInfo& device) {
-  const Dispatch& dispatch = selection.dispatch;
-  const Schedule& schedule = dispatch.schedule;
-  const auto tenths = static_cast<std::int64_t>(min(selection.microseconds * 10, 1e18));
-  std::string reason =
-      text(selection.tuned ? "the tuning's choice, predicted at " : "the lowest predicted time, ", tenths / 10, ".",
-           tenths % 10, " us, of the ", selection.candidates, " instances that take ", problem.m, " x ", problem.n,
-           " x ", problem.k, ": ", schedule.tiles.m, " x ", schedule.tiles.n, " tiles on ", device.multiprocessors,
-           " multiprocessors, with ", dispatch.kernel.kernel.shared_bytes, " bytes of shared memory for each block");
-  if (problem.members > 1)
-    reason +=
-        text("; the tiles are those of ", problem.members, problem.grouped ? " groups, if they are even" : " products");
-  if (schedule.cluster.k > 1) reason += text("; a cluster splits K ", schedule.cluster.k, " ways");
-  if (dispatch.workspace.sum_bytes > 0) reason += "; stream-K shares out the last round";
-  if (dispatch.workspace.a_bytes > 0) reason += "; A is realigned in the workspace";
-  if (dispatch.workspace.b_bytes > 0) reason += "; B is realigned in the workspace";
-  return reason;
-}
-
 inline Result<Choice> explain_selection(const Catalog& catalog, const Request& request) {
   const Result<Choice> nothing = Choice{catalog.instances.back().config, "C is empty, so nothing is launched"};
-  return with_problem(request, nothing, [&](const Problem& problem, DeviceKernels& device) -> Result<Choice> {
+  return with_problem(request, nothing, [&](const Problem& problem, const DeviceKernels& device) -> Result<Choice> {
     const Result<Selection> selection = select(catalog, problem, request.options, device);
     if (!selection.ok()) return selection.status();
-    return Choice{selection.value().dispatch.config, reason_for(selection.value(), problem, device.info())};
+    return Choice{selection.value().dispatch.config,
+                  reason_for(selection.value(), catalog, problem, request.options, device)};
   });
 }
 
 inline std::size_t largest_workspace(const Catalog& catalog, const Request& request) {
   using Bytes = Result<std::size_t>;
   return with_problem(request, Bytes(0),
-                      [&](const Problem& problem, DeviceKernels& device) {
+                      [&](const Problem& problem, const DeviceKernels& device) {
                         std::size_t bytes = 0;
                         static_cast<void>(for_each_dispatch(
                             catalog, problem, request.options, device,
@@ -86,7 +70,7 @@ inline std::size_t instance_workspace(const Instance& instance, const Config& sc
   using Bytes = Result<std::size_t>;
   return with_problem(
              request, Bytes(0),
-             [&](const Problem& problem, DeviceKernels& device) {
+             [&](const Problem& problem, const DeviceKernels& device) {
                return Bytes(
                    dispatch_as(instance, schedule, problem, request.options, device).value().workspace.bytes());
              })

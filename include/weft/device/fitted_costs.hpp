@@ -1,6 +1,8 @@
 // The constants of the cost model.
 #pragma once
 
+#include <weft/core/release.hpp>
+
 // Fitted on an H100 to rank instances (docs/performance.md says how), so they are not quite the hardware's own.
 // Other GPUs, AMD's too, use them for want of their own.
 // Times are in microseconds, and rates are per microsecond.

@@ -47,18 +47,21 @@ struct Instance {
   Status (*launch)(const LoadedKernel& kernel, const LaunchRequest& request, const void* call);
 };
 
+// As a variable template, this would crash nvcc 12.4.
 template <class CallType, class A = typename CallType::A, class B = typename CallType::B>
-inline constexpr OperandFacts facts_of{.element_bytes = bytes_of<typename A::Value>,
-                                       .fp8 = is_fp8<typename A::Value>,
-                                       .b_packed = B::packed,
-                                       .a_plain = is_plain<A>,
-                                       .b_plain = is_plain<B>,
-                                       .a_along_k = A::rows_are_lines,
-                                       .b_along_k = B::rows_are_lines,
-                                       .c_row_major = CallType::C::rows_are_lines,
-                                       .gated = CallType::kind.gated,
-                                       .code_bits = code_bits<B>,
-                                       .quantisation = quantisation_of<B>};
+constexpr OperandFacts facts_of() {
+  return {.element_bytes = bytes_of<typename A::Value>,
+          .fp8 = is_fp8<typename A::Value>,
+          .b_packed = B::packed,
+          .a_plain = is_plain<A>,
+          .b_plain = is_plain<B>,
+          .a_along_k = A::rows_are_lines,
+          .b_along_k = B::rows_are_lines,
+          .c_row_major = CallType::C::rows_are_lines,
+          .gated = CallType::kind.gated,
+          .code_bits = code_bits<B>,
+          .quantisation = quantisation_of<B>};
+}
 
 template <class Operand>
 Operand moved(Operand operand, const Lines& memory) {
@@ -89,7 +92,7 @@ Status launch_gemm(const LoadedKernel& kernel, const LaunchRequest& request, con
   if (blocks > std::numeric_limits<int>::max()) {
     return unsupported("the tile map asks for ", blocks, " blocks, but a grid holds at most 2^31 - 1");
   }
-  return launch_kernel(kernel, static_cast<int>(blocks), arguments.cluster.size(), stream, &arguments);
+  return kernel.launch(static_cast<int>(blocks), arguments.cluster.size(), stream, &arguments);
 }
 
 template <class Feed, class Operand>
@@ -102,8 +105,8 @@ OperandLimits limits_of(int alignment) {
 }
 
 // `config` is resolved and has no schedule.
-template <Config config, bool SplitsK, class CallType, class Parts, class Unit>
-Instance make_instance() {
+template <Config config, bool SplitsK, class CallType, class Parts>
+static Instance make_instance() {
   using A = typename CallType::A;
   using C = decltype(std::declval<CallType>().template output<config.first_operand == FirstOperand::b>());
   using Form = typename CallType::Form;
@@ -113,7 +116,7 @@ Instance make_instance() {
   Config complete = config;
   complete.stages = Gemm::stages;
   return {complete,
-          kernel_of<Gemm, Unit>(),
+          kernel_of<Gemm>(),
           plan.regions,
           limits_of<typename Gemm::FeedA, A>(config.alignment),
           limits_of<typename Gemm::FeedB, typename Gemm::B>(config.alignment),

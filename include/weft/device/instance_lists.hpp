@@ -162,6 +162,7 @@ class InstanceList {
                            .b_staging = staging,
                            .stages = 2,
                            .ring = 2,
+                           .warps = for_amd ? Shape{1, 4, 1} : Shape{},  // none along K, for batch_invariant
                            .c_staging = direct,
                            .alignment = operands_.element_bytes}});
     }

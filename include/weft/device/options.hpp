@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <string>
 
@@ -10,7 +11,9 @@
 
 namespace weft {
 
+inline namespace v0_2 {
 class Tuning;
+}
 
 // Designated initialisers fix the order of these members, so new ones go at the end.
 struct Options {
@@ -29,6 +32,9 @@ struct Options {
 
   // Where it names an instance for the problem, and the other options allow that one, gemm runs it.
   const Tuning* tuning = nullptr;
+  // A bad offset of a group, or a bad entry of a list, traps. Given a word of device memory that starts as 0, the
+  // kernel writes the cause and the index there instead, and fault_status reads them.
+  std::uint64_t* fault = nullptr;
 };
 
 struct Choice {

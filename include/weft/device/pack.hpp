@@ -4,7 +4,8 @@
 #include <cstddef>
 #include <span>
 
-#include <weft/device/instantiate.hpp>
+#include <weft/device/device_kernels.hpp>
+#include <weft/device/instance.hpp>
 #include <weft/device/packed.hpp>
 #include <weft/grid/pack_kernel.hpp>
 
@@ -24,14 +25,12 @@ inline Status check_pack(const AnyView& b, std::span<std::byte> buffer) {
   return {};
 }
 
-template <class Unit, class Source>
-Status launch_pack(const Source& from, const AnyView& b, std::span<std::byte> buffer, Stream stream) {
+template <class Source>
+static Status launch_pack(const Source& from, const AnyView& b, std::span<std::byte> buffer, Stream stream) {
   static_assert(!Source::packed, "this B is packed already");
   using Body = PackKernel<Source>;
   if (Status status = check_pack(b, buffer); !status.ok() || b.memory.empty()) return status;
-  const Result<DeviceKernels*> device = DeviceKernels::current();
-  if (!device.ok()) return device.status();
-  const Result<LoadedKernel> kernel = device.value()->load(kernel_of<Body, Unit>());
+  const Result<LoadedKernel> kernel = load_for<Body>(stream);
   if (!kernel.ok()) return kernel.status();
 
   Lines to = packed_lines(buffer.data(), b.rows, b.cols, b.memory.element_bytes);
@@ -42,23 +41,19 @@ Status launch_pack(const Source& from, const AnyView& b, std::span<std::byte> bu
       min<std::int64_t>(ceil_div(packed.row_tiles * packed.k_steps, Body::warps), kernel.value().resident_clusters[1]));
   const typename Body::Arguments arguments{moved(from, normalised(b.memory)), packed, row_tiles,
                                            Divisor(packed.k_steps), blocks};
-  return launch_kernel(kernel.value(), blocks, 1, stream, &arguments);
+  return kernel.value().launch(blocks, 1, stream, &arguments);
 }
 
 template <class B>
 using PackedFrom = PackedMatrix<typename decltype(operand_of<Role::b>(std::declval<B>()))::Value>;
 
 // The first matrix, if `b` is a batch.
-template <class Unit, class B>
-Result<PackedFrom<B>> pack_all(const B& b, std::span<std::byte> buffer, Stream stream) {
+template <class B>
+static Result<PackedFrom<B>> pack_all(const B& b, std::span<std::byte> buffer, Stream stream) {
   const AnyView view = erase(b);
-  const auto source = operand_of<Role::b>(b);
-  if (Status status = launch_pack<Unit>(source, view, buffer, stream); !status.ok()) return status;
-  if (view.memory.planes == 0) return invalid_argument("a batch to pack must not be empty");
-  PackedRecord record = PackedFrom<B>{}.record();
-  record.rows = view.rows;
-  record.cols = view.cols;
-  return open_packed<typename decltype(source)::Value>(record, buffer);
+  Status status = launch_pack(operand_of<Role::b>(b), view, buffer, stream);
+  if (status.ok() && view.memory.planes == 0) status = invalid_argument("a batch to pack must not be empty");
+  return PackedFrom<B>::written(view.rows, view.cols, buffer, status);
 }
 
 }  // namespace detail
@@ -70,17 +65,17 @@ std::size_t packed_size(const B& b) {
 }
 
 // Enqueues the packing of the k x n matrix `b` into `buffer`: device memory, aligned to 16 bytes.
-template <class B, class Unit = detail::ThisUnit>
-Result<detail::PackedFrom<B>> pack(const B& b, std::span<std::byte> buffer, Stream stream = nullptr) {
-  return detail::pack_all<Unit>(b, buffer, stream);
+template <class B>
+static Result<detail::PackedFrom<B>> pack(const B& b, std::span<std::byte> buffer, Stream stream = nullptr) {
+  return detail::pack_all(b, buffer, stream);
 }
 
 // The same for a batch, in one launch. The packed matrices follow one another, and share one record.
-template <class B, class Unit = detail::ThisUnit>
-Result<Batch<detail::PackedFrom<B>>> pack(const Batch<B>& b, std::span<std::byte> buffer, Stream stream = nullptr) {
-  const auto first = detail::pack_all<Unit>(b, buffer, stream);
-  if (!first.ok()) return first.status();
-  return batched(first.value(), b.count);
+template <class B>
+static Result<Batch<detail::PackedFrom<B>>> pack(const Batch<B>& b, std::span<std::byte> buffer,
+                                                 Stream stream = nullptr) {
+  const auto first = detail::pack_all(b, buffer, stream);
+  return {batched(first.value(), b.count), first.status()};
 }
 
 }  // namespace weft

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <initializer_list>
 
+#include <weft/core/fault.hpp>
 #include <weft/device/any_view.hpp>
 #include <weft/device/options.hpp>
 #include <weft/device/overlap.hpp>
@@ -27,6 +28,7 @@ struct Problem {
   Lines c{};
   std::int64_t members = 1;
   bool grouped = false;
+  std::uint64_t* fault = nullptr;
 
   [[nodiscard]] bool empty() const { return m == 0 || n == 0 || members == 0; }
 
@@ -42,6 +44,7 @@ inline Status check_options(const Options& options, CallKind kind) {
   if (workspace.data == nullptr && !workspace.empty()) {
     return invalid_argument("the workspace has ", workspace.length, " bytes, so its pointer must not be null");
   }
+  if (Status status = check_fault_word(options.fault); !status.ok()) return status;
   if (kind.gated && options.beta != 0) return invalid_argument("a gated C has no place for beta, which must be 0");
   for (const float factor : {options.alpha, options.beta}) {
     const bool whole =
@@ -80,8 +83,8 @@ inline Result<Problem> make_problem(const AnyView& a, const AnyView& b, const An
       !status.ok()) {
     return status;
   }
-  Problem problem{c.rows,  b.cols,      a.cols, normalised(a.memory), normalised(b.memory), normalised(c.memory),
-                  members, kind.grouped};
+  Problem problem{c.rows,  b.cols,       a.cols,       normalised(a.memory), normalised(b.memory), normalised(c.memory),
+                  members, kind.grouped, options.fault};
   if (problem.empty()) return problem;
   if (problem.k > max_k) return unsupported("K is ", problem.k, ", but must be at most ", max_k);
   if (kind.grouped && max(max(problem.m, problem.n), members) > max_group_extent) {
@@ -108,7 +111,12 @@ inline Status check_offsets(const std::int32_t* offsets, const Problem& problem,
   const std::int64_t count = problem.members + 1;
   const AnyView view{1, count, {offsets, sizeof *offsets, 1, count, count}};
   if (Status status = check_view("the list of offsets", view); !status.ok()) return status;
-  return check_input("the list of offsets", view.memory, problem, options);
+  const Lines word{options.fault, sizeof *options.fault, options.fault != nullptr ? 1 : 0, 1, 1};
+  if (overlap(word, view.memory) || overlap(word, problem.a) || overlap(word, problem.b)) {
+    return invalid_argument("the fault word must not overlap an input");
+  }
+  return first_failure({check_input("the list of offsets", view.memory, problem, options),
+                        check_input("the fault word", word, problem, options)});
 }
 
 // One of an epilogue's tensors. It may be C itself: the thread that writes an element has read it first.

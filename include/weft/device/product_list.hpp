@@ -44,33 +44,44 @@ template <class Entry, int TileColumns, int TileK>
 struct ListedExtents {
   const Entry* list;
   bool multiplies;  // unless alpha is 0
+  std::uint64_t* fault;
 
-  // The host cannot refuse a product that makes no sense, so it has no tiles.
+  // After a fault, the entry has no tiles.
   WEFT_DEVICE GroupExtents extents(int group, const GroupExtents&) const {
     const Entry product = list[group];
     const std::int64_t m = product.c.rows;
     const std::int64_t n = product.c.cols;
     const std::int64_t k = product.a.cols;
     const auto countable = [](std::int64_t extent) { return extent >= 0 && extent <= max_group_extent; };
-    if (!countable(m) || !countable(n) || !countable(k) || !is(product.a, m, k, multiplies) ||
-        !is(product.b, k, n, multiplies) || !is(product.c, m, n, true))
+    const bool reads = multiplies && m > 0 && n > 0;
+    FaultCause cause = countable(m) && countable(n) && countable(k) ? FaultCause::none : FaultCause::extents_differ;
+    if (cause == FaultCause::none) cause = fault_in(product.a, m, k, reads);
+    if (cause == FaultCause::none) cause = fault_in(product.b, k, n, reads);
+    if (cause == FaultCause::none) cause = fault_in(product.c, m, n, true);
+    if (cause != FaultCause::none) {
+      report_or_trap(fault, {cause, group});
       return {};
+    }
     return {0, static_cast<int>(m), ceil_div(static_cast<int>(n), TileColumns),
             multiplies ? ceil_div(static_cast<int>(k), TileK) : 0};
   }
 
  private:
   template <class T, Layout Order>
-  WEFT_DEVICE static bool is(const Matrix<T, Order>& matrix, std::int64_t rows, std::int64_t cols, bool accessed) {
-    return matrix.rows == rows && matrix.cols == cols &&
-           matrix.leading_dimension >= (Order == Layout::row_major ? cols : rows) &&
-           matrix.leading_dimension <= max_group_extent &&
-           (matrix.data != nullptr || rows == 0 || cols == 0 || !accessed);
+  WEFT_DEVICE static FaultCause fault_in(const Matrix<T, Order>& matrix, std::int64_t rows, std::int64_t cols,
+                                         bool accessed) {
+    if (matrix.rows != rows || matrix.cols != cols) return FaultCause::extents_differ;
+    if (stride_of(matrix) < (Order == Layout::row_major ? cols : rows) || stride_of(matrix) > max_group_extent) {
+      return FaultCause::bad_leading_dimension;
+    }
+    const auto address = reinterpret_cast<std::uintptr_t>(matrix.data);
+    const bool usable = address != 0 && address % sizeof(T) == 0;
+    return usable || rows == 0 || cols == 0 || !accessed ? FaultCause::none : FaultCause::bad_pointer;
   }
 
   template <class T>
-  WEFT_DEVICE static bool is(const PackedMatrix<T>& matrix, std::int64_t rows, std::int64_t cols, bool) {
-    return matrix.rows() == rows && matrix.cols() == cols;
+  WEFT_DEVICE static FaultCause fault_in(const PackedMatrix<T>& matrix, std::int64_t rows, std::int64_t cols, bool) {
+    return matrix.rows() == rows && matrix.cols() == cols ? FaultCause::none : FaultCause::extents_differ;
   }
 };
 
@@ -86,7 +97,7 @@ struct ProductList {
 
   template <class M>
   M map(const Schedule& schedule, const Problem& problem) const {
-    return M(schedule, {list, problem.k > 0});
+    return M(schedule, {list, problem.k > 0, problem.fault});
   }
 };
 
@@ -119,8 +130,9 @@ Result<Problem> make_list_problem(const CallType& call, std::int64_t count, cons
 
   // The selector needs some extents.
   constexpr std::int64_t guess = 1024;
-  const Problem problem{guess * count, guess, options.alpha == 0 ? 0 : guess, call.a.memory(), call.b.memory(), {},
-                        count,         true};
+  const Problem problem{
+      guess * count, guess,        options.alpha == 0 ? 0 : guess, call.a.memory(), call.b.memory(), {}, count,
+      true,          options.fault};
   Status status =
       first_failure({check_options(options, CallType::kind), check_extras<true>(call.fusion.extras, problem, options)});
   if (!status.ok()) return status;

@@ -19,61 +19,50 @@ Result<std::size_t> quantised_bytes(std::int64_t k, std::int64_t n) {
 }
 
 template <class T, Quantisation quantisation>
-class QuantisedMatrix {
+struct QuantisedFormat {
   static_assert(is_half<T>, "a quantised B's scales have the type of A, which is bf16 or f16");
 
- public:
   static constexpr std::uint32_t element = packed_element<T> |
                                            (static_cast<std::uint32_t>(quantisation.codes) + 1) << 8 |
                                            (quantisation.zero_points ? 1U : 0U) << 16;
-
-  QuantisedMatrix() = default;
-
-  static Result<QuantisedMatrix> open(const PackedRecord& record, std::span<const std::byte> buffer) {
-    const Status status =
-        first_failure({check_record(record, element, quantisation.group_size),
-                       check_packed_buffer(record.rows, record.cols,
-                                           quantised_bytes<quantisation>(record.rows, record.cols), buffer)});
-    if (!status.ok()) return status;
-    return QuantisedMatrix(buffer.data(), record.rows, record.cols);
-  }
-
-  [[nodiscard]] const std::byte* data() const { return data_; }
-  [[nodiscard]] std::int64_t rows() const { return rows_; }
-  [[nodiscard]] std::int64_t cols() const { return cols_; }
-
-  [[nodiscard]] PackedRecord record() const {
-    return {packed_version, packed_family, element, static_cast<std::uint32_t>(quantisation.group_size), rows_, cols_};
-  }
-
- private:
-  QuantisedMatrix(const std::byte* data, std::int64_t rows, std::int64_t cols)
-      : data_(data), rows_(rows), cols_(cols) {}
-
-  const std::byte* data_ = nullptr;
-  std::int64_t rows_ = 0;
-  std::int64_t cols_ = 0;
+  static constexpr std::uint32_t group_size = quantisation.group_size;
+  static Result<std::size_t> bytes(std::int64_t k, std::int64_t n) { return quantised_bytes<quantisation>(k, n); }
 };
 
-template <Role role, class T, Quantisation quantisation>
-auto operand_of(const QuantisedMatrix<T, quantisation>& b) {
+// The Quantisation is spelt member by member: nvcc emits bad host code for a type that has a struct as an argument, if
+// a template has named it before the user does.
+template <class T, Codes codes, int GroupSize, bool ZeroPoints>
+class QuantisedView : public PackedView<QuantisedFormat<T, Quantisation{codes, GroupSize, ZeroPoints}>> {
+ public:
+  static constexpr Quantisation quantisation{codes, GroupSize, ZeroPoints};
+
+  QuantisedView() = default;
+  QuantisedView(const typename QuantisedView::PackedView& view) : QuantisedView::PackedView(view) {}
+
+  [[nodiscard]] const std::byte* data() const { return this->bytes(); }
+};
+
+template <Role role, class T, Codes codes, int GroupSize, bool ZeroPoints>
+auto operand_of(const QuantisedView<T, codes, GroupSize, ZeroPoints>& b) {
   static_assert(role == Role::b, "only B can be quantised");
+  constexpr Quantisation quantisation{codes, GroupSize, ZeroPoints};
   using Layout = QuantisedLayout<quantisation>;
   return QuantisedOperand<T, quantisation>{reinterpret_cast<const std::uint8_t*>(b.data()),
                                            ceil_div(b.cols(), packed_rows), Layout::code_bytes(b.rows()),
                                            Layout::line_bytes(b.rows())};
 }
 
-template <class T, Quantisation quantisation>
-AnyView erase(const QuantisedMatrix<T, quantisation>& b) {
-  return {b.rows(), b.cols(), operand_of<Role::b>(b).memory()};
+template <class T, Codes codes, int GroupSize, bool ZeroPoints>
+AnyView erase(const QuantisedView<T, codes, GroupSize, ZeroPoints>& b) {
+  return erase_packed(b, operand_of<Role::b>(b).memory());
 }
 
 }  // namespace detail
 
 // A view of a packed, quantised B, from pack or open_packed. It owns nothing, and goes where B goes. T is A's type.
 template <class T, Quantisation quantisation>
-using QuantisedMatrix = detail::QuantisedMatrix<detail::Element<T>, quantisation>;
+using QuantisedMatrix =
+    detail::QuantisedView<detail::Element<T>, quantisation.codes, quantisation.group_size, quantisation.zero_points>;
 
 // Views a buffer that pack once wrote, after checking its record. The buffer is in device memory.
 template <class T, Quantisation quantisation>
@@ -82,10 +71,9 @@ Result<QuantisedMatrix<T, quantisation>> open_packed(const PackedRecord& record,
 }
 
 // Quantised matrices that follow one another, each of packed_size bytes. Their batch stride counts in bytes.
-template <class T, Quantisation quantisation>
-Batch<detail::QuantisedMatrix<T, quantisation>> batched(const detail::QuantisedMatrix<T, quantisation>& first,
-                                                        std::int64_t count) {
-  return {first, count, detail::erase(first).memory.span()};
+template <class T, Codes codes, int GroupSize, bool ZeroPoints>
+auto batched(const detail::QuantisedView<T, codes, GroupSize, ZeroPoints>& first, std::int64_t count) {
+  return batched(first, count, detail::erase(first).memory.span());
 }
 
 }  // namespace weft

@@ -1,83 +1,79 @@
-// The instances that a tuning file names. Files hold the spellings that are made here, so those must never change.
+// The entries of a tuning file, and how one finds its kernel.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include <weft/arch/devices.hpp>
 #include <weft/core/config.hpp>
+#include <weft/device/options.hpp>
 
 namespace weft {
 namespace detail {
 
-// As C++ spells it. What has its default value is left out, so that new members change no older config's code.
-inline std::string code_of(const Config& config) {
-  constexpr const char* stagings[] = {"", "Staging::shared", "Staging::direct"};
-  constexpr const char* targets[] = {"", "Target::sm80", "Target::sm90", "Target::gfx90a", "Target::gfx942"};
-  constexpr const char* instructions[] = {"",
-                                          "Instruction::mma_sync",
-                                          "Instruction::wgmma",
-                                          "Instruction::mfma_16x16",
-                                          "Instruction::mfma_32x32",
-                                          "Instruction::fma"};
-  constexpr const char* main_loops[] = {"", "MainLoop::multistage", "MainLoop::warp_specialised"};
-  constexpr const char* first_operands[] = {"", "FirstOperand::a", "FirstOperand::b"};
-  constexpr Config usual;
-
-  const auto braced = [](Shape s) { return text("{", s.m, ", ", s.n, ", ", s.k, "}"); };
-  std::string code = "weft::Config{.tile = " + braced(config.tile);
-  const auto add = [&](const char* member, bool differs, const std::string& value) {
-    if (differs) code += text(", .", member, " = ", value);
-  };
-  const auto name = [&](const char* member, const char* value) { add(member, *value != 0, text("weft::", value)); };
-  name("b_staging", stagings[static_cast<int>(config.b_staging)]);
-  add("stages", config.stages != usual.stages, text(config.stages));
-  add("ring", config.ring != usual.ring, text(config.ring));
-  name("target", targets[static_cast<int>(config.target)]);
-  add("warps", config.warps != usual.warps, braced(config.warps));
-  name("a_staging", stagings[static_cast<int>(config.a_staging)]);
-  name("c_staging", stagings[static_cast<int>(config.c_staging)]);
-  name("instruction", instructions[static_cast<int>(config.instruction)]);
-  name("main_loop", main_loops[static_cast<int>(config.main_loop)]);
-  name("first_operand", first_operands[static_cast<int>(config.first_operand)]);
-  add("alignment", config.alignment != usual.alignment, text(config.alignment));
-  add("resident_blocks", config.resident_blocks != usual.resident_blocks, text(config.resident_blocks));
-  add("cluster", config.cluster != usual.cluster, braced(config.cluster));
-  add("band", config.band != usual.band, text(config.band));
-  add("stream_k", config.stream_k, "true");
-  add("realign", config.realign, "true");
-  add("fast_math", config.fast_math, "true");
-  add("scale_sums", config.scale_sums, "true");
-  return code + "}";
-}
-
-// Such as "sm_90 with 132 multiprocessors".
+// Such as "sm_90 with 132 multiprocessors". Files hold this spelling, so it must never change.
 inline std::string gpu_key(const DeviceInfo& device) {
-  return text(architecture_name(device), " with ", device.multiprocessors, " multiprocessors");
+  return text(architecture_name(device), " with ", device.multiprocessors + device.withheld_multiprocessors,
+              " multiprocessors");
 }
 
-// A tuning file's entries as one text, which is quick both to compile and to search.
+// How well a kernel stands for a config that some release saved, or 0 if it does not. What Weft derives, such as the
+// stages, may change between releases, so that only decides among kernels that have the config's tile.
+constexpr int likeness(const Config& saved, const Config& kernel) {
+  const auto allows = []<class T>(const T& wanted, const T& found) { return wanted == T{} || wanted == found; };
+  if (saved.tile != kernel.tile || saved.alignment != kernel.alignment || saved.fast_math != kernel.fast_math ||
+      !allows(saved.b_staging, kernel.b_staging)) {
+    return 0;
+  }
+  int score = 1;
+  // From the weightiest.
+  for (const bool same : {allows(saved.target, kernel.target), allows(saved.instruction, kernel.instruction),
+                          allows(saved.a_staging, kernel.a_staging), allows(saved.main_loop, kernel.main_loop),
+                          saved.scale_sums == kernel.scale_sums, allows(saved.warps, kernel.warps),
+                          allows(saved.first_operand, kernel.first_operand),
+                          saved.resident_blocks == kernel.resident_blocks, allows(saved.c_staging, kernel.c_staging),
+                          allows(saved.ring, kernel.ring), allows(saved.stages, kernel.stages)}) {
+    score = 2 * score + (same ? 1 : 0);
+  }
+  return score;
+}
+
+struct TunedEntry {
+  std::string problem;
+  Result<Config> config;  // a refusal if it names something that this release lacks
+};
+
 struct TunedInstances {
   std::string gpu;
-  std::string lines;  // "\n<problem>: <config>" for each
+  std::vector<TunedEntry> entries;  // sorted by problem
   std::uint64_t checksum = 0;
 
   [[nodiscard]] Status check(const DeviceInfo& device) const {
-    if (lines.empty() || gpu == gpu_key(device)) return {};
+    if (entries.empty() || gpu == gpu_key(device)) return {};
     return unsupported("the tuning is for ", gpu, ", but this GPU is ", gpu_key(device));
   }
 
-  // The code of a config, or nothing.
-  [[nodiscard]] std::string find(const std::string& problem) const {
-    const std::string head = "\n" + problem + ": ";
-    const std::size_t at = lines.find(head);
-    return at == std::string::npos ? "" : lines.substr(at + head.size(), lines.find('\n', at + 1) - at - head.size());
+  // <algorithm> would cost every caller of gemm more time to compile than this search.
+  [[nodiscard]] const TunedEntry* find(const std::string& problem) const {
+    for (std::size_t first = 0, end = entries.size(); first < end;) {
+      const std::size_t middle = (first + end) / 2;
+      if (entries[middle].problem == problem) return &entries[middle];
+      if (entries[middle].problem < problem) {
+        first = middle + 1;
+      } else {
+        end = middle;
+      }
+    }
+    return nullptr;
   }
 };
 
 }  // namespace detail
+
+inline namespace v0_2 {
 
 // For Options::tuning, from <weft/tuning.hpp>. It may serve many threads at once.
 class Tuning {
@@ -91,4 +87,5 @@ class Tuning {
   detail::TunedInstances instances_;
 };
 
+}  // namespace v0_2
 }  // namespace weft

@@ -11,6 +11,7 @@
 #include <string_view>
 
 #include <weft/core/status.hpp>
+#include <weft/device/config_code.hpp>
 #include <weft/device/tuned.hpp>
 
 namespace weft::detail {
@@ -23,15 +24,13 @@ struct TuningFile {
   std::map<std::string, std::string> configs;  // by problem
 
   [[nodiscard]] TunedInstances instances() const {
-    TunedInstances all{gpu};
-    for (const auto& [problem, config] : configs) all.lines += text("\n", problem, ": ", config);
-    all.checksum = checksum_of(gpu + all.lines);
+    TunedInstances all{gpu, {}, checksum()};
+    for (const auto& [problem, code] : configs) all.entries.push_back({problem, config_of(code)});
     return all;
   }
 
   [[nodiscard]] std::string written() const {
-    const TunedInstances all = instances();
-    return text(std::string(magic), "1\ngpu: ", gpu, all.lines, "\nchecksum: ", std::to_string(all.checksum), "\n");
+    return text(std::string(magic), "1\ngpu: ", contents(), "\nchecksum: ", std::to_string(checksum()), "\n");
   }
 
   // Lines may end as on Windows, and blank ones and a byte-order mark are passed over.
@@ -60,7 +59,7 @@ struct TuningFile {
       const std::string name = line.substr(0, colon);
       const std::string value = line.substr(colon + 2);
       if (name == "checksum") {
-        if (value != std::to_string(file.instances().checksum)) {
+        if (value != std::to_string(file.checksum())) {
           return invalid_argument("it is damaged: its contents do not match the checksum in line ", number);
         }
         if (!next_line().empty()) return invalid_argument("it is damaged: line ", number, " follows the checksum");
@@ -77,24 +76,30 @@ struct TuningFile {
     };
     std::FILE* stream = std::fopen(path.c_str(), "rb");
     if (stream == nullptr) return refusal(invalid_argument(std::strerror(errno)));
-    std::string contents;
+    std::string bytes;
     char piece[4096];
-    while (contents.size() <= max_bytes && std::feof(stream) == 0 && std::ferror(stream) == 0) {
-      contents.append(piece, std::fread(piece, 1, sizeof piece, stream));
+    while (bytes.size() <= max_bytes && std::feof(stream) == 0 && std::ferror(stream) == 0) {
+      bytes.append(piece, std::fread(piece, 1, sizeof piece, stream));
     }
     const int error = std::ferror(stream) != 0 ? errno : 0;
     std::fclose(stream);
     if (error != 0) return refusal(invalid_argument(std::strerror(error)));
-    if (contents.size() > max_bytes) return refusal(invalid_argument("a tuning file has at most 64 MiB"));
-    Result<TuningFile> file = parse(contents);
+    if (bytes.size() > max_bytes) return refusal(invalid_argument("a tuning file has at most 64 MiB"));
+    Result<TuningFile> file = parse(bytes);
     return file.ok() ? file : refusal(file.status());
   }
 
  private:
+  [[nodiscard]] std::string contents() const {
+    std::string lines = gpu;
+    for (const auto& [problem, code] : configs) lines += text("\n", problem, ": ", code);
+    return lines;
+  }
+
   // FNV-1a.
-  static std::uint64_t checksum_of(const std::string& bytes) {
+  [[nodiscard]] std::uint64_t checksum() const {
     std::uint64_t hash = 0xCBF29CE484222325;
-    for (const char byte : bytes) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001B3;
+    for (const char byte : contents()) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001B3;
     return hash;
   }
 };

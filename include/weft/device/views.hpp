@@ -28,7 +28,7 @@ WEFT_HOST_DEVICE auto operand_of(const Matrix<T, Order>& matrix, const Operation
   constexpr bool by_rows = Order == Layout::row_major;
   constexpr bool transposed = role == Role::b || role == Role::c_transposed;
   return StridedOperand<std::conditional_t<written, T, const T>, by_rows != transposed, Operation>{
-      matrix.data, by_rows ? matrix.rows : matrix.cols, by_rows ? matrix.cols : matrix.rows, matrix.leading_dimension,
+      matrix.data, by_rows ? matrix.rows : matrix.cols, by_rows ? matrix.cols : matrix.rows, stride_of(matrix),
       operation};
 }
 
@@ -56,7 +56,7 @@ WEFT_HOST_DEVICE auto operand_of(const PackedMatrix<T>& b) {
 
 template <class T>
 AnyView erase(const PackedMatrix<T>& b) {
-  return {b.rows(), b.cols(), operand_of<Role::b>(b).memory()};
+  return erase_packed(b, operand_of<Role::b>(b).memory());
 }
 
 template <Role role, class T, class D, int Alignment>
@@ -76,13 +76,15 @@ auto operand_of(const Batch<View>& batch) {
   using Operand = decltype(operand_of<role>(batch.first));
   static_assert((Operand::strided || Operand::packed) && !HasMembers<Operand>,
                 "a batch is made of matrices, plain or packed");
-  return BatchedOperand<Operand>{operand_of<role>(batch.first), batch.count, batch.stride};
+  return BatchedOperand<Operand>{operand_of<role>(batch.first), batch.count, stride_of(batch)};
 }
 
 template <class View>
 AnyView erase(const Batch<View>& batch) {
   AnyView view = erase(batch.first);
-  view.batched = true, view.memory.planes = batch.count, view.memory.plane_stride = batch.stride;
+  view.batched = true;
+  view.memory.planes = batch.count;
+  view.memory.plane_stride = stride_of(batch);
   return view;
 }
 
@@ -108,7 +110,7 @@ auto operand_of(const Result<View>& result) {
 
 template <class View>
 AnyView erase(const Result<View>& result) {
-  return result.ok() ? erase(result.value()) : AnyView{.refusal = &result.status()};
+  return result.ok() ? erase(result.value()) : AnyView{.refusal = result.status()};
 }
 
 }  // namespace weft::detail

@@ -66,7 +66,7 @@ inline Status ready_workspace(const WorkspacePlan& plan, std::span<std::byte> wo
   const std::int64_t vectors = max(arguments.realignments[0].vectors, arguments.realignments[1].vectors);
   const std::int64_t wanted = ceil_div(vectors, WorkspaceJob::threads * WorkspaceJob::vectors_per_thread);
   arguments.blocks = static_cast<int>(max<std::int64_t>(min<std::int64_t>(wanted, kernel.resident_clusters[1]), 1));
-  return launch_kernel(kernel, arguments.blocks, 1, request.stream, &arguments);
+  return kernel.launch(arguments.blocks, 1, request.stream, &arguments);
 }
 
 }  // namespace weft::detail

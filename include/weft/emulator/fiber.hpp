@@ -9,6 +9,8 @@
 
 #include <boost/context/detail/fcontext.hpp>
 
+#include <weft/core/release.hpp>
+
 // Weak, so that they are null without ASan, and units built with and without it can share a program.
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
 extern "C" {

@@ -65,6 +65,13 @@ WEFT_MODEL int count_arrival(int* counter) {
   return __atomic_fetch_add(counter, 1, __ATOMIC_ACQ_REL);
 }
 
+WEFT_MODEL void store_largest(std::uint64_t* word, std::uint64_t value) {
+  touch_global("atomic maximum", Route::to_global, word, sizeof *word, sizeof *word);
+  std::uint64_t held = __atomic_load_n(word, __ATOMIC_RELAXED);
+  while (held < value && !__atomic_compare_exchange_n(word, &held, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+  }
+}
+
 WEFT_MODEL int read_arrivals(const int* counter) {
   touch_global("atomic load", Route::to_registers, counter, sizeof(int), sizeof(int));
   return __atomic_load_n(counter, __ATOMIC_ACQUIRE);

@@ -126,7 +126,7 @@ inline Status check_launch(const Grid& grid, int shared_capacity) {
     return Status(StatusCode::runtime_error,
                   text("could not launch a kernel: it may have ", least, " to ", most, what, ", not ", value));
   };
-  const int max_cluster = grid.hopper ? 8 : 1;
+  const int max_cluster = grid.hopper ? min(emulator::settings().largest_cluster, 8) : 1;
   if (grid.blocks < 1) return refusal(" blocks", 1, INT32_MAX, grid.blocks);
   if (grid.threads < 1 || grid.threads > 1024) return refusal(" threads in a block", 1, 1024, grid.threads);
   if (grid.shared_bytes < 0 || grid.shared_bytes > shared_capacity) {

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <new>
 #include <span>
 #include <vector>
 
@@ -21,6 +22,8 @@ struct Settings {
   std::vector<Range> accessible{};  // unless empty, a global access that lies in none of these is a fault
   std::vector<Range> constant{};    // may be read before the wait for the previous kernel
   Range watched{};                  // unless empty, the global counters count only these bytes
+
+  int largest_cluster = 8;  // in blocks; a green context of CUDA may have less
 };
 
 // A load or a store is one lane's access, or one row of a TMA box.
@@ -34,11 +37,21 @@ struct Counters {
   std::int64_t shared_load_bytes = 0;
   std::int64_t shared_store_bytes = 0;
   std::int64_t bank_conflicts = 0;  // passes over the banks beyond the fewest that the accesses' widths need
+  std::uint64_t fault = 0;          // the emulator's own fault word, for weft::fault_status
 };
 
 inline Settings& settings() {
-  thread_local Settings instance;
-  return instance;
+  // A call may come after the thread's objects have been destroyed, so this one only gives up its memory then.
+  alignas(Settings) thread_local std::byte storage[sizeof(Settings)];
+  thread_local auto* const instance = new (storage) Settings;
+  struct Release {
+    ~Release() {
+      instance->accessible = std::vector<Range>();
+      instance->constant = std::vector<Range>();
+    }
+  };
+  thread_local const Release release;
+  return *instance;
 }
 
 // Launches add to these. Assign {} to start again.

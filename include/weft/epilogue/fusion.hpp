@@ -42,14 +42,10 @@ auto extra_of(const ExtraTensor<T, RowStride, ColumnStride>& tensor) {
 template <class T, Layout Order>
 auto extra_of(const Matrix<T, Order>& matrix) {
   using Value = std::remove_const_t<T>;
-  const auto [data, rows, cols, given_stride] = matrix;
-  // A single line may have any stride, and tiles that overhang it must not overflow.
-  const std::int64_t stride =
-      (Order == Layout::row_major ? rows : cols) == 1 ? min(given_stride, max(rows, cols)) : given_stride;
   if constexpr (Order == Layout::row_major) {
-    return ExtraTensor<Value, std::int64_t, Constant<1>>{data, rows, cols, stride};
+    return ExtraTensor<Value, std::int64_t, Constant<1>>{matrix.data, matrix.rows, matrix.cols, stride_of(matrix)};
   } else {
-    return ExtraTensor<Value, Constant<1>, std::int64_t>{data, rows, cols, {}, stride};
+    return ExtraTensor<Value, Constant<1>, std::int64_t>{matrix.data, matrix.rows, matrix.cols, {}, stride_of(matrix)};
   }
 }
 
@@ -57,7 +53,9 @@ template <class View>
 auto extra_of(const Batch<View>& batch) {
   static_assert(!is_batch<View>, "a batch is made of single tensors");
   auto extra = extra_of(batch.first);
-  extra.batched = true, extra.members = batch.count, extra.member_stride = batch.stride;
+  extra.batched = true;
+  extra.members = batch.count;
+  extra.member_stride = stride_of(batch);
   return extra;
 }
 

@@ -32,4 +32,7 @@ class BatchWalk {
   std::int64_t last_;  // has the tiles that overhang
 };
 
+template <class Map>
+inline constexpr bool reads_no_memory<BatchWalk<Map>> = reads_no_memory<Map>;
+
 }  // namespace weft::detail

@@ -34,4 +34,11 @@ class DieLocal {
   int left_over_;  // the dies that get one more
 };
 
+namespace detail {
+
+template <class Map>
+inline constexpr bool reads_no_memory<DieLocal<Map>> = reads_no_memory<Map>;
+
+}  // namespace detail
+
 }  // namespace weft

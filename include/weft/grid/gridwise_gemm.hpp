@@ -11,36 +11,13 @@
 #include <weft/block/gated_operand.hpp>
 #include <weft/block/shared_feed.hpp>
 #include <weft/block/shared_memory.hpp>
-#include <weft/epilogue/epilogue.hpp>
 #include <weft/grid/config_checks.hpp>
-#include <weft/grid/die_local.hpp>
-#include <weft/grid/stream_k.hpp>
-#include <weft/pipeline/multistage.hpp>
-#include <weft/pipeline/warp_specialised.hpp>
+#include <weft/grid/policies.hpp>
+#include <weft/pipeline/synchronous_gemm.hpp>
 
-namespace weft {
-namespace detail {
+namespace weft::detail {
 
-template <class Map>
-using ForVendor = std::conditional_t<for_amd, DieLocal<Map>, Map>;
-
-}  // namespace detail
-
-// The parts that a user can replace: derive from this, and hide the members that should differ.
-struct Policies {
-  using TileMap = detail::ForVendor<StreamKWalk<BandedOrder>>;
-
-  template <Config config, class Element>
-  using Pipeline = std::conditional_t<config.main_loop == MainLoop::warp_specialised,
-                                      detail::WarpSpecialised<config, Element>, detail::Multistage<config>>;
-
-  template <class TiledAtom, class C, class Fusion>
-  using Epilogue = detail::Epilogue<TiledAtom, C, Fusion>;
-};
-
-namespace detail {
-
-// A map that has a cursor reads device memory, which the previous kernel may still be writing.
+// A map with a cursor keeps its place between turns.
 template <class Map>
 concept HasCursor = requires { typename Map::Cursor; };
 
@@ -60,8 +37,10 @@ struct BlockContext {
   mutable CursorOf<Map> cursor{};
 
   WEFT_DEVICE Work work(std::int64_t turn) const {
-    if constexpr (HasCursor<Map>) {
+    if constexpr (!reads_no_memory<Map>) {
       if (turn == 0) wait_for_previous_kernel();
+    }
+    if constexpr (HasCursor<Map>) {
       return reread(map).work(block_index(), turn, cursor);
     } else {
       return reread(map).work(block_index(), turn);
@@ -87,9 +66,16 @@ template <Config config, bool SplitsK, class A, class GivenB, class C, class Fus
 struct GridwiseGemm {
   using Value = typename A::Value;
   static_assert(check_elements<Value, typename GivenB::Value, typename C::Value>() &&
-                check_config<config, Value, GivenB::packed>());
+                check_config<config, Value, GivenB::packed>() && check_policies<Parts, Form::grouped>());
 
-  using Tiled = TiledAtom<config, AtomOf<config, A, GivenB>, SplitsK>;
+  using MainLoop = typename Parts::template Pipeline<config, Value>;
+  // Only Weft's own pipelines know the steps that let a product or a store run on after the call that started it.
+  static constexpr bool overlaps = std::is_same_v<MainLoop, Policies::Pipeline<config, Value>>;
+  static_assert((MainLoop::barriers_per_stage > 0) == (config.main_loop == weft::MainLoop::warp_specialised),
+                "the feeds follow Config::main_loop: set it to multistage for a pipeline that has no barriers, and to "
+                "warp_specialised for one whose barriers TMA reports to");
+
+  using Tiled = TiledAtom<config, AtomOf<config, A, GivenB>, SplitsK, overlaps>;
   using B = std::conditional_t<is_gated<Fusion>,
                                GatedOperand<GivenB, (Tiled::swapped ? config.tile.n : Tiled::width) / 2>, GivenB>;
 
@@ -100,10 +86,9 @@ struct GridwiseGemm {
   static constexpr Reuse b_reuse = config.warps.m == 1 ? Reuse::none : Reuse::expected;
   using FeedB = std::conditional_t<code_bits<B> == 0, Feed<config.b_staging, typename Tiled::B, B, b_reuse>,
                                    DequantisingFeed<config.b_staging, Tiled, B, b_reuse>>;
-  using OneMap = std::conditional_t<!SplitsK && std::is_same_v<typename Parts::TileMap, Policies::TileMap>,
-                                    ForVendor<PersistentWalk<>>, typename Parts::TileMap>;
+  using OneMap =
+      std::conditional_t<!SplitsK && !replaces_tile_map<Parts>, ForVendor<PersistentWalk<>>, typename Parts::TileMap>;
   using Map = typename Form::template Map<OneMap, config>;
-  using MainLoop = typename Parts::template Pipeline<config, Value>;
   using Output = typename Parts::template Epilogue<Tiled, C, Fusion>;
   static_assert(OperandFeed<FeedA> && OperandFeed<FeedB> && TileMap<OneMap> && Pipeline<MainLoop>);
 
@@ -130,6 +115,7 @@ struct GridwiseGemm {
                 "a main loop takes 2 to 32 stages, and the multistage one at least 3 under wgmma");
 
   static constexpr Target target = config.target;
+  static constexpr bool fp8 = is_fp8<Value>;
   static constexpr int threads = MainLoop::threads;
   static constexpr int resident_blocks = config.resident_blocks;
   static constexpr int shared_bytes = plan_for(stages).bytes;
@@ -153,12 +139,12 @@ struct GridwiseGemm {
     const WarpPlace place = Tiled::place(block.warp);
     FeedA a(arguments.a, region_in<a_stages>(shared, plan).data(), block.cluster.sharing_a, place);
     FeedB b(arguments.b, region_in<b_stages>(shared, plan).data(), block.cluster.sharing_b, place);
-    BlockGemm<Tiled> gemm;
+    std::conditional_t<overlaps, BlockGemm<Tiled>, SynchronousGemm<Tiled>> gemm;
     Output epilogue(arguments.c, region_in<sums>(shared, plan).data(), region_in<c_tile>(shared, plan).data(),
                     block.cluster, block.warp);
+    if constexpr (!overlaps) wait_for_previous_kernel();
     MainLoop::template run<stages>(a, b, gemm, epilogue, block);
   }
 };
 
-}  // namespace detail
-}  // namespace weft
+}  // namespace weft::detail

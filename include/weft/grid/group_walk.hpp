@@ -6,6 +6,7 @@
 
 #include <weft/arch/arch.hpp>
 #include <weft/grid/tile_map.hpp>
+#include <weft/thread/report.hpp>
 
 namespace weft::detail {
 
@@ -19,13 +20,14 @@ struct GroupExtents {
 // The groups of a mixture of experts.
 class RowOffsets {
  public:
-  RowOffsets(const std::int32_t* offsets, std::int64_t rows, const Schedule& schedule)
+  RowOffsets(const std::int32_t* offsets, std::int64_t rows, const Schedule& schedule, std::uint64_t* fault)
       : offsets_(offsets),
+        fault_(fault),
         rows_(static_cast<int>(rows)),
         columns_(static_cast<int>(schedule.tiles.n)),
         k_blocks_(schedule.k_blocks) {}
 
-  // Whatever the offsets hold, the groups are disjoint and lie within the rows.
+  // Even after a fault, the groups are disjoint and lie within the rows.
   WEFT_DEVICE GroupExtents extents(int group, const GroupExtents& previous) const {
     const int first = group == 0 ? offset(0, 0) : previous.first_row + previous.rows;
     return {first, offset(group + 1, first) - first, columns_, k_blocks_};
@@ -33,10 +35,16 @@ class RowOffsets {
 
  private:
   WEFT_DEVICE int offset(int i, int least) const {
-    return min(max(static_cast<int>(load_global<4>(offsets_, i, true)[0]), least), rows_);
+    const auto given = static_cast<int>(load_global<4>(offsets_, i, true)[0]);
+    const int clamped = min(max(given, least), rows_);
+    if (given != clamped) {
+      report_or_trap(fault_, {given < clamped ? FaultCause::offset_falls : FaultCause::offset_beyond_rows, i});
+    }
+    return clamped;
   }
 
   const std::int32_t* offsets_;
+  std::uint64_t* fault_;
   int rows_;
   int columns_;
   int k_blocks_;

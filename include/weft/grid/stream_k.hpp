@@ -106,4 +106,11 @@ class StreamKWalk {
   detail::BasicDivisor<int> patches_;
 };
 
+namespace detail {
+
+template <class Order>
+inline constexpr bool reads_no_memory<StreamKWalk<Order>> = reads_no_memory<Order>;
+
+}  // namespace detail
+
 }  // namespace weft

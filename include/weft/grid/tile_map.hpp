@@ -97,4 +97,11 @@ class PersistentWalk {
   int k_left_over_;
 };
 
+namespace detail {
+
+template <class Order>
+inline constexpr bool reads_no_memory<PersistentWalk<Order>> = reads_no_memory<Order>;
+
+}  // namespace detail
+
 }  // namespace weft

@@ -72,4 +72,19 @@ class BandedOrder {
   std::int64_t full_bands_;
 };
 
+namespace detail {
+
+// Whether a tile map or an order may be asked before the previous kernel has ended. A user's may read what that kernel
+// writes, even if it derives from one of Weft's, so this names exact types.
+template <class Part>
+inline constexpr bool reads_no_memory = false;
+template <>
+inline constexpr bool reads_no_memory<RowMajorOrder> = true;
+template <>
+inline constexpr bool reads_no_memory<ColumnMajorOrder> = true;
+template <>
+inline constexpr bool reads_no_memory<BandedOrder> = true;
+
+}  // namespace detail
+
 }  // namespace weft

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include <weft/arch/types.hpp>
+#include <weft/core/fault.hpp>
 
 namespace weft {
 
@@ -49,8 +50,12 @@ WEFT_DEVICE bool elect_one() {
 // The two halves of a barrier for all threads of the cluster that have not exited. Whole warps call them. Arriving
 // publishes only the writes to the block's own shared memory: a full release would wait for the L2. sm90.
 WEFT_DEVICE void cluster_arrive() {
+#if CUDART_VERSION >= 12080
   asm volatile("fence.release.sync_restrict::shared::cta.cluster; barrier.cluster.arrive.relaxed.aligned;" ::
                    : "memory");
+#else
+  asm volatile("barrier.cluster.arrive.release.aligned;" ::: "memory");  // Older PTX has only the full release.
+#endif
 }
 WEFT_DEVICE void cluster_wait() { asm volatile("barrier.cluster.wait.aligned;" ::: "memory"); }
 
@@ -85,6 +90,10 @@ WEFT_DEVICE void grow_registers() {
 
 // Fails the launch. An assert would make ptxas serialise wgmma, so the reason shows only on the emulator.
 WEFT_DEVICE void trap(const char* /*reason*/) { __trap(); }
+WEFT_DEVICE void trap(Fault /*fault*/) { __trap(); }
+
+// Tells the emulator of a fault that does not end the kernel.
+WEFT_DEVICE void note_fault(Fault /*fault*/) {}
 
 WEFT_DEVICE std::byte* dynamic_shared_memory() {
   extern __shared__ __align__(shared_alignment) std::byte weft_shared_memory[];

@@ -178,6 +178,11 @@ WEFT_DEVICE int read_arrivals(const int* counter) {
   return count;
 }
 
+// Raises a word of global memory to `value`, atomically.
+WEFT_DEVICE void store_largest(std::uint64_t* word, std::uint64_t value) {
+  asm volatile("red.relaxed.gpu.global.max.u64 [%0], %1;" ::"l"(word), "l"(value) : "memory");
+}
+
 // Starts a copy of 4, 8 or 16 bytes to shared memory. Unless valid, it reads nothing and writes zeros.
 template <int Bytes, class T>
 WEFT_DEVICE void copy_async(void* to, const T* base, std::int64_t offset, bool valid) {

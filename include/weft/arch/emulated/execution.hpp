@@ -4,6 +4,7 @@
 #include <cstddef>
 
 #include <weft/arch/types.hpp>
+#include <weft/core/fault.hpp>
 #include <weft/emulator/sync.hpp>
 
 namespace weft {
@@ -58,6 +59,17 @@ void grow_registers() {
 }
 
 inline void trap(const char* reason) { emulation::fault(emulation::this_lane(), "trap: %s", reason); }
+
+inline void trap(Fault fault) {
+  const FaultText text = text_of(fault.cause);
+  emulation::fault(emulation::this_lane(), "trap: %s%lld%s", text.before, static_cast<long long>(fault.index),
+                   text.after);
+}
+
+inline void note_fault(Fault fault) {
+  std::uint64_t& word = emulation::cluster().counters.fault;
+  word = max(word, fault.word());
+}
 
 inline std::byte* dynamic_shared_memory() { return emulation::this_lane().block->shared.get(); }
 inline std::byte* held_shared_memory() { return dynamic_shared_memory(); }

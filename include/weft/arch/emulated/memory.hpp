@@ -83,6 +83,7 @@ inline Words<16> load_cluster(const void* pointer, int rank) {
 
 inline int count_arrival(int* counter) { return emulation::count_arrival(counter); }
 inline int read_arrivals(const int* counter) { return emulation::read_arrivals(counter); }
+inline void store_largest(std::uint64_t* word, std::uint64_t value) { emulation::store_largest(word, value); }
 
 template <int Bytes, class T>
 void copy_async(void* to, const T* base, std::int64_t offset, bool valid) {

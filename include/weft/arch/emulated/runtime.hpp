@@ -8,8 +8,7 @@
 #include <vector>
 
 #include <weft/arch/devices.hpp>
-#include <weft/arch/stream.hpp>
-#include <weft/arch/types.hpp>
+#include <weft/arch/kernel.hpp>
 #include <weft/core/status.hpp>
 #include <weft/emulator/launch.hpp>
 #include <weft/emulator/settings.hpp>
@@ -34,15 +33,6 @@ struct EmulatedEntry {
   int resident_blocks;
 };
 
-template <class Body, class Unit>
-Kernel kernel_of() {
-  using Arguments = typename Body::Arguments;
-  static constexpr EmulatedEntry entry{
-      [](const void* arguments) { Body::run(*static_cast<const Arguments*>(arguments)); }, sizeof(Arguments),
-      Body::resident_blocks};
-  return {&entry, Body::target, Body::threads, Body::shared_bytes};
-}
-
 inline Status check_ordinal(int ordinal) {
   const int devices = emulator::settings().devices;
   if (ordinal >= 0 && ordinal < devices) return {};
@@ -63,13 +53,21 @@ inline Result<DeviceInfo> device_info(int ordinal) {
                     emulated_target == Target::gfx942 ? min(8, settings.multiprocessors) : 1};
 }
 
+// Another limit on clusters stands for another context.
+inline Result<DeviceInfo> device_of(Stream /*stream*/) {
+  const Result<DeviceInfo> whole = device_info(emulator::settings().device);
+  DeviceInfo info = whole.value();
+  info.context_id = static_cast<std::uint64_t>(emulator::settings().largest_cluster);
+  return {info, whole.status()};
+}
+
 // On NVIDIA, a kernel gets over 48 KB of shared memory only on the devices for which it was loaded.
 class SharedAllowances {
  public:
   static constexpr int default_bytes = 48 * 1024;
 
   static SharedAllowances& of_process() {
-    static SharedAllowances allowances;
+    static auto& allowances = *new SharedAllowances;  // A call may come after static objects have been destroyed.
     return allowances;
   }
 
@@ -109,7 +107,8 @@ inline Result<LoadedKernel> load_kernel(const Kernel& kernel, const DeviceInfo& 
       (device.shared_bytes + shared_bytes_reserved) / max(kernel.shared_bytes + shared_bytes_reserved, 1);
   const int resident = min(fitting, static_cast<const EmulatedEntry*>(kernel.function)->resident_blocks);
   for (int size = 1; size <= (kernel.target == Target::sm90 ? max_cluster_blocks : 1); ++size) {
-    loaded.resident_clusters[size] = max(resident * device.multiprocessors / size, 1);
+    loaded.resident_clusters[size] =
+        size <= emulator::settings().largest_cluster ? max(resident * device.multiprocessors / size, 1) : 0;
   }
   return loaded;
 }
@@ -137,6 +136,15 @@ inline Status launch_kernel(const LoadedKernel& loaded, int blocks, int cluster,
                                 .starts_early = loaded.waits_for_previous,
                                 .resident_blocks = entry.resident_blocks,
                                 .arguments = {static_cast<const std::byte*>(arguments), entry.argument_bytes}});
+}
+
+template <class Body>
+static Kernel kernel_of() {
+  using Arguments = typename Body::Arguments;
+  static constexpr EmulatedEntry entry{
+      [](const void* arguments) { Body::run(*static_cast<const Arguments*>(arguments)); }, sizeof(Arguments),
+      Body::resident_blocks};
+  return {&entry, Body::target, Body::threads, Body::shared_bytes, &load_kernel, &launch_kernel};
 }
 
 inline Status encode_tensor_map(TensorMap& map, const TensorMapSpec& spec) {

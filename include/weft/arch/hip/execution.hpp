@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include <weft/arch/types.hpp>
+#include <weft/core/fault.hpp>
 
 namespace weft {
 
@@ -49,6 +50,8 @@ WEFT_DEVICE void wait_for_previous_kernel() {}
 WEFT_DEVICE void release_next_kernel() {}
 
 WEFT_DEVICE void trap(const char* /*reason*/) { __builtin_trap(); }
+WEFT_DEVICE void trap(Fault /*fault*/) { __builtin_trap(); }
+WEFT_DEVICE void note_fault(Fault /*fault*/) {}
 
 WEFT_DEVICE std::byte* dynamic_shared_memory() {
   extern __shared__ __attribute__((aligned(16))) std::byte weft_shared_memory[];

@@ -105,6 +105,10 @@ WEFT_DEVICE int read_arrivals(const int* counter) {
   return __hip_atomic_load(counter, __ATOMIC_ACQUIRE, __HIP_MEMORY_SCOPE_AGENT);
 }
 
+WEFT_DEVICE void store_largest(std::uint64_t* word, std::uint64_t value) {
+  __hip_atomic_fetch_max(word, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+}
+
 // Copies to shared memory pass through registers, and are over when they return.
 WEFT_DEVICE void commit_async_copies() {}
 

@@ -1,0 +1,112 @@
+// The parts of the gridwise GEMM that a user can replace, and the checks that none of theirs is passed over.
+#pragma once
+
+#include <type_traits>
+
+#include <weft/epilogue/epilogue.hpp>
+#include <weft/grid/die_local.hpp>
+#include <weft/grid/stream_k.hpp>
+#include <weft/pipeline/multistage.hpp>
+#include <weft/pipeline/warp_specialised.hpp>
+
+namespace weft {
+namespace detail {
+
+template <class Map>
+using ForVendor = std::conditional_t<for_amd, DieLocal<Map>, Map>;
+
+// A type of its own, so that policies which name the same map still count as having replaced it.
+struct DefaultTileMap : ForVendor<StreamKWalk<BandedOrder>> {
+  explicit DefaultTileMap(const Schedule& schedule) : ForVendor<StreamKWalk<BandedOrder>>(schedule) {}
+};
+
+template <>
+inline constexpr bool reads_no_memory<DefaultTileMap> = true;
+
+}  // namespace detail
+
+// Derive from this, and hide the members that should differ.
+struct Policies {
+  using TileMap = detail::DefaultTileMap;
+
+  template <Config config, class Element>
+  using Pipeline = std::conditional_t<config.main_loop == MainLoop::warp_specialised,
+                                      detail::WarpSpecialised<config, Element>, detail::Multistage<config>>;
+
+  template <class TiledAtom, class C, class Fusion>
+  using Epilogue = detail::Epilogue<TiledAtom, C, Fusion>;
+};
+
+namespace detail {
+
+template <template <Config, class> class>
+struct PipelineName {};
+template <template <class, class, class> class>
+struct EpilogueName {};
+
+template <class Parts>
+inline constexpr bool replaces_tile_map = !std::is_same_v<typename Parts::TileMap, Policies::TileMap>;
+template <class Parts>
+inline constexpr bool replaces_pipeline =
+    !std::is_same_v<PipelineName<Parts::template Pipeline>, PipelineName<Policies::Pipeline>>;
+template <class Parts>
+inline constexpr bool replaces_epilogue =
+    !std::is_same_v<EpilogueName<Parts::template Epilogue>, EpilogueName<Policies::Epilogue>>;
+
+// C++ cannot list a class's members, but it can ask for names. One that two bases both have is ambiguous, whatever it
+// names, and these are what a part is likely to be called by mistake.
+// NOLINTBEGIN(bugprone-macro-parentheses,readability-identifier-naming)
+#define WEFT_DECLARE_NAME(name) int name;
+#define WEFT_OR_IS_AMBIGUOUS(name) || !requires { &Both::name; }
+#define WEFT_DEFINE_NAME_PROBE(probe, names)                        \
+  struct probe##_probe {                                            \
+    names(WEFT_DECLARE_NAME)                                        \
+  };                                                                \
+  template <class Parts, class Both = Joined<Parts, probe##_probe>> \
+  inline constexpr bool probe = false names(WEFT_OR_IS_AMBIGUOUS);
+
+template <class First, class Second>
+struct Joined : First, Second {};
+
+// clang-format off
+#define WEFT_TILE_MAP_NAMES(name) name(Tilemap) name(tileMap) name(tilemap) name(tile_map) name(Tile_Map) name(Tile_map) \
+  name(TileMaps) name(TileMapping) name(TileMapper) name(TilesMap) name(TitleMap) name(TileMpa) name(Map) name(Order)  \
+  name(TileOrder) name(TileWalk) name(Walk) name(Scheduler) name(TileScheduler) name(BlockToCTileMap)
+#define WEFT_PIPELINE_NAMES(name) name(PipeLine) name(pipeline) name(Pipelines) name(Pipline) name(Pipeine) \
+  name(Piepline) name(Pipelin) name(MainLoop) name(Mainloop) name(main_loop)
+#define WEFT_EPILOGUE_NAMES(name) name(EpiLogue) name(epilogue) name(Epilogues) name(Epilog) name(Epiloge) \
+  name(Epilouge) name(Epliogue)
+// clang-format on
+
+WEFT_DEFINE_NAME_PROBE(misnames_tile_map, WEFT_TILE_MAP_NAMES)
+WEFT_DEFINE_NAME_PROBE(misnames_pipeline, WEFT_PIPELINE_NAMES)
+WEFT_DEFINE_NAME_PROBE(misnames_epilogue, WEFT_EPILOGUE_NAMES)
+
+#undef WEFT_EPILOGUE_NAMES
+#undef WEFT_PIPELINE_NAMES
+#undef WEFT_TILE_MAP_NAMES
+#undef WEFT_DEFINE_NAME_PROBE
+#undef WEFT_OR_IS_AMBIGUOUS
+#undef WEFT_DECLARE_NAME
+// NOLINTEND(bugprone-macro-parentheses,readability-identifier-naming)
+
+template <class Parts, bool Grouped>
+constexpr bool check_policies() {
+  if constexpr (!std::is_same_v<Parts, Policies>) {
+    // A final class cannot be probed.
+    using Probed = std::conditional_t<std::is_final_v<Parts>, Policies, Parts>;
+    constexpr bool replaces_any = replaces_tile_map<Parts> || replaces_pipeline<Parts> || replaces_epilogue<Parts>;
+    constexpr bool misnames_any = (misnames_tile_map<Probed> && !replaces_tile_map<Parts>) ||
+                                  (misnames_pipeline<Probed> && !replaces_pipeline<Parts>) ||
+                                  (misnames_epilogue<Probed> && !replaces_epilogue<Parts>);
+    static_assert(replaces_any && !misnames_any,
+                  "a member of these policies would be ignored, or they replace nothing: the members are TileMap, "
+                  "Pipeline and Epilogue");
+    static_assert(!Grouped || !replaces_tile_map<Parts>,
+                  "a grouped call finds its tiles on the device, so it cannot take the policies' TileMap");
+  }
+  return true;
+}
+
+}  // namespace detail
+}  // namespace weft

@@ -1,0 +1,61 @@
+// What every list of instances must hold, whatever the types of the call.
+#include <vector>
+
+#include <weft/device/instance_lists.hpp>
+
+#include "test/support/trial.hpp"
+
+namespace weft::test {
+namespace {
+
+std::vector<detail::ListFacts> every_kind_of_call() {
+  std::vector<detail::ListFacts> all;
+  struct Type {
+    int bytes;
+    bool fp8;
+    int code_bits;
+  };
+  for (const auto [bytes, fp8, code_bits] :
+       {Type{2, false, 0}, {4, false, 0}, {1, false, 0}, {1, true, 0}, {2, false, 4}, {2, false, 8}}) {
+    for (unsigned flags = 0; flags < 1U << 10; ++flags) {
+      const auto has = [&](int bit) { return (flags >> bit & 1) != 0; };
+      const bool packed = has(0) || code_bits > 0;
+      const detail::OperandFacts operands{
+          .element_bytes = bytes,
+          .fp8 = fp8,
+          .b_packed = packed,
+          .a_plain = has(1),
+          .b_plain = has(2) && !packed,
+          .a_along_k = has(3),
+          .b_along_k = has(4) || packed,
+          .c_row_major = has(5),
+          .gated = has(6),
+          .code_bits = code_bits,
+          .quantisation = {code_bits == 4 ? Codes::int4 : Codes::int8, has(7) ? 128 : 32}};
+      all.push_back({.operands = operands, .bare = has(8), .sm80 = !for_amd && has(9), .sm90 = !for_amd && !has(9)});
+    }
+  }
+  return all;
+}
+
+// Then no combination of b_staging, batch_invariant and alignment is refused.
+TEST(InstanceLists, EachStagingHasAKernelThatTakesAnyAlignmentAndSumsInOrder) {
+  for (const detail::ListFacts& facts : every_kind_of_call()) {
+    const detail::InstanceList list(facts);
+    for (const Staging staging : {Staging::shared, Staging::direct}) {
+      bool found = false;
+      for (int i = 0; i < list.size(); ++i) {
+        const Config config = list[i];
+        found = found || (config.b_staging == staging && config.alignment == facts.operands.element_bytes &&
+                          config.warps.k == 1 && !config.scale_sums && !config.fast_math &&
+                          config.instruction != Instruction::mfma_32x32 &&
+                          !(facts.operands.fp8 && config.instruction == Instruction::wgmma));
+      }
+      ASSERT_TRUE(found) << facts.operands.element_bytes << " bytes, codes of " << facts.operands.code_bits
+                         << " bits, gated " << facts.operands.gated << ", staging " << static_cast<int>(staging);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace weft::test

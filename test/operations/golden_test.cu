@@ -1,0 +1,89 @@
+// Weights that release 0.1 packed. A file of test/golden is a record and then the bytes, and must never be rewritten.
+#include <cmath>
+#include <cstring>
+#include <fstream>
+#include <iterator>
+#include <string>
+#include <vector>
+
+#include "test/operations/quantised_b.hpp"
+
+namespace weft::test {
+namespace {
+
+using Golden = DeviceTest;
+
+constexpr std::int64_t k = 70;
+constexpr std::int64_t n = 19;
+
+QuantisedFormulas formulas(const Quantisation& quantisation = {}) {
+  return {quantisation, [](const Place& at) { return (7 * at.row + 3 * at.column) % 15 - 7; },
+          [](const Place& at) { return std::exp2(-((at.row + at.column) % 3)); },
+          [](const Place& at) { return (at.row + 2 * at.column) % 7 - 3; }};
+}
+
+struct Stored {
+  explicit Stored(const std::string& name) {
+    std::ifstream file(std::string(WEFT_GOLDEN_FOLDER) + (for_amd ? "/amd_" : "/nvidia_") + name + ".packed",
+                       std::ios::binary);
+    EXPECT_TRUE(file.read(reinterpret_cast<char*>(&record), sizeof record)) << name;
+    bytes.assign(std::istreambuf_iterator<char>(file), {});
+  }
+
+  template <class B>
+  void expect_packed_from(const B& b) const {
+    const Accessible buffer(packed_size(b));
+    EXPECT_EQ(pack(b, buffer.bytes()).value().record(), record);
+    std::vector<char> packed(buffer.bytes().size());
+    catalog::copy_to_host(packed.data(), buffer.bytes().data(), packed.size());
+    EXPECT_EQ(packed, bytes);
+  }
+
+  PackedRecord record;
+  std::vector<char> bytes;
+};
+
+constexpr Config any_shape{.tile = {16, 32, 128}, .b_staging = direct, .stages = 2, .ring = 2, .alignment = 1};
+
+template <class T, class C, class B>
+void expect_product(const B& b, const Formula& values) {
+  const TypedScene<T, T, C> scene({.m = 5, .n = n, .k = k, .b = values});
+  scene.expect(
+      {{"a direct B", [&](const Options& options) { return gemm<any_shape>(scene.a(), b, scene.c(), options); }}});
+}
+
+template <class T, class C>
+void expect_plain(const std::string& name) {
+  const Stored stored(name);
+  const Stack b(codec_of<T>, {1, k, n}, formulas().code);
+  stored.expect_packed_from(b.view<T>());
+  const Accessible buffer(std::as_bytes(std::span(stored.bytes)));
+  expect_product<T, C>(open_packed<T>(stored.record, buffer.bytes()), formulas().code);
+}
+
+template <class T, Quantisation quantisation>
+void expect_quantised(const std::string& name) {
+  const Stored stored(name);
+  stored.expect_packed_from(QuantisedB<T, quantisation>({1, k, n}, formulas(quantisation)).tensors());
+  const Accessible buffer(std::as_bytes(std::span(stored.bytes)));
+  expect_product<T, float>(open_packed<T, quantisation>(stored.record, buffer.bytes()), formulas(quantisation).value());
+}
+
+constexpr Quantisation int4_zeros{Codes::int4, 32, true};
+constexpr Quantisation int8_groups{Codes::int8, 128};
+constexpr Quantisation fp8_columns{Codes::e4m3, 0, true};
+
+TEST_F(Golden, PlainWeightsMultiplyAndPackToTheSameBytes) {
+  expect_plain<bf16, float>("bf16");
+  expect_plain<std::int8_t, std::int32_t>("int8");
+  expect_plain<float, float>("float");
+}
+
+TEST_F(Golden, QuantisedWeightsMultiplyAndPackToTheSameBytes) {
+  expect_quantised<f16, int4_zeros>("f16_int4g32z");
+  expect_quantised<bf16, int8_groups>("bf16_int8g128");
+  expect_quantised<bf16, fp8_columns>("bf16_e4m3g0z");
+}
+
+}  // namespace
+}  // namespace weft::test

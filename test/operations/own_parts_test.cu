@@ -1,0 +1,203 @@
+// Parts that a user writes, from the public names alone.
+#include <cstdint>
+
+#include <weft/block/blockwise_copy.hpp>
+
+#include "test/operations/ways.hpp"
+
+namespace weft::test {
+namespace {
+
+using OwnParts = DeviceTest;
+using Linear = TypedScene<bf16>;
+
+template <Config config, class Parts>
+Way way_with(const Linear& scene, const auto& a) {
+  return {"own parts",
+          [&scene, a](const Options& options) { return gemm<config, Parts>(a, scene.b(), scene.c(), options); }};
+}
+
+// A map is made from a Schedule alone, so this is how it finds its table.
+const std::int32_t* table_on_device = nullptr;
+
+WEFT_DEVICE std::int32_t read(const std::int32_t* table, std::int64_t index) {
+  return load(Window(global_tensor(table, dense(index + 1, Constant<1>{})), index)).get(0);
+}
+
+// It derives from one of Weft's maps, which need not wait for the previous kernel.
+class Masked : public PersistentWalk<> {
+ public:
+  explicit Masked(const Schedule& schedule) : PersistentWalk(schedule), mask_(table_on_device) {}
+
+  WEFT_DEVICE Work work(int block, std::int64_t turn) const {
+    Work work = PersistentWalk::work(block, turn);
+    if (work.exists && read(mask_, work.m) != 1) work.k_blocks = 0;
+    work.next_k_blocks = 0;
+    return work;
+  }
+
+ private:
+  const std::int32_t* mask_;
+};
+
+class Permuted {
+ public:
+  Permuted(TileIndex tiles, int /*band*/) : rows_(table_on_device), columns_(static_cast<int>(tiles.n)) {}
+
+  WEFT_DEVICE TileIndex tile(std::int64_t index) const {
+    const int own = static_cast<int>(index);
+    const int row = read(rows_, own / columns_);
+    return {row < 0 ? 0 : row, own % columns_};
+  }
+
+ private:
+  const std::int32_t* rows_;
+  int columns_;
+};
+
+struct WithMask : Policies {
+  using TileMap = Masked;
+};
+struct WithOrder : Policies {
+  using TileMap = PersistentWalk<Permuted>;
+};
+
+constexpr Config square{.tile = {64, 64, 64}, .stages = 3};
+
+TEST_F(OwnParts, ATileMapOrAnOrderSeesWhatThePreviousKernelWritesLate) {
+  const Linear scene({.m = 256, .n = 128, .k = 64});
+  const Stack mask(codec_of<std::int32_t>, {1, 1, 4}, [](const Place& at) { return at.column != 2; });
+  const Stack rows(codec_of<std::int32_t>, {1, 1, 4}, [](const Place& at) { return 3 - at.column; });
+  for (int round = 0; round < (catalog::emulated ? 1 : 10); ++round) {
+    table_on_device = mask.data<std::int32_t>();
+    scene.expect(
+        {way_with<square, WithMask>(scene, scene.a())},
+        [&](const Place& at) { return at.row / 64 == 2 ? 0 : scene.product(at); }, 0, &mask);
+    table_on_device = rows.data<std::int32_t>();
+    scene.expect({way_with<square, WithOrder>(scene, scene.a())}, {}, 0, &rows);
+  }
+}
+
+// The steps of docs/extending.md and no others, with one K block in flight.
+template <Config config, class Element>
+struct Plain {
+  static constexpr int threads = config.warps.m * config.warps.n * config.warps.k * warp_size;
+  static constexpr int min_stages = 2;
+  static constexpr int max_stages = 2;
+  static constexpr int barriers_per_stage = 0;
+  static constexpr Phases stage_phases = all_phases;
+  static constexpr bool multicasts = false;
+
+  template <int Stages>
+  WEFT_DEVICE static void run(auto& a, auto& b, auto& gemm, auto& epilogue, const auto& block) {
+    for (std::int64_t turn = 0;; ++turn) {
+      const Work work = block.work(turn);
+      if (!work.exists) break;
+      a.seek(work);
+      b.seek(work);
+      gemm.begin();
+      for (int k = 0; k < work.k_blocks; ++k) {
+        bring(a);
+        bring(b);
+        commit_copies();
+        wait_copies();
+        sync_block();
+        gemm.accumulate(a.fragments(0, 0), b.fragments(0, 0));
+        sync_block();
+      }
+      epilogue.write(gemm.finish(), work);
+    }
+    epilogue.finish();
+  }
+
+  WEFT_DEVICE static void bring(auto& feed) {
+    feed.load(0, true);
+    feed.fill(0, nullptr);
+    feed.land(0, 0);
+  }
+};
+
+struct WithPipeline : Policies {
+  template <Config config, class Element>
+  using Pipeline = Plain<config, Element>;
+};
+
+constexpr Config shared_by_threads{.tile = {64, 128, 64}, .main_loop = MainLoop::multistage};
+constexpr Config direct_by_threads{.tile = {64, 64, 64}, .b_staging = direct, .main_loop = MainLoop::multistage};
+
+TEST_F(OwnParts, APipelineThatFollowsTheManualIsRight) {
+  const Linear scene({.m = 256, .n = 256, .k = 200});
+  scene.expect({way_with<shared_by_threads, WithPipeline>(scene, scene.a()),
+                way_with<direct_by_threads, WithPipeline>(scene, scene.a())},
+               {}, 0, &scene.a_stack());
+}
+
+// Weft's own pipeline for TMA, less the step that lets a store overlap the next tile.
+template <Config config, class Element>
+struct NeverResumes : Policies::Pipeline<config, Element> {
+  template <class Epilogue>
+  struct Deaf : Epilogue {
+    WEFT_DEVICE void resume(int /*k*/) const {}
+  };
+
+  template <int Stages, class Epilogue>
+  WEFT_DEVICE static void run(auto& a, auto& b, auto& gemm, Epilogue& epilogue, const auto& block) {
+    Deaf<Epilogue> deaf{epilogue};
+    Policies::Pipeline<config, Element>::template run<Stages>(a, b, gemm, deaf, block);
+  }
+};
+
+struct WithoutResume : Policies {
+  template <Config config, class Element>
+  using Pipeline = NeverResumes<config, Element>;
+};
+
+TEST_F(OwnParts, APipelineNeedNotResumeTheEpilogue) {
+  const Linear scene(
+      {.m = catalog::emulated ? 256 : 4096, .n = catalog::emulated ? 256 : 1024, .k = 256, .multiprocessors = 2});
+  scene.expect({way_with<wide_shared, WithoutResume>(scene, scene.a())});
+}
+
+// Row i is row table[i] of a matrix. It counts the questions about indices that it does not have.
+struct Gathered {
+  using Index = std::int64_t;
+  static constexpr int rank = 2;
+
+  const std::int32_t* table;
+  Index rows;
+  Index columns;
+  std::int32_t* strays;
+
+  template <int Dim>
+  WEFT_HOST_DEVICE Index length() const {
+    return Dim == 0 ? rows : columns;
+  }
+  WEFT_HOST_DEVICE bool valid(const Array<Index, 2>& at) const {
+    if (at[0] < 0 || at[0] >= rows || at[1] < 0 || at[1] >= columns) *strays = 1;
+    return true;
+  }
+  WEFT_HOST_DEVICE Index offset(const Array<Index, 2>& at) const {
+    return valid(at) ? table[at[0]] * columns + at[1] : 0;
+  }
+  [[maybe_unused]] WEFT_HOST_DEVICE Index distance(const Array<Index, 2>& at, const Array<Index, 2>& step) const {
+    return offset({at[0] + step[0], at[1] + step[1]}) - offset(at);
+  }
+  WEFT_HOST_DEVICE static constexpr int run(int dim) { return dim == 1 ? 8 : 1; }
+};
+
+constexpr Config direct_a{.tile = {32, 16, 32}, .stages = 2, .ring = 2, .a_staging = direct};
+
+TEST_F(OwnParts, ADescriptorIsAskedOnlyAboutItsOwnIndices) {
+  const Linear scene({.m = 37, .n = 40, .k = 72});
+  const auto source = [](std::int64_t row) { return row * 5 % 37; };
+  const Stack table(codec_of<std::int32_t>, {1, 1, 37}, [&](const Place& at) { return source(at.column); });
+  const Stack strays(codec_of<std::int32_t>, {1, 1, 1}, constant(0));
+  const auto a =
+      global_tensor<16>(scene.a().data, Gathered{table.data<std::int32_t>(), 37, 72, strays.data<std::int32_t>()});
+  scene.expect({way_with<small_shared, Policies>(scene, a), way_with<direct_a, Policies>(scene, a)},
+               [&](const Place& at) { return scene.product({0, source(at.row), at.column}); });
+  EXPECT_TRUE(strays.holds(strays.image()));
+}
+
+}  // namespace
+}  // namespace weft::test

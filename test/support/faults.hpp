@@ -1,0 +1,53 @@
+// Checks of the faults that only a device sees.
+#pragma once
+
+#include <cstdint>
+#include <cstdlib>
+#include <functional>
+#include <string>
+
+#include <weft/core/fault.hpp>
+
+#include "test/support/stack.hpp"
+#include "test/support/trial.hpp"
+
+namespace weft::test {
+
+class FaultWord {
+ public:
+  FaultWord() { catalog::fill_bytes(get(), 0, sizeof(std::uint64_t)); }
+
+  [[nodiscard]] std::uint64_t* get() const { return memory_.as<std::uint64_t>(); }
+
+  [[nodiscard]] Status status() const {
+    std::uint64_t word = 0;
+    catalog::copy_to_host(&word, get(), sizeof word);
+    return fault_status(word);
+  }
+
+ private:
+  Accessible memory_{sizeof(std::uint64_t)};
+};
+
+// The emulator names the cause. On a GPU a trap ends the context, so the call is made in a process of its own.
+inline void expect_trap(const std::function<Status()>& call, const std::string& cause) {
+  if constexpr (catalog::emulated) {
+    EXPECT_TRUE(refuses(call(), StatusCode::runtime_error, {"trap", cause}));
+  } else {
+    const auto traps = [&] {
+      if (!call().ok()) return false;
+      try {
+        catalog::synchronize(nullptr);
+      } catch (const catalog::DeviceError&) {
+        return true;
+      }
+      return false;
+    };
+    testing::GTEST_FLAG(death_test_style) = "threadsafe";
+    // AMD's runtime aborts the process.
+    const auto loudly = [](int status) { return status == 0 || (for_amd && WIFSIGNALED(status)); };
+    EXPECT_EXIT(std::_Exit(traps() ? 0 : 1), loudly, "");
+  }
+}
+
+}  // namespace weft::test
