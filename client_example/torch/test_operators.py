@@ -116,7 +116,11 @@ class Operators(unittest.TestCase):
             return (x + weft_torch.linear(x, weight)).sum()
 
         for derive in (
-            lambda: (x.clone().requires_grad_() + torch.ops.weft.linear(x, weight.clone().requires_grad_(), None, "none")).sum().backward(),
+            lambda: (
+                (x.clone().requires_grad_() + torch.ops.weft.linear(x, weight.clone().requires_grad_(), None, "none"))
+                .sum()
+                .backward()
+            ),
             lambda: torch.func.grad(block)(x),
             lambda: torch.func.jvp(block, (x,), (x,)),
         ):

@@ -3,6 +3,8 @@
 // repeated every 8 columns.
 #pragma once
 
+#include <weft/core/release.hpp>
+
 namespace weft::detail {
 
 struct Cell {

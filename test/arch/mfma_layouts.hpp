@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include <weft/core/release.hpp>
+
 namespace weft::detail {
 
 struct Place {

@@ -49,7 +49,7 @@ TEST(InstanceLists, EachStagingHasAKernelThatTakesAnyAlignmentAndSumsInOrder) {
         found = found || (config.b_staging == staging && config.alignment == facts.operands.element_bytes &&
                           config.warps.k == 1 && !config.scale_sums && !config.fast_math &&
                           config.instruction != Instruction::mfma_32x32 &&
-                          !(facts.operands.fp8 && config.instruction == Instruction::wgmma));
+                          (!facts.operands.fp8 || config.instruction != Instruction::wgmma));
       }
       ASSERT_TRUE(found) << facts.operands.element_bytes << " bytes, codes of " << facts.operands.code_bits
                          << " bits, gated " << facts.operands.gated << ", staging " << static_cast<int>(staging);

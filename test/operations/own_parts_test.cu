@@ -158,6 +158,8 @@ TEST_F(OwnParts, APipelineNeedNotResumeTheEpilogue) {
   scene.expect({way_with<wide_shared, WithoutResume>(scene, scene.a())});
 }
 
+}  // namespace
+
 // Row i is row table[i] of a matrix. It counts the questions about indices that it does not have.
 struct Gathered {
   using Index = std::int64_t;
@@ -179,11 +181,13 @@ struct Gathered {
   WEFT_HOST_DEVICE Index offset(const Array<Index, 2>& at) const {
     return valid(at) ? table[at[0]] * columns + at[1] : 0;
   }
-  [[maybe_unused]] WEFT_HOST_DEVICE Index distance(const Array<Index, 2>& at, const Array<Index, 2>& step) const {
+  WEFT_HOST_DEVICE Index distance(const Array<Index, 2>& at, const Array<Index, 2>& step) const {
     return offset({at[0] + step[0], at[1] + step[1]}) - offset(at);
   }
   WEFT_HOST_DEVICE static constexpr int run(int dim) { return dim == 1 ? 8 : 1; }
 };
+
+namespace {
 
 constexpr Config direct_a{.tile = {32, 16, 32}, .stages = 2, .ring = 2, .a_staging = direct};
 

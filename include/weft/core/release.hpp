@@ -4,8 +4,4 @@
 // been built with different releases. Every later `namespace weft::detail` reopens the one that is declared here.
 #pragma once
 
-namespace weft {
-inline namespace v0_2 {
-namespace detail {}
-}  // namespace v0_2
-}  // namespace weft
+namespace weft::inline v0_2::detail {}

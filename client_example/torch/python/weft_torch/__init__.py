@@ -34,7 +34,14 @@ class _WithoutGradient(torch.autograd.Function):  # type: ignore[misc]
     """Its backward raises when it runs, and not when torch.compile traces it, which happens for any forward pass."""
 
     @staticmethod
-    def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None, record: list[int] | None, activation: str) -> Tensor:  # noqa: ANN401
+    def forward(
+        ctx: Any,  # noqa: ANN401
+        x: Tensor,
+        weight: Tensor,
+        bias: Tensor | None,
+        record: list[int] | None,
+        activation: str,
+    ) -> Tensor:
         ctx.sizes = [None if tensor is None else list(tensor.shape) for tensor in (x, weight, bias)]
         return _multiply(x, weight, bias, record, activation)
 
