@@ -1,10 +1,12 @@
 // Calls in contexts that have only a part of the GPU, or that are new.
+#include <algorithm>
 #include <cstdlib>
 #include <vector>
 
 #include <weft/arch/arch.hpp>
 #include <weft/device/describe.hpp>
 #include <weft/emulator/settings.hpp>
+#include <weft/gemm.hpp>
 
 #include "test/support/trial.hpp"
 
@@ -120,12 +122,25 @@ TEST_F(GreenContext, ThroughItsStreamAloneAndInAGraph) {
 
 #undef WEFT_DRIVER
 
+// The other tests' buffers come from a pool, which a reset would leave dangling.
+bool multiplies_ones() {
+  constexpr int side = 256;
+  std::vector<bf16> values(std::size_t{side} * side, bf16(1.0F));
+  const std::size_t bytes = values.size() * sizeof(bf16);
+  bf16* ones = nullptr;
+  bf16* c = nullptr;
+  constexpr Config with_shared_memory_to_ask_for{.tile = {128, 128, 64}};
+  return cudaMalloc(&ones, bytes) == cudaSuccess && cudaMalloc(&c, bytes) == cudaSuccess &&
+         cudaMemcpy(ones, values.data(), bytes, cudaMemcpyHostToDevice) == cudaSuccess &&
+         gemm<with_shared_memory_to_ask_for>(row_major(ones, side, side), col_major(ones, side, side),
+                                             row_major(c, side, side))
+             .ok() &&
+         cudaMemcpy(values.data(), c, bytes, cudaMemcpyDeviceToHost) == cudaSuccess &&
+         std::ranges::all_of(values, [](bf16 value) { return static_cast<float>(value) == side; });
+}
+
 bool is_right_before_and_after_a_reset() {
-  const auto is_right = [] {
-    const Trial trial(*operations().front(), {512, 512, 512});
-    return static_cast<bool>(trial.right(trial.gemm()));
-  };
-  return is_right() && cudaDeviceReset() == cudaSuccess && is_right();
+  return multiplies_ones() && cudaDeviceReset() == cudaSuccess && multiplies_ones();
 }
 
 TEST_F(Contexts, ANewOneAfterAReset) {

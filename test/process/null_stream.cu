@@ -14,10 +14,12 @@ int WEFT_CHECK() {
   return check([](auto ones, auto c) {
     cudaGraph_t graph = nullptr;
     cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeRelaxed);
-    const bool joined = weft::gemm<config>(ones, ones, c).ok();
+    const weft::Status joined = weft::gemm<config>(ones, ones, c);
     cudaStreamEndCapture(cudaStreamPerThread, &graph);
     cudaGetLastError();
-    if (joined != per_thread) return weft::Status(weft::StatusCode::runtime_error, "the other file's stream was used");
+    if (joined.ok() != per_thread) {
+      return weft::Status(weft::StatusCode::runtime_error, "the other file's stream was used: " + joined.message());
+    }
     return weft::gemm<config>(ones, ones, c);
   });
 }

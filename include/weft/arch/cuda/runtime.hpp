@@ -54,6 +54,15 @@ static inline Result<DeviceInfo> device_info(int ordinal) {
   return info;
 }
 
+// The driver's functions are shared by all files, so they must be told which null stream this one means.
+static inline Stream named(Stream stream) {
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+  return stream == nullptr ? cudaStreamPerThread : stream;
+#else
+  return stream;
+#endif
+}
+
 // As much of the current device as a stream's kernels run on. That follows the stream's context, whichever is current.
 static inline Result<DeviceInfo> device_of(Stream stream) {
   const Result<int> ordinal = current_device();
@@ -67,7 +76,7 @@ static inline Result<DeviceInfo> device_of(Stream stream) {
   DeviceInfo info = whole.value();
   unsigned long long id = 0;
   const auto find_context = [&] {
-    const int error = driver().stream_context(stream, &info.context);
+    const int error = driver().stream_context(named(stream), &info.context);
     return error != 0 ? error : driver().context_id(info.context, &id);
   };
   // A new thread has no current context, and nor has one that called cudaDeviceReset, until the runtime gives it one.
