@@ -10,7 +10,7 @@
 #include <string>
 
 #include <weft/arch/targets.hpp>
-#include <weft/device/options.hpp>
+#include <weft/device/call/options.hpp>
 
 namespace weft::catalog {
 

@@ -9,7 +9,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/status.hpp>
-#include <weft/device/options.hpp>
+#include <weft/device/call/options.hpp>
 
 #include "instances/convolution_shape.hpp"
 #include "instances/signature.hpp"

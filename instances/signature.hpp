@@ -9,8 +9,8 @@
 #include <string_view>
 
 #include <weft/core/elements.hpp>
-#include <weft/core/quantisation.hpp>
 #include <weft/core/status.hpp>
+#include <weft/formats/quantised/quantisation.hpp>
 
 namespace weft::catalog {
 

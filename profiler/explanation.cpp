@@ -8,9 +8,9 @@
 #include <sstream>
 #include <vector>
 
-#include <weft/block/work.hpp>
-#include <weft/device/config_code.hpp>
-#include <weft/device/describe.hpp>
+#include <weft/device/select/config_code.hpp>
+#include <weft/device/select/describe.hpp>
+#include <weft/schedule/work.hpp>
 
 #include "profiler/report.hpp"
 

@@ -10,8 +10,8 @@
 #include <utility>
 #include <variant>
 
-#include <weft/device/config_code.hpp>
-#include <weft/device/describe.hpp>
+#include <weft/device/select/config_code.hpp>
+#include <weft/device/select/describe.hpp>
 
 #include "profiler/command_line.hpp"
 #include "profiler/explanation.hpp"

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include <weft/device/tuning_file.hpp>
+#include <weft/device/select/tuning_file.hpp>
 
 #include "profiler/files.hpp"
 

@@ -10,8 +10,8 @@
 #include <string>
 
 #include <weft/arch/arch.hpp>
-#include <weft/device/config_code.hpp>
-#include <weft/device/describe.hpp>
+#include <weft/device/select/config_code.hpp>
+#include <weft/device/select/describe.hpp>
 
 #include "profiler/console.hpp"
 #include "profiler/contest.hpp"

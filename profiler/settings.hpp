@@ -8,7 +8,7 @@
 #include <vector>
 
 #include <weft/core/config.hpp>
-#include <weft/device/tuned.hpp>
+#include <weft/device/select/tuned.hpp>
 
 #include "instances/signature.hpp"
 #include "profiler/contest.hpp"

@@ -10,11 +10,11 @@
 #include <cstdint>
 #include <vector>
 
-#include <weft/device/entry_points.hpp>
-#include <weft/device/instantiate.hpp>
-#include <weft/device/pack.hpp>
-#include <weft/device/product_list.hpp>
+#include <weft/device/call/product_list.hpp>
+#include <weft/device/launch/entry_points.hpp>
+#include <weft/device/launch/instantiate.hpp>
 #include <weft/epilogue/ready_made.hpp>
+#include <weft/formats/packed/pack.hpp>
 
 namespace weft {
 

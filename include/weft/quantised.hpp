@@ -10,7 +10,7 @@
 #include <span>
 #include <type_traits>
 
-#include <weft/device/quantised_tensors.hpp>
+#include <weft/formats/quantised/tensors.hpp>
 #include <weft/gemm.hpp>
 
 namespace weft {

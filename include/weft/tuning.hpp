@@ -7,7 +7,7 @@
 
 #include <string>
 
-#include <weft/device/tuning_file.hpp>
+#include <weft/device/select/tuning_file.hpp>
 
 namespace weft {
 

@@ -9,7 +9,7 @@
 #include <weft/core/fault.hpp>
 #include <weft/core/groups.hpp>
 #include <weft/core/matrix.hpp>
-#include <weft/core/packed_record.hpp>
 #include <weft/core/status.hpp>
-#include <weft/device/describe.hpp>
-#include <weft/device/options.hpp>
+#include <weft/device/call/options.hpp>
+#include <weft/device/select/describe.hpp>
+#include <weft/formats/packed/record.hpp>

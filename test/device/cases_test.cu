@@ -3,7 +3,7 @@
 #include <limits>
 #include <utility>
 
-#include <weft/device/describe.hpp>
+#include <weft/device/select/describe.hpp>
 
 #include "test/support/trial.hpp"
 

@@ -7,7 +7,7 @@
 #include <thread>
 
 #include <weft/arch/arch.hpp>
-#include <weft/device/describe.hpp>
+#include <weft/device/select/describe.hpp>
 
 #include "test/support/trial.hpp"
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include <weft/arch/arch.hpp>
-#include <weft/device/describe.hpp>
+#include <weft/device/select/describe.hpp>
 #include <weft/emulator/settings.hpp>
 #include <weft/gemm.hpp>
 

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include <weft/core/integers.hpp>
-#include <weft/device/describe.hpp>
+#include <weft/device/select/describe.hpp>
 
 namespace weft::test {
 namespace {

@@ -1,7 +1,7 @@
 // What every list of instances must hold, whatever the types of the call.
 #include <vector>
 
-#include <weft/device/instance_lists.hpp>
+#include <weft/device/select/instance_lists.hpp>
 
 #include "test/support/trial.hpp"
 

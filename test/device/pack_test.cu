@@ -1,8 +1,8 @@
 // The packed format. Users store it, so what these tests pin may change only with the record's version.
 #include <array>
 
-#include <weft/device/describe.hpp>
-#include <weft/device/packed.hpp>
+#include <weft/device/select/describe.hpp>
+#include <weft/formats/packed/matrix.hpp>
 
 #include "test/support/trial.hpp"
 

@@ -7,7 +7,7 @@
 #include <iostream>
 #include <iterator>
 
-#include <weft/device/describe.hpp>
+#include <weft/device/select/describe.hpp>
 #include <weft/emulator/settings.hpp>
 
 #include "test/device/draw.hpp"

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <limits>
 
-#include <weft/device/describe.hpp>
-#include <weft/device/overlap.hpp>
+#include <weft/device/call/overlap.hpp>
+#include <weft/device/select/describe.hpp>
 
 #include "test/support/trial.hpp"
 

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <set>
 
-#include <weft/device/describe.hpp>
+#include <weft/device/select/describe.hpp>
 #include <weft/emulator/settings.hpp>
 
 #include "test/support/trial.hpp"

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include <weft/device/describe.hpp>
-#include <weft/device/instance_lists.hpp>
-#include <weft/device/problem_key.hpp>
+#include <weft/device/select/describe.hpp>
+#include <weft/device/select/instance_lists.hpp>
+#include <weft/device/select/problem_key.hpp>
 #include <weft/emulator/settings.hpp>
 #include <weft/tuning.hpp>
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include <weft/core/integers.hpp>
-#include <weft/device/describe.hpp>
+#include <weft/device/select/describe.hpp>
 
 #include "instances/operation.hpp"
 #include "test/emulator/planted.hpp"

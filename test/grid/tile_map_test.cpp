@@ -9,8 +9,8 @@
 #include <vector>
 
 #include <weft/core/status.hpp>
-#include <weft/grid/die_local.hpp>
-#include <weft/grid/stream_k.hpp>
+#include <weft/schedule/die_local.hpp>
+#include <weft/schedule/stream_k.hpp>
 
 #include "test/support/random.hpp"
 

@@ -8,13 +8,35 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # From the top. The empty name stands for the headers that are in no folder.
-LAYERS = ["", "device", "grid", "pipeline", "epilogue", "block", "thread", "arch", "emulator", "core"]
+LAYERS = [
+    "",
+    "device",
+    "grid",
+    "pipeline",
+    "epilogue",
+    "feed",
+    "operand",
+    "schedule",
+    "block",
+    "thread",
+    "arch",
+    "emulator",
+    "core",
+]
+# A format keeps its files together. They stand beside device/, except for those that kernels and plain C++ need.
+PLACED = {
+    "formats/packed/layout.hpp": "operand",
+    "formats/packed/record.hpp": "core",
+    "formats/quantised/layout.hpp": "operand",
+    "formats/quantised/quantisation.hpp": "core",
+}
 FOREIGN = {"arch": r"cuda_runtime\.h|hip/hip_runtime\.h", "emulator": r"boost/context/.*|sys/.*|sanitizer/.*|unistd\.h"}
 INCLUDE = re.compile(r'^\s*#\s*include\s*[<"](.+?)[>"]', re.MULTILINE)
 
 
 def layer_of(header: str) -> str:
-    return header.partition("/")[0] if "/" in header else ""
+    folder = header.partition("/")[0] if "/" in header else ""
+    return PLACED.get(header, "device" if folder == "formats" else folder)
 
 
 def faults(root: Path) -> Iterator[str]:

@@ -4,11 +4,9 @@
 // this file and the block GEMM know.
 #pragma once
 
-#include <cstdint>
 #include <type_traits>
 
 #include <weft/arch/atoms.hpp>
-#include <weft/block/work.hpp>
 #include <weft/core/config.hpp>
 
 namespace weft::detail {
@@ -61,7 +59,6 @@ struct OperandShare {
     }
   }
 
-  WEFT_HOST_DEVICE static constexpr std::int64_t tile_of(const Work& work) { return is_a ? work.m : work.n; }
   WEFT_HOST_DEVICE static constexpr int first_tile(WarpPlace place) { return IsFirst ? place.first : place.second; }
 };
 

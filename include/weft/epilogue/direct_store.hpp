@@ -3,11 +3,11 @@
 
 #include <cstdint>
 
-#include <weft/block/operand.hpp>
 #include <weft/block/tiled_atom.hpp>
-#include <weft/block/work.hpp>
 #include <weft/core/plan.hpp>
 #include <weft/core/status.hpp>
+#include <weft/operand/operand.hpp>
+#include <weft/schedule/work.hpp>
 #include <weft/thread/threadwise_copy.hpp>
 
 namespace weft::detail {

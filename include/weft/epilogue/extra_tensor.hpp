@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <type_traits>
 
-#include <weft/block/work.hpp>
 #include <weft/core/descriptor.hpp>
+#include <weft/schedule/work.hpp>
 #include <weft/thread/fragment.hpp>
 
 namespace weft::detail {

@@ -6,8 +6,8 @@
 
 #include <weft/block/cluster.hpp>
 #include <weft/block/tiled_atom.hpp>
-#include <weft/block/work.hpp>
 #include <weft/core/plan.hpp>
+#include <weft/schedule/work.hpp>
 #include <weft/thread/threadwise_copy.hpp>
 
 namespace weft::detail {

@@ -9,9 +9,9 @@
 #include <weft/block/blockwise_copy.hpp>
 #include <weft/block/shared_tile.hpp>
 #include <weft/block/tiled_atom.hpp>
-#include <weft/block/tma_stage_copy.hpp>
-#include <weft/block/work.hpp>
 #include <weft/core/plan.hpp>
+#include <weft/feed/tma_stage_copy.hpp>
+#include <weft/schedule/work.hpp>
 
 namespace weft::detail {
 

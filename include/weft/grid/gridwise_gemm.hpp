@@ -6,13 +6,13 @@
 #include <type_traits>
 
 #include <weft/block/block_gemm.hpp>
-#include <weft/block/dequantising_feed.hpp>
-#include <weft/block/direct_feed.hpp>
-#include <weft/block/gated_operand.hpp>
-#include <weft/block/shared_feed.hpp>
 #include <weft/block/shared_memory.hpp>
+#include <weft/feed/dequantising_feed.hpp>
+#include <weft/feed/direct_feed.hpp>
+#include <weft/feed/shared_feed.hpp>
 #include <weft/grid/config_checks.hpp>
 #include <weft/grid/policies.hpp>
+#include <weft/operand/gated_operand.hpp>
 #include <weft/pipeline/synchronous_gemm.hpp>
 
 namespace weft::detail {

@@ -4,10 +4,10 @@
 #include <type_traits>
 
 #include <weft/epilogue/epilogue.hpp>
-#include <weft/grid/die_local.hpp>
-#include <weft/grid/stream_k.hpp>
 #include <weft/pipeline/multistage.hpp>
 #include <weft/pipeline/warp_specialised.hpp>
+#include <weft/schedule/die_local.hpp>
+#include <weft/schedule/stream_k.hpp>
 
 namespace weft {
 namespace detail {

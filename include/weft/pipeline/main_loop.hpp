@@ -1,10 +1,10 @@
 // What the pipelines have in common.
 #pragma once
 
-#include <weft/block/feed.hpp>
 #include <weft/block/tiled_atom.hpp>
-#include <weft/block/work.hpp>
 #include <weft/core/plan.hpp>
+#include <weft/feed/feed.hpp>
+#include <weft/schedule/work.hpp>
 
 namespace weft {
 

@@ -5,7 +5,7 @@
 #include <type_traits>
 
 #include <weft/arch/pairs.hpp>
-#include <weft/core/quantisation.hpp>
+#include <weft/formats/quantised/quantisation.hpp>
 
 namespace weft::detail {
 

@@ -1,0 +1,143 @@
+// A call's operands and epilogue with their types, and its form: one product, a batch, or groups.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include <weft/device/call/problem.hpp>
+#include <weft/device/call/views.hpp>
+#include <weft/device/launch/device_kernels.hpp>
+#include <weft/epilogue/fusion.hpp>
+#include <weft/schedule/batches.hpp>
+#include <weft/schedule/groups.hpp>
+
+namespace weft::detail {
+
+// A form gives the tile map for its products, from the one that the policies have for a single product.
+struct OneProduct {
+  static constexpr bool grouped = false;
+  static constexpr bool listed = false;
+
+  template <class OneMap, Config>
+  using Map = OneMap;
+
+  template <class M>
+  M map(const Schedule& schedule, const Problem&) const {
+    return M(schedule);
+  }
+};
+
+struct Batches : OneProduct {
+  template <class OneMap, Config>
+  using Map = BatchWalk<OneMap>;
+};
+
+struct RowGroups {
+  static constexpr bool grouped = true;
+  static constexpr bool listed = false;
+
+  const std::int32_t* offsets;
+
+  template <class, Config config>
+  using Map = GroupWalk<RowOffsets, config.tile.m>;
+
+  template <class M>
+  M map(const Schedule& schedule, const Problem& problem) const {
+    return M(schedule, RowOffsets(offsets, problem.m, schedule, problem.fault));
+  }
+};
+
+// The operands lie where the caller said. A launch moves them to where its Problem says.
+template <class OperandA, class OperandB, class OperandC, class TransposedC, class FusionType, class FormType>
+struct Call {
+  using A = OperandA;
+  using B = OperandB;
+  using C = OperandC;
+  using Fusion = FusionType;
+  using Form = FormType;
+  static constexpr CallKind kind{Form::grouped, is_gated<Fusion>, std::is_integral_v<typename C::Value>};
+  static constexpr bool bare = std::is_same_v<Form, OneProduct> && !has_tensors<Fusion> && !is_gated<Fusion>;
+
+  A a;
+  B b;
+  C c;
+  TransposedC c_transposed;
+  Fusion fusion;
+  Form form;
+
+  template <bool Transposed>
+  [[nodiscard]] auto output() const {
+    if constexpr (Transposed) {
+      return c_transposed;
+    } else {
+      return c;
+    }
+  }
+};
+
+template <class A, class B, class C, class Function, class Form>
+auto call_of(const A& a, const B& b, const C& c, const Function& epilogue, const Form& form) {
+  const auto typed = [](const auto&... parts) { return Call<std::remove_cvref_t<decltype(parts)>...>{parts...}; };
+  return typed(operand_of<Role::a>(a), operand_of<Role::b>(b), operand_of<Role::c>(c),
+               operand_of<Role::c_transposed>(c), as_fused(epilogue), form);
+}
+
+template <class View>
+inline constexpr bool is_batch<Result<View>> = is_batch<View>;
+
+template <class A, class B, class C, class Function>
+auto make_call(const A& a, const B& b, const C& c, const Function& epilogue) {
+  static_assert(is_batch<C> || (!is_batch<A> && !is_batch<B>),
+                "with a batched A or B, C must be batched too, or A grouped");
+  static_assert(!SharesLines<decltype(operand_of<Role::c>(c))>,
+                "only A takes grouped(), and C then has the same groups");
+  return call_of(a, b, c, epilogue, std::conditional_t<is_batch<C>, Batches, OneProduct>{});
+}
+
+template <class A, class B, class C, class Function>
+auto make_call(const Grouped<A>& a, const B& b, const C& c, const Function& epilogue) {
+  static_assert(is_batch<B>, "a grouped A needs a batched B, with a matrix for each group");
+  return call_of(a, b, Grouped<C>{c, a.offsets}, epilogue, RowGroups{a.offsets});
+}
+
+template <class Extra>
+AnyView erase_extra(const Extra& extra) {
+  const std::int64_t count = Extra::row_major ? extra.rows : extra.cols;
+  const std::int64_t length = Extra::row_major ? extra.cols : extra.rows;
+  const std::int64_t stride = Extra::by_row && Extra::by_column ? (Extra::row_major ? std::int64_t{extra.row_stride}
+                                                                                    : std::int64_t{extra.column_stride})
+                                                                : length;
+  return {extra.rows,
+          extra.cols,
+          {extra.data, bytes_of<typename Extra::Value>, count, length, stride, extra.members, extra.member_stride},
+          extra.batched};
+}
+
+template <bool RowMajorC, int... I, class... Extras>
+Status check_extras([[maybe_unused]] const TupleItems<Indices<I...>, Extras...>& extras,
+                    [[maybe_unused]] const Problem& problem, [[maybe_unused]] const Options& options) {
+  return first_failure({check_extra(erase_extra(get<I>(extras)), Extras::by_row, Extras::by_column,
+                                    Extras::row_major == RowMajorC, problem, options)...});
+}
+
+// All that the front door's untyped half needs. `call` points to a Call, which must outlive this.
+struct Request {
+  Result<Problem> problem;
+  const Options& options;
+  const void* call;
+  Result<DeviceKernels> (*kernels_for)(Stream);
+};
+
+template <class CallType, class A, class B, class C>
+static Request make_request(const CallType& call, const A& a, const B& b, const C& c, const Options& options) {
+  Request request{make_problem(erase(a), erase(b), erase(c), options, CallType::kind), options, &call, &kernels_for};
+  if (!request.problem.ok() || request.problem.value().empty()) return request;
+  const Problem& problem = request.problem.value();
+  Status status = check_extras<CallType::C::rows_are_lines>(call.fusion.extras, problem, options);
+  if constexpr (CallType::Form::grouped)
+    status = first_failure({status, check_offsets(call.form.offsets, problem, options)});
+  if (!status.ok()) request.problem = status;
+  return request;
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,136 @@
+// A call's matrices with their types erased, and the checks that they make sense together. Nothing here is a template,
+// so it is compiled once however many kinds of call a file makes.
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+
+#include <weft/core/fault.hpp>
+#include <weft/device/call/any_view.hpp>
+#include <weft/device/call/options.hpp>
+#include <weft/device/call/overlap.hpp>
+
+namespace weft::detail {
+
+// What a call's types say beyond its views.
+struct CallKind {
+  bool grouped = false;  // the host does not know the members' extents
+  bool gated = false;
+  bool integer_c = false;
+};
+
+struct Problem {
+  std::int64_t m = 0;  // of all groups together, but of one member of a batch
+  std::int64_t n = 0;  // B's, which is twice C's if that is gated
+  std::int64_t k = 0;  // 0 if alpha is, since A and B are then not read
+  Lines a{};
+  Lines b{};
+  Lines c{};
+  std::int64_t members = 1;
+  bool grouped = false;
+  std::uint64_t* fault = nullptr;
+
+  [[nodiscard]] bool empty() const { return m == 0 || n == 0 || members == 0; }
+
+  // How many members have rows, at most.
+  [[nodiscard]] std::int64_t busy_members() const { return grouped ? min(members, m) : members; }
+};
+
+// Groups count their rows in 32 bits.
+inline constexpr std::int64_t max_group_extent = tma_max_extent;
+
+inline Status check_options(const Options& options, CallKind kind) {
+  const Lines workspace = as_lines(options.workspace);
+  if (workspace.data == nullptr && !workspace.empty()) {
+    return invalid_argument("the workspace has ", workspace.length, " bytes, so its pointer must not be null");
+  }
+  if (Status status = check_fault_word(options.fault); !status.ok()) return status;
+  if (kind.gated && options.beta != 0) return invalid_argument("a gated C has no place for beta, which must be 0");
+  for (const float factor : {options.alpha, options.beta}) {
+    const bool whole =
+        factor >= -0x1p24F && factor <= 0x1p24F && factor == static_cast<float>(static_cast<int>(factor));
+    if (kind.integer_c && !whole)
+      return invalid_argument("C is int32, so alpha and beta must be whole numbers up to 2^24");
+  }
+  return {};
+}
+
+inline Status check_members(const char* name, const AnyView& view, std::int64_t members) {
+  if (!view.batched || view.memory.planes == members) return {};
+  return invalid_argument(name, " is a batch of ", view.memory.planes, ", but the call has ", members, " products");
+}
+
+inline Status check_input(const char* name, const Lines& input, const Problem& problem, const Options& options) {
+  if (overlap(problem.c, input))
+    return invalid_argument("C shares elements with ", name, ", but must not overlap an input");
+  return overlap(as_lines(options.workspace), input) ? invalid_argument("the workspace must not overlap ", name)
+                                                     : Status{};
+}
+
+inline Status check_extents(const AnyView& a, const AnyView& b, const AnyView& c, CallKind kind) {
+  const bool columns_fit = kind.gated ? b.cols % 2 == 0 && c.cols == b.cols / 2 : c.cols == b.cols;
+  if (a.cols == b.rows && c.rows == a.rows && columns_fit) return {};
+  return invalid_argument("A is ", a.rows, " x ", a.cols, ", B is ", b.rows, " x ", b.cols, " and C is ", c.rows, " x ",
+                          c.cols, ", but they must be m x k, ", kind.gated ? "k x 2n" : "k x n", " and m x n");
+}
+
+inline Result<Problem> make_problem(const AnyView& a, const AnyView& b, const AnyView& c, const Options& options,
+                                    CallKind kind) {
+  const std::int64_t members = (kind.grouped ? b : c).memory.planes;
+  if (Status status =
+          first_failure({check_view("A", a), check_view("B", b), check_view("C", c), check_extents(a, b, c, kind),
+                         check_members("A", a, members), check_members("B", b, members)});
+      !status.ok()) {
+    return status;
+  }
+  Problem problem{c.rows,  b.cols,       a.cols,       normalised(a.memory), normalised(b.memory), normalised(c.memory),
+                  members, kind.grouped, options.fault};
+  if (problem.empty()) return problem;
+  if (problem.k > max_k) return unsupported("K is ", problem.k, ", but must be at most ", max_k);
+  if (kind.grouped && max(max(problem.m, problem.n), members) > max_group_extent) {
+    return unsupported("a grouped call has at most ", max_group_extent, " rows, columns and groups, but this has ",
+                       problem.m, ", ", problem.n, " and ", members);
+  }
+  if (members_overlap(c.memory))
+    return invalid_argument("C's batch stride is ", c.memory.plane_stride, ", so its members share elements");
+  if (overlap(as_lines(options.workspace), problem.c)) return invalid_argument("the workspace must not overlap C");
+  if (Status status = first_failure({check_options(options, kind), check_input("A", problem.a, problem, options),
+                                     check_input("B", problem.b, problem, options)});
+      !status.ok()) {
+    return status;
+  }
+  if (options.alpha == 0) {
+    problem.k = 0;
+    problem.a = {nullptr, a.memory.element_bytes};
+    problem.b = {nullptr, b.memory.element_bytes};
+  }
+  return problem;
+}
+
+inline Status check_offsets(const std::int32_t* offsets, const Problem& problem, const Options& options) {
+  const std::int64_t count = problem.members + 1;
+  const AnyView view{1, count, {offsets, sizeof *offsets, 1, count, count}};
+  if (Status status = check_view("the list of offsets", view); !status.ok()) return status;
+  const Lines word{options.fault, sizeof *options.fault, options.fault != nullptr ? 1 : 0, 1, 1};
+  if (overlap(word, view.memory) || overlap(word, problem.a) || overlap(word, problem.b)) {
+    return invalid_argument("the fault word must not overlap an input");
+  }
+  return first_failure({check_input("the list of offsets", view.memory, problem, options),
+                        check_input("the fault word", word, problem, options)});
+}
+
+// One of an epilogue's tensors. It may be C itself: the thread that writes an element has read it first.
+inline Status check_extra(const AnyView& view, bool by_row, bool by_column, bool lies_as_c, const Problem& problem,
+                          const Options& options) {
+  constexpr const char* name = "a tensor of the epilogue";
+  if (Status status = first_failure({check_view(name, view), check_members(name, view, problem.members)}); !status.ok())
+    return status;
+  if (by_row && view.rows != problem.m)
+    return invalid_argument(name, " has ", view.rows, " rows, but A has ", problem.m);
+  if (by_column && view.cols != problem.n)
+    return invalid_argument(name, " has ", view.cols, " columns, but B has ", problem.n);
+  const Lines memory = normalised(view.memory);
+  return lies_as_c && memory == problem.c ? Status{} : check_input(name, memory, problem, options);
+}
+
+}  // namespace weft::detail

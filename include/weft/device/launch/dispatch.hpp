@@ -1,0 +1,207 @@
+// Whether an instance can take a problem under a given schedule, and the launch if it can.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include <weft/device/launch/device_kernels.hpp>
+#include <weft/device/launch/instance.hpp>
+#include <weft/device/launch/workspace.hpp>
+
+namespace weft::detail {
+
+// An instance that has been found able to take a problem.
+struct Dispatch {
+  const Instance* instance = nullptr;
+  LoadedKernel kernel{};
+  Config config{};  // with the schedule
+  Schedule schedule{};
+  WorkspacePlan workspace{};
+};
+
+inline Status check_operand(const char* name, const Lines& operand, Needs needs) {
+  if (operand.meets(needs)) return {};
+  if (needs.tma && !operand.within_tma_limits()) {
+    return unsupported("this instance copies ", name, " by TMA, which takes extents up to ", tma_max_extent,
+                       " and strides up to ", tma_max_stride_bytes, " bytes");
+  }
+  if (!operand.fits_buffer(needs.buffer_lines)) {
+    return unsupported("this instance reads ", name, " through buffers, which take strides up to ",
+                       max_buffer_bytes / needs.buffer_lines, " bytes");
+  }
+  const int alignment = needs.tma ? max(tma_alignment, needs.vector_bytes) : needs.vector_bytes;
+  if (const auto excess = operand.address() % static_cast<unsigned>(alignment); excess != 0) {
+    return unsupported("this instance needs the pointer to ", name, " to be aligned to ", alignment,
+                       " bytes, but it is ", excess, " bytes past such an address");
+  }
+  const auto no_multiple = [&](const char* what, std::int64_t elements, int bytes) {
+    return unsupported("this instance needs the ", what, " of ", name, " to be a multiple of ",
+                       bytes / operand.element_bytes, " elements (", bytes, " bytes), but it is ", elements);
+  };
+  if (operand.plane_stride * operand.element_bytes % alignment != 0)
+    return no_multiple("batch stride", operand.plane_stride, alignment);
+  return operand.aligned_to(alignment) ? no_multiple("contiguous extent", operand.length, needs.vector_bytes)
+                                       : no_multiple("leading dimension", operand.stride, alignment);
+}
+
+// How many bytes of workspace it takes to make the operand fit, if it may be realigned.
+inline Result<std::size_t> fit_operand(const char* name, const Lines& operand, const OperandLimits& limits,
+                                       bool realign) {
+  if (operand.meets(limits.needs)) return std::size_t{0};
+  if (realign && limits.realignable && realigned(operand).meets(limits.needs)) {
+    return std::size_t{realigned(operand).span_bytes()};
+  }
+  return check_operand(name, operand, limits.needs);
+}
+
+// The checks that do not depend on the schedule.
+inline Result<Dispatch> admit(const Instance& instance, bool realign, const Problem& problem, const Options& options,
+                              const DeviceKernels& device) {
+  if (Status status = instance.fp8 ? check_fp8(device.info()) : Status{}; !status.ok()) return status;
+  if (options.b_staging != Staging::automatic && options.b_staging != instance.config.b_staging) {
+    return unsupported("the options ask for another b_staging than this instance has");
+  }
+  if (options.batch_invariant && !instance.sums_in_order) {
+    return unsupported(
+        "this instance splits or permutes K, or rounds in a way of its own, which batch_invariant rules out");
+  }
+  const Result<std::size_t> a = fit_operand("A", problem.a, instance.a, realign);
+  if (!a.ok()) return a.status();
+  const Result<std::size_t> b = fit_operand("B", problem.b, instance.b, realign);
+  if (!b.ok()) return b.status();
+  if (problem.n / 2 % instance.b.half_multiple != 0) {
+    return unsupported("this instance needs each half of a gated B to have a multiple of ", instance.b.half_multiple,
+                       " columns, but it has ", problem.n / 2);
+  }
+  const Shape tile = instance.config.tile;
+  if (problem.k > max_k / 16 * tile.k) return unsupported("this instance takes a K of up to ", max_k / 16 * tile.k);
+  const Result<LoadedKernel> kernel = device.load(instance.kernel);
+  if (!kernel.ok()) return kernel.status();
+
+  const Schedule schedule{.tiles = {0, ceil_div(problem.n, tile.n)},
+                          .k_blocks = static_cast<int>(ceil_div(problem.k, tile.k)),
+                          .dies = device.info().dies,
+                          .members = problem.members};
+  return Dispatch{&instance, kernel.value(), instance.config, schedule, {a.value(), b.value()}};
+}
+
+// Null if the instance's kernel can run under the config's schedule, and else why not.
+inline const char* schedule_fault(const Instance& instance, const Config& config) {
+  const auto [m, n, k] = config.cluster;
+  if (min(m, min(n, k)) < 1 || max(m, max(n, k)) > max_cluster_blocks || m * n * k > max_cluster_blocks) {
+    return "a cluster has 1 to 8 blocks";
+  }
+  if (m * n > 1 && !instance.multicasts) return "a cluster along M or N needs the warp-specialised main loop";
+  if (instance.a.max_peers % n != 0 || instance.b.max_peers % m != 0) {
+    return "a cluster along M or N must divide the tile that it shares into a power of two of parts, of 8 lines or "
+           "more";
+  }
+  if (k > 1 && !instance.splits_cluster) return "a cluster along K needs sm90, and a call that is not grouped";
+  if (config.stream_k && !instance.splits_workspace) {
+    return "stream-K needs StreamKWalk, C through shared memory, one warp along K and a call that is not grouped";
+  }
+  if (config.stream_k && k > 1) return "stream-K needs a cluster of 1 along K";
+  return config.band < 0 ? "a band has at least 1 row" : nullptr;
+}
+
+// The tiles that run together on one die should cover a square of C: that asks the least of the memory behind the L2.
+inline int square_band(Shape tile, int resident_blocks) {
+  int band = 1;
+  while (2 * band * band * tile.m <= resident_blocks * tile.n) band *= 2;
+  return band;
+}
+
+// Of all members together. Groups find their own on the device, so for them it is a guess for the selector: that the
+// rows are spread evenly, and that a group's last patch is half full.
+inline std::int64_t rows_of_tiles(const Problem& problem, int tile_rows, int cluster_rows) {
+  if (problem.members == 1) return ceil_div(problem.m, tile_rows);
+  const std::int64_t patch_rows = std::int64_t{tile_rows} * cluster_rows;
+  const std::int64_t members = problem.busy_members();
+  return cluster_rows * (problem.grouped ? max(members, problem.m / patch_rows + members / 2)
+                                         : members * ceil_div(problem.m, patch_rows));
+}
+
+// Gives an admitted dispatch the schedule of `config`, which has no fault.
+inline Dispatch scheduled(Dispatch dispatch, const Config& config, const Problem& problem) {
+  Schedule& schedule = dispatch.schedule;
+  schedule.tiles.m = rows_of_tiles(problem, dispatch.config.tile.m, config.cluster.m);
+  schedule.cluster = config.cluster;
+  schedule.resident_clusters = dispatch.kernel.resident_clusters[ClusterLayout::size_of(config.cluster)];
+  schedule.band = config.band > 0
+                      ? config.band
+                      : square_band(dispatch.config.tile, dispatch.kernel.resident_clusters[1] / schedule.dies);
+  schedule.stream_k = config.stream_k;
+  if (schedule.resident_clusters > 0) {
+    const auto slots = static_cast<std::size_t>(StreamKWalk<>::slots(schedule));
+    dispatch.workspace.counter_bytes = slots * sizeof(int);
+    dispatch.workspace.sum_bytes =
+        slots * sizeof(float) * static_cast<std::size_t>(dispatch.config.tile.m * dispatch.config.tile.n);
+  }
+  dispatch.config.cluster = config.cluster;
+  dispatch.config.band = config.band;
+  dispatch.config.stream_k = config.stream_k;
+  dispatch.config.realign = config.realign;
+  return dispatch;
+}
+
+constexpr bool splits_k(const Config& config) { return config.cluster.k > 1 || config.stream_k; }
+
+// Every check but the size of the workspace.
+inline Result<Dispatch> dispatch_as(const Instance& instance, const Config& config, const Problem& problem,
+                                    const Options& options, const DeviceKernels& device) {
+  if (const char* fault = schedule_fault(instance, config)) return unsupported(fault);
+  if (options.batch_invariant && splits_k(config)) {
+    return unsupported("this schedule splits K, which batch_invariant rules out");
+  }
+  const Result<Dispatch> admitted = admit(instance, config.realign, problem, options, device);
+  if (!admitted.ok()) return admitted.status();
+  const Dispatch dispatch = scheduled(admitted.value(), config, problem);
+  if (dispatch.schedule.resident_clusters == 0) {
+    int largest = max_cluster_blocks;
+    while (largest > 0 && dispatch.kernel.resident_clusters[largest] == 0) --largest;
+    return unsupported("a cluster of ", ClusterLayout::size_of(config.cluster), " such blocks does not fit the ",
+                       device.info().multiprocessors, " multiprocessors of this context, where the limit is ", largest);
+  }
+  return dispatch;
+}
+
+inline Status check_workspace(const Dispatch& dispatch, const Options& options) {
+  if (dispatch.workspace.bytes() <= options.workspace.size()) return {};
+  return unsupported("this instance needs a workspace of ", dispatch.workspace.bytes(),
+                     " bytes for this problem, but has ", options.workspace.size());
+}
+
+// About what the memory system delivers while one kernel ends and the next starts.
+inline int early_k_blocks(const Dispatch& dispatch, const Problem& problem) {
+  constexpr std::int64_t early_bytes = 8 << 20;
+  const Schedule& schedule = dispatch.schedule;
+  const auto columns = min<std::int64_t>(schedule.tiles.n * schedule.cluster.k, dispatch.kernel.resident_clusters[1]);
+  return static_cast<int>(early_bytes /
+                          (columns * dispatch.config.tile.n * dispatch.config.tile.k * problem.b.element_bytes));
+}
+
+inline Status launch(const Dispatch& dispatch, const Problem& problem, const Options& options, const void* call,
+                     const Kernel& workspace_kernel, const DeviceKernels& device) {
+  if (Status status = check_workspace(dispatch, options); !status.ok()) return status;
+  const std::size_t workspace_bytes = dispatch.workspace.bytes();
+  const Schedule& schedule = dispatch.schedule;
+  LaunchRequest request{
+      .problem = problem,
+      .schedule = schedule,
+      .slots = {},
+      .alpha = problem.k == 0 ? 0 : options.alpha,
+      .beta = options.beta,
+      .b_reuse = schedule.tiles.m <= schedule.cluster.m * problem.b.planes ? Reuse::none : Reuse::expected,
+      .early_k_blocks = options.constant_b && workspace_bytes == 0 ? early_k_blocks(dispatch, problem) : 0,
+      .stream = options.stream};
+  if (workspace_bytes > 0) {
+    const Result<LoadedKernel> kernel = device.load(workspace_kernel);
+    if (!kernel.ok()) return kernel.status();
+    if (Status status = ready_workspace(dispatch.workspace, options.workspace, kernel.value(), request); !status.ok()) {
+      return status;
+    }
+  }
+  return dispatch.instance->launch(dispatch.kernel, request, call);
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,132 @@
+// One compiled GEMM kernel, with its type erased.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <utility>
+
+#include <weft/device/call/call.hpp>
+#include <weft/grid/gridwise_gemm.hpp>
+#include <weft/grid/resolve.hpp>
+
+namespace weft::detail {
+
+// All that a launch needs but the Call.
+struct LaunchRequest {
+  Problem problem;  // A and B may have moved to the workspace
+  Schedule schedule;
+  WorkspaceSlots slots;
+  float alpha;
+  float beta;
+  Reuse b_reuse;
+  int early_k_blocks;
+  Stream stream;
+};
+
+struct OperandLimits {
+  Needs needs;
+  int max_peers;
+  bool packed;
+  bool realignable;
+  int half_multiple;  // for a gated B
+  int code_bits;      // of a quantised B
+};
+
+struct Instance {
+  Config config;  // resolved, stages included, with no schedule
+  Kernel kernel;
+  Array<Placement, 5> regions;  // of its plan
+  OperandLimits a;
+  OperandLimits b;
+  int awaited_bytes;  // of each tile of C, whose store does not overlap the next
+  bool fp8;
+  bool multicasts;
+  bool splits_cluster;
+  bool splits_workspace;
+  bool sums_in_order;  // each element of C is one chain of the hardware's steps along K, in the usual order
+  Status (*launch)(const LoadedKernel& kernel, const LaunchRequest& request, const void* call);
+};
+
+// As a variable template, this would crash nvcc 12.4.
+template <class CallType, class A = typename CallType::A, class B = typename CallType::B>
+constexpr OperandFacts facts_of() {
+  return {.element_bytes = bytes_of<typename A::Value>,
+          .fp8 = is_fp8<typename A::Value>,
+          .b_packed = B::packed,
+          .a_plain = is_plain<A>,
+          .b_plain = is_plain<B>,
+          .a_along_k = A::rows_are_lines,
+          .b_along_k = B::rows_are_lines,
+          .c_row_major = CallType::C::rows_are_lines,
+          .gated = CallType::kind.gated,
+          .code_bits = code_bits<B>,
+          .quantisation = quantisation_of<B>};
+}
+
+template <class Operand>
+Operand moved(Operand operand, const Lines& memory) {
+  operand.move_to(memory);
+  return operand;
+}
+
+template <class Gemm, class CallType>
+Status launch_gemm(const LoadedKernel& kernel, const LaunchRequest& request, const void* erased_call) {
+  const auto& call = *static_cast<const CallType*>(erased_call);
+  // NOLINTNEXTLINE(misc-misplaced-const): it is the handle of the stream that is constant
+  const auto& [problem, schedule, slots, alpha, beta, b_reuse, early_k_blocks, stream] = request;
+  typename Gemm::B b{moved(call.b, problem.b)};
+  if constexpr (CallType::kind.gated) b.half = problem.n / 2;
+
+  Status status;
+  const typename Gemm::Arguments arguments{
+      Gemm::FeedA::arguments(moved(call.a, problem.a), {schedule.cluster.n}, status),
+      Gemm::FeedB::arguments(b, {schedule.cluster.m, b_reuse}, status),
+      Gemm::Output::arguments(moved(call.template output<Gemm::Tiled::swapped>(), problem.c),
+                              {alpha, beta, slots, problem.n / 2, call.fusion}, status),
+      call.form.template map<typename Gemm::Map>(schedule, problem),
+      ClusterLayout(schedule.cluster),
+      early_k_blocks};
+  if (!status.ok()) return status;
+
+  const std::int64_t blocks = arguments.map.blocks();
+  if (blocks > std::numeric_limits<int>::max()) {
+    return unsupported("the tile map asks for ", blocks, " blocks, but a grid holds at most 2^31 - 1");
+  }
+  return kernel.launch(static_cast<int>(blocks), arguments.cluster.size(), stream, &arguments);
+}
+
+template <class Feed, class Operand>
+OperandLimits limits_of(int alignment) {
+  const bool one_matrix = !HasMembers<Operand> || SharesLines<Operand>;
+  OperandLimits limits{Feed::needs(),     Feed::max_peers, Operand::packed, is_plain<Operand> && one_matrix, 1,
+                       code_bits<Operand>};
+  if constexpr (gate_run<Operand> > 0) limits.half_multiple = Operand::half_multiple(alignment);
+  return limits;
+}
+
+// `config` is resolved and has no schedule.
+template <Config config, bool SplitsK, class CallType, class Parts>
+static Instance make_instance() {
+  using A = typename CallType::A;
+  using C = decltype(std::declval<CallType>().template output<config.first_operand == FirstOperand::b>());
+  using Form = typename CallType::Form;
+  using Gemm = GridwiseGemm<config, SplitsK && !Form::grouped, A, typename CallType::B, C, typename CallType::Fusion,
+                            Form, Parts>;
+  constexpr auto plan = Gemm::plan_for(Gemm::stages);
+  Config complete = config;
+  complete.stages = Gemm::stages;
+  return {complete,
+          kernel_of<Gemm>(),
+          plan.regions,
+          limits_of<typename Gemm::FeedA, A>(config.alignment),
+          limits_of<typename Gemm::FeedB, typename Gemm::B>(config.alignment),
+          Gemm::Output::awaited_bytes,
+          is_fp8<typename A::Value>,
+          Gemm::MainLoop::multicasts,
+          Gemm::Output::splits_cluster,
+          Gemm::Output::splits_workspace && StreamsK<typename Gemm::Map>,
+          config.warps.k == 1 && Gemm::Tiled::Atom::in_usual_k_order && !config.fast_math && !config.scale_sums,
+          &launch_gemm<Gemm, CallType>};
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,138 @@
+// The feed of a quantised B: a transform on the feeds of its codes and its scales.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include <weft/feed/codes_and_scales_ring.hpp>
+#include <weft/feed/codes_and_scales_stages.hpp>
+#include <weft/thread/dequantise.hpp>
+
+namespace weft::detail {
+
+// It has no prefetch for constant_b: these kernels are so short that asking for B twice only delays them.
+template <Staging staging, class Tiled, class B, Reuse Policy>
+class DequantisingFeed {
+  using Value = typename B::Value;
+  using Layout = QuantisedLayout<B::quantisation>;
+  using Convert = Dequantiser<Value, B::quantisation>;
+  static_assert(Tiled::B::is_first && Tiled::Atom::rows == packed_rows,
+                "a quantised B must be the first operand, and on AMD that of mfma_16x16");
+  static_assert(Tiled::tile_k % (Tiled::k_warps * Layout::chunk_k) == 0,
+                "each warp needs a multiple of 64 of the tile's K for int4, and 32 for 8 bits; on AMD, twice that");
+  static_assert(!Tiled::Atom::asynchronous || Tiled::scales_sums || Tiled::ring % 2 == 0,
+                "wgmma reads one converted K block while the next is made, so a quantised B needs an even ring");
+
+  using Codes = CodePlane<Tiled, B>;
+  using Scales = ScalePlane<Tiled, B>;
+
+  // The scales go the way of the codes, unless they do not divide into boxes that TMA can place.
+  static constexpr int box_alignment = 128;
+  static constexpr bool stages_codes = staging == Staging::shared;
+  static constexpr bool stages_scales =
+      stages_codes && Scales::tile_bytes > 0 && (gate_run<B> == 0 || Scales::tile_bytes / 2 % box_alignment == 0);
+
+ public:
+  static constexpr int stage_bytes =
+      (stages_codes ? Codes::tile_bytes : 0) + (stages_scales ? round_up(Scales::tile_bytes, box_alignment) : 0);
+
+ private:
+  template <bool Staged, class Walk, Reuse PlanePolicy>
+  using Feed = std::conditional_t<Staged, PlaneStages<Walk, B, stage_bytes>, PlaneRing<Walk, B, PlanePolicy>>;
+  using CodeFeed = Feed<stages_codes, Codes, Policy>;
+  using ScaleFeed = Feed<stages_scales, Scales, Reuse::expected>;
+
+ public:
+  struct Arguments {
+    typename CodeFeed::Arguments codes;
+    typename ScaleFeed::Arguments scales;
+  };
+
+  static constexpr int max_peers = stages_codes ? 1 : max_cluster_blocks;
+  static constexpr Traffic traffic() { return CodeFeed::traffic() + ScaleFeed::traffic(); }
+  static constexpr Needs needs() { return CodeFeed::needs(); }
+
+  static Arguments arguments(const B& b, FeedOptions options, Status& status) {
+    return {CodeFeed::arguments(b, options, status), ScaleFeed::arguments(b, {}, status)};
+  }
+
+  WEFT_DEVICE DequantisingFeed(const Arguments& arguments, Value* stages, Peers, WarpPlace place)
+      : codes_(arguments.codes, reinterpret_cast<std::uint32_t*>(stages), place),
+        scales_(arguments.scales,
+                reinterpret_cast<std::uint32_t*>(stages) + (stages_scales ? Codes::tile_bytes / 4 : 0), place) {}
+
+  WEFT_DEVICE void warm_up() const { codes_.warm_up(), scales_.warm_up(); }
+  WEFT_DEVICE int incoming_bytes() const { return codes_.incoming_bytes() + scales_.incoming_bytes(); }
+  WEFT_DEVICE void seek(const Work& work) { codes_.seek(work), scales_.seek(work); }
+  WEFT_DEVICE void fill(int stage, Barrier* full) { codes_.fill(stage, full), scales_.fill(stage, full); }
+  WEFT_DEVICE void load(int slot, bool wanted) { scales_.load(slot, wanted), codes_.load(slot, wanted); }
+  WEFT_DEVICE void land(int stage, int slot) { codes_.land(stage, slot), scales_.land(stage, slot); }
+
+  // wgmma needs all of a K block before it starts, and that is converted while it runs on the previous one. The other
+  // instructions get each fragment just before they use it.
+  WEFT_DEVICE auto fragments(int stage, int slot) {
+    const Block block{codes_.fragments(stage, slot), scales_.fragments(stage, slot)};
+    if constexpr (Tiled::Atom::asynchronous) {
+      for_each_fragment<Tiled>([&](int repeat, int step) {
+        Words<16>& fragment = converted_[slot][repeat][step] = block(repeat, step);
+        WEFT_UNROLL
+        for (int w = 0; w < fragment.size; ++w) pin_register(fragment[w]);
+      });
+      return ConvertedBlock{block, converted_[slot]};
+    } else {
+      return block;
+    }
+  }
+
+ private:
+  using Fragments = Array<Array<Words<16>, Tiled::k_steps>, Tiled::repeats>;
+
+  // A lane's part of a K block.
+  struct Block {
+    static constexpr int run = Scales::step_k / Tiled::Atom::k;  // of steps with the same scales
+
+    Held<Codes> codes;
+    Held<Scales> scales;
+
+    WEFT_DEVICE Words<16> operator()(int repeat, int step) const {
+      const Words<16>& chunk = codes[repeat][step / Layout::chunk_steps];
+      Words<16> fragment;
+      WEFT_UNROLL
+      for (int w = 0; w < fragment.size; ++w) {
+        const int column = w % Layout::lane_columns;
+        const int pair = step % Layout::chunk_steps * fragment.size + w;
+        const Convert group(number(repeat, step, column),
+                            B::quantisation.zero_points ? number(repeat, step, Layout::lane_columns + column) : 0);
+        fragment[w] = group.template convert<!Tiled::scales_sums>(chunk[pair / Convert::pairs_in_word],
+                                                                  pair % Convert::pairs_in_word);
+      }
+      return fragment;
+    }
+
+    // For one of a lane's sums, which take turns between its columns in pairs.
+    WEFT_DEVICE float scale(int repeat, int step, int sum) const {
+      return widen(bit_cast<Value>(static_cast<std::uint16_t>(number(repeat, step, sum / 2 % Layout::lane_columns))));
+    }
+
+    // Number i of an entry, as a pair.
+    WEFT_DEVICE std::uint32_t number(int repeat, int step, int i) const {
+      return spread_half(scales[repeat][step / run][i / 2], i % 2 == 1);
+    }
+  };
+
+  struct ConvertedBlock {
+    static constexpr int run = Block::run;
+
+    Block block;
+    const Fragments& converted;
+
+    WEFT_DEVICE const Words<16>& operator()(int repeat, int step) const { return converted[repeat][step]; }
+    WEFT_DEVICE float scale(int repeat, int step, int sum) const { return block.scale(repeat, step, sum); }
+  };
+
+  CodeFeed codes_;
+  ScaleFeed scales_;
+  Array<Fragments, Tiled::Atom::asynchronous ? Tiled::ring : 0> converted_{};
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,95 @@
+// The feed that skips shared memory: each lane loads its own fragments into a ring of registers.
+#pragma once
+
+#include <cstdint>
+#include <utility>
+
+#include <weft/block/tiled_atom.hpp>
+#include <weft/feed/feed.hpp>
+#include <weft/feed/stage_copy.hpp>
+#include <weft/thread/threadwise_copy.hpp>
+
+namespace weft::detail {
+
+// Policy says whether other warps of the multiprocessor will load the same elements.
+template <class Tiled, class Share, class Operand, int Alignment, Reuse Policy>
+class DirectFeed {
+  using Value = typename Operand::Value;
+  // A lane's fragment is one vector only if K is contiguous.
+  static constexpr bool buffered = reads_by_buffers<Operand, Alignment> && Operand::rows_are_lines;
+  using Source =
+      Window<decltype(std::declval<Operand>().template fragments<Alignment, Share>(start_at<buffered>(0, 0)))>;
+  static_assert(Share::is_first || !Tiled::Atom::asynchronous, "wgmma takes only its first operand from registers");
+
+ public:
+  using Arguments = Operand;
+  static constexpr int stage_bytes = 0;
+  static constexpr int max_peers = max_cluster_blocks;
+  static constexpr Traffic traffic() {
+    return {Share::repeats * Tiled::k_steps * Source::size / Source::vector_width, 0, 0};
+  }
+  static constexpr Needs needs() {
+    return {vector_bytes<Source>, false, buffered ? Operand::lines_of(Share::rows) : 0};
+  }
+
+  static Arguments arguments(const Operand& operand, FeedOptions, Status&) { return operand; }
+
+  WEFT_DEVICE DirectFeed(const Arguments& arguments, Value*, Peers, WarpPlace place)
+      : operand_(arguments), place_(place) {}
+
+  WEFT_DEVICE void warm_up() const {}
+  WEFT_DEVICE int incoming_bytes() const { return 0; }
+  WEFT_DEVICE void fill(int, Barrier*) const {}
+  WEFT_DEVICE void land(int, int) const {}
+
+  WEFT_DEVICE void seek(const Work& work) {
+    const std::int64_t tile = tile_of<Share>(work);
+    const auto& member = member_of(operand_, work.member);
+    newest_ = Source(member.template fragments<Alignment, Share>(start_at<buffered>(tile * Share::rows, 0)),
+                     (buffered ? 0 : tile) * (Share::repeats * Share::warps) + Share::first_tile(place_),
+                     std::int64_t{work.first_k_block} * block_steps + place_.k * Tiled::k_steps, lane_index());
+    oldest_ = newest_;
+  }
+
+  WEFT_DEVICE void load(int slot, bool wanted) {
+    for_each_fragment<Share>([&](int repeat, int step) {
+      ring_[slot][repeat][step] = load_if<Policy>(wanted, fragment_at(newest_, repeat, step));
+    });
+    newest_.step(0, block_steps, 0);
+  }
+
+  // As load, but only as far as the L2.
+  WEFT_DEVICE void prefetch() {
+    for_each_fragment<Share>([&](int repeat, int step) { prefetch_window(fragment_at(newest_, repeat, step)); });
+    newest_.step(0, block_steps, 0);
+  }
+
+  // The element-wise operation runs here and not in load, where it would wait for the data.
+  WEFT_DEVICE auto fragments(int, int slot) {
+    if constexpr (!is_unchanged<Operand>) {
+      for_each_fragment<Share>([&](int repeat, int step) {
+        auto& fragment = ring_[slot][repeat][step];
+        apply(operand_.operation, fragment_at(oldest_, repeat, step), fragment);
+        WEFT_UNROLL
+        for (int w = 0; w < fragment.words.size; ++w) pin_register(fragment.words[w]);
+      });
+      oldest_.step(0, block_steps, 0);
+    }
+    return [&held = ring_[slot]](int repeat, int step) -> const auto& { return held[repeat][step].words; };
+  }
+
+ private:
+  static constexpr int block_steps = Tiled::k_warps * Tiled::k_steps;
+
+  WEFT_DEVICE static Source fragment_at(const Source& k_block, int repeat, int step) {
+    return k_block.stepped(repeat * Share::warps, step, 0);
+  }
+
+  const Operand& operand_;
+  WarpPlace place_;
+  Source newest_;
+  Source oldest_;
+  Array<Array<Array<FragmentOf<Source>, Tiled::k_steps>, Share::repeats>, Tiled::ring> ring_{};
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,71 @@
+// How a shared feed fills its stages on AMD, which has no asynchronous copy: through a ring of registers.
+//
+// Loads complete in order. If this ring were shallower than a direct operand's, waiting for it would drain that one.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include <weft/feed/stage_copy.hpp>
+
+namespace weft::detail {
+
+template <class Operand, class Tile, int Threads, int Alignment, int Ring>
+class RegisterStageCopy {
+  using Value = typename Operand::Value;
+  static constexpr bool buffered = reads_by_buffers<Operand, Alignment>;
+  using Source = decltype(std::declval<Operand>().template by_lines<Alignment>(start_at<buffered>(0, 0)));
+  using Copy = BlockwiseCopy<Threads, Tile::lines, Tile::line_length, Source, decltype(Tile::by_lines(nullptr))>;
+
+ public:
+  using Arguments = Operand;
+  static constexpr int max_peers = 1;
+  static constexpr int vectors = Copy::count;
+  static constexpr Needs needs() { return {Copy::vector_bytes, false, buffered ? Operand::lines_of(Tile::lines) : 0}; }
+
+  static Arguments arguments(const Operand& operand, FeedOptions, Status&) { return operand; }
+
+  WEFT_DEVICE RegisterStageCopy(const Arguments& arguments, Value* stages, Peers)
+      : operand_(arguments), stages_(stages) {}
+
+  WEFT_DEVICE void seek(const Member& member, std::int64_t tile, int k_block) {
+    member_ = member, tile_ = tile, newest_ = k_block, oldest_ = k_block;
+    source_ = source_at(0);
+  }
+
+  WEFT_DEVICE void fill(int, Barrier*) const {}
+  WEFT_DEVICE void load(int slot, bool wanted) { ring_[slot] = copy_of(newest_++, 0).fetch(wanted); }
+  WEFT_DEVICE void land(int stage, int slot) { copy_of(oldest_++, stage).deposit(ring_[slot], operand_.operation); }
+
+ private:
+  // These count in tiles.
+  WEFT_DEVICE std::int64_t down(int k_block) const { return Tile::rows_are_lines ? tile_ : k_block; }
+  WEFT_DEVICE std::int64_t along(int k_block) const { return Tile::rows_are_lines ? k_block : tile_; }
+
+  WEFT_DEVICE Source source_at(int k_block) const {
+    return member_of(operand_, member_)
+        .template by_lines<Alignment>(
+            start_at<buffered>(down(k_block) * Tile::lines, along(k_block) * Tile::line_length));
+  }
+
+  // A buffer spans a tile's lines, whole. If K runs across the lines, each K block needs a new one.
+  WEFT_DEVICE Copy copy_of(int k_block, int stage) const {
+    constexpr bool rebases = buffered && !Tile::rows_are_lines;
+    // Narrow vectors have too many masks to hold them all through the main loop.
+    const int thread = buffered ? thread_index() : fresh_thread_index();
+    Copy copy(rebases ? source_at(k_block) : source_, Tile::by_lines(stages_ + stage * Tile::size), thread);
+    if constexpr (!rebases) copy.move_source(buffered ? 0 : down(k_block), along(k_block));
+    return copy;
+  }
+
+  const Operand& operand_;
+  Value* stages_;
+  Source source_{};
+  Member member_{};
+  std::int64_t tile_ = 0;
+  int newest_ = 0;  // K blocks
+  int oldest_ = 0;
+  Array<Array<typename Copy::Vector, Copy::count>, Ring> ring_{};
+};
+
+}  // namespace weft::detail

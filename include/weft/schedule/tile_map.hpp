@@ -1,0 +1,107 @@
+// Block-to-C-tile maps: which block multiplies which K blocks of which tile, and when.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+
+#include <weft/block/cluster.hpp>
+#include <weft/schedule/tile_order.hpp>
+#include <weft/schedule/work.hpp>
+
+namespace weft {
+
+// What a tile map is made from.
+struct Schedule {
+  TileIndex tiles{};
+  int k_blocks = 0;
+  int resident_clusters = 1;  // how many the GPU runs at once
+  Shape cluster = {1, 1, 1};  // this and the next two come from Config
+  int band = 1;
+  bool stream_k = false;
+  int dies = 1;              // of the GPU
+  std::int64_t members = 1;  // of a batch, whose tiles the map sees one below the other
+};
+
+// Made on the host and copied to the kernel. A block asks for turn 0, 1, 2 and so on, until the work does not exist.
+// The blocks of a cluster have consecutive indices. Those that share operands must get the same K blocks in each turn,
+// and a cluster that splits K gets one turn.
+template <class M>
+concept TileMap = std::constructible_from<M, Schedule> && requires(const M map, int block, std::int64_t turn) {
+  { map.blocks() } -> std::convertible_to<std::int64_t>;
+  { map.work(block, turn) } -> std::same_as<Work>;
+};
+
+// Whether a map heeds Schedule::stream_k, with the slots of StreamKWalk.
+template <class M>
+concept StreamsK = M::streams_k;
+
+// Launches no more clusters than the GPU holds, and deals them the tiles in turn. A cluster takes neighbouring tiles.
+template <TileOrder Order = BandedOrder>
+class PersistentWalk {
+ public:
+  explicit PersistentWalk(const Schedule& schedule) : PersistentWalk(schedule, 0) {}
+
+  // Leaves the last `withheld` patches to another map, and launches every resident cluster for it.
+  PersistentWalk(const Schedule& schedule, std::int64_t withheld)
+      : layout_(schedule.cluster),
+        order_(patches(schedule), detail::ceil_div(schedule.band, schedule.cluster.m)),
+        count_(patch_count(schedule) - withheld),
+        clusters_(withheld > 0 ? schedule.resident_clusters : clusters_for(schedule)),
+        k_share_(schedule.k_blocks / schedule.cluster.k),
+        k_left_over_(schedule.k_blocks % schedule.cluster.k) {}
+
+  // A patch is the tiles that one cluster takes at once.
+  static std::int64_t patch_count(const Schedule& schedule) { return patches(schedule).m * patches(schedule).n; }
+
+  [[nodiscard]] std::int64_t blocks() const { return clusters_ * layout_.size(); }
+
+  WEFT_HOST_DEVICE Work work(int block, std::int64_t turn) const {
+    const detail::ClusterPlace place = layout_.place(block);
+    const std::int64_t patch = turn * clusters_ + place.cluster;
+    if (patch >= count_) return {};
+    const TileIndex at = tile(patch, place);
+    const int part = place.at.k;
+    return {.exists = true,
+            .m = at.m,
+            .n = at.n,
+            .first_k_block = part * k_share_ + detail::min(part, k_left_over_),
+            .k_blocks = k_share_ + (part < k_left_over_ ? 1 : 0),
+            .next_k_blocks = patch + clusters_ < count_ ? k_share_ : 0};
+  }
+
+  WEFT_HOST_DEVICE detail::ClusterPlace place(int block) const { return layout_.place(block); }
+
+  WEFT_HOST_DEVICE TileIndex tile(std::int64_t patch, const detail::ClusterPlace& place) const {
+    const TileIndex at = order_.tile(patch);
+    return {at.m * place.shape.m + place.at.m, at.n * place.shape.n + place.at.n};
+  }
+
+ private:
+  static TileIndex patches(const Schedule& schedule) {
+    return {detail::ceil_div(schedule.tiles.m, schedule.cluster.m),
+            detail::ceil_div(schedule.tiles.n, schedule.cluster.n)};
+  }
+
+  // The fewest clusters that need no extra turn, so that all finish together.
+  static std::int64_t clusters_for(const Schedule& schedule) {
+    const std::int64_t count = patch_count(schedule);
+    if (schedule.cluster.k > 1 || count == 0) return count;
+    return detail::ceil_div(count, detail::ceil_div(count, schedule.resident_clusters));
+  }
+
+  detail::ClusterLayout layout_;
+  Order order_;
+  std::int64_t count_;
+  std::int64_t clusters_;
+  int k_share_;
+  int k_left_over_;
+};
+
+namespace detail {
+
+template <class Order>
+inline constexpr bool reads_no_memory<PersistentWalk<Order>> = reads_no_memory<Order>;
+
+}  // namespace detail
+
+}  // namespace weft
