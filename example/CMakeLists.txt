@@ -26,7 +26,7 @@ foreach(backend IN LISTS weft_newest_backends)
   endforeach()
 endforeach()
 
-# The front door must compile for gfx950 too.
+# weft::gemm must compile for gfx950 too.
 if(hip IN_LIST WEFT_BACKENDS AND WEFT_CHECK_KERNELS AND NOT gfx950 IN_LIST CMAKE_HIP_ARCHITECTURES)
   weft_program_name(gemm hip program)
   set_property(TARGET ${program} APPEND PROPERTY HIP_ARCHITECTURES gfx950)

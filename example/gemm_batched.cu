@@ -20,7 +20,7 @@ int main() {
   const example::DeviceArray k(example::small_integers<weft::bf16>(keys * depth, 2));
   const example::DeviceArray y(std::vector<weft::bf16>(heads * queries * keys));
 
-  // A view that is not batched serves every member.
+  // A view that is not batched serves every product.
   const weft::Status status = weft::gemm<config>(weft::batched(weft::row_major(q.data(), queries, depth), heads),
                                                  weft::col_major(k.data(), depth, keys),
                                                  weft::batched(weft::row_major(y.data(), queries, keys), heads));

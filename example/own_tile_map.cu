@@ -8,15 +8,15 @@
 
 constexpr weft::Config config{.tile = {64, 64, 64}};
 
-// Block m takes row m of tiles, one in each turn, as far as the diagonal. It is made on the host.
+// Block m takes row m of tiles, one in each iteration, as far as the diagonal. It is made on the host.
 class LowerTriangle {
  public:
   explicit LowerTriangle(const weft::Schedule& schedule) : tiles_(schedule.tiles), k_blocks_(schedule.k_blocks) {}
 
   [[nodiscard]] std::int64_t blocks() const { return tiles_.m; }
 
-  WEFT_HOST_DEVICE weft::Work work(int block, std::int64_t turn) const {
-    return {.exists = turn <= block && turn < tiles_.n, .m = block, .n = turn, .k_blocks = k_blocks_};
+  WEFT_HOST_DEVICE weft::Work work(int block, std::int64_t iteration) const {
+    return {.exists = iteration <= block && iteration < tiles_.n, .m = block, .n = iteration, .k_blocks = k_blocks_};
   }
 
  private:

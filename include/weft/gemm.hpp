@@ -1,4 +1,4 @@
-// Weft's front door: c = epilogue(alpha * a * b + beta * c), where a is m x k, b is k x n and c is m x n.
+// weft::gemm: c = epilogue(alpha * a * b + beta * c), where a is m x k, b is k x n and c is m x n.
 //
 //   weft::Status status = weft::gemm(weft::row_major(a, m, k), weft::col_major(b, k, n), weft::row_major(c, m, n));
 //

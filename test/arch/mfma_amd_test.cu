@@ -91,8 +91,8 @@ TYPED_TEST(MfmaLayout, TheFirstOperandIsBAndTheSecondIsSeveralOfA) {
   using C = TypeParam;
   using Atom = typename C::Atom;
   static_assert(Atom::rows == C::size && Atom::k == Atom::instructions * C::depth);
-  const auto first = Atom::first(dense<int>(C::m, C::k));
-  const auto second = Atom::template second<C::width>(dense<int>(C::n, C::k));
+  const auto first = Atom::lhs(dense<int>(C::m, C::k));
+  const auto second = Atom::template rhs<C::width>(dense<int>(C::n, C::k));
   const InstructionLayout layout = C::layout();
   for (int i = 0; i < Atom::instructions; ++i) {
     for (const auto& [k, row, lane, value] : layout.b) {
@@ -165,7 +165,7 @@ template <class T, class U, int Size>
 struct OfBytes : TestKernel<Target::gfx90a, warp_size> {
   const T* a;
   const U* b;
-  SumOf<T>* d;
+  AccumulatorOf<T>* d;
 
   WEFT_DEVICE void operator()() const {
     const int lane = lane_index();
@@ -188,9 +188,9 @@ void expect_product_of_bytes(std::uint32_t start = 0) {
   const InstructionLayout layout = layout_by_formula(Size, depth);
   const DeviceVector<T> a(deal<T>(layout.a, [](int i, int k) { return small_integer(1, i, k); }));
   const DeviceVector<U> b(deal<U>(layout.b, [](int k, int j) { return small_integer(2, k, j); }));
-  const DeviceVector<SumOf<T>> d(deal<SumOf<T>>(layout.d, sums_after(0)));
+  const DeviceVector<AccumulatorOf<T>> d(deal<AccumulatorOf<T>>(layout.d, sums_after(0)));
   ASSERT_TRUE(succeeds(run(OfBytes<T, U, Size>{{}, a.data(), b.data(), d.data()})));
-  EXPECT_EQ(d.read(), deal<SumOf<T>>(layout.d, sums_after(depth)));
+  EXPECT_EQ(d.read(), deal<AccumulatorOf<T>>(layout.d, sums_after(depth)));
 }
 
 using MfmaOfBytes = GpuTest;
@@ -233,8 +233,8 @@ struct ThroughDescriptors : TestKernel<Target::gfx90a, 4 * warp_size> {
     constexpr Constant<C::k> k;
     const int down = warp_index() / 2;
     const int across = warp_index() % 2;
-    const auto firsts = global_tensor<16>(first, Atom::first(dense(m, k)));
-    const auto seconds = global_tensor<16>(second, Atom::template second<C::width>(dense(n, k)));
+    const auto firsts = global_tensor<16>(first, Atom::lhs(dense(m, k)));
+    const auto seconds = global_tensor<16>(second, Atom::template rhs<C::width>(dense(n, k)));
     const auto tiles = global_tensor<16>(product, Atom::template accumulator<C::width>(dense(m, n)));
     static_assert(decltype(firsts)::vector_width(3) * bytes_of<typename C::Element> == 16);
     static_assert(decltype(tiles)::vector_width(3) == 4);

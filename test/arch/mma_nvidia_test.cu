@@ -94,7 +94,7 @@ template <class T, class U, Target OnTarget = is_fp8<T> ? Target::sm90 : Target:
 struct Multiply : TestKernel<OnTarget, 32> {
   const T* a;
   const U* b;
-  SumOf<T>* d;
+  AccumulatorOf<T>* d;
 
   WEFT_DEVICE void operator()() const {
     const int lane = lane_index();
@@ -130,9 +130,9 @@ template <class T, class U = T>
 void expect_sums(const Matrix& a, const Matrix& b, const Matrix& c, const Matrix& expected) {
   const DeviceVector<T> a_fragments(deal<T>(a, 16 / bytes_of<T>, cell_of_a));
   const DeviceVector<U> b_fragments(deal<U>(b, 8 / bytes_of<U>, cell_of_b));
-  const DeviceVector<SumOf<T>> d(deal_sums<SumOf<T>>(c));
+  const DeviceVector<AccumulatorOf<T>> d(deal_sums<AccumulatorOf<T>>(c));
   ASSERT_TRUE(succeeds(run(Multiply<T, U>{{}, a_fragments.data(), b_fragments.data(), d.data()})));
-  EXPECT_EQ(d.read(), deal_sums<SumOf<T>>(expected));
+  EXPECT_EQ(d.read(), deal_sums<AccumulatorOf<T>>(expected));
 }
 
 // a(m, k), b(k, n) and c(m, n) give the operands. Every sum must be exact.

@@ -73,7 +73,7 @@ template <class T, class U, int Width, FirstFrom A, bool TransposedB>
 struct Multiply : TestKernel<Target::sm90, 128, image_bytes> {
   const std::uint8_t* image;
   const T* a_fragments;
-  SumOf<T>* d;
+  AccumulatorOf<T>* d;
   Array<std::uint64_t, steps> a;
   Array<std::uint64_t, steps> b;
   bool accumulate;
@@ -87,7 +87,7 @@ struct Multiply : TestKernel<Target::sm90, 128, image_bytes> {
     sync_block();
 
     Array<Words<16>, steps> fragments;
-    Array<SumOf<T>, Width / 2> sums;
+    Array<AccumulatorOf<T>, Width / 2> sums;
     WEFT_UNROLL
     for (int step = 0; step < steps; ++step) {
       fragments[step] = load_global<16>(a_fragments, 16 / bytes_of<T> * (128 * step + thread), true);
@@ -131,7 +131,7 @@ struct Problem {
 
 // The sums are by thread and then by value.
 template <class T, class U, int Width, FirstFrom A = FirstFrom::k_major, bool TransposedB = false>
-std::vector<SumOf<T>> multiply(const Problem& problem, const std::vector<SumOf<T>>& sums) {
+std::vector<AccumulatorOf<T>> multiply(const Problem& problem, const std::vector<AccumulatorOf<T>>& sums) {
   const Layout a{1024, 64, problem.a_line_bytes, A != FirstFrom::m_major};
   const Layout b{b_start, Width, problem.b_line_bytes, !TransposedB};
   std::vector<std::uint8_t> image(image_bytes, 0x63);  // a large number in every type
@@ -145,7 +145,7 @@ std::vector<SumOf<T>> multiply(const Problem& problem, const std::vector<SumOf<T
     const Cell cell = cell_of_a(thread % 32, i % values, values / 4);
     return problem.a(thread / 32 * 16 + cell.row, i / (128 * values) * 2 * values + cell.column);
   }));
-  const DeviceVector<SumOf<T>> d(sums);
+  const DeviceVector<AccumulatorOf<T>> d(sums);
   EXPECT_TRUE(succeeds(run(Multiply<T, U, Width, A, TransposedB>{{},
                                                                  device_image.data(),
                                                                  a_fragments.data(),
@@ -181,8 +181,8 @@ void expect_every_swizzle() {
   for (const int line_bytes : {16, 32, 64, 128}) {
     const Problem problem{integers(1), integers(2), line_bytes, 2048 / line_bytes,
                           line_bytes == 16 || line_bytes == 64};
-    EXPECT_EQ((multiply<T, U, Width, A, TransposedB>(problem, counting<SumOf<T>>(64 * Width))),
-              exact_sums<SumOf<T>>(problem, Width, steps * 32 / bytes_of<T>))
+    EXPECT_EQ((multiply<T, U, Width, A, TransposedB>(problem, counting<AccumulatorOf<T>>(64 * Width))),
+              exact_sums<AccumulatorOf<T>>(problem, Width, steps * 32 / bytes_of<T>))
         << "width " << Width << ", lines of " << problem.a_line_bytes << " and " << problem.b_line_bytes << " bytes";
   }
 }
@@ -214,8 +214,8 @@ TEST_F(WgmmaLayouts, EveryMixOfFp8) {
 
 // Every sum starts as `start`, and gets products of `a` and `b` alone.
 template <class T, int Width>
-void expect_sum(SumOf<T> start, float a, float b, SumOf<T> expected) {
-  using Sums = std::vector<SumOf<T>>;
+void expect_sum(AccumulatorOf<T> start, float a, float b, AccumulatorOf<T> expected) {
+  using Sums = std::vector<AccumulatorOf<T>>;
   EXPECT_EQ((multiply<T, T, Width>({all(a), all(b)}, Sums(64 * Width, start))), Sums(64 * Width, expected));
 }
 

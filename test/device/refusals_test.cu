@@ -167,21 +167,21 @@ TEST_F(Refusals, DisjointSlicesOfOneMatrixAreAccepted) {
   if (accepted == 0) GTEST_SKIP() << "the build has no operation whose A and C are alike";
 }
 
-bool lines_meet(const detail::Lines& x, const detail::Lines& y) {
-  const auto start = [](const detail::Lines& lines, std::int64_t i) {
-    return static_cast<std::int64_t>(lines.address()) + i * lines.stride * lines.element_bytes;
+bool runs_meet(const detail::StridedMemory& x, const detail::StridedMemory& y) {
+  const auto start = [](const detail::StridedMemory& matrix, std::int64_t i) {
+    return static_cast<std::int64_t>(matrix.address()) + i * matrix.stride * matrix.element_bytes;
   };
-  for (std::int64_t i = 0; i < x.count; ++i) {
-    for (std::int64_t j = 0; j < y.count; ++j) {
+  for (std::int64_t i = 0; i < x.outer; ++i) {
+    for (std::int64_t j = 0; j < y.outer; ++j) {
       const std::int64_t end =
-          std::min(start(x, i) + x.length * x.element_bytes, start(y, j) + y.length * y.element_bytes);
+          std::min(start(x, i) + x.inner * x.element_bytes, start(y, j) + y.inner * y.element_bytes);
       if (std::max(start(x, i), start(y, j)) < end) return true;
     }
   }
   return false;
 }
 
-TEST(Overlap, AgreesWithComparingEveryPairOfLines) {
+TEST(Overlap, AgreesWithComparingEveryPairOfRuns) {
   Random random(1);
   int interleaved = 0;
   int meeting = 0;
@@ -194,12 +194,12 @@ TEST(Overlap, AgreesWithComparingEveryPairOfLines) {
       const std::int64_t address = (random.between(1, 200) * unit + random.between(0, 6)) * element_bytes;
       const std::int64_t stride = std::max(random.between(1, 60) * unit + random.between(0, 2), length);
       // NOLINTNEXTLINE(performance-no-int-to-ptr)
-      return detail::Lines{reinterpret_cast<const void*>(address), element_bytes, random.between(0, 12), length,
-                           stride};
+      return detail::StridedMemory{reinterpret_cast<const void*>(address), element_bytes, random.between(0, 12), length,
+                                   stride};
     };
-    const detail::Lines x = draw();
-    const detail::Lines y = draw();
-    const bool meet = lines_meet(x, y);
+    const detail::StridedMemory x = draw();
+    const detail::StridedMemory y = draw();
+    const bool meet = runs_meet(x, y);
     ASSERT_EQ(detail::overlap(x, y), meet) << "pair " << i;
     ASSERT_EQ(detail::overlap(y, x), meet) << "pair " << i;
     meeting += meet ? 1 : 0;

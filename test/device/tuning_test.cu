@@ -45,7 +45,7 @@ TEST_F(Tunings, OneOverridesTheSelectorForOneProblem) {
 }
 
 TEST(TuningKeys, AreThoseOfVersion1) {
-  const detail::Problem problem{.m = 1, .n = 2, .k = 3, .members = 4, .grouped = true};
+  const detail::Problem problem{.m = 1, .n = 2, .k = 3, .products = 4, .grouped = true};
   EXPECT_EQ(detail::problem_key({{.a_plain = true, .b_plain = true}, 1, 3, false}, {.m = 1, .n = 2, .k = 3}, {}),
             "bf16_float_row_col_row 1x1x2x3");
   const detail::OperandFacts facts{

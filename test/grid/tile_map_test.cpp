@@ -83,33 +83,33 @@ Schedule draw_schedule(test::Random& random) {
 }
 
 // The blocks that share an operand by multicast must load the same part of it in the same turn.
-void expect_in_step(const Work& work, const Work& first_in_plane, int rank_in_plane, Shape cluster) {
-  EXPECT_EQ(work.exists, first_in_plane.exists);
+void expect_in_step(const Work& work, const Work& first_in_k_slice, int rank_in_k_slice, Shape cluster) {
+  EXPECT_EQ(work.exists, first_in_k_slice.exists);
   if (!work.exists) return;
-  EXPECT_EQ(work.first_k_block, first_in_plane.first_k_block);
-  EXPECT_EQ(work.k_blocks, first_in_plane.k_blocks);
-  EXPECT_EQ(work.m, first_in_plane.m + rank_in_plane % cluster.m);
-  EXPECT_EQ(work.n, first_in_plane.n + rank_in_plane / cluster.m);
+  EXPECT_EQ(work.first_k_block, first_in_k_slice.first_k_block);
+  EXPECT_EQ(work.k_blocks, first_in_k_slice.k_blocks);
+  EXPECT_EQ(work.m, first_in_k_slice.m + rank_in_k_slice % cluster.m);
+  EXPECT_EQ(work.n, first_in_k_slice.n + rank_in_k_slice / cluster.m);
 }
 
 // All the work that the blocks ask for from a turn on, by tile.
 template <class Map>
 std::map<Tile, std::vector<Work>> deal(const Schedule& schedule, std::int64_t first_turn = 0) {
   const Map map(schedule);
-  const int plane = schedule.cluster.m * schedule.cluster.n;
+  const int k_slice_size = schedule.cluster.m * schedule.cluster.n;
   EXPECT_EQ(map.blocks() % blocks_of(schedule), 0);
-  EXPECT_TRUE(schedule.cluster.k > 1 || map.blocks() <= schedule.resident_clusters * plane);
+  EXPECT_TRUE(schedule.cluster.k > 1 || map.blocks() <= schedule.resident_clusters * k_slice_size);
 
   std::map<Tile, std::vector<Work>> shares;
   for (int block = 0; block < map.blocks(); ++block) {
-    for (std::int64_t turn = first_turn;; ++turn) {
-      const Work work = map.work(block, turn);
-      expect_in_step(work, map.work(block - block % plane, turn), block % plane, schedule.cluster);
+    for (std::int64_t iteration = first_turn;; ++iteration) {
+      const Work work = map.work(block, iteration);
+      expect_in_step(work, map.work(block - block % k_slice_size, iteration), block % k_slice_size, schedule.cluster);
       if (!work.exists) break;
-      EXPECT_LE(work.next_k_blocks, map.work(block, turn + 1).k_blocks);
+      EXPECT_LE(work.next_k_blocks, map.work(block, iteration + 1).k_blocks);
       if (schedule.cluster.k > 1) {
-        const Work leader = map.work(block - block % blocks_of(schedule) + block % plane, turn);
-        EXPECT_TRUE(turn == 0 && work.m == leader.m && work.n == leader.n);
+        const Work leader = map.work(block - block % blocks_of(schedule) + block % k_slice_size, iteration);
+        EXPECT_TRUE(iteration == 0 && work.m == leader.m && work.n == leader.n);
       }
       shares[{work.m, work.n}].push_back(work);
     }
@@ -196,7 +196,8 @@ TEST(StreamKWalk, SharesThePartialRoundSoThatOwnersFinishLast) {
   ASSERT_EQ(map.blocks(), 5);
   std::vector<int> k_blocks(5);
   for (int block = 0; block < 5; ++block) {
-    for (int turn = 0; map.work(block, turn).exists; ++turn) k_blocks[block] += map.work(block, turn).k_blocks;
+    for (int iteration = 0; map.work(block, iteration).exists; ++iteration)
+      k_blocks[block] += map.work(block, iteration).k_blocks;
   }
   // An even share would be 720. The helper hands over four times.
   EXPECT_EQ(k_blocks, (std::vector{727, 727, 727, 727, 692}));

@@ -50,7 +50,7 @@ TEST_F(Batches, BadCountsAndStridesAreRefused) {
   expect_refusal(-1, 128, 256, "at least 0");
   expect_refusal(3, -128, 256, "at least 0");
   expect_refusal(3, std::int64_t{1} << 62, 256, "overflows");
-  for (const std::int64_t stride : {0, 15, 16, 255}) expect_refusal(3, 128, stride, "its members share elements");
+  for (const std::int64_t stride : {0, 15, 16, 255}) expect_refusal(3, 128, stride, "its matrices share elements");
 
   const auto last_of_c = row_major(static_cast<const bf16*>(scene.c().data) + 2 * 256, 16, 8);
   scene.expect_refusal(plain_ways(batched(last_of_c, 3, 0), scene.all_b(), scene.all_c()), StatusCode::invalid_argument,
@@ -59,7 +59,7 @@ TEST_F(Batches, BadCountsAndStridesAreRefused) {
 
 TEST(BatchOverlap, MembersOfTwoBatchesMayTakeTurns) {
   const char memory[1024]{};
-  const detail::Lines a{memory, 1, 16, 16, 16, 2, 512};
+  const detail::StridedMemory a{memory, 1, 16, 16, 16, 2, 512};
   EXPECT_FALSE(detail::overlap(a, {memory + 256, 1, 16, 16, 16, 2, 512}));
   EXPECT_TRUE(detail::overlap(a, {memory + 257, 1, 16, 16, 16, 2, 512}));
 }
@@ -69,19 +69,19 @@ TEST(BatchOverlap, IsExactForTheMembersOfC) {
   for (int i = 0; i < 3000; ++i) {
     const std::int64_t length = random.between(1, 5);
     const char memory[512]{};
-    const detail::Lines batch{memory,
-                              1,
-                              random.between(1, 5),
-                              length,
-                              length + random.between(0, 20),
-                              random.between(1, 5),
-                              random.between(0, 40)};
+    const detail::StridedMemory batch{memory,
+                                      1,
+                                      random.between(1, 5),
+                                      length,
+                                      length + random.between(0, 20),
+                                      random.between(1, 5),
+                                      random.between(0, 40)};
     std::vector<int> uses(sizeof memory);
-    for (std::int64_t j = 0; j < batch.planes * batch.count * length; ++j) {
-      ++uses.data()[j / length / batch.count * batch.plane_stride + j / length % batch.count * batch.stride +
+    for (std::int64_t j = 0; j < batch.batches * batch.outer * length; ++j) {
+      ++uses.data()[j / length / batch.outer * batch.batch_stride + j / length % batch.outer * batch.stride +
                     j % length];
     }
-    ASSERT_EQ(detail::members_overlap(batch), std::ranges::max(uses) > 1) << "batch " << i;
+    ASSERT_EQ(detail::batch_overlaps_itself(batch), std::ranges::max(uses) > 1) << "batch " << i;
     for (int j = 0; j < 512; ++j)
       ASSERT_TRUE(uses.data()[j] == 0 || detail::overlap(batch, {memory + j, 1, 1, 1, 1})) << "batch " << i;
   }

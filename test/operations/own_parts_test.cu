@@ -29,8 +29,8 @@ class Masked : public PersistentWalk<> {
  public:
   explicit Masked(const Schedule& schedule) : PersistentWalk(schedule), mask_(table_on_device) {}
 
-  WEFT_DEVICE Work work(int block, std::int64_t turn) const {
-    Work work = PersistentWalk::work(block, turn);
+  WEFT_DEVICE Work work(int block, std::int64_t iteration) const {
+    Work work = PersistentWalk::work(block, iteration);
     if (work.exists && read(mask_, work.m) != 1) work.k_blocks = 0;
     work.next_k_blocks = 0;
     return work;
@@ -90,8 +90,8 @@ struct Plain {
 
   template <int Stages>
   WEFT_DEVICE static void run(auto& a, auto& b, auto& gemm, auto& epilogue, const auto& block) {
-    for (std::int64_t turn = 0;; ++turn) {
-      const Work work = block.work(turn);
+    for (std::int64_t iteration = 0;; ++iteration) {
+      const Work work = block.work(iteration);
       if (!work.exists) break;
       a.seek(work);
       b.seek(work);

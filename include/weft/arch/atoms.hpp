@@ -1,8 +1,8 @@
 // Matrix atoms: one warp's rows x Width x K product, and which lane holds which element of it.
 //
-// Both operands are seen as (rows, K), and the accumulator as (first operand's rows, second operand's rows). A layout
-// is a function that turns any such descriptor into (tile down, tile across, lane, value). Feeds, pack and the
-// epilogues are derived from these, and know no lane layout of their own.
+// Both operands are seen as (rows, K), and the accumulator as (lhs's rows, rhs's rows), where lhs and rhs are the MMA's
+// left and right operand. A layout is a function that turns any such descriptor into (tile down, tile across, lane,
+// value). Feeds, pack and the epilogues are derived from these, and know no lane layout of their own.
 #pragma once
 
 #include <type_traits>
@@ -17,7 +17,7 @@ using Two = Constant<2>;
 using Four = Constant<4>;
 using Eight = Constant<8>;
 
-// What NVIDIA's atoms have in common. Of each 8 x 8 sums, a lane holds (row, pair of columns).
+// What NVIDIA's atoms have in common. Of each 8 x 8 accumulators, a lane holds (row, pair of columns).
 struct MatrixAccumulator {
   static constexpr int rows = 16;
   static constexpr int least_width = 8;  // divides every Width
@@ -47,48 +47,48 @@ struct MatrixLayouts : MatrixAccumulator {
   static constexpr bool in_usual_k_order = true;  // so it gives the same bits as the vendor's other such atoms
 
   template <Descriptor D>
-  WEFT_HOST_DEVICE static constexpr auto first(const D& d) {
+  WEFT_HOST_DEVICE static constexpr auto lhs(const D& d) {
     return matrices<2, InWord::value>(d);
   }
 
   template <int Width, Descriptor D>
-  WEFT_HOST_DEVICE static constexpr auto second(const D& d) {
+  WEFT_HOST_DEVICE static constexpr auto rhs(const D& d) {
     const auto split =
         transform(d, unmerge(Rest{}, Constant<Width / 8>{}, Eight{}), unmerge(Rest{}, Two{}, Four{}, InWord{}));
     return transform(reorder<0, 3, 2, 5, 1, 4, 6>(split), pass_through<2>(), merge<2>(), merge<3>());
   }
 
   template <Descriptor D>
-  WEFT_HOST_DEVICE static constexpr auto undo_first(const D& tiles) {
+  WEFT_HOST_DEVICE static constexpr auto undo_lhs(const D& tiles) {
     const auto split = transform(tiles, pass_through<2>(), unmerge(Eight{}, Four{}), unmerge(Two{}, Two{}, InWord{}));
     return transform(reorder<0, 5, 2, 1, 4, 3, 6>(split), merge<3>(), merge<4>());
   }
 };
 
-// A packed B is this atom's first operand.
+// A packed B is this atom's left operand.
 template <class T>
 using PackedLayouts = std::conditional_t<for_amd, MfmaLayouts<16, bytes_of<T>>, MatrixLayouts<bytes_of<T>>>;
 
 // The columns of B in a packed tile.
 inline constexpr int packed_rows = 16;
 
-// T is the first operand's type and U the second's. The tensor cores take float as tf32.
+// T is the left operand's type and U the right one's. The tensor cores take float as tf32.
 template <class T, class U = T>
 struct MmaSync : MatrixLayouts<bytes_of<T>> {
   using Value = T;
   static constexpr bool asynchronous = false;
 
   template <int Values>
-  WEFT_DEVICE static void multiply(Array<SumOf<T>, Values>& d, const Words<16>& first,
-                                   const Words<2 * Values>& second) {
+  WEFT_DEVICE static void multiply(Array<AccumulatorOf<T>, Values>& d, const Words<16>& lhs,
+                                   const Words<2 * Values>& rhs) {
     WEFT_UNROLL
-    for (int j = 0; j < Values / 4; ++j) mma_sync<T, U>(&d[4 * j], first, {second[2 * j], second[2 * j + 1]});
+    for (int j = 0; j < Values / 4; ++j) mma_sync<T, U>(&d[4 * j], lhs, {rhs[2 * j], rhs[2 * j + 1]});
   }
 };
 
-// Two mma.sync in which a lane holds 16 bytes of consecutive K, so that it can load an unpacked operand that wide.
-// That permutes K, but alike in both operands. The second operand's rows are permuted too, so that the two rows that
-// a quarter of a warp reads from swizzled shared memory lie in different banks.
+// Two mma.sync in which a lane holds 16 bytes of consecutive K, so that it can load an unpacked operand that wide. That
+// permutes K, but alike in both operands. The right operand's rows are permuted too, so that the two rows that a
+// quarter of a warp reads from swizzled shared memory lie in different banks.
 template <class T, class U = T>
 struct WideMmaSync {
   using Value = T;
@@ -108,33 +108,32 @@ struct WideMmaSync {
   }
 
   template <Descriptor D>
-  WEFT_HOST_DEVICE static constexpr auto first(const D& d) {
+  WEFT_HOST_DEVICE static constexpr auto lhs(const D& d) {
     const auto split = transform(d, unmerge(Rest{}, Two{}, Eight{}), unmerge(Rest{}, Four{}, InVector{}));
     return transform(reorder<0, 3, 2, 4, 1, 5>(split), pass_through<2>(), merge<2>(), merge<2>());
   }
 
   template <int Width, Descriptor D>
-  WEFT_HOST_DEVICE static constexpr auto second(const D& d) {
+  WEFT_HOST_DEVICE static constexpr auto rhs(const D& d) {
     const auto split =
         transform(d, unmerge(Rest{}, Constant<Width / 8>{}, Two{}, Four{}), unmerge(Rest{}, Four{}, InVector{}));
     return transform(reorder<0, 4, 3, 2, 5, 1, 6>(split), pass_through<2>(), merge<3>(), merge<2>());
   }
 
   template <int Values>
-  WEFT_DEVICE static void multiply(Array<SumOf<T>, Values>& d, const Words<32>& first,
-                                   const Words<4 * Values>& second) {
+  WEFT_DEVICE static void multiply(Array<AccumulatorOf<T>, Values>& d, const Words<32>& lhs,
+                                   const Words<4 * Values>& rhs) {
     WEFT_UNROLL
     for (int w = 0; w < 4; w += 2) {
       WEFT_UNROLL
       for (int j = 0; j < Values / 4; ++j) {
-        mma_sync<T, U>(&d[4 * j], {first[w], first[4 + w], first[w + 1], first[5 + w]},
-                       {second[4 * j + w], second[4 * j + w + 1]});
+        mma_sync<T, U>(&d[4 * j], {lhs[w], lhs[4 + w], lhs[w + 1], lhs[5 + w]}, {rhs[4 * j + w], rhs[4 * j + w + 1]});
       }
     }
   }
 };
 
-// A quarter of a wgmma. The four warps of a warpgroup must hold four consecutive tiles of the first operand.
+// A quarter of a wgmma. The four warps of a warpgroup must hold four consecutive tiles of the left operand.
 template <class T, class U = T>
 struct Wgmma : MatrixLayouts<bytes_of<T>> {
   using Value = T;
@@ -142,20 +141,20 @@ struct Wgmma : MatrixLayouts<bytes_of<T>> {
   // For fp8 it keeps fewer bits than mma.sync.
   static constexpr bool in_usual_k_order = !is_fp8<T>;
 
-  template <int Values, class Second>
-  WEFT_DEVICE static void multiply(Array<SumOf<T>, Values>& d, const Words<16>& first, Second second, bool accumulate) {
-    wgmma<T, U, Second::transposed>(d, first, second.bits(), accumulate);
+  template <int Values, class Rhs>
+  WEFT_DEVICE static void multiply(Array<AccumulatorOf<T>, Values>& d, const Words<16>& lhs, Rhs rhs, bool accumulate) {
+    wgmma<T, U, Rhs::transposed>(d, lhs, rhs.bits(), accumulate);
   }
 
-  template <int Values, class First, class Second>
-    requires requires(First first) { first.bits(); }
-  WEFT_DEVICE static void multiply(Array<SumOf<T>, Values>& d, First first, Second second, bool accumulate) {
-    wgmma<T, U, First::transposed, Second::transposed>(d, first.bits(), second.bits(), accumulate);
+  template <int Values, class Lhs, class Rhs>
+    requires requires(Lhs lhs) { lhs.bits(); }
+  WEFT_DEVICE static void multiply(Array<AccumulatorOf<T>, Values>& d, Lhs lhs, Rhs rhs, bool accumulate) {
+    wgmma<T, U, Lhs::transposed, Rhs::transposed>(d, lhs.bits(), rhs.bits(), accumulate);
   }
 };
 
-// Exact float, on the ordinary cores. Nothing passes between lanes, so a lane holds all of K for each row and column
-// in which it has a sum, and other lanes hold the same.
+// Exact float, on the ordinary cores. Nothing passes between lanes, so a lane holds all of K for each row and column in
+// which it has an accumulator, and other lanes hold the same.
 struct Fma : MatrixAccumulator {
   using Value = float;
   static constexpr int k = 4;
@@ -164,27 +163,27 @@ struct Fma : MatrixAccumulator {
   static constexpr bool asynchronous = false;
 
   template <Descriptor D>
-  WEFT_HOST_DEVICE static constexpr auto first(const D& d) {
+  WEFT_HOST_DEVICE static constexpr auto lhs(const D& d) {
     // tile down, matrix down, row | K step, copy, K
     const auto split = transform(d, unmerge(Rest{}, Two{}, Eight{}), unmerge(Rest{}, Four{}));
     return transform(reorder<0, 3, 2, 4, 1, 5>(copied<4>(split)), pass_through<2>(), merge<2>(), merge<2>());
   }
 
   template <int Width, Descriptor D>
-  WEFT_HOST_DEVICE static constexpr auto second(const D& d) {
+  WEFT_HOST_DEVICE static constexpr auto rhs(const D& d) {
     // tile down, matrix down, pair, row in the pair | K step, copy, K
     const auto split = transform(d, unmerge(Rest{}, Constant<Width / 8>{}, Four{}, Two{}), unmerge(Rest{}, Four{}));
     return transform(reorder<0, 4, 5, 2, 1, 3, 6>(copied<8>(split)), pass_through<2>(), merge<2>(), merge<3>());
   }
 
   template <int Values>
-  WEFT_DEVICE static void multiply(Array<float, Values>& d, const Words<32>& first, const Words<8 * Values>& second) {
+  WEFT_DEVICE static void multiply(Array<float, Values>& d, const Words<32>& lhs, const Words<8 * Values>& rhs) {
     WEFT_UNROLL
     for (int step = 0; step < k; ++step) {
       WEFT_UNROLL
       for (int i = 0; i < Values; ++i) {
-        d[i] = multiply_add(bit_cast<float>(first[i / 2 % 2 * k + step]),
-                            bit_cast<float>(second[(i / 4 * 2 + i % 2) * k + step]), d[i]);
+        d[i] = multiply_add(bit_cast<float>(lhs[i / 2 % 2 * k + step]),
+                            bit_cast<float>(rhs[(i / 4 * 2 + i % 2) * k + step]), d[i]);
       }
     }
   }
@@ -197,7 +196,7 @@ struct Fma : MatrixAccumulator {
   }
 };
 
-// T is the first operand's type and U the second's.
+// T is the left operand's type and U the right one's.
 template <Instruction instruction, class T, class U, bool Wide = false>
 using AtomFor = std::conditional_t<
     for_amd, Mfma<T, instruction == Instruction::mfma_32x32 ? 32 : 16, U>,

@@ -20,7 +20,7 @@ struct DeviceInfo {
   int capability = 0;  // 90 for sm_90, and 0x942 for gfx942
   int multiprocessors = 0;
   int shared_bytes = 0;              // the most that a block can have
-  int dies = 1;                      // each has an L2 of its own, and consecutive blocks go round them
+  int dies = 1;                      // each has an L2 of its own, and consecutive blocks cycle through them
   int withheld_multiprocessors = 0;  // those of the GPU that the context lacks
   void* context = nullptr;           // CUDA's
   std::uint64_t context_id = 0;      // which, unlike its address, no later context gets

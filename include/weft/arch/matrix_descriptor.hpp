@@ -7,7 +7,7 @@
 
 namespace weft::detail {
 
-// The operand is made of panels whose lines are PanelBytes long and swizzled as TMA writes them.
+// The operand is made of panels, whose contiguous dimension is PanelBytes long. They are swizzled as TMA writes them.
 template <int PanelBytes, int PanelStrideBytes, bool Transposed>
 class MatrixDescriptor {
  public:
@@ -28,7 +28,8 @@ class MatrixDescriptor {
  private:
   static constexpr std::uint64_t swizzle = PanelBytes == 128 ? 1 : PanelBytes == 64 ? 2 : PanelBytes == 32 ? 3 : 0;
 
-  // One field steps over eight lines and the other over a panel. Transposed operands with no swizzle swap the two.
+  // One field steps over eight of the outer dimension and the other over a panel. Transposed operands with no swizzle
+  // swap the two.
   static constexpr bool swaps_fields = Transposed && swizzle == 0;
   static constexpr std::uint32_t leading_bytes = swaps_fields ? 8 * PanelBytes : PanelStrideBytes;
   static constexpr std::uint32_t stride_bytes = swaps_fields ? PanelStrideBytes : 8 * PanelBytes;

@@ -1,7 +1,8 @@
 // AMD's matrix atom. atoms.hpp says what an atom is.
 //
 // A lane holds 16 bytes of consecutive K, which it loads at once and gives to two or four instructions. That permutes
-// K, but alike in both operands. The second operand is the instruction's A, so a lane's sums run along it in fours.
+// K, but alike in both operands. The right operand is the instruction's A, so a lane's accumulators run along it in
+// fours.
 #pragma once
 
 #include <cstdint>
@@ -35,14 +36,14 @@ struct MfmaLayouts {
   }
 
   template <Descriptor D>
-  WEFT_HOST_DEVICE static constexpr auto first(const D& d) {
+  WEFT_HOST_DEVICE static constexpr auto lhs(const D& d) {
     const auto split = transform(d, unmerge(Rest{}, Rows{}), unmerge(Rest{}, Groups{}, Values{}));
     return transform(reorder<0, 2, 3, 1, 4>(split), pass_through<2>(), merge<2>(), pass_through());
   }
 
   template <int Width, Descriptor D>
-  WEFT_HOST_DEVICE static constexpr auto second(const D& d) {
-    return side_by_side<Width>(first(d));
+  WEFT_HOST_DEVICE static constexpr auto rhs(const D& d) {
+    return side_by_side<Width>(lhs(d));
   }
 
   // Both operands have the same layout, so the second is several tiles of the first.
@@ -53,36 +54,36 @@ struct MfmaLayouts {
   }
 
   template <Descriptor D>
-  WEFT_HOST_DEVICE static constexpr auto undo_first(const D& tiles) {
+  WEFT_HOST_DEVICE static constexpr auto undo_lhs(const D& tiles) {
     const auto split = transform(tiles, pass_through<2>(), unmerge(Groups{}, Rows{}), pass_through());
     return transform(reorder<0, 3, 1, 2, 4>(split), merge<2>(), merge<3>());
   }
 };
 
-// T is the first operand's type and U the second's.
+// T is the left operand's type and U the right one's.
 template <class T, int Size, class U = T>
 struct Mfma : MfmaLayouts<Size, bytes_of<T>> {
   using Value = T;
   static constexpr bool asynchronous = false;
   static constexpr int instructions = bytes_of<T> < 4 ? 2 : 4;  // for each Size x Size tile
 
-  template <int Sums, int SecondWords>
-  WEFT_DEVICE static void multiply(Array<SumOf<T>, Sums>& d, const Words<16>& first,
-                                   const Array<std::uint32_t, SecondWords>& second) {
-    constexpr int tiles = SecondWords / 4;
-    static_assert(Sums == tiles * Size * Size / 64);
+  template <int Accumulators, int RhsWords>
+  WEFT_DEVICE static void multiply(Array<AccumulatorOf<T>, Accumulators>& d, const Words<16>& lhs,
+                                   const Array<std::uint32_t, RhsWords>& rhs) {
+    constexpr int tiles = RhsWords / 4;
+    static_assert(Accumulators == tiles * Size * Size / 64);
     WEFT_UNROLL
     for (int i = 0; i < instructions; ++i) {
       WEFT_UNROLL
       for (int tile = 0; tile < tiles; ++tile) {
-        mfma<U, Size, T>(&d[tile * (Sums / tiles)], part(second, tile * instructions + i), part(first, i));
+        mfma<U, Size, T>(&d[tile * (Accumulators / tiles)], words_for(rhs, tile * instructions + i), words_for(lhs, i));
       }
     }
   }
 
  private:
   template <int Count>
-  WEFT_DEVICE static Words<16 / instructions> part(const Array<std::uint32_t, Count>& words, int i) {
+  WEFT_DEVICE static Words<16 / instructions> words_for(const Array<std::uint32_t, Count>& words, int i) {
     if constexpr (instructions == 2) {
       return {words[2 * i], words[2 * i + 1]};
     } else {

@@ -53,9 +53,9 @@ struct TensorMapSpec {
   std::int64_t stride_bytes;
   int box_inner;  // 16, 32, 64 or 128 bytes' worth, which is also the width of the swizzle (none for 16)
   int box_outer;
-  std::int64_t planes = 1;
-  std::int64_t plane_stride_bytes = 0;
-  bool swizzled = true;  // if not, a box's line is any multiple of 16 bytes, up to 256 elements
+  std::int64_t batches = 1;
+  std::int64_t batch_stride_bytes = 0;
+  bool swizzled = true;  // if not, box_inner is any multiple of 16 bytes, up to 256 elements
 };
 
 inline constexpr int tma_alignment = 16;

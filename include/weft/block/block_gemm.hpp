@@ -11,7 +11,7 @@ class BlockGemm {
 
  public:
   // When accumulate returns, this many of the newest K blocks may still be in use.
-  static constexpr int lag = Atom::asynchronous && !Tiled::promoted && !Tiled::scales_sums ? 1 : 0;
+  static constexpr int lag = Atom::asynchronous && !Tiled::promoted && !Tiled::scales_accumulators ? 1 : 0;
 
   // For each K block.
   WEFT_HOST_DEVICE static constexpr int mfmas() {
@@ -19,11 +19,11 @@ class BlockGemm {
   }
 
   WEFT_DEVICE void begin() {
-    if constexpr (Tiled::promoted) run_sums_ = {};  // Otherwise they would hold their registers through the epilogue.
+    if constexpr (Tiled::promoted) partial_ = {};  // Otherwise they would hold their registers through the epilogue.
     if constexpr (lag > 0) {
       k_blocks_ = 0;
     } else {
-      sums_ = {};
+      accumulators_ = {};
     }
   }
 
@@ -41,20 +41,20 @@ class BlockGemm {
   WEFT_DEVICE typename Tiled::Accumulators& finish() {
     if constexpr (lag > 0) {
       wgmma_wait<0>();
-      pin(sums_);
+      pin(accumulators_);
       if (k_blocks_ == 0) {
-        sums_ = {};
-        pin(sums_);  // so that this stays a branch, and does not become a select for each register
+        accumulators_ = {};
+        pin(accumulators_);  // so that this stays a branch, and does not become a select for each register
       }
     }
-    return sums_;
+    return accumulators_;
   }
 
  private:
-  template <class First, class Second>
-    requires(!Tiled::promoted && !Tiled::scales_sums)
-  WEFT_DEVICE void multiply(const First& first, const Second& second) {
-    multiply_steps(sums_, first, second, 0, Tiled::k_steps, k_blocks_ > 0);
+  template <class Lhs, class Rhs>
+    requires(!Tiled::promoted && !Tiled::scales_accumulators)
+  WEFT_DEVICE void multiply(const Lhs& lhs, const Rhs& rhs) {
+    multiply_steps(accumulators_, lhs, rhs, 0, Tiled::k_steps, k_blocks_ > 0);
     if constexpr (Atom::asynchronous) {
       wgmma_wait<lag>();
       ++k_blocks_;
@@ -62,9 +62,9 @@ class BlockGemm {
   }
 
   // While one warpgroup adds, another has the tensor cores.
-  template <class First, class Second>
+  template <class Lhs, class Rhs>
     requires(Tiled::promoted)
-  WEFT_DEVICE void multiply(const First& first, const Second& second) {
+  WEFT_DEVICE void multiply(const Lhs& lhs, const Rhs& rhs) {
     constexpr int run = gcd(Tiled::k_steps, 128 / Atom::k);
     WEFT_UNROLL
     for (int i = 0; i < Tiled::repeats; ++i) {
@@ -73,67 +73,71 @@ class BlockGemm {
         wgmma_fence();
         WEFT_UNROLL
         for (int step = start; step < start + run; ++step) {
-          Atom::multiply(run_sums_, first(i, step), second(0, step), step > start);
+          Atom::multiply(partial_, lhs(i, step), rhs(0, step), step > start);
         }
         wgmma_commit();
         wgmma_wait<0>();
-        pin(run_sums_);
+        pin(partial_);
         WEFT_UNROLL
-        for (int j = 0; j < Tiled::sums; ++j) sums_[i][j] += run_sums_[j];
-        pin(sums_[i]);
+        for (int j = 0; j < Tiled::atom_accumulators; ++j) accumulators_[i][j] += partial_[j];
+        pin(accumulators_[i]);
       }
     }
   }
 
-  // The first operand lacks its scales, each of which holds for a run of its steps.
-  template <class First, class Second>
-    requires(Tiled::scales_sums)
-  WEFT_DEVICE void multiply(const First& first, const Second& second) {
+  // The left operand lacks its scales, each of which holds for a run of its steps.
+  template <class Lhs, class Rhs>
+    requires(Tiled::scales_accumulators)
+  WEFT_DEVICE void multiply(const Lhs& lhs, const Rhs& rhs) {
     WEFT_UNROLL
-    for (int start = 0; start < Tiled::k_steps; start += First::run) {
+    for (int start = 0; start < Tiled::k_steps; start += Lhs::run) {
       typename Tiled::Accumulators unscaled{};
-      multiply_steps(unscaled, first, second, start, start + First::run, false);
-      if constexpr (Atom::asynchronous) wgmma_wait<0>(), pin(unscaled);
+      multiply_steps(unscaled, lhs, rhs, start, start + Lhs::run, false);
+      if constexpr (Atom::asynchronous) {
+        wgmma_wait<0>();
+        pin(unscaled);
+      }
       WEFT_UNROLL
-      for (int i = 0; i < Tiled::repeats * Tiled::sums; ++i) {
-        const auto [repeat, j] = divide(i, Constant<Tiled::sums>{});
-        sums_[repeat][j] = multiply_add(unscaled[repeat][j], first.scale(repeat, start, j), sums_[repeat][j]);
+      for (int i = 0; i < Tiled::repeats * Tiled::atom_accumulators; ++i) {
+        const auto [repeat, j] = divide(i, Constant<Tiled::atom_accumulators>{});
+        accumulators_[repeat][j] =
+            multiply_add(unscaled[repeat][j], lhs.scale(repeat, start, j), accumulators_[repeat][j]);
       }
     }
   }
 
-  // Unless `adds`, the first wgmma overwrites the sums, which saves clearing them.
-  template <class First, class Second>
-  WEFT_DEVICE static void multiply_steps(typename Tiled::Accumulators& sums, const First& first, const Second& second,
+  // Unless `adds`, the first wgmma overwrites the accumulators, which saves clearing them.
+  template <class Lhs, class Rhs>
+  WEFT_DEVICE static void multiply_steps(typename Tiled::Accumulators& accumulators, const Lhs& lhs, const Rhs& rhs,
                                          int start, int end, [[maybe_unused]] bool adds) {
     if constexpr (Atom::asynchronous) wgmma_fence();
     WEFT_UNROLL
     for (int step = start; step < end; ++step) {
-      const auto& wide = second(0, step);
+      const auto& wide = rhs(0, step);
       WEFT_UNROLL
       for (int i = 0; i < Tiled::repeats; ++i) {
         if constexpr (Atom::asynchronous) {
-          Atom::multiply(sums[i], first(i, step), wide, adds || step > start);
+          Atom::multiply(accumulators[i], lhs(i, step), wide, adds || step > start);
         } else {
-          Atom::multiply(sums[i], first(i, step), wide);
+          Atom::multiply(accumulators[i], lhs(i, step), wide);
         }
       }
     }
     if constexpr (Atom::asynchronous) wgmma_commit();
   }
 
-  WEFT_DEVICE static void pin(Array<typename Tiled::Sum, Tiled::sums>& sums) {
+  WEFT_DEVICE static void pin(Array<typename Tiled::Accumulator, Tiled::atom_accumulators>& accumulators) {
     WEFT_UNROLL
-    for (int j = 0; j < Tiled::sums; ++j) pin_register(sums[j]);
+    for (int j = 0; j < Tiled::atom_accumulators; ++j) pin_register(accumulators[j]);
   }
 
-  WEFT_DEVICE static void pin(typename Tiled::Accumulators& sums) {
+  WEFT_DEVICE static void pin(typename Tiled::Accumulators& accumulators) {
     WEFT_UNROLL
-    for (int i = 0; i < Tiled::repeats; ++i) pin(sums[i]);
+    for (int i = 0; i < Tiled::repeats; ++i) pin(accumulators[i]);
   }
 
-  typename Tiled::Accumulators sums_{};
-  Array<float, Tiled::promoted ? Tiled::sums : 0> run_sums_{};
+  typename Tiled::Accumulators accumulators_{};
+  Array<float, Tiled::promoted ? Tiled::atom_accumulators : 0> partial_{};
   int k_blocks_ = 0;
 };
 

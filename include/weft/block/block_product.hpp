@@ -22,7 +22,7 @@ struct TileAt {
   std::int64_t across = 0;
 };
 
-// The sums of one Tile.m x Tile.n tile, spread over the registers of a block of `threads` threads.
+// The accumulators of one Tile.m x Tile.n tile, spread over the registers of a block of `threads` threads.
 //
 // Its operands are tensors of T, in shared or global memory. Each lane takes its own fragments by threadwise copy, so
 // an operand in global memory skips shared memory. Guard one with pad() if tiles overhang it. It has no barriers.
@@ -47,16 +47,16 @@ class BlockProduct {
     gemm_.accumulate(fragments<typename Tiled::A>(a, in_a), fragments<typename Tiled::B>(b, in_b));
   }
 
-  // Writes operation(sum) to a tile of the (M, N) tensor `c`.
+  // Writes operation(accumulator) to a tile of the (M, N) tensor `c`.
   template <class C, class Operation = Identity>
   WEFT_DEVICE void store(const C& c, TileAt at, const Operation& operation = {}) {
-    const auto pieces = c.with(Atom::template accumulator<Tiled::width>(c.descriptor));
+    const auto subtiles = c.with(Atom::template accumulator<Tiled::width>(c.descriptor));
     WEFT_UNROLL
     for (int repeat = 0; repeat < Tiled::repeats; ++repeat) {
-      Array<decltype(operation(typename Tiled::Sum{})), Tiled::sums> values;
+      Array<decltype(operation(typename Tiled::Accumulator{})), Tiled::atom_accumulators> values;
       WEFT_UNROLL
-      for (int i = 0; i < Tiled::sums; ++i) values[i] = operation(gemm_.finish()[repeat][i]);
-      const Window place(pieces, atom_tile<typename Tiled::A>(at.down, repeat),
+      for (int i = 0; i < Tiled::atom_accumulators; ++i) values[i] = operation(gemm_.finish()[repeat][i]);
+      const Window place(subtiles, atom_tile<typename Tiled::A>(at.down, repeat),
                          atom_tile<typename Tiled::B>(at.across, 0), lane_index());
       weft::store(place, detail::fragment_of<typename C::Value>(values));
     }

@@ -8,44 +8,45 @@
 
 namespace weft {
 
-// Copies Lines x Length tiles between two tensors of (line, element). One thread's object stands for its vectors.
-template <int Threads, int Lines, int Length, class From, class To>
+// Copies Outer x Inner tiles between two tensors whose second dimension is the contiguous one. A row below is one index
+// of the first. One thread's object stands for its vectors.
+template <int Threads, int Outer, int Inner, class From, class To>
 class BlockwiseCopy {
  public:
-  static constexpr int vector_width = detail::gcd(Length, detail::gcd(From::vector_width(1), To::vector_width(1)));
+  static constexpr int vector_width = detail::gcd(Inner, detail::gcd(From::vector_width(1), To::vector_width(1)));
   static constexpr int vector_bytes = vector_width * detail::bytes_of<typename From::Value>;
 
   using Vector = Fragment<typename From::Value, vector_width>;
 
  private:
-  static constexpr int vectors = Length / vector_width;                                 // in a line
-  static constexpr int across = detail::gcd(vectors, detail::gcd(Threads, warp_size));  // threads on a line
-  static constexpr int down = Threads / across;                                         // lines in a pass
-  static constexpr int per_line = vectors / across;
-  static constexpr int passes = detail::ceil_div(Lines, down);
+  static constexpr int vectors = Inner / vector_width;                                  // in a row
+  static constexpr int across = detail::gcd(vectors, detail::gcd(Threads, warp_size));  // threads on a row
+  static constexpr int down = Threads / across;                                         // rows in a pass
+  static constexpr int per_row = vectors / across;
+  static constexpr int passes = detail::ceil_div(Outer, down);
 
  public:
-  static constexpr int count = passes * per_line;  // of one thread's vectors
+  static constexpr int count = passes * per_row;  // of one thread's vectors
 
   // Both sides start at their first tile.
   WEFT_DEVICE BlockwiseCopy(const From& from, const To& to, int thread)
       : from_(in_vectors(from), thread / across, thread % across),
         to_(in_vectors(to), thread / across, thread % across),
-        line_(thread / across) {}
+        row_(thread / across) {}
 
   // These count in tiles.
-  WEFT_DEVICE void move_source(std::int64_t down, std::int64_t along) { from_.step(down * Lines, along * vectors); }
-  WEFT_DEVICE void move_destination(std::int64_t down, std::int64_t along) { to_.step(down * Lines, along * vectors); }
+  WEFT_DEVICE void move_source(std::int64_t down, std::int64_t along) { from_.step(down * Outer, along * vectors); }
+  WEFT_DEVICE void move_destination(std::int64_t down, std::int64_t along) { to_.step(down * Outer, along * vectors); }
 
   // Through registers, with at most about Batch loads in flight.
   template <int Batch = 16, class Operation = Identity>
   WEFT_DEVICE void copy(const Operation& operation = {}) const {
-    constexpr int batch = detail::gcd(passes, detail::max(Batch / per_line, 1)) * per_line;
+    constexpr int batch = detail::gcd(passes, detail::max(Batch / per_row, 1)) * per_row;
     BlockwiseCopy rest = *this;
     WEFT_NO_UNROLL
     for (int first = 0; first < count; first += batch) {
       rest.deposit(rest.template fetch<batch>(), operation);
-      if constexpr (batch < count) rest.skip(batch / per_line * down);
+      if constexpr (batch < count) rest.skip(batch / per_row * down);
     }
   }
 
@@ -53,7 +54,7 @@ class BlockwiseCopy {
   template <int Count = count>
   WEFT_DEVICE Array<Vector, Count> fetch(bool wanted = true) const {
     Array<Vector, Count> held;
-    Walk<Source> from(from_);
+    Cursor<Source> from(from_);
     WEFT_UNROLL
     for (int i = 0; i < Count; ++i) {
       held[i] = detail::load_if<detail::Reuse::expected>(detail::both(wanted, in_tile(i)), from.take(i));
@@ -63,8 +64,8 @@ class BlockwiseCopy {
 
   template <int Count, class Operation = Identity>
   WEFT_DEVICE void deposit(Array<Vector, Count> held, const Operation& operation = {}) const {
-    Walk<Source> from(from_);
-    Walk<Destination> to(to_);
+    Cursor<Source> from(from_);
+    Cursor<Destination> to(to_);
     WEFT_UNROLL
     for (int i = 0; i < Count; ++i) {
       if constexpr (!std::is_same_v<Operation, Identity>) detail::apply(operation, from.take(i), held[i]);
@@ -80,8 +81,8 @@ class BlockwiseCopy {
     if constexpr (vector_bytes < 4 || detail::for_amd) {
       copy();
     } else {
-      Walk<Source> from(from_);
-      Walk<Destination> to(to_);
+      Cursor<Source> from(from_);
+      Cursor<Destination> to(to_);
       WEFT_UNROLL
       for (int i = 0; i < count; ++i) {
         const auto source = from.take(i).vector(0);
@@ -100,41 +101,41 @@ class BlockwiseCopy {
   using Source = Window<decltype(in_vectors(std::declval<From>()))>;
   using Destination = Window<decltype(in_vectors(std::declval<To>()))>;
 
-  // A thread's vectors, in order. Global memory has a run-time stride, so the cheapest way down is a line at a time.
-  // In swizzled memory it is from the top of each column, which is often a constant distance.
+  // A thread's vectors, in order. Global memory has a run-time stride, so the cheapest way down is a row at a time. In
+  // swizzled memory it is from the top of each column, which is often a constant distance.
   template <class W>
-  struct Walk {
-    W line;
+  struct Cursor {
+    W row;
 
-    WEFT_DEVICE explicit Walk(const W& first) : line(first) {}
+    WEFT_DEVICE explicit Cursor(const W& first) : row(first) {}
 
     WEFT_DEVICE W take(int i) {
-      W taken = line;
-      if constexpr (per_line > 1) taken.step(0, i % per_line * across);
+      W taken = row;
+      if constexpr (per_row > 1) taken.step(0, i % per_row * across);
       if constexpr (W::space == Space::shared) {
-        return taken.stepped(i / per_line * down, 0);
+        return taken.stepped(i / per_row * down, 0);
       } else {
-        if (i % per_line == per_line - 1) line.step(down, 0);
+        if (i % per_row == per_row - 1) row.step(down, 0);
         return taken;
       }
     }
   };
 
-  WEFT_DEVICE void skip(int lines) {
-    from_.step(lines, 0);
-    to_.step(lines, 0);
-    line_ += lines;
+  WEFT_DEVICE void skip(int rows) {
+    from_.step(rows, 0);
+    to_.step(rows, 0);
+    row_ += rows;
   }
 
-  WEFT_DEVICE bool in_tile(int i) const { return Lines % down == 0 || line_ + i / per_line * down < Lines; }
+  WEFT_DEVICE bool in_tile(int i) const { return Outer % down == 0 || row_ + i / per_row * down < Outer; }
 
   Source from_;
   Destination to_;
-  int line_ = 0;
+  int row_ = 0;
 };
 
-template <int Threads, int Lines, int Length, class From, class To>
-WEFT_DEVICE BlockwiseCopy<Threads, Lines, Length, From, To> blockwise_copy(const From& from, const To& to, int thread) {
+template <int Threads, int Outer, int Inner, class From, class To>
+WEFT_DEVICE BlockwiseCopy<Threads, Outer, Inner, From, To> blockwise_copy(const From& from, const To& to, int thread) {
   return {from, to, thread};
 }
 

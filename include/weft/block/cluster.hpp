@@ -16,14 +16,14 @@ struct Peers {
   std::uint16_t mask = 1;  // of their ranks
 };
 
-// A plane is the blocks that work on the same range of K.
+// A K slice is the blocks that work on the same range of K.
 struct ClusterPlace {
   Shape shape;
   Shape at;
   int cluster;  // which cluster of the grid
-  int plane_size;
-  int plane_start;
-  int rank_in_plane;
+  int k_slice_size;
+  int k_slice_start;
+  int rank_in_k_slice;
   Peers sharing_a;
   Peers sharing_b;
 };
@@ -49,13 +49,13 @@ class ClusterLayout {
     const std::uint32_t fields = ranks_[rank];
     const Shape at{static_cast<int>(fields & 15), static_cast<int>(fields >> 4 & 15),
                    static_cast<int>(fields >> 8 & 15)};
-    const int plane_size = shape_.m * shape_.n;
+    const int k_slice_size = shape_.m * shape_.n;
     return {.shape = shape_,
             .at = at,
             .cluster = cluster,
-            .plane_size = plane_size,
-            .plane_start = plane_size * at.k,
-            .rank_in_plane = at.m + shape_.m * at.n,
+            .k_slice_size = k_slice_size,
+            .k_slice_start = k_slice_size * at.k,
+            .rank_in_k_slice = at.m + shape_.m * at.n,
             .sharing_a = {shape_.n, at.n, static_cast<std::uint16_t>(fields >> 16 & 255)},
             .sharing_b = {shape_.m, at.m, static_cast<std::uint16_t>(fields >> 24)}};
   }

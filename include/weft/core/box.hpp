@@ -9,7 +9,7 @@ namespace weft::detail {
 struct BoxCorner {
   int inner;
   int outer;
-  int plane = 0;
+  int batch = 0;
 };
 
 }  // namespace weft::detail

@@ -23,8 +23,8 @@ enum class Instruction : std::uint8_t { automatic, mma_sync, wgmma, mfma_16x16, 
 
 enum class MainLoop : std::uint8_t { automatic, multistage, warp_specialised };
 
-// A matrix instruction's two operands differ: only the first can come from registers under wgmma, and a lane's
-// neighbouring sums run along the second, which on NVIDIA can be as narrow as 8 rows.
+// An MMA's two operands differ. Only the first (the left one) can come from registers under wgmma. A lane's
+// neighbouring accumulators run along the second, which on NVIDIA can be as narrow as 8 rows.
 enum class FirstOperand : std::uint8_t { automatic, a, b };
 
 struct Shape {
@@ -53,15 +53,15 @@ struct Config {
 
   // The schedule. These are arguments of the kernel: configs that differ only here share their code.
   Shape cluster = {1, 1, 1};  // blocks along m and n share operands by multicast, and blocks along k split K
-  int band = 0;               // rows of tiles that are walked together, so that the L2 holds what they share
+  int band = 0;               // rows of tiles that are visited together, so that the L2 holds what they share
   bool stream_k = false;      // divide the last tiles' K blocks evenly over the GPU, through the workspace
   bool realign = false;       // copy an A or B that is not aligned enough to the workspace first
 
-  // Multiplies float as tf32, and leaves the sums of fp8 to wgmma, which keeps only about 14 bits of them.
+  // Multiplies float as tf32, and leaves the accumulators of fp8 to wgmma, which keeps only about 14 bits of them.
   bool fast_math = false;
 
-  // Applies a quantised B's scales to the sums of each group, and not to its elements. That is less work if the tile
-  // has few rows, and spares B one rounding.
+  // Applies a quantised B's scales to the accumulators of each group, and not to its elements. That is less work if the
+  // tile has few rows, and spares B one rounding.
   bool scale_sums = false;
 
   friend bool operator==(const Config&, const Config&) = default;

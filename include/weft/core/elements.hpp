@@ -102,7 +102,7 @@ inline constexpr bool is_half = std::is_same_v<T, bf16> || std::is_same_v<T, f16
 
 // What a matrix instruction adds products of T in.
 template <class T>
-using SumOf = std::conditional_t<std::is_same_v<T, std::int8_t>, std::int32_t, float>;
+using AccumulatorOf = std::conditional_t<std::is_same_v<T, std::int8_t>, std::int32_t, float>;
 
 template <class T>
 inline constexpr int bytes_of = static_cast<int>(sizeof(T));

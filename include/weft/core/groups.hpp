@@ -26,10 +26,10 @@ Batch<View> batched(const View& first, std::int64_t count, std::int64_t stride) 
 template <class T, Layout Order>
 Batch<Matrix<T, Order>> batched(const Matrix<T, Order>& first, std::int64_t count) {
   // Unsigned, so that extents which gemm will refuse cannot overflow here.
-  const auto lines = static_cast<std::uint64_t>(Order == Layout::row_major ? first.rows : first.cols);
+  const auto outer = static_cast<std::uint64_t>(Order == Layout::row_major ? first.rows : first.cols);
   const std::int64_t stride =
-      lines == 1 ? detail::max(first.leading_dimension, detail::stride_of(first)) : detail::stride_of(first);
-  return {first, count, static_cast<std::int64_t>(lines * static_cast<std::uint64_t>(stride))};
+      outer == 1 ? detail::max(first.leading_dimension, detail::stride_of(first)) : detail::stride_of(first);
+  return {first, count, static_cast<std::int64_t>(outer * static_cast<std::uint64_t>(stride))};
 }
 
 template <class View, class Operation>
@@ -72,7 +72,7 @@ inline constexpr bool is_batch = false;
 template <class View>
 inline constexpr bool is_batch<Batch<View>> = true;
 
-// That of a single member is never stepped, and may be anything.
+// That of a batch of one is never stepped, and may be anything.
 template <class View>
 std::int64_t stride_of(const Batch<View>& batch) {
   return batch.count > 1 ? batch.stride : 0;

@@ -65,7 +65,7 @@ WEFT_HOST_DEVICE constexpr T max(T a, T b) {
 // a && b without the branch.
 WEFT_HOST_DEVICE constexpr bool both(bool a, bool b) { return (static_cast<int>(a) & static_cast<int>(b)) != 0; }
 
-// Integers wrap, as the matrix units' sums do.
+// Integers wrap, as the matrix units' accumulators do.
 template <class T>
 WEFT_HOST_DEVICE constexpr T plus(T a, T b) {
   using Wrapping = std::conditional_t<std::is_integral_v<T>, unsigned, T>;

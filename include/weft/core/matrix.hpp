@@ -1,4 +1,4 @@
-// The views that the front door takes.
+// The views that weft::gemm takes.
 #pragma once
 
 #include <cstdint>
@@ -42,13 +42,13 @@ auto col_major(T* data, std::int64_t rows, std::int64_t cols) {
 
 namespace detail {
 
-// The leading dimension. That of a matrix with one line, or no elements, is never stepped and may be anything, so there
-// it is the length of a line.
+// The leading dimension. That of a single row (or column, if column-major) or of an empty matrix is never stepped and
+// may be anything, so there it is the contiguous extent.
 template <class T, Layout Order>
 WEFT_HOST_DEVICE constexpr std::int64_t stride_of(const Matrix<T, Order>& matrix) {
-  const std::int64_t lines = Order == Layout::row_major ? matrix.rows : matrix.cols;
+  const std::int64_t outer = Order == Layout::row_major ? matrix.rows : matrix.cols;
   const std::int64_t length = Order == Layout::row_major ? matrix.cols : matrix.rows;
-  return lines > 1 && length > 0 ? matrix.leading_dimension : length;
+  return outer > 1 && length > 0 ? matrix.leading_dimension : length;
 }
 
 }  // namespace detail

@@ -31,14 +31,15 @@ WEFT_MODEL_HOT int conflicts_of(const Request& request) {
     int wanted[banks][banks];
     int counts[banks] = {};
     int passes = 1;
-    for (int turn = first; turn < first + together; ++turn) {
-      const int lane = paired ? (turn / 32 * 32 + turn / 8 % 4 * 4 + turn % 4) ^ (turn / 4 % 2 * 20) : turn;
+    for (int position = first; position < first + together; ++position) {
+      const int lane =
+          paired ? (position / 32 * 32 + position / 8 % 4 * 4 + position % 4) ^ (position / 4 % 2 * 20) : position;
       if ((request.lanes >> lane & 1) == 0) continue;
-      const int unit = request.offsets[lane] / width;
-      const int bank = unit % together;
+      const int word = request.offsets[lane] / width;
+      const int bank = word % together;
       int i = 0;
-      while (i < counts[bank] && wanted[bank][i] != unit) ++i;
-      if (i == counts[bank]) wanted[bank][counts[bank]++] = unit;
+      while (i < counts[bank] && wanted[bank][i] != word) ++i;
+      if (i == counts[bank]) wanted[bank][counts[bank]++] = word;
       if (counts[bank] > passes) passes = counts[bank];
     }
     conflicts += passes - 1;

@@ -198,7 +198,7 @@ struct Mbarrier {
 struct Transfer {
   Block* block;
   int offset;
-  int line_bytes;
+  int inner_bytes;
   std::vector<std::byte> box;
   int barrier_offset;
   EventId event;

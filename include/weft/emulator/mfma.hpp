@@ -48,24 +48,25 @@ WEFT_MODEL_HOT void perform_mfma(Warp& warp) {
     }
   }
 
-  // Rows 4 q to 4 q + 3 of a column. A column's sums advance together, so that none waits for its last addition.
-  constexpr int quads = Size / 4;
+  // Rows 4 q to 4 q + 3 of a column. A column's accumulators advance together, so that none waits for its last
+  // addition.
+  constexpr int vectors = Size / 4;
   for (int j = 0; j < Size; ++j) {
-    Four* homes[quads];
-    Four sums[quads];
-    for (int q = 0; q < quads; ++q) {
+    Four* homes[vectors];
+    Four accumulators[vectors];
+    for (int q = 0; q < vectors; ++q) {
       homes[q] = &static_cast<Operands*>(warp.lanes[j + Size * (q % groups)].operands)->d[q / groups];
-      sums[q] = integers ? Four{} : *homes[q];
+      accumulators[q] = integers ? Four{} : *homes[q];
     }
     for (int k = 0; k < depth; ++k) {
 #pragma GCC unroll 8
-      for (int q = 0; q < quads; ++q) sums[q] += reinterpret_cast<const Four*>(a[k])[q] * b[j][k];
+      for (int q = 0; q < vectors; ++q) accumulators[q] += reinterpret_cast<const Four*>(a[k])[q] * b[j][k];
     }
-    for (int q = 0; q < quads; ++q) {
+    for (int q = 0; q < vectors; ++q) {
       if constexpr (integers) {
-        add_wrapping(*homes[q], sums[q]);
+        add_wrapping(*homes[q], accumulators[q]);
       } else {
-        *homes[q] = sums[q];
+        *homes[q] = accumulators[q];
       }
     }
   }
@@ -76,7 +77,7 @@ template <class T, class U, int Size>
 inline constexpr WarpInstruction mfma_of{.name = "MFMA", .perform = &perform_mfma<T, U, Size>, .orders_memory = false};
 
 template <class T, class U, int Size>
-WEFT_MODEL void mfma(SumOf<T>* d, const std::uint32_t* a, const std::uint32_t* b) {
+WEFT_MODEL void mfma(AccumulatorOf<T>* d, const std::uint32_t* a, const std::uint32_t* b) {
   require_amd("MFMA");
   if constexpr (is_fnuz<T>) require_gpu(Target::gfx942, "an MFMA of fp8 needs gfx942");
   if constexpr (amd) {

@@ -51,9 +51,11 @@ WEFT_MODEL_HOT void widen(float* to, const void* from, int count) {
   }
 }
 
-// `sums` holds the bits of integers. One instruction's products of int8 add up to at most 2^19, so floats hold them.
-WEFT_MODEL_HOT void add_wrapping(Four& sums, const Four& products) {
-  reinterpret_cast<FourWords&>(sums) += reinterpret_cast<FourWords>(__builtin_convertvector(products, FourIntegers));
+// `accumulators` holds the bits of integers. One instruction's products of int8 add up to at most 2^19, so floats hold
+// them.
+WEFT_MODEL_HOT void add_wrapping(Four& accumulators, const Four& products) {
+  reinterpret_cast<FourWords&>(accumulators) +=
+      reinterpret_cast<FourWords>(__builtin_convertvector(products, FourIntegers));
 }
 
 }  // namespace weft::detail::emulation

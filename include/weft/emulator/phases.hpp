@@ -67,7 +67,7 @@ inline void land_transfer(std::size_t which) {
   Transfer& transfer = transfers[which];
   const int bytes = static_cast<int>(transfer.box.size());
   for (int at = 0; at < bytes; at += chunk_bytes) {
-    std::memcpy(transfer.block->shared.get() + swizzled(transfer.offset + at, transfer.line_bytes),
+    std::memcpy(transfer.block->shared.get() + swizzled(transfer.offset + at, transfer.inner_bytes),
                 transfer.box.data() + at, chunk_bytes);
   }
 

@@ -21,21 +21,25 @@ struct RoundedSums {
   template <int Depth>
   WEFT_MODEL_HOT static void add(Tile& d, const float (&a)[16][Depth], const Four (&b)[Depth][2]) {
     for (int row = 0; row < 16; row += 2) {
-      Four* sums = reinterpret_cast<Four*>(&d) + 2 * row;
-      Four upper_left = sums[0], upper_right = sums[1], lower_left = sums[2], lower_right = sums[3];
+      Four* accumulators = reinterpret_cast<Four*>(&d) + 2 * row;
+      Four upper_left = accumulators[0], upper_right = accumulators[1], lower_left = accumulators[2],
+           lower_right = accumulators[3];
       for (int k = 0; k < Depth; ++k) {
         upper_left += a[row][k] * b[k][0];
         upper_right += a[row][k] * b[k][1];
         lower_left += a[row + 1][k] * b[k][0];
         lower_right += a[row + 1][k] * b[k][1];
       }
-      sums[0] = upper_left, sums[1] = upper_right, sums[2] = lower_left, sums[3] = lower_right;
+      accumulators[0] = upper_left;
+      accumulators[1] = upper_right;
+      accumulators[2] = lower_left;
+      accumulators[3] = lower_right;
     }
   }
 };
 
 // The tile holds the bits of 32-bit integers.
-struct WrappingSums {
+struct WrappingAccumulation {
   template <int Depth>
   WEFT_MODEL_HOT static void add(Tile& d, const float (&a)[16][Depth], const Four (&b)[Depth][2]) {
     Tile products{};
@@ -53,10 +57,10 @@ struct TruncatedSums {
     constexpr int fraction_bits = 13;
     constexpr int exponent_field = 0x7F800000;
     for (int i = 0; i < 16 * 2; ++i) {
-      Four& sums = reinterpret_cast<Four*>(&d)[i];
+      Four& accumulators = reinterpret_cast<Four*>(&d)[i];
       Four terms[Depth + 1];
       for (int k = 0; k < Depth; ++k) terms[k] = a[i / 2][k] * b[k][i % 2];
-      terms[Depth] = sums;
+      terms[Depth] = accumulators;
 
       Four rounded{};
       Four power = Four{} + 0x1p-100F;  // keeps the unit and its reciprocal normal
@@ -72,7 +76,7 @@ struct TruncatedSums {
         units += __builtin_convertvector(finite ? term * scale : Four{}, FourIntegers);
       }
       const auto total = reinterpret_cast<FourIntegers>(__builtin_convertvector(units, Four) / scale);
-      sums = finite ? reinterpret_cast<Four>(total & -(1 << (23 - fraction_bits))) : rounded;
+      accumulators = finite ? reinterpret_cast<Four>(total & -(1 << (23 - fraction_bits))) : rounded;
     }
   }
 };
@@ -101,16 +105,17 @@ WEFT_MODEL_HOT void widen_b(Four (&to)[Depth][2], const HalvesOfB& from) {
   }
 }
 
-template <class T, class U, class FloatSums = RoundedSums>
+template <class T, class U, class FloatAccumulation = RoundedSums>
 WEFT_MODEL_HOT void add_product(Tile* d, const HalvesOfA& a, const HalvesOfB* b, int tiles) {
-  using Sums = std::conditional_t<std::is_same_v<SumOf<T>, float>, FloatSums, WrappingSums>;
+  using Accumulation =
+      std::conditional_t<std::is_same_v<AccumulatorOf<T>, float>, FloatAccumulation, WrappingAccumulation>;
   constexpr int depth = 32 / bytes_of<T>;
   alignas(Four) float wide_a[16][depth];
   widen_as_nvidia<T>(reinterpret_cast<float*>(wide_a), a, 16 * depth);
   for (int i = 0; i < tiles; ++i) {
     Four wide_b[depth][2];
     widen_b<U>(wide_b, b[i]);
-    Sums::add(d[i], wide_a, wide_b);
+    Accumulation::add(d[i], wide_a, wide_b);
   }
 }
 

@@ -12,8 +12,8 @@ namespace weft::detail::emulation {
 // Bytes of this value are a NaN in every floating-point type.
 inline constexpr int poison = 0xFF;
 
-// TMA and wgmma exchange the chunks of a line of 32, 64 or 128 bytes by the address bits from 7 up.
-inline int swizzled(int offset, int line_bytes) { return offset ^ (offset >> 3 & (line_bytes - chunk_bytes)); }
+// TMA and wgmma exchange the chunks within a span of 32, 64 or 128 bytes by the address bits from 7 up.
+inline int swizzled(int offset, int inner_bytes) { return offset ^ (offset >> 3 & (inner_bytes - chunk_bytes)); }
 
 inline std::int64_t distance_into_shared(const Lane& lane, const void* pointer) {
   return static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(pointer) -

@@ -24,14 +24,14 @@ struct TiledMatrix {
   std::int64_t rows;
   std::int64_t stride_bytes;
   int element_bytes;
-  int line_bytes;  // of a box
-  int lines;
-  std::int64_t planes;
-  std::int64_t plane_stride_bytes;
+  int inner_bytes;  // of a box
+  int box_outer;
+  std::int64_t batches;
+  std::int64_t batch_stride_bytes;
   bool swizzled = true;
   std::uint64_t tag = valid_tag;
 
-  [[nodiscard]] int swizzle_bytes() const { return swizzled ? line_bytes : chunk_bytes; }
+  [[nodiscard]] int swizzle_bytes() const { return swizzled ? inner_bytes : chunk_bytes; }
 };
 
 // Refuses what cuTensorMapEncodeTiled refuses.
@@ -42,24 +42,25 @@ inline Status encode_tensor_map(void* map, const TiledMatrix& matrix) {
   const auto is_extent = [](std::int64_t extent) { return extent >= 1 && extent <= std::int64_t{1} << 32; };
   const auto misalignment = static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(matrix.data) % chunk_bytes);
   const int element = matrix.element_bytes;
-  const int line = matrix.line_bytes;
+  const int inner_bytes = matrix.inner_bytes;
 
   if (element != 1 && element != 2 && element != 4) return refusal("an element has 1, 2 or 4 bytes", element);
   if (misalignment != 0) return refusal("the address modulo 16 must be 0", misalignment);
-  for (const std::int64_t extent : {matrix.row_bytes / element, matrix.rows, matrix.planes}) {
+  for (const std::int64_t extent : {matrix.row_bytes / element, matrix.rows, matrix.batches}) {
     if (!is_extent(extent)) return refusal("an extent is 1 to 2^32", extent);
   }
-  for (const std::int64_t stride : {matrix.stride_bytes, matrix.plane_stride_bytes}) {
+  for (const std::int64_t stride : {matrix.stride_bytes, matrix.batch_stride_bytes}) {
     if (stride % chunk_bytes != 0 || stride >> 40 != 0)
       return refusal("the stride is a multiple of 16 bytes below 2^40", stride);
   }
-  if (!matrix.swizzled && (line < 1 || line % chunk_bytes != 0 || line > 256 * element)) {
-    return refusal("a box's line with no swizzle is a multiple of 16 bytes, up to 256 elements", line);
+  if (!matrix.swizzled && (inner_bytes < 1 || inner_bytes % chunk_bytes != 0 || inner_bytes > 256 * element)) {
+    return refusal("with no swizzle, a box's inner extent is a multiple of 16 bytes, up to 256 elements", inner_bytes);
   }
-  if (matrix.swizzled && line != 16 && line != 32 && line != 64 && line != 128) {
-    return refusal("a box's line has 16, 32, 64 or 128 bytes", line);
+  if (matrix.swizzled && inner_bytes != 16 && inner_bytes != 32 && inner_bytes != 64 && inner_bytes != 128) {
+    return refusal("a box's inner extent is 16, 32, 64 or 128 bytes", inner_bytes);
   }
-  if (matrix.lines < 1 || matrix.lines > 256) return refusal("a box has 1 to 256 lines", matrix.lines);
+  if (matrix.box_outer < 1 || matrix.box_outer > 256)
+    return refusal("a box's outer extent is 1 to 256", matrix.box_outer);
   std::memcpy(map, &matrix, sizeof matrix);
   return {};
 }
@@ -82,23 +83,23 @@ struct Box {
   std::int64_t first_byte;
   std::int64_t first_row;
 
-  [[nodiscard]] int bytes() const { return matrix.lines * matrix.line_bytes; }
-  [[nodiscard]] bool has_row(int line) const { return first_row + line >= 0 && first_row + line < matrix.rows; }
-  [[nodiscard]] std::byte* address(int line, int byte) const {
-    return matrix.data + ((first_row + line) * matrix.stride_bytes + first_byte + byte);
+  [[nodiscard]] int bytes() const { return matrix.box_outer * matrix.inner_bytes; }
+  [[nodiscard]] bool has_row(int outer) const { return first_row + outer >= 0 && first_row + outer < matrix.rows; }
+  [[nodiscard]] std::byte* address(int outer, int byte) const {
+    return matrix.data + ((first_row + outer) * matrix.stride_bytes + first_byte + byte);
   }
 
-  // How many of each line's bytes lie before this byte of a row.
+  // How many bytes of the box's inner dimension lie before this byte of a row.
   [[nodiscard]] int bytes_before(std::int64_t row_byte) const {
-    return static_cast<int>(min<std::int64_t>(max<std::int64_t>(row_byte - first_byte, 0), matrix.line_bytes));
+    return static_cast<int>(min<std::int64_t>(max<std::int64_t>(row_byte - first_byte, 0), matrix.inner_bytes));
   }
 };
 
 WEFT_MODEL Box locate_box(const void* map, BoxCorner corner) {
   TiledMatrix matrix = decode_tensor_map(map);
-  if (corner.plane < 0 || corner.plane >= matrix.planes)
-    fault(this_lane(), "its tensor map has no plane %d", corner.plane);
-  matrix.data += corner.plane * matrix.plane_stride_bytes;
+  if (corner.batch < 0 || corner.batch >= matrix.batches)
+    fault(this_lane(), "its tensor map has no batch %d", corner.batch);
+  matrix.data += corner.batch * matrix.batch_stride_bytes;
   const std::int64_t first_byte = std::int64_t{corner.inner} * matrix.element_bytes;
   if (first_byte % chunk_bytes != 0) {
     fault(this_lane(), "its TMA box at inner coordinate %d is misaligned: it must start at a multiple of 16 bytes",
@@ -113,10 +114,11 @@ inline constexpr int box_alignment = 128;
 inline void read_box(const Box& box, std::byte* data) {
   const int begin = box.bytes_before(0);
   const int bytes = box.bytes_before(box.matrix.row_bytes) - begin;
-  for (int line = 0; line < box.matrix.lines; ++line) {
-    if (bytes == 0 || !box.has_row(line)) continue;
-    touch_global("TMA load", Route::to_shared, box.address(line, begin), bytes, chunk_bytes);
-    std::memcpy(data + line * box.matrix.line_bytes + begin, box.address(line, begin), static_cast<std::size_t>(bytes));
+  for (int outer = 0; outer < box.matrix.box_outer; ++outer) {
+    if (bytes == 0 || !box.has_row(outer)) continue;
+    touch_global("TMA load", Route::to_shared, box.address(outer, begin), bytes, chunk_bytes);
+    std::memcpy(data + outer * box.matrix.inner_bytes + begin, box.address(outer, begin),
+                static_cast<std::size_t>(bytes));
   }
 }
 
@@ -170,19 +172,19 @@ WEFT_MODEL void tma_store(const void* map, BoxCorner corner, const void* from) {
     fault(lane, "a TMA store cannot start at (%d, %d), before the matrix", corner.inner, corner.outer);
   }
 
-  const int line_bytes = box.matrix.line_bytes;
+  const int inner_bytes = box.matrix.inner_bytes;
   const int stored_bytes = box.bytes_before(round_up(box.matrix.row_bytes, chunk_bytes));  // whole chunks: the overrun
   AsyncRead& read = lane.tma_stores.emplace_back();
   read.event = start_event(lane, Access::tma_store);
-  for (int line = 0; line < box.matrix.lines; ++line) {
+  for (int outer = 0; outer < box.matrix.box_outer; ++outer) {
     StoredRow row{nullptr, stored_bytes, {}};
-    for (int at = 0; at < line_bytes; at += chunk_bytes) {
-      const int chunk = swizzled(offset + line * line_bytes + at, box.matrix.swizzle_bytes());
+    for (int at = 0; at < inner_bytes; at += chunk_bytes) {
+      const int chunk = swizzled(offset + outer * inner_bytes + at, box.matrix.swizzle_bytes());
       check_shared(lane, "TMA store", chunk, chunk_bytes, chunk_bytes);
       std::memcpy(row.data + at, read_async(lane, read, chunk), chunk_bytes);
     }
-    if (stored_bytes == 0 || !box.has_row(line)) continue;
-    row.to = box.address(line, 0);
+    if (stored_bytes == 0 || !box.has_row(outer)) continue;
+    row.to = box.address(outer, 0);
     touch_global("TMA store", Route::to_global, row.to, stored_bytes, chunk_bytes);
     cluster().stored_rows.push_back(row);
   }

@@ -17,18 +17,18 @@ struct SharedOperand {
   std::uint64_t descriptor = 0;
   bool transposed = false;  // its rows are contiguous, and not its K
 
-  // Of 16 bytes: in the 8 x 8 matrix at (row, k), which are multiples of 8, the line-th row, or column if transposed.
-  [[nodiscard]] int chunk_offset(int row, int k, int line) const {
+  // Of 16 bytes: in the 8 x 8 matrix at (row, k), which are multiples of 8, row `outer`, or that column if transposed.
+  [[nodiscard]] int chunk_offset(int row, int k, int outer) const {
     const int start = field(0);
     const int leading = field(16);
     const int stride = field(32);
     const int mode = static_cast<int>(descriptor >> 62);
-    if (mode == 0) return start + row / 8 * stride + k / 8 * leading + line * chunk_bytes;
+    if (mode == 0) return start + row / 8 * stride + k / 8 * leading + outer * chunk_bytes;
 
-    const int line_bytes = 256 >> mode;
-    const int first =
-        transposed ? 2 * row / line_bytes * leading + 2 * row % line_bytes + k / 8 * stride : row / 8 * stride + 2 * k;
-    return swizzled(start + first + line * line_bytes, line_bytes);
+    const int inner_bytes = 256 >> mode;
+    const int first = transposed ? 2 * row / inner_bytes * leading + 2 * row % inner_bytes + k / 8 * stride
+                                 : row / 8 * stride + 2 * k;
+    return swizzled(start + first + outer * inner_bytes, inner_bytes);
   }
 
   [[nodiscard]] int field(int first_bit) const { return static_cast<int>(descriptor >> first_bit & 0x3FFF) << 4; }
@@ -54,10 +54,10 @@ inline Matrix8 read_matrix(const Lane& lane, AsyncRead& read, const SharedOperan
           static_cast<unsigned long long>(operand.descriptor));
   }
   Matrix8 matrix;
-  for (int line = 0; line < 8; ++line) {
-    const int offset = operand.chunk_offset(row, k, line);
+  for (int outer = 0; outer < 8; ++outer) {
+    const int offset = operand.chunk_offset(row, k, outer);
     check_shared(lane, "wgmma operand", offset, chunk_bytes, chunk_bytes);
-    std::memcpy(matrix.halves[line], read_async(lane, read, offset), chunk_bytes);
+    std::memcpy(matrix.halves[outer], read_async(lane, read, offset), chunk_bytes);
   }
   return matrix;
 }

@@ -2,15 +2,15 @@
 //
 // All blocks finish their tiles together. If they then stored them at once, the tensor cores would idle while the L2
 // took the burst, and TMA's loads would queue behind it. So a finished tile is only rounded and put aside, in the
-// buffers and a few registers, and leaves a piece at a time while the next one is multiplied.
+// buffers and a few registers, and leaves a subtile at a time while the next one is multiplied.
 #pragma once
 
-#include <weft/epilogue/piece_corner.hpp>
 #include <weft/epilogue/staged_store.hpp>
+#include <weft/epilogue/subtile_corner.hpp>
 
 namespace weft::detail {
 
-// Where a warp's pieces go, in their order: those for which there is no room leave at once.
+// Where a warp's subtiles go, in their order: those for which there is no room leave at once.
 struct Deferral {
   int sent = 0;
   int buffered = 0;
@@ -25,55 +25,62 @@ constexpr Deferral deferral_of() {
     return {};
   } else {
     using Staged = StagedStore<Tiled, Operand>;
-    const int spare_registers = Tiled::has_ring || Tiled::promoted || Tiled::repeats * Tiled::sums > 128 ? 0 : 48;
-    const int held = min(Staged::pieces - Staged::buffers, spare_registers * 4 / bytes_of<typename Staged::Piece>);
-    const int sent = Staged::pieces - Staged::buffers - held;
-    return Staged::pieces > 1 && 2 * sent <= Staged::pieces ? Deferral{sent, Staged::buffers, held}
-                                                            : Deferral{Staged::pieces - Staged::buffers};
+    const int spare_registers =
+        Tiled::has_ring || Tiled::promoted || Tiled::repeats * Tiled::atom_accumulators > 128 ? 0 : 48;
+    const int held = min(Staged::subtiles - Staged::buffers, spare_registers * 4 / bytes_of<typename Staged::Subtile>);
+    const int sent = Staged::subtiles - Staged::buffers - held;
+    return Staged::subtiles > 1 && 2 * sent <= Staged::subtiles ? Deferral{sent, Staged::buffers, held}
+                                                                : Deferral{Staged::subtiles - Staged::buffers};
   }
 }
 
 template <class Tiled, class Operand>
 class DeferredStore : public StagedStore<Tiled, Operand> {
   using Staged = StagedStore<Tiled, Operand>;
-  using Corner = PieceCorner<Tiled, Staged::piece_width>;
-  static constexpr int sent_pieces = deferral_of<Tiled, Operand>().sent;
-  static constexpr int held_pieces = deferral_of<Tiled, Operand>().held;
+  using Corner = SubtileCorner<Tiled, Staged::subtile_width>;
+  static constexpr int sent_subtiles = deferral_of<Tiled, Operand>().sent;
+  static constexpr int held_subtiles = deferral_of<Tiled, Operand>().held;
   // Each store by threads takes long to compile. So there is one, in the main loop, and none if a ring unrolls that.
-  static constexpr bool resumes_unaligned = !Tiled::has_ring && sent_pieces == 0;
+  static constexpr bool resumes_unaligned = !Tiled::has_ring && sent_subtiles == 0;
   static constexpr int never = -1;
 
  public:
   using Staged::Staged;
 
   WEFT_DEVICE bool accepts(int k_blocks) const {
-    return this->aligned() || (resumes_unaligned && k_blocks >= Staged::pieces);
+    return this->aligned() || (resumes_unaligned && k_blocks >= Staged::subtiles);
   }
 
-  // Takes make(i) for each piece i. What will not fit into `k_blocks` calls of resume leaves now.
+  // Takes make(i) for each subtile i. What will not fit into `k_blocks` calls of resume leaves now.
   template <class Make>
   WEFT_DEVICE void put_aside(const Make& make, int k_blocks, const Corner& corner) {
     corner_ = corner;
     WEFT_UNROLL
-    for (int i = 0; i < sent_pieces; ++i) {
+    for (int i = 0; i < sent_subtiles; ++i) {
       this->stage_next(make(i));
       this->template send<true>(corner.down(i), corner.across(i));
     }
-    // If pieces have just left, their buffers are not free yet, and the registers are filled meanwhile.
-    if constexpr (sent_pieces > 0) hold(make);
-    this->stage_all([&](int i) { return make(sent_pieces + i); });
-    if constexpr (sent_pieces == 0) hold(make);
+    // If subtiles have just left, their buffers are not free yet, and the registers are filled meanwhile.
+    if constexpr (sent_subtiles > 0) hold(make);
+    this->stage_all([&](int i) { return make(sent_subtiles + i); });
+    if constexpr (sent_subtiles == 0) hold(make);
 
-    constexpr int deferred = Staged::pieces - sent_pieces;
+    constexpr int deferred = Staged::subtiles - sent_subtiles;
     WEFT_NO_UNROLL
     for (waiting_ = deferred; waiting_ > k_blocks;) send_next<true>();
-    // If there is time, neighbouring groups take turns.
+    // If there is time, neighbouring groups store in alternate K blocks.
     interval_ = k_blocks >= 2 * deferred ? 2 : 1;
     due_ = waiting_ == 0 ? never : this->group() & (interval_ - 1);
   }
 
   // Nothing is waiting anyway, but saying so frees the registers for whatever came before this call.
-  WEFT_DEVICE void defer_nothing() { held_ = {}, corner_ = {}, waiting_ = 0, interval_ = 0, due_ = never; }
+  WEFT_DEVICE void defer_nothing() {
+    held_ = {};
+    corner_ = {};
+    waiting_ = 0;
+    interval_ = 0;
+    due_ = never;
+  }
 
   WEFT_DEVICE void resume(int k) {
     if (k != due_) return;
@@ -85,25 +92,25 @@ class DeferredStore : public StagedStore<Tiled, Operand> {
   template <class Make>
   WEFT_DEVICE void hold(const Make& make) {
     WEFT_UNROLL
-    for (int i = 0; i < held_pieces; ++i) held_[i] = make(Staged::pieces - held_pieces + i);
+    for (int i = 0; i < held_subtiles; ++i) held_[i] = make(Staged::subtiles - held_subtiles + i);
   }
 
   template <bool KnownAligned>
   WEFT_DEVICE void send_next() {
-    if (held_pieces > 0 && waiting_ <= held_pieces) {
+    if (held_subtiles > 0 && waiting_ <= held_subtiles) {
       this->stage_next(held_[0]);
       WEFT_UNROLL
-      for (int i = 1; i < held_pieces; ++i) held_[i - 1] = held_[i];
+      for (int i = 1; i < held_subtiles; ++i) held_[i - 1] = held_[i];
     }
-    const int piece = Staged::pieces - waiting_--;
-    this->template send<KnownAligned>(corner_.down(piece), corner_.across(piece));
+    const int subtile = Staged::subtiles - waiting_--;
+    this->template send<KnownAligned>(corner_.down(subtile), corner_.across(subtile));
   }
 
-  Array<typename Staged::Piece, held_pieces> held_{};
+  Array<typename Staged::Subtile, held_subtiles> held_{};
   Corner corner_{};
   int waiting_ = 0;
   int interval_ = 0;
-  int due_ = never;  // the K block in which the next piece leaves
+  int due_ = never;  // the K block in which the next subtile leaves
 };
 
 }  // namespace weft::detail

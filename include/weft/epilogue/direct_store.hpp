@@ -12,8 +12,9 @@
 
 namespace weft::detail {
 
-// A store moves C in pieces of Atom::rows x piece_width for each warp, and `group_warps` warps move theirs together.
-// C's rows are those of the first operand. A piece is named by its position in all of C, in pieces.
+// A store moves C in subtiles of Atom::rows x subtile_width for each warp, and `group_warps` warps move theirs
+// together. C's rows are those of the MMA's left operand. A subtile is named by its position in all of C, counted in
+// subtiles.
 template <class Tiled, class Operand>
 class DirectStore {
   using Value = typename Operand::Value;
@@ -21,8 +22,8 @@ class DirectStore {
  public:
   using Arguments = Operand;
   static constexpr int group_warps = 1;
-  static constexpr int piece_width = gcd(Tiled::width, max(Tiled::k_warps > 1 ? 8 : 16, Tiled::Atom::least_width));
-  using Piece = Fragment<Value, Tiled::sums * piece_width / Tiled::width>;
+  static constexpr int subtile_width = gcd(Tiled::width, max(Tiled::k_warps > 1 ? 8 : 16, Tiled::Atom::least_width));
+  using Subtile = Fragment<Value, Tiled::atom_accumulators * subtile_width / Tiled::width>;
 
   WEFT_HOST_DEVICE static constexpr Region<Value> region() { return {}; }
 
@@ -31,16 +32,16 @@ class DirectStore {
   WEFT_DEVICE DirectStore(const Arguments& arguments, Value*, int) : c_(arguments) {}
 
   WEFT_DEVICE void select(const Member& member) { member_ = member; }
-  WEFT_DEVICE Piece read(std::int64_t down, std::int64_t across) const { return load(window(down, across)); }
-  WEFT_DEVICE void write(std::int64_t down, std::int64_t across, const Piece& piece) const {
-    store(window(down, across), piece);
+  WEFT_DEVICE Subtile read(std::int64_t down, std::int64_t across) const { return load(window(down, across)); }
+  WEFT_DEVICE void write(std::int64_t down, std::int64_t across, const Subtile& subtile) const {
+    store(window(down, across), subtile);
   }
   WEFT_DEVICE void finish() const {}
 
  private:
   WEFT_DEVICE auto window(std::int64_t down, std::int64_t across) const {
-    const auto c = member_of(reread(c_), member_).template by_rows<0>();
-    return Window(c.with(Tiled::Atom::template accumulator<piece_width>(c.descriptor)), down, across,
+    const auto c = narrowed(reread(c_), member_).template by_rows<0>();
+    return Window(c.with(Tiled::Atom::template accumulator<subtile_width>(c.descriptor)), down, across,
                   fresh_lane_index());
   }
 

@@ -26,19 +26,19 @@ using StoreFor = std::conditional_t<
     Tiled::c_staging == Staging::direct, DirectStore<Tiled, C>,
     std::conditional_t<(deferral_of<Tiled, C>().buffered > 0), DeferredStore<Tiled, C>, StagedStore<Tiled, C>>>;
 
-// C's rows are those of the first operand.
+// C's rows are those of the MMA's left operand.
 template <class Tiled, class C, class Fusion>
 class Epilogue {
   static constexpr bool gated = is_gated<Fusion>;
   using Stored = std::conditional_t<gated, typename Tiled::Halved, Tiled>;  // how the warps cover C's tile
   using Value = typename C::Value;
-  using Sum = typename Tiled::Sum;
+  using Accumulator = typename Tiled::Accumulator;
   using Store = StoreFor<Stored, C>;
   using Reduction = KReduction<Tiled>;
 
-  static constexpr int values = Store::Piece::size;
-  static constexpr int pieces_across = Stored::width / Store::piece_width;
-  static constexpr int pieces = Stored::repeats * pieces_across;
+  static constexpr int values = Store::Subtile::size;
+  static constexpr int subtiles_across = Stored::width / Store::subtile_width;
+  static constexpr int subtiles = Stored::repeats * subtiles_across;
 
  public:
   struct Arguments {
@@ -49,17 +49,19 @@ class Epilogue {
   static constexpr bool splits_cluster = Reduction::through_cluster;
   static constexpr bool splits_workspace = Reduction::through_workspace;
   // Of each tile, that must leave before the next one can start.
-  static constexpr int awaited_bytes = deferral_of<Stored, C>().sent * bytes_of<typename Store::Piece> * Tiled::threads;
-  WEFT_HOST_DEVICE static constexpr Region<Sum> sums_region() { return Reduction::region(); }
+  static constexpr int awaited_bytes =
+      deferral_of<Stored, C>().sent * bytes_of<typename Store::Subtile> * Tiled::threads;
+  WEFT_HOST_DEVICE static constexpr Region<Accumulator> reduction_region() { return Reduction::region(); }
   WEFT_HOST_DEVICE static constexpr Region<Value> tile_region() { return Store::region(); }
 
   static Arguments arguments(const C& c, const EpilogueOptions<Fusion>& options, Status& status) {
     return {Store::arguments(c, status), options};
   }
 
-  WEFT_DEVICE Epilogue(const Arguments& arguments, Sum* sums, Value* tile, const ClusterPlace& cluster, int warp)
+  WEFT_DEVICE Epilogue(const Arguments& arguments, Accumulator* accumulators, Value* tile, const ClusterPlace& cluster,
+                       int warp)
       : options_(arguments.options),
-        reduction_(arguments.options.workspace, sums, cluster, warp),
+        reduction_(arguments.options.workspace, accumulators, cluster, warp),
         store_(arguments.store, tile, warp),
         warp_(warp) {}
 
@@ -68,17 +70,17 @@ class Epilogue {
     if constexpr (has_tensors<Fusion>) prefetch(work, options_.fusion.extras);
   }
 
-  WEFT_DEVICE void write(typename Tiled::Accumulators& sums, const Work& work) {
+  WEFT_DEVICE void write(typename Tiled::Accumulators& accumulators, const Work& work) {
     const WarpPlace place = Tiled::place(warp_);
-    const Corner corner{(Tiled::swapped ? work.n : work.m) * (Stored::first_rows / Tiled::Atom::rows) + place.first,
-                        ((Tiled::swapped ? work.m : work.n) * Tiled::second_warps + place.second) * pieces_across};
+    const Corner corner{(Tiled::swapped ? work.n : work.m) * (Stored::lhs_rows / Tiled::Atom::rows) + place.lhs,
+                        ((Tiled::swapped ? work.m : work.n) * Tiled::rhs_warps + place.rhs) * subtiles_across};
     store_.select(work.member);
     if constexpr (defers) {
       if (!reduction_.splits(work) && options_.beta == 0 && store_.accepts(work.next_k_blocks)) {
-        return defer(sums, work, corner);
+        return defer(accumulators, work, corner);
       }
     }
-    write_by_pieces(sums, work, corner);
+    write_by_subtiles(accumulators, work, corner);
     if constexpr (defers) store_.defer_nothing();
   }
 
@@ -93,71 +95,73 @@ class Epilogue {
  private:
   using Number = std::conditional_t<std::is_same_v<Value, std::int32_t>, std::int32_t, float>;
   using Numbers = Array<Number, values>;
-  using Corner = PieceCorner<Stored, Store::piece_width>;
-  using Cells = PieceCells<typename Tiled::Atom, Store::piece_width, Tiled::swapped>;
+  using Corner = SubtileCorner<Stored, Store::subtile_width>;
+  using Elements = SubtileElements<typename Tiled::Atom, Store::subtile_width, Tiled::swapped>;
   static constexpr bool defers = std::is_same_v<Store, DeferredStore<Stored, C>>;
 
   // The tensor cores idle meanwhile, so an alpha of 1 skips even its multiplication: 2% of the time if K is 512.
-  WEFT_DEVICE void defer(typename Tiled::Accumulators& sums, const Work& work, const Corner& corner) {
-    constexpr bool in_place = std::is_same_v<Sum, Number>;
+  WEFT_DEVICE void defer(typename Tiled::Accumulators& accumulators, const Work& work, const Corner& corner) {
+    constexpr bool in_place = std::is_same_v<Accumulator, Number>;
     if constexpr (in_place) {
-      if (options_.alpha != 1) scale_in_place(sums);
+      if (options_.alpha != 1) scale_in_place(accumulators);
     }
-    const auto product = [&](int part) {
+    const auto product = [&](int source) {
       if constexpr (in_place) {
-        return part_of(sums, part);
+        return subtile_of(accumulators, source);
       } else {
-        return scaled(part_of(sums, part));
+        return scaled(subtile_of(accumulators, source));
       }
     };
-    store_.put_aside([&](int piece) { return finished(work, corner, piece, product); }, work.next_k_blocks, corner);
+    store_.put_aside([&](int subtile) { return finished(work, corner, subtile, product); }, work.next_k_blocks, corner);
   }
 
   // The pins keep this a branch.
-  WEFT_DEVICE void scale_in_place(typename Tiled::Accumulators& sums) const {
+  WEFT_DEVICE void scale_in_place(typename Tiled::Accumulators& accumulators) const {
     WEFT_UNROLL
-    for (int i = 0; i < Tiled::repeats * Tiled::sums; ++i) {
-      Sum& sum = sums[i / Tiled::sums][i % Tiled::sums];
-      pin_register(sum = scaled(sum));
+    for (int i = 0; i < Tiled::repeats * Tiled::atom_accumulators; ++i) {
+      Accumulator& accumulator = accumulators[i / Tiled::atom_accumulators][i % Tiled::atom_accumulators];
+      pin_register(accumulator = scaled(accumulator));
     }
   }
 
-  // This loop stays rolled, so the reduction, the loads of C and the stores are compiled once and not for each piece.
-  WEFT_DEVICE void write_by_pieces(const typename Tiled::Accumulators& sums, const Work& work, const Corner& corner) {
-    const int group = warp_ % Tiled::plane_warps / Store::group_warps;
-    typename Reduction::Deal deal{1, 0};
-    if constexpr (Reduction::possible) deal = reduction_.publish(sums, work);
+  // This loop stays rolled, so the reduction, the loads of C and the stores are compiled once and not for each subtile.
+  WEFT_DEVICE void write_by_subtiles(const typename Tiled::Accumulators& accumulators, const Work& work,
+                                     const Corner& corner) {
+    const int group = warp_ % Tiled::k_slice_warps / Store::group_warps;
+    typename Reduction::Ownership ownership{1, 0};
+    if constexpr (Reduction::possible) ownership = reduction_.publish(accumulators, work);
     WEFT_NO_UNROLL
-    for (int piece = 0; piece < pieces; ++piece) {
-      if (!deal.includes(group * pieces + piece)) continue;
-      const auto product = [&](int part) {
-        Numbers result = scaled(reduction_.template total<values>(sums, part, work));
+    for (int subtile = 0; subtile < subtiles; ++subtile) {
+      if (!ownership.includes(group * subtiles + subtile)) continue;
+      const auto product = [&](int source) {
+        Numbers result = scaled(reduction_.template total<values>(accumulators, source, work));
         if (!gated && options_.beta != 0) {
-          const Numbers old = values_of<Number>(store_.read(corner.down(piece), corner.across(piece)));
+          const Numbers old = values_of<Number>(store_.read(corner.down(subtile), corner.across(subtile)));
           WEFT_UNROLL
           for (int i = 0; i < values; ++i)
             result[i] = plus(result[i], times(static_cast<Number>(options_.beta), old[i]));
         }
         return result;
       };
-      store_.write(corner.down(piece), corner.across(piece), finished(work, corner, piece, product));
+      store_.write(corner.down(subtile), corner.across(subtile), finished(work, corner, subtile, product));
     }
     reduction_.retire();
   }
 
-  // A part is as many sums as a piece has values, and product(part) gives them scaled. Unless C is gated, a piece is
-  // the part of the same number.
+  // product(source) gives the accumulators' subtile number `source`, scaled. A subtile of C comes from the one of the
+  // same number or, if C is gated, from one in each half.
   template <class Product>
-  WEFT_DEVICE typename Store::Piece finished(const Work& work, const Corner& corner, int piece,
-                                             const Product& product) const {
-    Spot spot{};
-    if constexpr (has_tensors<Fusion>) spot = Cells::first(work.member, corner.down(piece), corner.across(piece));
-    constexpr int run = Tiled::swapped ? pieces : pieces_across;  // of parts from one half
-    const int part = gated ? piece + divide(piece, Constant<run>{}).quotient * run : piece;
-    Numbers result = fused(product(part), spot, options_.fusion.extras);
+  WEFT_DEVICE typename Store::Subtile finished(const Work& work, const Corner& corner, int subtile,
+                                               const Product& product) const {
+    PositionInC position{};
+    if constexpr (has_tensors<Fusion>)
+      position = Elements::first(work.member, corner.down(subtile), corner.across(subtile));
+    constexpr int run = Tiled::swapped ? subtiles : subtiles_across;  // of subtiles from one half
+    const int source = gated ? subtile + divide(subtile, Constant<run>{}).quotient * run : subtile;
+    Numbers result = fused(product(source), position, options_.fusion.extras);
     if constexpr (gated) {
-      spot.column += options_.up_column;
-      const Numbers up = fused(product(part + run), spot, options_.fusion.extras);
+      position.column += options_.up_column;
+      const Numbers up = fused(product(source + run), position, options_.fusion.extras);
       WEFT_UNROLL
       for (int i = 0; i < values; ++i) result[i] = as_number(options_.fusion.gate(result[i], up[i]));
     }
@@ -165,16 +169,16 @@ class Epilogue {
   }
 
   template <int... I, class... Extras>
-  WEFT_DEVICE Numbers fused(const Numbers& piece, [[maybe_unused]] const Spot& spot,
+  WEFT_DEVICE Numbers fused(const Numbers& subtile, [[maybe_unused]] const PositionInC& position,
                             [[maybe_unused]] const TupleItems<Indices<I...>, Extras...>& extras) const {
-    return each(piece, Cells::load(get<I>(extras), spot)...);
+    return each(subtile, Elements::load(get<I>(extras), position)...);
   }
 
   template <class... Loaded>
-  WEFT_DEVICE Numbers each(Numbers piece, const Loaded&... loaded) const {
+  WEFT_DEVICE Numbers each(Numbers subtile, const Loaded&... loaded) const {
     WEFT_UNROLL
-    for (int i = 0; i < values; ++i) piece[i] = as_number(options_.fusion.function(piece[i], loaded[i]...));
-    return piece;
+    for (int i = 0; i < values; ++i) subtile[i] = as_number(options_.fusion.function(subtile[i], loaded[i]...));
+    return subtile;
   }
 
   template <int... I, class... Extras>
@@ -182,17 +186,17 @@ class Epilogue {
     constexpr int rows = Stored::A::rows;
     constexpr int columns = Stored::B::rows;
     for (int half = 0; half < (gated ? 2 : 1); ++half) {
-      const Spot spot{work.member, work.m * rows, work.n * columns + half * options_.up_column};
-      (ExtraFrom<Extras>(get<I>(extras), spot).template prefetch<rows, columns, Tiled::threads>(), ...);
+      const PositionInC position{work.member, work.m * rows, work.n * columns + half * options_.up_column};
+      (ExtraFrom<Extras>(get<I>(extras), position).template prefetch<rows, columns, Tiled::threads>(), ...);
     }
   }
 
   // Rounded by itself, so that each way to store gives a fusion the same bits.
-  WEFT_DEVICE Number scaled(Sum sum) const {
+  WEFT_DEVICE Number scaled(Accumulator accumulator) const {
     if constexpr (std::is_integral_v<Number>) {
-      return times(sum, static_cast<Number>(options_.alpha));
+      return times(accumulator, static_cast<Number>(options_.alpha));
     } else {
-      return rounded_product(static_cast<float>(sum), options_.alpha);
+      return rounded_product(static_cast<float>(accumulator), options_.alpha);
     }
   }
 
@@ -204,18 +208,19 @@ class Epilogue {
     return static_cast<Number>(result);
   }
 
-  WEFT_DEVICE Numbers scaled(const Array<Sum, values>& part) const {
+  WEFT_DEVICE Numbers scaled(const Array<Accumulator, values>& source) const {
     Numbers result;
     WEFT_UNROLL
-    for (int i = 0; i < values; ++i) result[i] = scaled(part[i]);
+    for (int i = 0; i < values; ++i) result[i] = scaled(source[i]);
     return result;
   }
 
-  WEFT_DEVICE static Array<Sum, values> part_of(const typename Tiled::Accumulators& sums, int part) {
-    constexpr int across = Tiled::sums / values;
-    Array<Sum, values> result;
+  WEFT_DEVICE static Array<Accumulator, values> subtile_of(const typename Tiled::Accumulators& accumulators,
+                                                           int source) {
+    constexpr int across = Tiled::atom_accumulators / values;
+    Array<Accumulator, values> result;
     WEFT_UNROLL
-    for (int i = 0; i < values; ++i) result[i] = sums[part / across][part % across * values + i];
+    for (int i = 0; i < values; ++i) result[i] = accumulators[source / across][source % across * values + i];
     return result;
   }
 

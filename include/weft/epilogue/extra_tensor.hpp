@@ -1,4 +1,4 @@
-// A tensor that an epilogue reads beside the sums, and how a warp loads its values for a piece of C.
+// A tensor that an epilogue reads beside the accumulators, and how a warp loads its values for a subtile of C.
 #pragma once
 
 #include <cstdint>
@@ -26,27 +26,27 @@ struct ExtraTensor {
   RowStride row_stride;
   ColumnStride column_stride;
   bool batched = false;
-  std::int64_t members = 1;
-  std::int64_t member_stride = 0;
+  std::int64_t batches = 1;
+  std::int64_t batch_stride = 0;
 };
 
-// A place in a member's C.
-struct Spot {
+// An element of C, in one product of a batch or in one group.
+struct PositionInC {
   Member member;
   std::int64_t row;
   std::int64_t column;
 };
 
-// An extra tensor from a spot on. Cells that are near the spot are addressed and guarded in 32 bits.
+// An extra tensor from a position on. Elements that are near that position are addressed and guarded in 32 bits.
 template <class Extra>
 class ExtraFrom {
  public:
-  WEFT_DEVICE ExtraFrom(const Extra& extra, const Spot& spot)
+  WEFT_DEVICE ExtraFrom(const Extra& extra, const PositionInC& position)
       : extra_(extra),
-        origin_(extra.data + spot.member.index * extra.member_stride +
-                offset(spot.member.first_row + spot.row, spot.column)),
-        rows_(near((spot.member.rows > 0 ? spot.member.rows : extra.rows) - spot.row)),
-        columns_(near(extra.cols - spot.column)) {}
+        origin_(extra.data + position.member.index * extra.batch_stride +
+                offset(position.member.first_row + position.row, position.column)),
+        rows_(near((position.member.rows > 0 ? position.member.rows : extra.rows) - position.row)),
+        columns_(near(extra.cols - position.column)) {}
 
   WEFT_DEVICE typename Extra::Number load(int row, int column) const {
     using Value = typename Extra::Value;
@@ -86,55 +86,56 @@ class ExtraFrom {
   int columns_;
 };
 
-// Where in C a lane's sums of a piece lie. A piece is Atom::rows x Width, and is transposed if B is the first operand.
+// Where in C a lane's accumulators of a subtile lie. A subtile is Atom::rows x Width, and is transposed if B is the
+// left operand.
 template <class Atom, int Width, bool Swapped>
-class PieceCells {
+class SubtileElements {
  public:
   static constexpr int size = Atom::rows * Width / warp_size;
 
-  // Of this lane's first sum in the piece at (down, across).
-  WEFT_DEVICE static Spot first(const Member& member, std::int64_t down, std::int64_t across) {
-    const Cell own = cell(fresh_lane_index(), 0);
+  // Of this lane's first accumulator in the subtile at (down, across).
+  WEFT_DEVICE static PositionInC first(const Member& member, std::int64_t down, std::int64_t across) {
+    const Offset own = offset_of(fresh_lane_index(), 0);
     const std::int64_t top = down * Atom::rows;
     const std::int64_t left = across * Width;
     return {member, (Swapped ? left : top) + own.row, (Swapped ? top : left) + own.column};
   }
 
-  // One value for each sum. Sums that share a value share its load.
+  // One value for each accumulator. Accumulators that share a value share its load.
   template <class Extra>
-  WEFT_DEVICE static Array<typename Extra::Number, size> load(const Extra& extra, const Spot& first) {
-    constexpr Array<Cell, size> cells = distances(Extra::by_row, Extra::by_column);
+  WEFT_DEVICE static Array<typename Extra::Number, size> load(const Extra& extra, const PositionInC& first) {
+    constexpr Array<Offset, size> offsets = distances(Extra::by_row, Extra::by_column);
     const ExtraFrom<Extra> from(extra, first);
     Array<typename Extra::Number, size> values;
     WEFT_UNROLL
     for (int i = 0; i < size; ++i) {
-      values[i] = cells[i].twin < i ? values[cells[i].twin] : from.load(cells[i].row, cells[i].column);
+      values[i] = offsets[i].twin < i ? values[offsets[i].twin] : from.load(offsets[i].row, offsets[i].column);
     }
     return values;
   }
 
  private:
-  struct Cell {
+  struct Offset {
     int row = 0;
     int column = 0;
-    int twin = 0;  // the first sum with the same cell
+    int twin = 0;  // the first accumulator with the same offset
   };
 
-  WEFT_HOST_DEVICE static constexpr Cell cell(int lane, int value) {
-    const auto piece = Atom::template accumulator<Width>(dense<int>(Constant<Atom::rows>{}, Constant<Width>{}));
-    const auto [down, across] = divide(piece.offset({0, 0, lane, value}), Constant<Width>{});
-    return Swapped ? Cell{across, down} : Cell{down, across};
+  WEFT_HOST_DEVICE static constexpr Offset offset_of(int lane, int value) {
+    const auto subtile = Atom::template accumulator<Width>(dense<int>(Constant<Atom::rows>{}, Constant<Width>{}));
+    const auto [down, across] = divide(subtile.offset({0, 0, lane, value}), Constant<Width>{});
+    return Swapped ? Offset{across, down} : Offset{down, across};
   }
 
-  // From a lane's first sum. They are the same in every lane.
-  WEFT_HOST_DEVICE static constexpr Array<Cell, size> distances(bool by_row, bool by_column) {
-    Array<Cell, size> cells{};
+  // From a lane's first accumulator. They are the same in every lane.
+  WEFT_HOST_DEVICE static constexpr Array<Offset, size> distances(bool by_row, bool by_column) {
+    Array<Offset, size> offsets{};
     for (int i = 0; i < size; ++i) {
-      const Cell whole = cell(0, i);
-      Cell& own = cells[i] = {by_row ? whole.row : 0, by_column ? whole.column : 0};
-      while (cells[own.twin].row != own.row || cells[own.twin].column != own.column) ++own.twin;
+      const Offset whole = offset_of(0, i);
+      Offset& own = offsets[i] = {by_row ? whole.row : 0, by_column ? whole.column : 0};
+      while (offsets[own.twin].row != own.row || offsets[own.twin].column != own.column) ++own.twin;
     }
-    return cells;
+    return offsets;
   }
 };
 

@@ -54,8 +54,8 @@ auto extra_of(const Batch<View>& batch) {
   static_assert(!is_batch<View>, "a batch is made of single tensors");
   auto extra = extra_of(batch.first);
   extra.batched = true;
-  extra.members = batch.count;
-  extra.member_stride = stride_of(batch);
+  extra.batches = batch.count;
+  extra.batch_stride = stride_of(batch);
   return extra;
 }
 

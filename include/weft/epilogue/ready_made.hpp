@@ -30,7 +30,7 @@ struct Silu {
   WEFT_HOST_DEVICE float operator()(float x) const { return x * detail::fast_sigmoid(x); }
 };
 
-// The functors of the functions below. Give them to fuse with a batched tensor, for a bias or a scale for each member.
+// The functors of the functions below. Give them to fuse with a batched tensor, for a bias or a scale for each product.
 // They stay in integers only if all that they are given is one.
 struct Add {
   template <class Number, class Value>

@@ -1,7 +1,7 @@
-// C through shared memory, which turns the accumulators' scattered elements into whole lines.
+// C through shared memory, which turns the accumulators' scattered elements into contiguous 16-byte vectors.
 //
-// It goes a piece at a time through a few small buffers, so the stages keep nearly all of shared memory, and a warp
-// waits only for those with which it shares lines of C.
+// It goes a subtile at a time through a few small buffers, so the stages keep nearly all of shared memory, and a warp
+// waits only for those with which it shares contiguous runs of C.
 #pragma once
 
 #include <cstdint>
@@ -16,9 +16,9 @@
 namespace weft::detail {
 
 // A C that is larger than the L2 would only push A and B out of it.
-inline Reuse reuse_of(const Lines& c) {
+inline Reuse reuse_of(const StridedMemory& c) {
   constexpr std::int64_t cached_bytes = 64 << 20;
-  return c.planes * c.count * c.length * c.element_bytes > cached_bytes ? Reuse::none : Reuse::expected;
+  return c.batches * c.outer * c.inner * c.element_bytes > cached_bytes ? Reuse::none : Reuse::expected;
 }
 
 // The interface is DirectStore's.
@@ -26,24 +26,23 @@ template <class Tiled, class Operand>
 class StagedStore {
   using Value = typename Operand::Value;
   using Atom = typename Tiled::Atom;
-  static constexpr int full_line = 128 / bytes_of<Value>;
+  static constexpr int full_width = 128 / bytes_of<Value>;
   static constexpr bool has_tma = Tiled::main_loop == MainLoop::warp_specialised;
 
  public:
   // AMD has no barrier for a part of a block.
-  static constexpr int group_warps =
-      Operand::rows_are_lines || for_amd ? 1 : gcd(Tiled::first_warps, full_line / Atom::rows);
-  static constexpr int piece_width = gcd(Tiled::width, full_line);
-  using Piece = Fragment<Value, Tiled::sums * piece_width / Tiled::width>;
+  static constexpr int group_warps = Operand::k_major || for_amd ? 1 : gcd(Tiled::lhs_warps, full_width / Atom::rows);
+  static constexpr int subtile_width = gcd(Tiled::width, full_width);
+  using Subtile = Fragment<Value, Tiled::atom_accumulators * subtile_width / Tiled::width>;
 
-  static constexpr int pieces = Tiled::repeats * Tiled::width / piece_width;
+  static constexpr int subtiles = Tiled::repeats * Tiled::width / subtile_width;
   // TMA empties one buffer while the warp fills the next. A direct feed leaves room for the whole of a 16-bit tile.
   static constexpr int buffers = !has_tma                            ? 1
-                                 : Tiled::has_ring && is_half<Value> ? pieces
-                                                                     : min(pieces, 2 * full_line / piece_width);
+                                 : Tiled::has_ring && is_half<Value> ? subtiles
+                                                                     : min(subtiles, 2 * full_width / subtile_width);
 
  private:
-  using Tile = SharedTile<Value, group_warps * Atom::rows, piece_width, Operand::rows_are_lines>;
+  using Tile = SharedTile<Value, group_warps * Atom::rows, subtile_width, Operand::k_major>;
   static constexpr int groups = Tiled::warps / group_warps;
   static_assert(group_warps == 1 || first_group_barrier + groups <= 16, "a block has only 16 barriers");
 
@@ -61,8 +60,8 @@ class StagedStore {
 
   static Arguments arguments(const Operand& c, Status& status) {
     const bool aligned =
-        c.memory().meets({.vector_bytes = 16, .tma = has_tma, .buffer_lines = for_amd ? Tile::lines : 0});
-    return {has_tma && aligned ? tensor_map(c.memory(), Tile::panel_width, Tile::lines, status) : TensorMap{}, c,
+        c.memory().meets({.vector_bytes = 16, .tma = has_tma, .buffer_outer = for_amd ? Tile::outer : 0});
+    return {has_tma && aligned ? tensor_map(c.memory(), Tile::panel_width, Tile::outer, status) : TensorMap{}, c,
             aligned, reuse_of(c.memory())};
   }
 
@@ -78,17 +77,18 @@ class StagedStore {
 
   WEFT_DEVICE void select(const Member& member) { member_ = member; }
 
-  WEFT_DEVICE Piece read(std::int64_t down, std::int64_t across) const {
+  WEFT_DEVICE Subtile read(std::int64_t down, std::int64_t across) const {
     claim_buffers<1>();
-    auto copy = group_copy(member_of(arguments_.c, member_).template by_lines<0>(), Tile::by_lines(buffer()));
-    copy.move_source(line_tile(down, across), element_tile(down, across));
+    auto copy =
+        group_copy(narrowed(arguments_.c, member_).template in_memory_order<0>(), Tile::in_memory_order(buffer()));
+    copy.move_source(outer_tile(down, across), inner_tile(down, across));
     copy.template copy<8>();
     sync_group();
     return fragment_in(buffer()).read();
   }
 
-  WEFT_DEVICE void write(std::int64_t down, std::int64_t across, const Piece& piece) {
-    stage_next(piece);
+  WEFT_DEVICE void write(std::int64_t down, std::int64_t across, const Subtile& subtile) {
+    stage_next(subtile);
     send(down, across);
   }
 
@@ -102,9 +102,9 @@ class StagedStore {
   WEFT_DEVICE bool aligned() const { return arguments_.aligned; }
   WEFT_DEVICE int group() const { return group_; }
 
-  WEFT_DEVICE void stage_next(const Piece& piece) const {
+  WEFT_DEVICE void stage_next(const Subtile& subtile) const {
     claim_buffers<1>();
-    fragment_in(buffer()).template write<Tiled::target>(piece);
+    fragment_in(buffer()).template write<Tiled::target>(subtile);
   }
 
   // Fills buffer i with make(i), and makes the first one the next to be sent.
@@ -121,18 +121,18 @@ class StagedStore {
   WEFT_DEVICE void send(std::int64_t down, std::int64_t across) {
     if constexpr (has_tma) fence_async_proxy();
     sync_group();
-    const std::int64_t line = line_tile(down, across);
-    const std::int64_t element = element_tile(down, across);
+    const std::int64_t outer = outer_tile(down, across);
+    const std::int64_t inner = inner_tile(down, across);
     if (!KnownAligned && !aligned()) {
-      if constexpr (!KnownAligned) drain<0>(line, element);
+      if constexpr (!KnownAligned) drain<0>(outer, inner);
     } else if constexpr (!has_tma) {
-      drain<16>(line, element);
-    } else if (SharesLines<Operand> && (line + 1) * Tile::lines > member_.rows) {
-      if constexpr (SharesLines<Operand>) drain_last_lines(line, element);
+      drain<16>(outer, inner);
+    } else if (IsGrouped<Operand> && (outer + 1) * Tile::outer > member_.rows) {
+      if constexpr (IsGrouped<Operand>) drain_last_rows(outer, inner);
     } else if (leads()) {
       BoxCorner corner = arguments_.c.corner_of(member_);
-      corner.inner += static_cast<int>(element) * Tile::line_length;
-      corner.outer += static_cast<int>(line) * Tile::lines;
+      corner.inner += static_cast<int>(inner) * Tile::inner;
+      corner.outer += static_cast<int>(outer) * Tile::outer;
       tma_store(arguments_.map, corner, buffer(), arguments_.reuse);
     }
     next_ = next_ + 1 == buffers ? 0 : next_ + 1;
@@ -158,42 +158,43 @@ class StagedStore {
     sync_group();
   }
 
-  // Where the group's pieces lie in C, in Tiles.
-  WEFT_DEVICE static std::int64_t line_tile(std::int64_t down, std::int64_t across) {
-    return Operand::rows_are_lines ? down : across;
+  // Where the group's subtiles lie in C, in Tiles.
+  WEFT_DEVICE static std::int64_t outer_tile(std::int64_t down, std::int64_t across) {
+    return Operand::k_major ? down : across;
   }
-  WEFT_DEVICE static std::int64_t element_tile(std::int64_t down, std::int64_t across) {
-    return Operand::rows_are_lines ? across : divide(down, Constant<group_warps>{}).quotient;
+  WEFT_DEVICE static std::int64_t inner_tile(std::int64_t down, std::int64_t across) {
+    return Operand::k_major ? across : divide(down, Constant<group_warps>{}).quotient;
   }
 
   WEFT_DEVICE auto fragment_in(Value* data) const {
     constexpr bool by_matrices = is_half<Value> && Atom::made_of_matrices;
-    constexpr auto layout = Atom::template accumulator<piece_width>(Tile::row_layout());
+    constexpr auto layout = Atom::template accumulator<subtile_width>(Tile::row_layout());
     return shared_fragment<Tile, by_matrices>(shared_tensor<16>(data, layout), warp_in_group_, 0, fresh_lane_index());
   }
 
   template <class From, class To>
   WEFT_DEVICE auto group_copy(const From& from, const To& to) const {
-    return blockwise_copy<group_warps * warp_size, Tile::lines, Tile::line_length>(
+    return blockwise_copy<group_warps * warp_size, Tile::outer, Tile::inner>(
         from, to, warp_in_group_ * warp_size + fresh_lane_index());
   }
 
   template <int Alignment>
-  WEFT_DEVICE void drain(std::int64_t line, std::int64_t element) const {
+  WEFT_DEVICE void drain(std::int64_t outer, std::int64_t inner) const {
     if constexpr (for_amd && Alignment == 16) {
-      const Origin origin{line * Tile::lines, element * Tile::line_length};
-      group_copy(Tile::by_lines(buffer()), member_of(arguments_.c, member_).template by_lines<16>(origin))
+      const Origin origin{outer * Tile::outer, inner * Tile::inner};
+      group_copy(Tile::in_memory_order(buffer()), narrowed(arguments_.c, member_).template in_memory_order<16>(origin))
           .template copy<4>();
     } else {
-      auto copy = group_copy(Tile::by_lines(buffer()), member_of(arguments_.c, member_).template by_lines<Alignment>());
-      copy.move_destination(line, element);
+      auto copy = group_copy(Tile::in_memory_order(buffer()),
+                             narrowed(arguments_.c, member_).template in_memory_order<Alignment>());
+      copy.move_destination(outer, inner);
       copy.template copy<Alignment == 16 ? 4 : 16>();
     }
   }
 
   // TMA would run on into the next group. claim_buffers counts on a store for each buffer, so none may stay pending.
-  WEFT_DEVICE void drain_last_lines(std::int64_t line, std::int64_t element) const {
-    if (line * Tile::lines < member_.rows) drain<16>(line, element);
+  WEFT_DEVICE void drain_last_rows(std::int64_t outer, std::int64_t inner) const {
+    if (outer * Tile::outer < member_.rows) drain<16>(outer, inner);
     if (leads()) wait_tma_stores<0>();
   }
 

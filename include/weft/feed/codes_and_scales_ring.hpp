@@ -1,8 +1,8 @@
 // The direct feed of a quantised B's codes or scales.
 //
 // Converting codes leaves few instructions to spare, so this does less for each load than DirectFeed. It finds its
-// lines once for each tile, and counts along them in 32 bits. And beyond their end it gives no zeros for
-// codes, but what the slot last held. The scales are zero there, so that no such code can overflow and meet A's zeros.
+// strips once for each tile, and counts along them in 32 bits. Beyond a strip's end it does not zero the codes, but
+// leaves what the slot last held. The scales are zero there, so no such code can overflow and meet A's zeros.
 #pragma once
 
 #include <cstdint>
@@ -15,27 +15,27 @@
 
 namespace weft::detail {
 
-template <class Walk, class B, Reuse Policy>
-class PlaneRing {
+template <class Loads, class B, Reuse Policy>
+class CodesOrScalesRing {
  public:
   struct Arguments {
-    decltype(Walk::template of<std::uint8_t>(std::declval<B>())) plane;
-    int steps;  // along a line
+    decltype(Loads::template of<std::uint8_t>(std::declval<B>())) matrix;
+    int steps;  // along a strip
   };
 
-  static constexpr Traffic traffic() { return {Walk::repeats * Walk::k_steps, 0, 0}; }
+  static constexpr Traffic traffic() { return {Loads::repeats * Loads::k_steps, 0, 0}; }
   static constexpr Needs needs() { return {.vector_bytes = 16}; }
 
   static Arguments arguments(const B& b, FeedOptions, Status&) {
     constexpr int most = 0x7FFFFFFF;
-    const auto plane = Walk::template of<std::uint8_t>(b);
+    const auto matrix = Loads::template of<std::uint8_t>(b);
     const std::int64_t padded_k = b.code_bytes / (packed_rows * code_bits<B> / 8);
-    const std::int64_t steps =
-        Walk::steps_in_item == 0 ? padded_k / Walk::step_k : plane.line_length / Walk::item_bytes * Walk::steps_in_item;
-    return {plane, static_cast<int>(min<std::int64_t>(steps, most))};
+    const std::int64_t steps = Loads::steps_per_load == 0 ? padded_k / Loads::step_k
+                                                          : matrix.inner / Loads::load_bytes * Loads::steps_per_load;
+    return {matrix, static_cast<int>(min<std::int64_t>(steps, most))};
   }
 
-  WEFT_DEVICE PlaneRing(const Arguments& arguments, std::uint32_t* /*stages*/, WarpPlace place)
+  WEFT_DEVICE CodesOrScalesRing(const Arguments& arguments, std::uint32_t* /*stages*/, WarpPlace place)
       : arguments_(arguments), place_(place) {}
 
   WEFT_DEVICE void warm_up() const {}
@@ -44,38 +44,38 @@ class PlaneRing {
   WEFT_DEVICE void land(int, int) const {}
 
   WEFT_DEVICE void seek(const Work& work) {
-    const auto plane = member_of(arguments_.plane, work.member).template by_lines<0>();
-    const int end = min(arguments_.steps, (work.first_k_block + work.k_blocks) * Walk::block_steps);
+    const auto matrix = narrowed(arguments_.matrix, work.member).template in_memory_order<0>();
+    const int end = min(arguments_.steps, (work.first_k_block + work.k_blocks) * Loads::block_steps);
     WEFT_UNROLL
-    for (int repeat = 0; repeat < Walk::repeats; ++repeat) {
-      const Coordinate start(plane.descriptor,
-                             {work.n * Walk::lines + Walk::line(place_, repeat), Walk::lane_offset()});
-      lines_[repeat] = plane.data + (start.valid() ? start.offset() : 0);
+    for (int repeat = 0; repeat < Loads::repeats; ++repeat) {
+      const Coordinate start(matrix.descriptor,
+                             {work.n * Loads::strips + Loads::strip(place_, repeat), Loads::lane_offset()});
+      strips_[repeat] = matrix.data + (start.valid() ? start.offset() : 0);
       ends_[repeat] = start.valid() ? end : 0;
     }
-    step_ = work.first_k_block * Walk::block_steps + place_.k * Walk::k_steps;
+    step_ = work.first_k_block * Loads::block_steps + place_.k * Loads::k_steps;
     ring_ = {};
   }
 
   WEFT_DEVICE void load(int slot, bool /*wanted*/) {
-    for_each_fragment<Walk>([&](int repeat, int step) {
-      if constexpr (Walk::ends_in_zeros) ring_[slot][repeat][step] = {};
-      reload_global<Walk::lane_bytes, Policy>(ring_[slot][repeat][step], lines_[repeat],
-                                              Walk::template offset<std::int64_t>(step_, step),
-                                              step_ + step < ends_[repeat]);
+    for_each_fragment<Loads>([&](int repeat, int step) {
+      if constexpr (Loads::ends_in_zeros) ring_[slot][repeat][step] = {};
+      reload_global<Loads::lane_bytes, Policy>(ring_[slot][repeat][step], strips_[repeat],
+                                               Loads::template offset<std::int64_t>(step_, step),
+                                               step_ + step < ends_[repeat]);
     });
-    step_ += Walk::block_steps;
+    step_ += Loads::block_steps;
   }
 
-  WEFT_DEVICE Held<Walk> fragments(int, int slot) const { return ring_[slot]; }
+  WEFT_DEVICE Held<Loads> fragments(int, int slot) const { return ring_[slot]; }
 
  private:
   const Arguments& arguments_;
   WarpPlace place_;
-  Array<const std::uint8_t*, Walk::repeats> lines_{};  // where this lane starts
-  Array<int, Walk::repeats> ends_{};
+  Array<const std::uint8_t*, Loads::repeats> strips_{};  // where this lane starts
+  Array<int, Loads::repeats> ends_{};
   int step_ = 0;
-  Array<Held<Walk>, Walk::Tiled::ring> ring_{};
+  Array<Held<Loads>, Loads::Tiled::ring> ring_{};
 };
 
 }  // namespace weft::detail

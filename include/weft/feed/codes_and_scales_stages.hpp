@@ -9,48 +9,48 @@
 
 namespace weft::detail {
 
-// A K block of a plane, in words. Neighbouring lanes read neighbouring bytes of it, so it needs no swizzle.
-template <class Walk, int StageBytes>
-struct PlaneTile {
-  static constexpr bool rows_are_lines = true;
+// A K block of codes or scales, in words. Neighbouring lanes read neighbouring bytes of it, so it needs no swizzle.
+template <class Loads, int StageBytes>
+struct CodesOrScalesTile {
+  static constexpr bool k_major = true;
   static constexpr bool swizzled = false;
   static constexpr int size = StageBytes / 4;
-  static constexpr int lines = Walk::lines;
-  static constexpr int line_length = Walk::block_steps / Walk::steps_in_item * Walk::item_bytes / 4;
-  static constexpr int panel_width = line_length <= tma_max_box ? line_length : gcd(line_length, tma_max_box);
-  static constexpr int panels = line_length / panel_width;
+  static constexpr int outer = Loads::strips;
+  static constexpr int inner = Loads::block_steps / Loads::steps_per_load * Loads::load_bytes / 4;
+  static constexpr int panel_width = inner <= tma_max_box ? inner : gcd(inner, tma_max_box);
+  static constexpr int panels = inner / panel_width;
 
-  WEFT_HOST_DEVICE static constexpr auto by_lines(std::uint32_t* data) {
-    constexpr auto in_panels = dense<int>(Constant<panels>{}, Constant<lines>{}, Constant<panel_width>{});
+  WEFT_HOST_DEVICE static constexpr auto in_memory_order(std::uint32_t* data) {
+    constexpr auto in_panels = dense<int>(Constant<panels>{}, Constant<outer>{}, Constant<panel_width>{});
     constexpr auto layout = transform(reorder<1, 0, 2>(in_panels), pass_through(), merge<2>());
     return shared_tensor<16>(data, layout);
   }
 };
 
-template <class Walk, class B, int StageBytes, class Tile = PlaneTile<Walk, StageBytes>,
-          class Copy =
-              StageCopy<typename Walk::Tiled, decltype(Walk::template of<std::uint32_t>(std::declval<B>())), 16, Tile>>
-class PlaneStages : public Copy {
+template <class Loads, class B, int StageBytes, class Tile = CodesOrScalesTile<Loads, StageBytes>,
+          class Copy = StageCopy<typename Loads::Tiled, decltype(Loads::template of<std::uint32_t>(std::declval<B>())),
+                                 16, Tile>>
+class CodesOrScalesStages : public Copy {
  public:
-  static constexpr Traffic traffic() { return {Copy::vectors, Copy::vectors, Walk::repeats * Walk::k_steps}; }
+  static constexpr Traffic traffic() { return {Copy::vectors, Copy::vectors, Loads::repeats * Loads::k_steps}; }
 
   static typename Copy::Arguments arguments(const B& b, FeedOptions options, Status& status) {
-    return Copy::arguments(Walk::template of<std::uint32_t>(b), options, status);
+    return Copy::arguments(Loads::template of<std::uint32_t>(b), options, status);
   }
 
-  WEFT_DEVICE PlaneStages(const typename Copy::Arguments& arguments, std::uint32_t* stages, WarpPlace place)
+  WEFT_DEVICE CodesOrScalesStages(const typename Copy::Arguments& arguments, std::uint32_t* stages, WarpPlace place)
       : Copy(arguments, stages, {}), stages_(stages), place_(place) {}
 
   WEFT_DEVICE void seek(const Work& work) { Copy::seek(work.member, work.n, work.first_k_block); }
 
-  WEFT_DEVICE Held<Walk> fragments(int stage, int) const {
-    const auto tile = Tile::by_lines(stages_ + stage * Tile::size);
-    Held<Walk> held;
-    for_each_fragment<Walk>([&](int repeat, int step) {
-      const int word = Walk::template offset<int>(place_.k * Walk::k_steps, step) / 4;
-      const auto* item =
-          reinterpret_cast<const std::byte*>(tile.data + tile.descriptor.offset({Walk::line(place_, repeat), word}));
-      held[repeat][step] = load_shared<Walk::lane_bytes>(item + Walk::lane_offset());
+  WEFT_DEVICE Held<Loads> fragments(int stage, int) const {
+    const auto tile = Tile::in_memory_order(stages_ + stage * Tile::size);
+    Held<Loads> held;
+    for_each_fragment<Loads>([&](int repeat, int step) {
+      const int word = Loads::template offset<int>(place_.k * Loads::k_steps, step) / 4;
+      const auto* loaded =
+          reinterpret_cast<const std::byte*>(tile.data + tile.descriptor.offset({Loads::strip(place_, repeat), word}));
+      held[repeat][step] = load_shared<Loads::lane_bytes>(loaded + Loads::lane_offset());
     });
     return held;
   }

@@ -16,15 +16,15 @@ class DequantisingFeed {
   using Value = typename B::Value;
   using Layout = QuantisedLayout<B::quantisation>;
   using Convert = Dequantiser<Value, B::quantisation>;
-  static_assert(Tiled::B::is_first && Tiled::Atom::rows == packed_rows,
-                "a quantised B must be the first operand, and on AMD that of mfma_16x16");
+  static_assert(Tiled::B::is_lhs && Tiled::Atom::rows == packed_rows,
+                "a quantised B must be the first_operand, and on AMD needs mfma_16x16");
   static_assert(Tiled::tile_k % (Tiled::k_warps * Layout::chunk_k) == 0,
                 "each warp needs a multiple of 64 of the tile's K for int4, and 32 for 8 bits; on AMD, twice that");
-  static_assert(!Tiled::Atom::asynchronous || Tiled::scales_sums || Tiled::ring % 2 == 0,
+  static_assert(!Tiled::Atom::asynchronous || Tiled::scales_accumulators || Tiled::ring % 2 == 0,
                 "wgmma reads one converted K block while the next is made, so a quantised B needs an even ring");
 
-  using Codes = CodePlane<Tiled, B>;
-  using Scales = ScalePlane<Tiled, B>;
+  using Codes = CodeLoads<Tiled, B>;
+  using Scales = ScaleLoads<Tiled, B>;
 
   // The scales go the way of the codes, unless they do not divide into boxes that TMA can place.
   static constexpr int box_alignment = 128;
@@ -37,8 +37,9 @@ class DequantisingFeed {
       (stages_codes ? Codes::tile_bytes : 0) + (stages_scales ? round_up(Scales::tile_bytes, box_alignment) : 0);
 
  private:
-  template <bool Staged, class Walk, Reuse PlanePolicy>
-  using Feed = std::conditional_t<Staged, PlaneStages<Walk, B, stage_bytes>, PlaneRing<Walk, B, PlanePolicy>>;
+  template <bool Staged, class Loads, Reuse RingPolicy>
+  using Feed =
+      std::conditional_t<Staged, CodesOrScalesStages<Loads, B, stage_bytes>, CodesOrScalesRing<Loads, B, RingPolicy>>;
   using CodeFeed = Feed<stages_codes, Codes, Policy>;
   using ScaleFeed = Feed<stages_scales, Scales, Reuse::expected>;
 
@@ -61,12 +62,27 @@ class DequantisingFeed {
         scales_(arguments.scales,
                 reinterpret_cast<std::uint32_t*>(stages) + (stages_scales ? Codes::tile_bytes / 4 : 0), place) {}
 
-  WEFT_DEVICE void warm_up() const { codes_.warm_up(), scales_.warm_up(); }
+  WEFT_DEVICE void warm_up() const {
+    codes_.warm_up();
+    scales_.warm_up();
+  }
   WEFT_DEVICE int incoming_bytes() const { return codes_.incoming_bytes() + scales_.incoming_bytes(); }
-  WEFT_DEVICE void seek(const Work& work) { codes_.seek(work), scales_.seek(work); }
-  WEFT_DEVICE void fill(int stage, Barrier* full) { codes_.fill(stage, full), scales_.fill(stage, full); }
-  WEFT_DEVICE void load(int slot, bool wanted) { scales_.load(slot, wanted), codes_.load(slot, wanted); }
-  WEFT_DEVICE void land(int stage, int slot) { codes_.land(stage, slot), scales_.land(stage, slot); }
+  WEFT_DEVICE void seek(const Work& work) {
+    codes_.seek(work);
+    scales_.seek(work);
+  }
+  WEFT_DEVICE void fill(int stage, Barrier* full) {
+    codes_.fill(stage, full);
+    scales_.fill(stage, full);
+  }
+  WEFT_DEVICE void load(int slot, bool wanted) {
+    scales_.load(slot, wanted);
+    codes_.load(slot, wanted);
+  }
+  WEFT_DEVICE void land(int stage, int slot) {
+    codes_.land(stage, slot);
+    scales_.land(stage, slot);
+  }
 
   // wgmma needs all of a K block before it starts, and that is converted while it runs on the previous one. The other
   // instructions get each fragment just before they use it.
@@ -87,7 +103,7 @@ class DequantisingFeed {
  private:
   using Fragments = Array<Array<Words<16>, Tiled::k_steps>, Tiled::repeats>;
 
-  // A lane's part of a K block.
+  // A lane's share of a K block.
   struct Block {
     static constexpr int run = Scales::step_k / Tiled::Atom::k;  // of steps with the same scales
 
@@ -103,15 +119,16 @@ class DequantisingFeed {
         const int pair = step % Layout::chunk_steps * fragment.size + w;
         const Convert group(number(repeat, step, column),
                             B::quantisation.zero_points ? number(repeat, step, Layout::lane_columns + column) : 0);
-        fragment[w] = group.template convert<!Tiled::scales_sums>(chunk[pair / Convert::pairs_in_word],
-                                                                  pair % Convert::pairs_in_word);
+        fragment[w] = group.template convert<!Tiled::scales_accumulators>(chunk[pair / Convert::pairs_in_word],
+                                                                          pair % Convert::pairs_in_word);
       }
       return fragment;
     }
 
-    // For one of a lane's sums, which take turns between its columns in pairs.
-    WEFT_DEVICE float scale(int repeat, int step, int sum) const {
-      return widen(bit_cast<Value>(static_cast<std::uint16_t>(number(repeat, step, sum / 2 % Layout::lane_columns))));
+    // For one of a lane's accumulators, which alternate between its columns in pairs.
+    WEFT_DEVICE float scale(int repeat, int step, int accumulator) const {
+      return widen(
+          bit_cast<Value>(static_cast<std::uint16_t>(number(repeat, step, accumulator / 2 % Layout::lane_columns))));
     }
 
     // Number i of an entry, as a pair.
@@ -127,7 +144,9 @@ class DequantisingFeed {
     const Fragments& converted;
 
     WEFT_DEVICE const Words<16>& operator()(int repeat, int step) const { return converted[repeat][step]; }
-    WEFT_DEVICE float scale(int repeat, int step, int sum) const { return block.scale(repeat, step, sum); }
+    WEFT_DEVICE float scale(int repeat, int step, int accumulator) const {
+      return block.scale(repeat, step, accumulator);
+    }
   };
 
   CodeFeed codes_;

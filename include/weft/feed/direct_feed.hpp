@@ -16,10 +16,10 @@ template <class Tiled, class Share, class Operand, int Alignment, Reuse Policy>
 class DirectFeed {
   using Value = typename Operand::Value;
   // A lane's fragment is one vector only if K is contiguous.
-  static constexpr bool buffered = reads_by_buffers<Operand, Alignment> && Operand::rows_are_lines;
+  static constexpr bool buffered = reads_by_buffers<Operand, Alignment> && Operand::k_major;
   using Source =
       Window<decltype(std::declval<Operand>().template fragments<Alignment, Share>(start_at<buffered>(0, 0)))>;
-  static_assert(Share::is_first || !Tiled::Atom::asynchronous, "wgmma takes only its first operand from registers");
+  static_assert(Share::is_lhs || !Tiled::Atom::asynchronous, "wgmma takes only its left operand from registers");
 
  public:
   using Arguments = Operand;
@@ -29,7 +29,7 @@ class DirectFeed {
     return {Share::repeats * Tiled::k_steps * Source::size / Source::vector_width, 0, 0};
   }
   static constexpr Needs needs() {
-    return {vector_bytes<Source>, false, buffered ? Operand::lines_of(Share::rows) : 0};
+    return {vector_bytes<Source>, false, buffered ? Operand::outer_of(Share::rows) : 0};
   }
 
   static Arguments arguments(const Operand& operand, FeedOptions, Status&) { return operand; }
@@ -44,7 +44,7 @@ class DirectFeed {
 
   WEFT_DEVICE void seek(const Work& work) {
     const std::int64_t tile = tile_of<Share>(work);
-    const auto& member = member_of(operand_, work.member);
+    const auto& member = narrowed(operand_, work.member);
     newest_ = Source(member.template fragments<Alignment, Share>(start_at<buffered>(tile * Share::rows, 0)),
                      (buffered ? 0 : tile) * (Share::repeats * Share::warps) + Share::first_tile(place_),
                      std::int64_t{work.first_k_block} * block_steps + place_.k * Tiled::k_steps, lane_index());

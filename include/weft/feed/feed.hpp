@@ -9,8 +9,8 @@
 
 namespace weft {
 
-// A feed walks along K. It holds K blocks in stages of shared memory, in the slots of a register ring, or first in one
-// and then in the other. It ignores the calls that do not concern it.
+// A feed advances along K. It holds K blocks in stages of shared memory, in the slots of a register ring, or first in
+// one and then in the other. It ignores the calls that do not concern it.
 template <class F>
 concept OperandFeed = requires(F feed, const Work& work, int stage, int slot, detail::Barrier* full) {
   { F::stage_bytes } -> std::convertible_to<int>;

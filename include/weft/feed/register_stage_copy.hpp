@@ -14,14 +14,14 @@ template <class Operand, class Tile, int Threads, int Alignment, int Ring>
 class RegisterStageCopy {
   using Value = typename Operand::Value;
   static constexpr bool buffered = reads_by_buffers<Operand, Alignment>;
-  using Source = decltype(std::declval<Operand>().template by_lines<Alignment>(start_at<buffered>(0, 0)));
-  using Copy = BlockwiseCopy<Threads, Tile::lines, Tile::line_length, Source, decltype(Tile::by_lines(nullptr))>;
+  using Source = decltype(std::declval<Operand>().template in_memory_order<Alignment>(start_at<buffered>(0, 0)));
+  using Copy = BlockwiseCopy<Threads, Tile::outer, Tile::inner, Source, decltype(Tile::in_memory_order(nullptr))>;
 
  public:
   using Arguments = Operand;
   static constexpr int max_peers = 1;
   static constexpr int vectors = Copy::count;
-  static constexpr Needs needs() { return {Copy::vector_bytes, false, buffered ? Operand::lines_of(Tile::lines) : 0}; }
+  static constexpr Needs needs() { return {Copy::vector_bytes, false, buffered ? Operand::outer_of(Tile::outer) : 0}; }
 
   static Arguments arguments(const Operand& operand, FeedOptions, Status&) { return operand; }
 
@@ -29,7 +29,10 @@ class RegisterStageCopy {
       : operand_(arguments), stages_(stages) {}
 
   WEFT_DEVICE void seek(const Member& member, std::int64_t tile, int k_block) {
-    member_ = member, tile_ = tile, newest_ = k_block, oldest_ = k_block;
+    member_ = member;
+    tile_ = tile;
+    newest_ = k_block;
+    oldest_ = k_block;
     source_ = source_at(0);
   }
 
@@ -39,21 +42,22 @@ class RegisterStageCopy {
 
  private:
   // These count in tiles.
-  WEFT_DEVICE std::int64_t down(int k_block) const { return Tile::rows_are_lines ? tile_ : k_block; }
-  WEFT_DEVICE std::int64_t along(int k_block) const { return Tile::rows_are_lines ? k_block : tile_; }
+  WEFT_DEVICE std::int64_t down(int k_block) const { return Tile::k_major ? tile_ : k_block; }
+  WEFT_DEVICE std::int64_t along(int k_block) const { return Tile::k_major ? k_block : tile_; }
 
   WEFT_DEVICE Source source_at(int k_block) const {
-    return member_of(operand_, member_)
-        .template by_lines<Alignment>(
-            start_at<buffered>(down(k_block) * Tile::lines, along(k_block) * Tile::line_length));
+    return narrowed(operand_, member_)
+        .template in_memory_order<Alignment>(
+            start_at<buffered>(down(k_block) * Tile::outer, along(k_block) * Tile::inner));
   }
 
-  // A buffer spans a tile's lines, whole. If K runs across the lines, each K block needs a new one.
+  // A buffer has 32-bit offsets, so it spans only the tile's range of the outer dimension. If that dimension is K, each
+  // K block needs a new buffer.
   WEFT_DEVICE Copy copy_of(int k_block, int stage) const {
-    constexpr bool rebases = buffered && !Tile::rows_are_lines;
+    constexpr bool rebases = buffered && !Tile::k_major;
     // Narrow vectors have too many masks to hold them all through the main loop.
     const int thread = buffered ? thread_index() : fresh_thread_index();
-    Copy copy(rebases ? source_at(k_block) : source_, Tile::by_lines(stages_ + stage * Tile::size), thread);
+    Copy copy(rebases ? source_at(k_block) : source_, Tile::in_memory_order(stages_ + stage * Tile::size), thread);
     if constexpr (!rebases) copy.move_source(buffered ? 0 : down(k_block), along(k_block));
     return copy;
   }

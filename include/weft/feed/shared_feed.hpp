@@ -15,11 +15,9 @@ namespace weft::detail {
 
 // A transposed operand of wgmma must start at the start of a panel, and so must each half of a gated B.
 template <class Tiled, class Share, class Operand>
-using StageTile =
-    SharedTile<typename Operand::Value, Share::rows, Tiled::tile_k, Operand::rows_are_lines,
-               Operand::rows_are_lines
-                   ? 0
-                   : gcd(Tiled::Atom::asynchronous && !Share::is_first ? Tiled::width : 0, gate_run<Operand>)>;
+using StageTile = SharedTile<
+    typename Operand::Value, Share::rows, Tiled::tile_k, Operand::k_major,
+    Operand::k_major ? 0 : gcd(Tiled::Atom::asynchronous && !Share::is_lhs ? Tiled::width : 0, gate_run<Operand>)>;
 
 template <class Tiled, class Operand, int Alignment, class Tile>
 using StageCopy = std::conditional_t<
@@ -37,10 +35,10 @@ class SharedFeed : public StageCopy<Tiled, Operand, Alignment, StageTile<Tiled, 
  public:
   static constexpr int stage_bytes = Tile::size * bytes_of<Value>;
 
-  // For AMD alone. If K runs across the lines, a fragment's elements are read one by one.
+  // For AMD alone. Unless the operand is K-major, a fragment's elements are read one by one.
   static constexpr Traffic traffic() {
     constexpr int elements = Share::repeats * Share::tile_rows * Tiled::k_steps * Atom::k / warp_size;
-    return {Copy::vectors, Copy::vectors, Tile::rows_are_lines ? elements * bytes_of<Value> / 16 : elements};
+    return {Copy::vectors, Copy::vectors, Tile::k_major ? elements * bytes_of<Value> / 16 : elements};
   }
 
   WEFT_DEVICE SharedFeed(const typename Copy::Arguments& arguments, Value* stages, Peers peers, WarpPlace place)
@@ -59,7 +57,7 @@ class SharedFeed : public StageCopy<Tiled, Operand, Alignment, StageTile<Tiled, 
 
  private:
   // ldmatrix transposes only 16-bit elements.
-  static constexpr bool by_matrices = Atom::made_of_matrices && (Tile::rows_are_lines || is_half<Value>);
+  static constexpr bool by_matrices = Atom::made_of_matrices && (Tile::k_major || is_half<Value>);
   static_assert(!Atom::asynchronous || by_matrices,
                 "wgmma takes 8-bit and float operands only if they are contiguous along K");
 
@@ -74,10 +72,10 @@ class SharedFeed : public StageCopy<Tiled, Operand, Alignment, StageTile<Tiled, 
   }
 
   // wgmma reads shared memory itself, from the first row of the whole warpgroup. Every corner that it is pointed to
-  // lies on a line that the swizzle leaves alone, so offsets add.
+  // lies at an outer index that the swizzle leaves alone, so offsets add.
   WEFT_DEVICE auto descriptors(Value* data) const {
-    using Matrix = MatrixDescriptor<Tile::panel_bytes, Tile::lines * Tile::panel_bytes, !Tile::rows_are_lines>;
-    constexpr int group = Share::is_first ? warps_per_warpgroup : 1;
+    using Matrix = MatrixDescriptor<Tile::panel_bytes, Tile::outer * Tile::panel_bytes, !Tile::k_major>;
+    constexpr int group = Share::is_lhs ? warps_per_warpgroup : 1;
     const int row = divide(Share::first_tile(place_), Constant<group>{}).quotient * group * Share::tile_rows;
     const Matrix corner(data + offset(row, place_.k * Tiled::k_steps * Atom::k));
     return [corner](int repeat, int step) {
@@ -87,7 +85,7 @@ class SharedFeed : public StageCopy<Tiled, Operand, Alignment, StageTile<Tiled, 
 
   WEFT_DEVICE static int offset(int row, int k) { return Tile::row_layout().offset({row, k}); }
 
-  static_assert(!Atom::asynchronous || !Tile::rows_are_lines || Tiled::k_warps == 1 ||
+  static_assert(!Atom::asynchronous || !Tile::k_major || Tiled::k_warps == 1 ||
                     Tiled::k_steps * Atom::k % Tile::panel_width == 0 ||
                     Tile::panel_width % (Tiled::k_steps * Atom::k) == 0,
                 "under wgmma, a warp's share of K must be whole panels or lie within one");

@@ -7,7 +7,7 @@
 #include <weft/block/blockwise_copy.hpp>
 #include <weft/block/cluster.hpp>
 #include <weft/core/status.hpp>
-#include <weft/operand/member_operands.hpp>
+#include <weft/operand/batched_and_grouped.hpp>
 
 namespace weft::detail {
 
@@ -23,9 +23,9 @@ template <class Operand, class Tile, int Threads, int Alignment>
 class ThreadStageCopy {
   using Value = typename Operand::Value;
   template <int Bytes>
-  using Copy =
-      BlockwiseCopy<Threads, Tile::lines, Tile::line_length,
-                    decltype(std::declval<Operand>().template by_lines<Bytes>()), decltype(Tile::by_lines(nullptr))>;
+  using Copy = BlockwiseCopy<Threads, Tile::outer, Tile::inner,
+                             decltype(std::declval<Operand>().template in_memory_order<Bytes>()),
+                             decltype(Tile::in_memory_order(nullptr))>;
 
   static constexpr bool asynchronous = is_unchanged<Operand> && Copy<Alignment>::vector_bytes >= 4;
   static constexpr bool holds = !asynchronous && Copy<Alignment>::count <= 32;
@@ -53,7 +53,9 @@ class ThreadStageCopy {
       : arguments_(arguments), stages_(stages) {}
 
   WEFT_DEVICE void seek(const Member& member, std::int64_t tile, int k_block) {
-    member_ = member, tile_ = tile, k_block_ = k_block;
+    member_ = member;
+    tile_ = tile;
+    k_block_ = k_block;
     held_ = {};  // The compiler cannot see that the last tile's are dead, and would keep them through the epilogue.
   }
 
@@ -81,8 +83,8 @@ class ThreadStageCopy {
 
  private:
   WEFT_DEVICE bool better_aligned() const {
-    if constexpr (may_do_better && HasMembers<Operand>) {
-      return member_of(arguments_.operand, member_).takes_vectors(better_alignment);
+    if constexpr (may_do_better && BatchedOrGrouped<Operand>) {
+      return narrowed(arguments_.operand, member_).takes_vectors(better_alignment);
     } else {
       return arguments_.better_aligned;
     }
@@ -90,9 +92,9 @@ class ThreadStageCopy {
 
   template <int Bytes>
   WEFT_DEVICE Copy<Bytes> copy_to(int stage) const {
-    Copy<Bytes> copy(member_of(arguments_.operand, member_).template by_lines<Bytes>(),
-                     Tile::by_lines(stages_ + stage * Tile::size), thread_index());
-    copy.move_source(Tile::rows_are_lines ? tile_ : k_block_, Tile::rows_are_lines ? k_block_ : tile_);
+    Copy<Bytes> copy(narrowed(arguments_.operand, member_).template in_memory_order<Bytes>(),
+                     Tile::in_memory_order(stages_ + stage * Tile::size), thread_index());
+    copy.move_source(Tile::k_major ? tile_ : k_block_, Tile::k_major ? k_block_ : tile_);
     return copy;
   }
 

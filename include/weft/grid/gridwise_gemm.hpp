@@ -17,7 +17,7 @@
 
 namespace weft::detail {
 
-// A map with a cursor keeps its place between turns.
+// A map with a cursor keeps its place between iterations.
 template <class Map>
 concept HasCursor = requires { typename Map::Cursor; };
 
@@ -26,7 +26,7 @@ struct CursorOf {};
 template <HasCursor Map>
 struct CursorOf<Map> : Map::Cursor {};
 
-// What a pipeline knows about its block. A thread asks for each turn once, and in order.
+// What a pipeline knows about its block. A thread asks for each iteration once, and in order.
 template <class Map>
 struct BlockContext {
   const Map& map;
@@ -36,14 +36,14 @@ struct BlockContext {
   int early_k_blocks;  // of B, that may be fetched before the previous kernel has ended
   mutable CursorOf<Map> cursor{};
 
-  WEFT_DEVICE Work work(std::int64_t turn) const {
+  WEFT_DEVICE Work work(std::int64_t iteration) const {
     if constexpr (!reads_no_memory<Map>) {
-      if (turn == 0) wait_for_previous_kernel();
+      if (iteration == 0) wait_for_previous_kernel();
     }
     if constexpr (HasCursor<Map>) {
-      return reread(map).work(block_index(), turn, cursor);
+      return reread(map).work(block_index(), iteration, cursor);
     } else {
-      return reread(map).work(block_index(), turn);
+      return reread(map).work(block_index(), iteration);
     }
   }
 };
@@ -51,17 +51,16 @@ struct BlockContext {
 // The wide atom is for a direct operand that can be loaded 16 bytes at a time along K.
 template <Config config, class A, class B>
 inline constexpr bool takes_wide_atom =
-    config.b_staging == Staging::direct && config.first_operand == FirstOperand::b && !B::packed && A::rows_are_lines &&
-    B::rows_are_lines && config.alignment == 16 &&
-    config.tile.k % (config.warps.k * WideMmaSync<typename A::Value>::k) == 0;
+    config.b_staging == Staging::direct && config.first_operand == FirstOperand::b && !B::packed && A::k_major &&
+    B::k_major && config.alignment == 16 && config.tile.k % (config.warps.k * WideMmaSync<typename A::Value>::k) == 0;
 
 template <Config config, class A, class B, bool Swapped = config.first_operand == FirstOperand::b>
 using AtomOf = AtomFor<config.instruction, typename std::conditional_t<Swapped, B, A>::Value,
                        typename std::conditional_t<Swapped, A, B>::Value, takes_wide_atom<config, A, B>>;
 
-// `config` is resolved. A and B are (rows, K), and C's rows are those of the first operand. Form says how many products
-// there are. SplitsK says whether its schedules may split K between blocks; the code for that is a third of the time to
-// compile.
+// `config` is resolved. A and B are (rows, K), and C's rows are those of the MMA's left operand. Form says how many
+// products there are. SplitsK says whether its schedules may split K between blocks; the code for that is a third of
+// the time to compile.
 template <Config config, bool SplitsK, class A, class GivenB, class C, class Fusion, class Form, class Parts>
 struct GridwiseGemm {
   using Value = typename A::Value;
@@ -92,14 +91,14 @@ struct GridwiseGemm {
   using Output = typename Parts::template Epilogue<Tiled, C, Fusion>;
   static_assert(OperandFeed<FeedA> && OperandFeed<FeedB> && TileMap<OneMap> && Pipeline<MainLoop>);
 
-  enum RegionName : std::uint8_t { a_stages, b_stages, sums, c_tile, barriers };
+  enum RegionName : std::uint8_t { a_stages, b_stages, partials, c_tile, barriers };
 
   WEFT_HOST_DEVICE static constexpr auto plan_for(int count) {
     return make_plan(
         Region<Value>{count * FeedA::stage_bytes / bytes_of<Value>, shared_alignment, MainLoop::stage_phases},
         Region<typename B::Value>{count * FeedB::stage_bytes / bytes_of<Value>, shared_alignment,
                                   MainLoop::stage_phases},
-        Output::sums_region(), Output::tile_region(), Region<Barrier>{count * MainLoop::barriers_per_stage});
+        Output::reduction_region(), Output::tile_region(), Region<Barrier>{count * MainLoop::barriers_per_stage});
   }
 
   WEFT_HOST_DEVICE static constexpr int stages_that_fit() {
@@ -140,7 +139,7 @@ struct GridwiseGemm {
     FeedA a(arguments.a, region_in<a_stages>(shared, plan).data(), block.cluster.sharing_a, place);
     FeedB b(arguments.b, region_in<b_stages>(shared, plan).data(), block.cluster.sharing_b, place);
     std::conditional_t<overlaps, BlockGemm<Tiled>, SynchronousGemm<Tiled>> gemm;
-    Output epilogue(arguments.c, region_in<sums>(shared, plan).data(), region_in<c_tile>(shared, plan).data(),
+    Output epilogue(arguments.c, region_in<partials>(shared, plan).data(), region_in<c_tile>(shared, plan).data(),
                     block.cluster, block.warp);
     if constexpr (!overlaps) wait_for_previous_kernel();
     MainLoop::template run<stages>(a, b, gemm, epilogue, block);

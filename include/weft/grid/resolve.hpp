@@ -16,8 +16,8 @@ struct OperandFacts {
   bool b_packed = false;
   bool a_plain = false;  // so TMA can copy it
   bool b_plain = false;
-  bool a_along_k = true;  // contiguous along K
-  bool b_along_k = true;
+  bool a_k_major = true;  // contiguous along K
+  bool b_k_major = true;
   bool c_row_major = true;
   bool gated = false;
   int code_bits = 0;  // of a quantised B
@@ -31,19 +31,19 @@ constexpr void choose(T& member, T value) {
 
 constexpr FirstOperand first_operand_for(const Config& config, OperandFacts facts) {
   if (facts.code_bits > 0) return FirstOperand::b;
-  // MFMA takes either operand from anywhere, so a lane's sums may as well run along C's lines.
+  // MFMA takes either operand from anywhere, so a lane's accumulators may as well run along C's contiguous dimension.
   if (for_amd) return facts.c_row_major ? FirstOperand::a : FirstOperand::b;
   if (config.b_staging == Staging::direct) return FirstOperand::b;
   if (config.a_staging == Staging::direct && config.tile.m % MatrixAccumulator::rows == 0) return FirstOperand::a;
   const bool a_fits = config.tile.m % 64 == 0;
   const bool b_fits = config.tile.n % 64 == 0;
-  // wgmma reads less shared memory for the same work if its second operand is the wider.
+  // wgmma reads less shared memory for the same work if its right operand is the wider.
   if (a_fits && b_fits) return config.tile.m > config.tile.n && !facts.gated ? FirstOperand::b : FirstOperand::a;
   return a_fits || (!b_fits && config.tile.m % MatrixAccumulator::rows == 0) ? FirstOperand::a : FirstOperand::b;
 }
 
-// The helpers below see the tile and the warps with m along the first operand.
-constexpr Shape first_along_m(Shape shape, const Config& config) {
+// The helpers below see the tile and the warps with m along the left operand.
+constexpr Shape lhs_along_m(Shape shape, const Config& config) {
   return config.first_operand == FirstOperand::a ? shape : Shape{shape.n, shape.m, shape.k};
 }
 
@@ -51,15 +51,15 @@ constexpr Instruction instruction_for(const Config& config, OperandFacts facts) 
   if (for_amd) return config.tile.k * facts.element_bytes % 64 == 0 ? Instruction::mfma_16x16 : Instruction::mfma_32x32;
   if (facts.element_bytes == 4 && !config.fast_math) return Instruction::fma;
   // wgmma transposes only 16-bit elements, and has fewer widths for 8-bit ones.
-  const bool readable = facts.element_bytes == 2 || ((facts.a_along_k || config.a_staging == Staging::direct) &&
-                                                     (facts.b_along_k || config.b_staging == Staging::direct));
-  const int width = first_along_m(config.tile, config).n;
+  const bool readable = facts.element_bytes == 2 || ((facts.a_k_major || config.a_staging == Staging::direct) &&
+                                                     (facts.b_k_major || config.b_staging == Staging::direct));
+  const int width = lhs_along_m(config.tile, config).n;
   if (!readable || (facts.element_bytes == 1 && width > 32 && width % 16 != 0)) return Instruction::mma_sync;
-  const Staging second = config.first_operand == FirstOperand::a ? config.b_staging : config.a_staging;
-  const bool fits = first_along_m(config.tile, config).m % 64 == 0 &&
-                    first_along_m(config.warps, config).m % warps_per_warpgroup == 0;
-  return config.target == Target::sm90 && second == Staging::shared && fits ? Instruction::wgmma
-                                                                            : Instruction::mma_sync;
+  const Staging rhs_staging = config.first_operand == FirstOperand::a ? config.b_staging : config.a_staging;
+  const bool fits =
+      lhs_along_m(config.tile, config).m % 64 == 0 && lhs_along_m(config.warps, config).m % warps_per_warpgroup == 0;
+  return config.target == Target::sm90 && rhs_staging == Staging::shared && fits ? Instruction::wgmma
+                                                                                 : Instruction::mma_sync;
 }
 
 // One for each SIMD. They divide a direct B first, so that no two of them load the same part.
@@ -73,14 +73,14 @@ constexpr Shape waves_for(const Config& config, int k_bytes) {
 constexpr Shape warps_for(const Config& config, OperandFacts facts) {
   const int k_bytes = config.tile.k * (facts.code_bits > 0 ? facts.code_bits : 8 * facts.element_bytes) / 8;
   if (for_amd) return waves_for(config, k_bytes);
-  const Shape tile = first_along_m(config.tile, config);
+  const Shape tile = lhs_along_m(config.tile, config);
   if (config.instruction == Instruction::wgmma) {
     const int groups = tile.m % 128 == 0 ? 2 : tile.m == 192 ? 3 : 1;
-    return first_along_m({groups * warps_per_warpgroup, ceil_div(tile.n, 256), 1}, config);
+    return lhs_along_m({groups * warps_per_warpgroup, ceil_div(tile.n, 256), 1}, config);
   }
-  const int first = gcd(tile.m / MatrixAccumulator::rows, 4);
-  const int second = gcd(tile.n / 8, tile.n > 128 ? 4 : tile.n > 64 ? 2 : 1);
-  return first_along_m({first, second, gcd(max(k_bytes / 64, 1), max(4 / (first * second), 1))}, config);
+  const int lhs = gcd(tile.m / MatrixAccumulator::rows, 4);
+  const int rhs = gcd(tile.n / 8, tile.n > 128 ? 4 : tile.n > 64 ? 2 : 1);
+  return lhs_along_m({lhs, rhs, gcd(max(k_bytes / 64, 1), max(4 / (lhs * rhs), 1))}, config);
 }
 
 // A warp can tell apart only about six batches of loads in flight, so deeper rings need to be asked for.
@@ -90,8 +90,12 @@ constexpr int ring_for(Config config, OperandFacts facts) {
   if (!has_direct_feed(config)) return for_amd || converts_ahead ? 2 : 1;
   // Under fma, several lanes hold each element.
   config.ring = config.instruction == Instruction::fma ? 2 : 4;
-  while (config.ring > 2 && held_registers(config, facts.element_bytes, facts.fp8) > 176 / config.resident_blocks)
+  // Of a thread's 255 registers, the rest go to addresses, counters and the epilogue.
+  constexpr int most_held_registers = 176;
+  const int budget = most_held_registers / config.resident_blocks;
+  while (config.ring > 2 && held_registers(config, facts.element_bytes, facts.fp8) > budget) {
     config.ring -= converts_ahead ? 2 : 1;
+  }
   return config.ring;
 }
 

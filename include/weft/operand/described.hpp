@@ -12,18 +12,18 @@ struct DescribedOperand {
   using Operation = Identity;
   static constexpr bool strided = false;
   static constexpr bool packed = false;
-  static constexpr bool rows_are_lines = TensorType::vector_width(1) >= TensorType::vector_width(0);
+  static constexpr bool k_major = TensorType::vector_width(1) >= TensorType::vector_width(0);
 
   TensorType tensor;
   Identity operation;
 
-  void move_to(const Lines&) {}
+  void move_to(const StridedMemory&) {}
 
-  static constexpr int lines_of(int tile_lines) { return tile_lines; }
+  static constexpr int outer_of(int tile_outer) { return tile_outer; }
 
   template <int>
-  WEFT_HOST_DEVICE auto by_lines(Whole = {}) const {
-    return tensor.with(transpose_if<!rows_are_lines>(guarded()));
+  WEFT_HOST_DEVICE auto in_memory_order(Whole = {}) const {
+    return tensor.with(transpose_if<!k_major>(guarded()));
   }
 
   template <int, class Share>

@@ -7,24 +7,24 @@
 #include <weft/arch/atoms.hpp>
 #include <weft/core/matrix.hpp>
 #include <weft/core/tensor.hpp>
-#include <weft/operand/lines.hpp>
+#include <weft/operand/strided_memory.hpp>
 #include <weft/schedule/work.hpp>
 
 namespace weft::detail {
 
-// Where a buffer starts in an operand's by_lines. It is the same in all lanes of a warp.
+// Where a buffer starts in an operand's in_memory_order. It is the same in all lanes of a warp.
 struct Origin {
-  std::int64_t line;
-  std::int64_t element;
+  std::int64_t outer;
+  std::int64_t inner;
 };
 
 // Stands for no origin: the tensor is the whole operand, with 64-bit offsets.
 struct Whole {};
 
 template <bool Buffered>
-WEFT_HOST_DEVICE constexpr auto start_at(std::int64_t line, std::int64_t element) {
+WEFT_HOST_DEVICE constexpr auto start_at(std::int64_t outer, std::int64_t inner) {
   if constexpr (Buffered) {
-    return Origin{line, element};
+    return Origin{outer, inner};
   } else {
     return Whole{};
   }
@@ -33,27 +33,27 @@ WEFT_HOST_DEVICE constexpr auto start_at(std::int64_t line, std::int64_t element
 template <class Operand>
 inline constexpr bool is_unchanged = std::is_same_v<typename Operand::Operation, Identity>;
 
-// Whether a copy engine can move it: its elements are lines in memory, just as they are multiplied.
+// Whether a copy engine can move it: it is a strided matrix whose elements are multiplied just as they lie in memory.
 template <class Operand>
 inline constexpr bool is_plain = is_unchanged<Operand> && Operand::strided;
 
-// The run in which a gated B's halves take turns, or 0 for any other operand.
+// The run in which a gated B's halves are interleaved, or 0 for any other operand.
 template <class Operand>
 inline constexpr int gate_run = 0;
 
-// Buffers move whole vectors of neighbouring lines, and do not tell an element-wise operation which of those were
-// beyond their end.
+// AMD's buffer loads check only the buffer's end and move whole vectors. They do not tell an element-wise operation
+// which elements lay beyond that end.
 template <class Operand, int Alignment>
 inline constexpr bool reads_by_buffers = for_amd && Alignment == 16 && is_unchanged<Operand> &&
                                          (Operand::strided || Operand::packed) && gate_run<Operand> == 0;
 
 // Whether the operand differs between the products of a call.
 template <class Operand>
-concept HasMembers = requires(Operand operand, Member member) { operand.select(member); };
+concept BatchedOrGrouped = requires(Operand operand, Member member) { operand.select(member); };
 
 template <class Operand>
-WEFT_DEVICE decltype(auto) member_of(const Operand& operand, const Member& member) {
-  if constexpr (HasMembers<Operand>) {
+WEFT_DEVICE decltype(auto) narrowed(const Operand& operand, const Member& member) {
+  if constexpr (BatchedOrGrouped<Operand>) {
     Operand selected = operand;
     selected.select(member);
     return selected;

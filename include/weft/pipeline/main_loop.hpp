@@ -36,15 +36,15 @@ constexpr int held_registers(const Config& config, int element_bytes, bool fp8) 
   const int b = n * (config.b_staging == Staging::direct ? config.warps.m : through_ring);
   // With no direct operand, a ring holds a converted B. Its codes take up to one more slot.
   const int converted = holds_ring(config) && !has_direct_feed(config) ? n * config.warps.m * (config.ring + 1) : 0;
-  const int sums = m * n * config.warps.k * (promotes(config, fp8) || config.scale_sums ? 2 : 1);
-  return (sums + ((a + b) * config.ring + converted) * k * element_bytes / 4) /
+  const int accumulators = m * n * config.warps.k * (promotes(config, fp8) || config.scale_sums ? 2 : 1);
+  return (accumulators + ((a + b) * config.ring + converted) * k * element_bytes / 4) /
          (config.warps.m * config.warps.n * config.warps.k * warp_size);
 }
 
 // Calls body(k, k % Ring) for each K block. The loop is unrolled Ring times, which makes the slot a constant.
 //
-// AMD's compiler would join a loop's exits, lose count of the loads in flight and wait for them all. So there the
-// whole rounds have a loop with one exit, and the rest follows it.
+// AMD's compiler would join a loop's exits, lose count of the loads in flight and wait for them all. So there the whole
+// passes over the ring have a loop with one exit, and the rest follows it.
 template <int Ring, class Body>
 WEFT_DEVICE void for_each_slot(int k_blocks, const Body& body) {
   int first = 0;
@@ -66,9 +66,9 @@ WEFT_DEVICE void for_each_slot(int k_blocks, const Body& body) {
 
 // Keeps the register rings as full as the block GEMM allows: it still uses the newest Lag slots that it was given.
 //
-// ptxas counts all the loads that outlive a turn of the loop on one scoreboard, so a warp that waits for the oldest
-// waits for the newest too. A deep ring is therefore refilled by halves, just after the wait for the other half. A
-// shallow one would then have too little in flight.
+// ptxas counts all the loads that outlive an iteration of the loop on one scoreboard, so a warp that waits for the
+// oldest waits for the newest too. A deep ring is therefore refilled by halves, just after the wait for the other half.
+// A shallow one would then have too little in flight.
 template <int Ring, int Lag>
 struct Rings {
   static constexpr bool by_halves = !for_amd && Ring % 2 == 0 && Ring >= 6;

@@ -26,17 +26,17 @@ class Multistage {
   template <int Stages>
   WEFT_DEVICE static void run(OperandFeed auto& a, OperandFeed auto& b, auto& gemm, auto& epilogue, const auto& block) {
     release_next_kernel();
-    for (std::int64_t turn = 0;; ++turn) {
-      const Work work = block.work(turn);
-      if (turn == 0) wait_for_inputs<true>(b, work, block.early_k_blocks);
+    for (std::int64_t iteration = 0;; ++iteration) {
+      const Work work = block.work(iteration);
+      if (iteration == 0) wait_for_inputs<true>(b, work, block.early_k_blocks);
       if (!work.exists) break;
       seek(a, b, work);
       multiply<Stages>(a, b, gemm, work.k_blocks);
       epilogue.expect(work);
-      auto& sums = gemm.finish();
-      // The epilogue and the stages take turns with the same bytes.
+      auto& accumulators = gemm.finish();
+      // The epilogue reuses the stages' bytes.
       if constexpr (uses_stages) sync_shared();
-      epilogue.write(sums, work);
+      epilogue.write(accumulators, work);
       if constexpr (uses_stages) sync_shared();
     }
     epilogue.finish();
@@ -73,11 +73,17 @@ class Multistage {
   // would keep the stores from mixing with the MFMAs.
   WEFT_DEVICE static void fill_during(OperandFeed auto& a, OperandFeed auto& b, int stage, int slot, bool wanted,
                                       const auto& work) {
-    if (wanted) a.fill(stage, nullptr), b.fill(stage, nullptr);
+    if (wanted) {
+      a.fill(stage, nullptr);
+      b.fill(stage, nullptr);
+    }
     if constexpr (uses_stages) commit_copies();
     work();
     if constexpr (for_amd && uses_stages) keep_stores_after_loads();
-    if (wanted || for_amd) b.land(stage, slot), a.land(stage, slot);
+    if (wanted || for_amd) {
+      b.land(stage, slot);
+      a.land(stage, slot);
+    }
   }
 
   // The barrier also tells that every warp has left the stage that is filled next.

@@ -7,16 +7,16 @@
 namespace weft::detail {
 
 // A stage is full when its bytes have landed. It is empty when every multiplying warp has left it, in every block that
-// the producer's multicast writes to. Each side walks round the stages with its own copy of this object.
+// the producer's multicast writes to. Each side cycles through the stages with its own copy of this object.
 template <int Stages>
 class StageBarriers {
  public:
   WEFT_DEVICE StageBarriers(Barrier* barriers, const ClusterPlace& cluster)
       : full_(barriers),
         empty_(barriers + Stages),
-        blocks_(cluster.plane_size),
+        blocks_(cluster.k_slice_size),
         signals_(lane_index() < blocks_),
-        signalled_rank_(cluster.plane_start + lane_index()) {}
+        signalled_rank_(cluster.k_slice_start + lane_index()) {}
 
   // One thread calls this. The hardware sets up one barrier at a time, so more threads would only be slower.
   WEFT_DEVICE void initialise(int multiplying_warps) const {
@@ -31,16 +31,22 @@ class StageBarriers {
   // Then the whole block calls this.
   WEFT_DEVICE void wait_until_initialised() const {
     sync_block();
-    if (blocks_ > 1) cluster_arrive_relaxed(), cluster_wait();
+    if (blocks_ > 1) {
+      cluster_arrive_relaxed();
+      cluster_wait();
+    }
   }
 
   WEFT_DEVICE int stage() const { return stage_; }
 
   WEFT_DEVICE void advance() {
-    if (++stage_ == Stages) stage_ = 0, parity_ ^= 1;
+    if (++stage_ == Stages) {
+      stage_ = 0;
+      parity_ ^= 1;
+    }
   }
 
-  // The producer's side, for one thread. In the first round the opposite parity lets it through at once.
+  // The producer's side, for one thread. On the first pass over the stages the opposite parity lets it through at once.
   WEFT_DEVICE Barrier* claim(int bytes) const {
     barrier_wait(empty_ + stage_, parity_ ^ 1);
     barrier_arrive_expecting(full_ + stage_, bytes);
@@ -50,7 +56,10 @@ class StageBarriers {
   // A block must outlive its neighbours' last arrivals on its barriers.
   WEFT_DEVICE void wait_for_neighbours() {
     WEFT_NO_UNROLL
-    for (int i = 0; blocks_ > 1 && i < Stages; ++i, advance()) barrier_wait(empty_ + stage_, parity_ ^ 1);
+    for (int i = 0; blocks_ > 1 && i < Stages; ++i) {
+      barrier_wait(empty_ + stage_, parity_ ^ 1);
+      advance();
+    }
   }
 
   // A multiplying warp's side.

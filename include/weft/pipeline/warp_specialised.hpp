@@ -27,13 +27,16 @@ class WarpSpecialised {
   // A producer needs few registers, but only a whole warpgroup can give its own away. That pays once the accumulators
   // and the rings would not fit in an equal share.
   static constexpr int groups = consumers / warps_per_warpgroup;
-  static constexpr int equal_share = 512 / ((groups + 1) * config.resident_blocks) / 8 * 8;
+  static constexpr int registers_per_lane = 512;  // a multiprocessor's 65536, over the 128 lanes of a warpgroup
+  static constexpr int most_consumer_registers = 240;
+  static constexpr int equal_share = registers_per_lane / ((groups + 1) * config.resident_blocks) / 8 * 8;
   static constexpr int producer_registers = groups * config.resident_blocks > 2 ? 24 : 40;
   static constexpr int consumer_registers =
-      min((equal_share * (groups + 1) - producer_registers) / max(groups, 1), 240) / 8 * 8;
+      min((equal_share * (groups + 1) - producer_registers) / max(groups, 1), most_consumer_registers) / 8 * 8;
+  static constexpr int working_registers = 72;  // for addresses, counters and the epilogue
   static constexpr bool trades_registers =
       (consumers % warps_per_warpgroup == 0) && (consumer_registers > equal_share) &&
-      (held_registers(config, bytes_of<Element>, is_fp8<Element>) + 72 > equal_share);
+      (held_registers(config, bytes_of<Element>, is_fp8<Element>) + working_registers > equal_share);
 
  public:
   static constexpr int threads = (consumers + (trades_registers ? warps_per_warpgroup : 1)) * warp_size;
@@ -41,7 +44,8 @@ class WarpSpecialised {
   // Direct loads in flight need room in the L1, which is what shared memory leaves over.
   static constexpr int max_stages = has_direct_feed(config) ? config.ring + 1 : 16;
   static constexpr int barriers_per_stage = 2;
-  // A cluster that splits K has one tile, so its stages are free for the sums. Warps that split K go on to another.
+  // A cluster that splits K has one tile, so its stages are free for the partial accumulators. Warps that split K go on
+  // to another.
   static constexpr Phases stage_phases = config.warps.k > 1 ? all_phases : multiplying | storing;
   static constexpr bool multicasts = true;
 
@@ -71,13 +75,14 @@ class WarpSpecialised {
                                   Work work) {
     seek(a, b, work);
     wait_for_inputs<config.b_staging == Staging::shared>(b, work, block.early_k_blocks);
-    for (std::int64_t turn = 1; work.exists; work = block.work(turn++), seek(a, b, work)) {
+    for (std::int64_t iteration = 1; work.exists; work = block.work(iteration++), seek(a, b, work)) {
       const int bytes = a.incoming_bytes() + b.incoming_bytes();
       WEFT_NO_UNROLL
-      for (int k = 0; k < work.k_blocks; ++k, stages.advance()) {
+      for (int k = 0; k < work.k_blocks; ++k) {
         Barrier* full = stages.claim(bytes);
         b.fill(stages.stage(), full);
         a.fill(stages.stage(), full);
+        stages.advance();
       }
     }
     stages.wait_for_neighbours();
@@ -88,16 +93,16 @@ class WarpSpecialised {
     // Finding the next tile hides under the last K block, if there are registers to spare for it.
     constexpr bool looks_ahead = !has_ring;
     Work next = looks_ahead ? block.work(0) : Work{};
-    for (std::int64_t turn = 0;; ++turn) {
-      const Work work = looks_ahead ? next : block.work(turn);
-      if (turn == 0) wait_for_inputs<config.b_staging == Staging::direct>(b, work, block.early_k_blocks);
+    for (std::int64_t iteration = 0;; ++iteration) {
+      const Work work = looks_ahead ? next : block.work(iteration);
+      if (iteration == 0) wait_for_inputs<config.b_staging == Staging::direct>(b, work, block.early_k_blocks);
       if (!work.exists) break;
       const int busy_stage = multiply(a, b, gemm, epilogue, stages, work);
       epilogue.expect(work);
-      if constexpr (looks_ahead) next = block.work(turn + 1);
-      auto& sums = gemm.finish();
+      if constexpr (looks_ahead) next = block.work(iteration + 1);
+      auto& accumulators = gemm.finish();
       stages.release(busy_stage, lag > 0 && work.k_blocks > 0);
-      epilogue.write(sums, work);
+      epilogue.write(accumulators, work);
     }
     epilogue.finish();
   }
@@ -112,7 +117,10 @@ class WarpSpecialised {
     for_each_slot<config.ring>(work.k_blocks, [&](int k, int slot) {
       const int stage = stages.wait_until_full();
       gemm.accumulate(a.fragments(stage, slot), b.fragments(stage, slot));
-      if constexpr (!wgmma_awaits_loads) fence_async_proxy(), sync_warp();
+      if constexpr (!wgmma_awaits_loads) {
+        fence_async_proxy();
+        sync_warp();
+      }
       stages.release(lag == 0 ? stage : busy_stage, k >= lag);
       busy_stage = stage;
       Ring::refill(a, b, k, slot, work.k_blocks);

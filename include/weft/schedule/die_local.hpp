@@ -7,8 +7,8 @@
 
 namespace weft {
 
-// The hardware deals consecutive blocks round the dies, and each die has its own L2. This renumbers the blocks so that
-// a die gets consecutive ones of Map, whose tiles are neighbours and share their rows of A and B.
+// The hardware assigns consecutive blocks to the dies round-robin, and each die has its own L2. This renumbers the
+// blocks so that a die gets consecutive ones of Map, whose tiles are neighbours and share their rows of A and B.
 template <TileMap Map>
 class DieLocal {
  public:
@@ -22,9 +22,9 @@ class DieLocal {
 
   [[nodiscard]] std::int64_t blocks() const { return map_.blocks(); }
 
-  WEFT_HOST_DEVICE Work work(int block, std::int64_t turn) const {
+  WEFT_HOST_DEVICE Work work(int block, std::int64_t iteration) const {
     const auto [on_die, die] = detail::divide(block, dies_);
-    return map_.work(die * share_ + detail::min(die, left_over_) + on_die, turn);
+    return map_.work(die * share_ + detail::min(die, left_over_) + on_die, iteration);
   }
 
  private:

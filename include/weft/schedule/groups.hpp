@@ -50,39 +50,39 @@ class RowOffsets {
   int k_blocks_;
 };
 
-// Deals the groups' patches to the clusters in turn. A block asks for each turn once and in order, with one cursor,
-// and so reads each group's extents once.
+// Assigns the groups' cluster tiles to the clusters round-robin. A block asks for each iteration once and in order,
+// with one cursor, and so reads each group's extents once.
 template <class Groups, int TileRows>
-class GroupWalk {
+class GroupTileMap {
  public:
   struct Cursor {
     int group = -1;
     GroupExtents extents{};
-    std::int64_t patch = 0;  // counted from the start of the group
+    std::int64_t cluster_tile = 0;  // counted from the start of the group
   };
 
-  GroupWalk(const Schedule& schedule, const Groups& groups)
+  GroupTileMap(const Schedule& schedule, const Groups& groups)
       : groups_(groups),
         count_(static_cast<int>(schedule.members)),
         clusters_(schedule.resident_clusters),
         layout_(schedule.cluster),
-        patch_rows_(TileRows * schedule.cluster.m),
-        patch_columns_(schedule.cluster.n),
+        cluster_tile_rows_(TileRows * schedule.cluster.m),
+        cluster_tile_columns_(schedule.cluster.n),
         band_(static_cast<unsigned>(ceil_div(schedule.band, schedule.cluster.m))) {}
 
   [[nodiscard]] std::int64_t blocks() const { return std::int64_t{clusters_} * layout_.size(); }
 
-  WEFT_DEVICE Work work(int block, std::int64_t turn, Cursor& cursor) const {
+  WEFT_DEVICE Work work(int block, std::int64_t iteration, Cursor& cursor) const {
     const ClusterPlace place = layout_.place(block);
-    if (turn == 0) advance(cursor, place.cluster);
+    if (iteration == 0) advance(cursor, place.cluster);
     if (cursor.group == count_) return {};
 
-    // Bands of rows, each walked column by column. A 64-bit division would be a call, which serialises wgmma.
+    // Bands of rows, each traversed column by column. A 64-bit division would be a call, which serialises wgmma.
     const GroupExtents extents = cursor.extents;
-    const auto patch = static_cast<unsigned>(cursor.patch);
-    const unsigned top = patch / across(extents) / band_ * band_;
+    const auto cluster_tile = static_cast<unsigned>(cursor.cluster_tile);
+    const unsigned top = cluster_tile / across(extents) / band_ * band_;
     const unsigned height = min(down(extents) - top, band_);
-    const unsigned in_band = patch - top * across(extents);
+    const unsigned in_band = cluster_tile - top * across(extents);
     Work work{.exists = true,
               .m = std::int64_t{top + in_band % height} * place.shape.m + place.at.m,
               .n = std::int64_t{in_band / height} * place.shape.n + place.at.n,
@@ -97,16 +97,18 @@ class GroupWalk {
   WEFT_DEVICE static unsigned covering(int length, const BasicDivisor<int>& step) {
     return length == 0 ? 0 : static_cast<unsigned>(step.divide(length - 1)) + 1;
   }
-  WEFT_DEVICE unsigned down(const GroupExtents& extents) const { return covering(extents.rows, patch_rows_); }
-  WEFT_DEVICE unsigned across(const GroupExtents& extents) const { return covering(extents.columns, patch_columns_); }
+  WEFT_DEVICE unsigned down(const GroupExtents& extents) const { return covering(extents.rows, cluster_tile_rows_); }
+  WEFT_DEVICE unsigned across(const GroupExtents& extents) const {
+    return covering(extents.columns, cluster_tile_columns_);
+  }
 
-  WEFT_DEVICE void advance(Cursor& cursor, int patches) const {
-    cursor.patch += patches;
+  WEFT_DEVICE void advance(Cursor& cursor, int cluster_tiles) const {
+    cursor.cluster_tile += cluster_tiles;
     WEFT_NO_UNROLL
     while (true) {
       const std::int64_t in_group = std::int64_t{down(cursor.extents)} * across(cursor.extents);
-      if (cursor.patch < in_group || ++cursor.group == count_) return;
-      cursor.patch -= in_group;
+      if (cursor.cluster_tile < in_group || ++cursor.group == count_) return;
+      cursor.cluster_tile -= in_group;
       cursor.extents = groups_.extents(cursor.group, cursor.extents);
     }
   }
@@ -115,8 +117,8 @@ class GroupWalk {
   int count_;
   int clusters_;
   ClusterLayout layout_;
-  BasicDivisor<int> patch_rows_;
-  BasicDivisor<int> patch_columns_;
+  BasicDivisor<int> cluster_tile_rows_;
+  BasicDivisor<int> cluster_tile_columns_;
   unsigned band_;
 };
 

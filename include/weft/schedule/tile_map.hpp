@@ -22,69 +22,72 @@ struct Schedule {
   std::int64_t members = 1;  // of a batch, whose tiles the map sees one below the other
 };
 
-// Made on the host and copied to the kernel. A block asks for turn 0, 1, 2 and so on, until the work does not exist.
-// The blocks of a cluster have consecutive indices. Those that share operands must get the same K blocks in each turn,
-// and a cluster that splits K gets one turn.
+// Made on the host and copied to the kernel. A block asks for iteration 0, 1, 2 and so on, until the work does not
+// exist. The blocks of a cluster have consecutive indices. Those that share operands must get the same K blocks in each
+// iteration, and a cluster that splits K gets one iteration.
 template <class M>
-concept TileMap = std::constructible_from<M, Schedule> && requires(const M map, int block, std::int64_t turn) {
+concept TileMap = std::constructible_from<M, Schedule> && requires(const M map, int block, std::int64_t iteration) {
   { map.blocks() } -> std::convertible_to<std::int64_t>;
-  { map.work(block, turn) } -> std::same_as<Work>;
+  { map.work(block, iteration) } -> std::same_as<Work>;
 };
 
 // Whether a map heeds Schedule::stream_k, with the slots of StreamKWalk.
 template <class M>
 concept StreamsK = M::streams_k;
 
-// Launches no more clusters than the GPU holds, and deals them the tiles in turn. A cluster takes neighbouring tiles.
+// Launches no more clusters than the GPU holds, and assigns them the tiles round-robin. A cluster takes neighbouring
+// tiles.
 template <TileOrder Order = BandedOrder>
 class PersistentWalk {
  public:
   explicit PersistentWalk(const Schedule& schedule) : PersistentWalk(schedule, 0) {}
 
-  // Leaves the last `withheld` patches to another map, and launches every resident cluster for it.
+  // Leaves the last `withheld` cluster tiles to another map, and launches every resident cluster for it.
   PersistentWalk(const Schedule& schedule, std::int64_t withheld)
       : layout_(schedule.cluster),
-        order_(patches(schedule), detail::ceil_div(schedule.band, schedule.cluster.m)),
-        count_(patch_count(schedule) - withheld),
+        order_(cluster_tiles(schedule), detail::ceil_div(schedule.band, schedule.cluster.m)),
+        count_(cluster_tile_count(schedule) - withheld),
         clusters_(withheld > 0 ? schedule.resident_clusters : clusters_for(schedule)),
         k_share_(schedule.k_blocks / schedule.cluster.k),
         k_left_over_(schedule.k_blocks % schedule.cluster.k) {}
 
-  // A patch is the tiles that one cluster takes at once.
-  static std::int64_t patch_count(const Schedule& schedule) { return patches(schedule).m * patches(schedule).n; }
+  // A cluster tile is the tiles that one cluster takes at once.
+  static std::int64_t cluster_tile_count(const Schedule& schedule) {
+    return cluster_tiles(schedule).m * cluster_tiles(schedule).n;
+  }
 
   [[nodiscard]] std::int64_t blocks() const { return clusters_ * layout_.size(); }
 
-  WEFT_HOST_DEVICE Work work(int block, std::int64_t turn) const {
+  WEFT_HOST_DEVICE Work work(int block, std::int64_t iteration) const {
     const detail::ClusterPlace place = layout_.place(block);
-    const std::int64_t patch = turn * clusters_ + place.cluster;
-    if (patch >= count_) return {};
-    const TileIndex at = tile(patch, place);
-    const int part = place.at.k;
+    const std::int64_t cluster_tile = iteration * clusters_ + place.cluster;
+    if (cluster_tile >= count_) return {};
+    const TileIndex at = tile(cluster_tile, place);
+    const int k_slice = place.at.k;
     return {.exists = true,
             .m = at.m,
             .n = at.n,
-            .first_k_block = part * k_share_ + detail::min(part, k_left_over_),
-            .k_blocks = k_share_ + (part < k_left_over_ ? 1 : 0),
-            .next_k_blocks = patch + clusters_ < count_ ? k_share_ : 0};
+            .first_k_block = k_slice * k_share_ + detail::min(k_slice, k_left_over_),
+            .k_blocks = k_share_ + (k_slice < k_left_over_ ? 1 : 0),
+            .next_k_blocks = cluster_tile + clusters_ < count_ ? k_share_ : 0};
   }
 
   WEFT_HOST_DEVICE detail::ClusterPlace place(int block) const { return layout_.place(block); }
 
-  WEFT_HOST_DEVICE TileIndex tile(std::int64_t patch, const detail::ClusterPlace& place) const {
-    const TileIndex at = order_.tile(patch);
+  WEFT_HOST_DEVICE TileIndex tile(std::int64_t cluster_tile, const detail::ClusterPlace& place) const {
+    const TileIndex at = order_.tile(cluster_tile);
     return {at.m * place.shape.m + place.at.m, at.n * place.shape.n + place.at.n};
   }
 
  private:
-  static TileIndex patches(const Schedule& schedule) {
+  static TileIndex cluster_tiles(const Schedule& schedule) {
     return {detail::ceil_div(schedule.tiles.m, schedule.cluster.m),
             detail::ceil_div(schedule.tiles.n, schedule.cluster.n)};
   }
 
-  // The fewest clusters that need no extra turn, so that all finish together.
+  // The fewest clusters that need no extra iteration, so that all finish together.
   static std::int64_t clusters_for(const Schedule& schedule) {
-    const std::int64_t count = patch_count(schedule);
+    const std::int64_t count = cluster_tile_count(schedule);
     if (schedule.cluster.k > 1 || count == 0) return count;
     return detail::ceil_div(count, detail::ceil_div(count, schedule.resident_clusters));
   }

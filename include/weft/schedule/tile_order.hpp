@@ -1,4 +1,4 @@
-// The orders in which a walk can take the tiles of C. Each maps an index to a tile, and visits every tile once.
+// The orders in which a tile map can take the tiles of C. Each maps an index to a tile, and visits every tile once.
 #pragma once
 
 #include <concepts>
@@ -47,7 +47,7 @@ class ColumnMajorOrder {
   detail::Divisor rows_;
 };
 
-// Bands of `band` rows, each walked column by column. The tiles that run together then form a block, whose rows of A
+// Bands of `band` rows, each traversed column by column. The tiles that run together then form a block, whose rows of A
 // stay in the L2 for the whole band. Every other band runs backwards, and starts on the columns of B that are there.
 class BandedOrder {
  public:

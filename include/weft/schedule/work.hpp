@@ -25,13 +25,13 @@ struct Work {
   int first_k_block = 0;
   int k_blocks = 0;
 
-  // If blocks of several clusters share the tile, each leaves its sum in a slot of the workspace. The tile's slots are
-  // consecutive, in K order.
+  // If blocks of several clusters share the tile, each leaves its partial accumulators in a slot of the workspace. The
+  // tile's slots are consecutive, in K order.
   int slots = 1;
   int first_slot = 0;
   int own_slot = 0;
 
-  // A promise that the next turn has at least so many K blocks. The epilogue spreads its stores over them.
+  // A promise that the next iteration has at least so many K blocks. The epilogue spreads its stores over them.
   int next_k_blocks = 0;
 
   Member member{};  // whose tile this is
@@ -44,7 +44,7 @@ namespace detail {
 // The phases of the gridwise GEMM's shared-memory plan.
 inline constexpr unsigned multiplying = 1;
 inline constexpr unsigned storing = 2;
-inline constexpr unsigned reducing = 4;  // and storing the sums
+inline constexpr unsigned reducing = 4;  // and storing the accumulators
 
 // The hardware barriers, after sync_block's.
 inline constexpr int multipliers_barrier = 1;

@@ -7,7 +7,7 @@
 namespace weft::detail {
 
 template <class T, int Size, class U = T, int Count>
-__device__ void mfma(SumOf<T>* d, const Array<std::uint32_t, Count>& a, const Array<std::uint32_t, Count>& b);
+__device__ void mfma(AccumulatorOf<T>* d, const Array<std::uint32_t, Count>& a, const Array<std::uint32_t, Count>& b);
 
 __device__ void keep_stores_after_loads();
 

@@ -68,13 +68,13 @@ template <class Function>
 inline Status encode_tensor_map(TensorMap& map, const TensorMapSpec& spec) {
   if (driver().encode_tiled == nullptr) return unsupported("TMA needs a driver for CUDA 12.0 or later");
 
-  const std::int64_t extents[] = {spec.inner, spec.outer, spec.planes};
-  const std::int64_t strides[] = {spec.stride_bytes, spec.planes == 1 ? spec.stride_bytes : spec.plane_stride_bytes};
+  const std::int64_t extents[] = {spec.inner, spec.outer, spec.batches};
+  const std::int64_t strides[] = {spec.stride_bytes, spec.batches == 1 ? spec.stride_bytes : spec.batch_stride_bytes};
   const int box[] = {spec.box_inner, spec.box_outer, 1};
   const int steps[] = {1, 1, 1};
   const int unsigned_type = spec.element_bytes / 2;  // 0, 1 and 2 are uint8, uint16 and uint32
-  const int line_bytes = spec.box_inner * spec.element_bytes;
-  const int swizzle = !spec.swizzled ? 0 : line_bytes == 128 ? 3 : line_bytes / 32;
+  const int inner_bytes = spec.box_inner * spec.element_bytes;
+  const int swizzle = !spec.swizzled ? 0 : inner_bytes == 128 ? 3 : inner_bytes / 32;
   constexpr int promote_to_256_bytes = 3;
   const int error = driver().encode_tiled(&map, unsigned_type, 3, spec.data, extents, strides, box, steps, 0, swizzle,
                                           promote_to_256_bytes, 0);

@@ -13,7 +13,7 @@ namespace weft::detail {
 // d[0..3] += a * b for one tile of 16 x 8 x 32 bytes, where a holds T and b holds U. Sums of int8 wrap around. A float
 // is taken as tf32: its low 13 bits are ignored. fp8 needs sm_89, and traps in code for an older GPU.
 template <class T, class U = T>
-WEFT_DEVICE void mma_sync(SumOf<T>* d, const Words<16>& a, const Words<8>& b) {
+WEFT_DEVICE void mma_sync(AccumulatorOf<T>* d, const Words<16>& a, const Words<8>& b) {
   check_mma<T, U>();
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 890
   [[maybe_unused]] constexpr bool has_fp8 = false;

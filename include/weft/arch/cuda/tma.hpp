@@ -21,7 +21,7 @@ WEFT_DEVICE void tma_load(void* to, const TensorMap& map, BoxCorner at, Barrier*
   asm volatile(
       "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint"
       " [%0], [%1, {%2, %3, %4}], [%5], %6;" ::"r"(shared_address(to)),
-      "l"(&map), "r"(at.inner), "r"(at.outer), "r"(at.plane), "r"(shared_address(barrier)), "l"(eviction_policy(reuse))
+      "l"(&map), "r"(at.inner), "r"(at.outer), "r"(at.batch), "r"(shared_address(barrier)), "l"(eviction_policy(reuse))
       : "memory");
 }
 
@@ -31,7 +31,7 @@ WEFT_DEVICE void tma_multicast(void* to, const TensorMap& map, BoxCorner at, Bar
   asm volatile(
       "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint"
       " [%0], [%1, {%2, %3, %4}], [%5], %6, %7;" ::"r"(shared_address(to)),
-      "l"(&map), "r"(at.inner), "r"(at.outer), "r"(at.plane), "r"(shared_address(barrier)), "h"(blocks),
+      "l"(&map), "r"(at.inner), "r"(at.outer), "r"(at.batch), "r"(shared_address(barrier)), "h"(blocks),
       "l"(eviction_policy(reuse))
       : "memory");
 }
@@ -39,7 +39,7 @@ WEFT_DEVICE void tma_multicast(void* to, const TensorMap& map, BoxCorner at, Bar
 // Asks the L2 for a box, and waits for nothing.
 WEFT_DEVICE void tma_prefetch(const TensorMap& map, BoxCorner at) {
   asm volatile("cp.async.bulk.prefetch.tensor.3d.L2.global [%0, {%1, %2, %3}];" ::"l"(&map), "r"(at.inner),
-               "r"(at.outer), "r"(at.plane)
+               "r"(at.outer), "r"(at.batch)
                : "memory");
 }
 
@@ -49,7 +49,7 @@ WEFT_DEVICE void tma_store(const TensorMap& map, BoxCorner at, const void* from,
   asm volatile(
       "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group.L2::cache_hint [%0, {%1, %2, %3}], [%4], %5;"
       "cp.async.bulk.commit_group;" ::"l"(&map),
-      "r"(at.inner), "r"(at.outer), "r"(at.plane), "r"(shared_address(from)), "l"(eviction_policy(reuse))
+      "r"(at.inner), "r"(at.outer), "r"(at.batch), "r"(shared_address(from)), "l"(eviction_policy(reuse))
       : "memory");
 }
 

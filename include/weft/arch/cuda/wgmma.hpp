@@ -57,16 +57,17 @@ inline constexpr int exponent_digit = std::is_same_v<T, e4m3> ? 4 : 5;
   }
 
 // A plain array's subscripts are much quicker to compile than an Array's.
-#define WEFT_DEFINE_WGMMA(n, i0, i1, i2, i3, i4, i5, i6, i7, i8, i9, i10)                                              \
-  template <class T, class U, int TransposedA, int TransposedB>                                                        \
-  WEFT_DEVICE void issue_wgmma(SumOf<T>(&d)[(n) / 2], std::uint64_t a, std::uint64_t b, bool accumulate) {             \
-    WEFT_WGMMA_OF_ANY_TYPE(n, i0, i1, i2, i3, i4, "%" #i5 ", %" #i6, "%" #i7 ", %" #i8, "l"(a), "l"(b),                \
-                           "n"(TransposedA), "n"(TransposedB))                                                         \
-  }                                                                                                                    \
-  template <class T, class U, int TransposedB>                                                                         \
-  WEFT_DEVICE void issue_wgmma(SumOf<T>(&d)[(n) / 2], const std::uint32_t (&a)[4], std::uint64_t b, bool accumulate) { \
-    WEFT_WGMMA_OF_ANY_TYPE(n, i0, i1, i2, i3, i4, "{%" #i5 ", %" #i6 ", %" #i7 ", %" #i8 "}, %" #i9, "%" #i10,         \
-                           "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "n"(TransposedB))                       \
+#define WEFT_DEFINE_WGMMA(n, i0, i1, i2, i3, i4, i5, i6, i7, i8, i9, i10)                                          \
+  template <class T, class U, int TransposedA, int TransposedB>                                                    \
+  WEFT_DEVICE void issue_wgmma(AccumulatorOf<T>(&d)[(n) / 2], std::uint64_t a, std::uint64_t b, bool accumulate) { \
+    WEFT_WGMMA_OF_ANY_TYPE(n, i0, i1, i2, i3, i4, "%" #i5 ", %" #i6, "%" #i7 ", %" #i8, "l"(a), "l"(b),            \
+                           "n"(TransposedA), "n"(TransposedB))                                                     \
+  }                                                                                                                \
+  template <class T, class U, int TransposedB>                                                                     \
+  WEFT_DEVICE void issue_wgmma(AccumulatorOf<T>(&d)[(n) / 2], const std::uint32_t (&a)[4], std::uint64_t b,        \
+                               bool accumulate) {                                                                  \
+    WEFT_WGMMA_OF_ANY_TYPE(n, i0, i1, i2, i3, i4, "{%" #i5 ", %" #i6 ", %" #i7 ", %" #i8 "}, %" #i9, "%" #i10,     \
+                           "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "n"(TransposedB))                   \
   }
 
 // The host's pass emits none of these, so it is spared the time to parse them.
@@ -84,13 +85,13 @@ WEFT_DEVICE void issue_wgmma(const Operands&... /*operands*/) {}
 // d = a * b, plus d if `accumulate`. The size of d gives the width. The types are as for mma_sync, but sums of fp8 keep
 // only about 14 bits.
 template <class T, class U, bool TransposedA, bool TransposedB, int Size>
-WEFT_DEVICE void wgmma(Array<SumOf<T>, Size>& d, std::uint64_t a, std::uint64_t b, bool accumulate) {
+WEFT_DEVICE void wgmma(Array<AccumulatorOf<T>, Size>& d, std::uint64_t a, std::uint64_t b, bool accumulate) {
   check_wgmma<T, U, 2 * Size, (TransposedA || TransposedB)>();
   issue_wgmma<T, U, TransposedA, TransposedB>(d.items, a, b, accumulate);
 }
 
 template <class T, class U, bool TransposedB, int Size>
-WEFT_DEVICE void wgmma(Array<SumOf<T>, Size>& d, const Words<16>& a, std::uint64_t b, bool accumulate) {
+WEFT_DEVICE void wgmma(Array<AccumulatorOf<T>, Size>& d, const Words<16>& a, std::uint64_t b, bool accumulate) {
   check_wgmma<T, U, 2 * Size, TransposedB>();
   issue_wgmma<T, U, TransposedB>(d.items, a.items, b, accumulate);
 }

@@ -10,7 +10,7 @@
 namespace weft::detail {
 
 template <class T, int Size, class U = T, int Count>
-void mfma(SumOf<T>* d, const Array<std::uint32_t, Count>& a, const Array<std::uint32_t, Count>& b) {
+void mfma(AccumulatorOf<T>* d, const Array<std::uint32_t, Count>& a, const Array<std::uint32_t, Count>& b) {
   check_mfma<T, U, Size, Count>();
   emulation::mfma<T, U, Size>(d, a.items, b.items);
 }

@@ -154,10 +154,10 @@ inline Status encode_tensor_map(TensorMap& map, const TensorMapSpec& spec) {
                                              .rows = spec.outer,
                                              .stride_bytes = spec.stride_bytes,
                                              .element_bytes = spec.element_bytes,
-                                             .line_bytes = spec.box_inner * spec.element_bytes,
-                                             .lines = spec.box_outer,
-                                             .planes = spec.planes,
-                                             .plane_stride_bytes = spec.plane_stride_bytes,
+                                             .inner_bytes = spec.box_inner * spec.element_bytes,
+                                             .box_outer = spec.box_outer,
+                                             .batches = spec.batches,
+                                             .batch_stride_bytes = spec.batch_stride_bytes,
                                              .swizzled = spec.swizzled});
 }
 

@@ -23,7 +23,7 @@ inline void pin_register(std::uint32_t& /*value*/) {}
 inline void pin_register(std::int32_t& /*value*/) {}
 
 template <class T, class U, bool TransposedA, bool TransposedB, int Size>
-void wgmma(Array<SumOf<T>, Size>& d, std::uint64_t a, std::uint64_t b, bool accumulate) {
+void wgmma(Array<AccumulatorOf<T>, Size>& d, std::uint64_t a, std::uint64_t b, bool accumulate) {
   check_wgmma<T, U, 2 * Size, (TransposedA || TransposedB)>();
   emulation::wgmma({reinterpret_cast<float*>(d.items),
                     2 * Size,
@@ -35,7 +35,7 @@ void wgmma(Array<SumOf<T>, Size>& d, std::uint64_t a, std::uint64_t b, bool accu
 }
 
 template <class T, class U, bool TransposedB, int Size>
-void wgmma(Array<SumOf<T>, Size>& d, const Words<16>& a, std::uint64_t b, bool accumulate) {
+void wgmma(Array<AccumulatorOf<T>, Size>& d, const Words<16>& a, std::uint64_t b, bool accumulate) {
   check_wgmma<T, U, 2 * Size, TransposedB>();
   emulation::wgmma({reinterpret_cast<float*>(d.items),
                     2 * Size,

@@ -49,7 +49,7 @@ template <int Pending>
 __device__ void wait_tma_stores();
 
 template <class T, class U = T>
-__device__ void mma_sync(SumOf<T>* d, const Words<16>& a, const Words<8>& b);
+__device__ void mma_sync(AccumulatorOf<T>* d, const Words<16>& a, const Words<8>& b);
 template <class T, class U, bool... Transposed, class... Operands>
 __device__ void wgmma(const Operands&... operands);
 __device__ void wgmma_fence();

@@ -13,32 +13,33 @@
 
 namespace weft::detail {
 
-template <int Size, class Sums>
-WEFT_DEVICE Sums mfma_of_int8(std::int64_t a, std::int64_t b, Sums sums) {
+template <int Size, class Accumulators>
+WEFT_DEVICE Accumulators mfma_of_int8(std::int64_t a, std::int64_t b, Accumulators accumulators) {
 #if defined(__gfx90a__)
   // Its instructions take half the K. Each gets the same half of both operands' values, so the sum is the same.
   WEFT_UNROLL
   for (int i = 0; i < 2; ++i) {
     const int x = bit_cast<Vector<int, 2>>(a)[i];
     const int y = bit_cast<Vector<int, 2>>(b)[i];
-    if constexpr (Size == 16) sums = __builtin_amdgcn_mfma_i32_16x16x16i8(x, y, sums, 0, 0, 0);
-    if constexpr (Size == 32) sums = __builtin_amdgcn_mfma_i32_32x32x8i8(x, y, sums, 0, 0, 0);
+    if constexpr (Size == 16) accumulators = __builtin_amdgcn_mfma_i32_16x16x16i8(x, y, accumulators, 0, 0, 0);
+    if constexpr (Size == 32) accumulators = __builtin_amdgcn_mfma_i32_32x32x8i8(x, y, accumulators, 0, 0, 0);
   }
 #else
-  if constexpr (Size == 16) sums = __builtin_amdgcn_mfma_i32_16x16x32_i8(a, b, sums, 0, 0, 0);
-  if constexpr (Size == 32) sums = __builtin_amdgcn_mfma_i32_32x32x16_i8(a, b, sums, 0, 0, 0);
+  if constexpr (Size == 16) accumulators = __builtin_amdgcn_mfma_i32_16x16x32_i8(a, b, accumulators, 0, 0, 0);
+  if constexpr (Size == 32) accumulators = __builtin_amdgcn_mfma_i32_32x32x16_i8(a, b, accumulators, 0, 0, 0);
 #endif
-  return sums;
+  return accumulators;
 }
 
 // Only gfx942 has these: gfx950's instructions of the same names take the other encoding. AMD calls e5m2 bf8.
-template <class T, class U, int Size, class Sums>
-WEFT_DEVICE Sums mfma_of_fnuz([[maybe_unused]] std::int64_t a, [[maybe_unused]] std::int64_t b, Sums sums) {
+template <class T, class U, int Size, class Accumulators>
+WEFT_DEVICE Accumulators mfma_of_fnuz([[maybe_unused]] std::int64_t a, [[maybe_unused]] std::int64_t b,
+                                      Accumulators accumulators) {
 #if defined(__gfx942__)
-#define WEFT_MFMA(A, B, types)                                                                        \
-  if constexpr (std::is_same_v<T, A> && std::is_same_v<U, B>) {                                       \
-    if constexpr (Size == 16) sums = __builtin_amdgcn_mfma_f32_16x16x32_##types(a, b, sums, 0, 0, 0); \
-    if constexpr (Size == 32) sums = __builtin_amdgcn_mfma_f32_32x32x16_##types(a, b, sums, 0, 0, 0); \
+#define WEFT_MFMA(A, B, types)                                                                                        \
+  if constexpr (std::is_same_v<T, A> && std::is_same_v<U, B>) {                                                       \
+    if constexpr (Size == 16) accumulators = __builtin_amdgcn_mfma_f32_16x16x32_##types(a, b, accumulators, 0, 0, 0); \
+    if constexpr (Size == 32) accumulators = __builtin_amdgcn_mfma_f32_32x32x16_##types(a, b, accumulators, 0, 0, 0); \
   }
   WEFT_MFMA(e4m3_fnuz, e4m3_fnuz, fp8_fp8)
   WEFT_MFMA(e4m3_fnuz, e5m2_fnuz, fp8_bf8)
@@ -48,38 +49,39 @@ WEFT_DEVICE Sums mfma_of_fnuz([[maybe_unused]] std::int64_t a, [[maybe_unused]] 
 #else
   __builtin_trap();
 #endif
-  return sums;
+  return accumulators;
 }
 
 // d += a * b for one Size x Size tile, where Size is 16 or 32, a holds T and b holds U. A lane gives 8 bytes, 4 halves
-// or 1 float of each operand, and holds Size * Size / 64 sums. ../mfma_atom.hpp says which. Sums of int8 wrap around.
+// or 1 float of each operand, and holds Size * Size / 64 accumulators. ../mfma_atom.hpp says which. Accumulators of
+// int8 wrap around.
 template <class T, int Size, class U = T, int Count>
-WEFT_DEVICE void mfma(SumOf<T>* d, const Array<std::uint32_t, Count>& a, const Array<std::uint32_t, Count>& b) {
+WEFT_DEVICE void mfma(AccumulatorOf<T>* d, const Array<std::uint32_t, Count>& a, const Array<std::uint32_t, Count>& b) {
   check_mfma<T, U, Size, Count>();
   using Halves = Vector<std::conditional_t<std::is_same_v<T, f16>, _Float16, short>, 4>;
   using Operand = std::conditional_t<is_half<T>, Halves, std::conditional_t<sizeof(T) == 1, std::int64_t, float>>;
   constexpr int count = Size * Size / warp_size;
   const auto x = bit_cast<Operand>(a);
   const auto y = bit_cast<Operand>(b);
-  Vector<SumOf<T>, count> sums;
+  Vector<AccumulatorOf<T>, count> accumulators;
   WEFT_UNROLL
-  for (int i = 0; i < count; ++i) sums[i] = d[i];
+  for (int i = 0; i < count; ++i) accumulators[i] = d[i];
   if constexpr (std::is_same_v<T, bf16>) {
-    if constexpr (Size == 16) sums = __builtin_amdgcn_mfma_f32_16x16x16bf16_1k(x, y, sums, 0, 0, 0);
-    if constexpr (Size == 32) sums = __builtin_amdgcn_mfma_f32_32x32x8bf16_1k(x, y, sums, 0, 0, 0);
+    if constexpr (Size == 16) accumulators = __builtin_amdgcn_mfma_f32_16x16x16bf16_1k(x, y, accumulators, 0, 0, 0);
+    if constexpr (Size == 32) accumulators = __builtin_amdgcn_mfma_f32_32x32x8bf16_1k(x, y, accumulators, 0, 0, 0);
   } else if constexpr (std::is_same_v<T, f16>) {
-    if constexpr (Size == 16) sums = __builtin_amdgcn_mfma_f32_16x16x16f16(x, y, sums, 0, 0, 0);
-    if constexpr (Size == 32) sums = __builtin_amdgcn_mfma_f32_32x32x8f16(x, y, sums, 0, 0, 0);
+    if constexpr (Size == 16) accumulators = __builtin_amdgcn_mfma_f32_16x16x16f16(x, y, accumulators, 0, 0, 0);
+    if constexpr (Size == 32) accumulators = __builtin_amdgcn_mfma_f32_32x32x8f16(x, y, accumulators, 0, 0, 0);
   } else if constexpr (is_int8<T>) {
-    sums = mfma_of_int8<Size>(x, y, sums);
+    accumulators = mfma_of_int8<Size>(x, y, accumulators);
   } else if constexpr (is_fnuz<T>) {
-    sums = mfma_of_fnuz<T, U, Size>(x, y, sums);
+    accumulators = mfma_of_fnuz<T, U, Size>(x, y, accumulators);
   } else {
-    if constexpr (Size == 16) sums = __builtin_amdgcn_mfma_f32_16x16x4f32(x, y, sums, 0, 0, 0);
-    if constexpr (Size == 32) sums = __builtin_amdgcn_mfma_f32_32x32x2f32(x, y, sums, 0, 0, 0);
+    if constexpr (Size == 16) accumulators = __builtin_amdgcn_mfma_f32_16x16x4f32(x, y, accumulators, 0, 0, 0);
+    if constexpr (Size == 32) accumulators = __builtin_amdgcn_mfma_f32_32x32x2f32(x, y, accumulators, 0, 0, 0);
   }
   WEFT_UNROLL
-  for (int i = 0; i < count; ++i) d[i] = sums[i];
+  for (int i = 0; i < count; ++i) d[i] = accumulators[i];
 }
 
 // A store to shared memory waits for an older load. If it moved above the newer ones, none would be in flight

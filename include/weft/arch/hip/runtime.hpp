@@ -17,7 +17,7 @@
 namespace weft {
 namespace detail {
 
-// The host pass does not see --offload-arch, so the front door has the kernels that every CDNA GPU runs.
+// The host pass does not see --offload-arch, so the selector has the kernels that every CDNA GPU runs.
 constexpr bool builds_for(Target target) { return target == Target::gfx90a; }
 
 static inline Status status_of(hipError_t error, const char* action) {

@@ -6,7 +6,7 @@
 #include <span>
 
 #include <weft/core/status.hpp>
-#include <weft/operand/lines.hpp>
+#include <weft/operand/strided_memory.hpp>
 
 namespace weft::detail {
 
@@ -20,7 +20,7 @@ inline constexpr std::int64_t max_k = (std::int64_t{1} << 35) - 4096;
 struct AnyView {
   std::int64_t rows = 0;
   std::int64_t cols = 0;
-  Lines memory{};
+  StridedMemory memory{};
   bool batched = false;
   int described_alignment = 0;                 // of a view that is a descriptor, whose memory is only a pointer
   Status refusal{};                            // from the function that should have made it
@@ -29,33 +29,33 @@ struct AnyView {
 
 inline Status check_view(const char* name, const AnyView& view) {
   if (!view.refusal.ok()) return view.refusal;
-  const Lines& memory = view.memory;
+  const StridedMemory& memory = view.memory;
   if (view.rows < 0 || view.cols < 0) {
     return invalid_argument(name, " is ", view.rows, " x ", view.cols, ", but an extent must be at least 0");
   }
-  if (memory.stride < memory.length) {
+  if (memory.stride < memory.inner) {
     return invalid_argument("the leading dimension of ", name, " is ", memory.stride, ", but must be at least ",
-                            memory.length);
+                            memory.inner);
   }
-  const bool empty = view.rows == 0 || view.cols == 0 || memory.planes == 0;
-  if (memory.planes < 0 || (memory.plane_stride < 0 && !empty)) {
-    return invalid_argument(name, " is a batch of ", memory.planes, " with a stride of ", memory.plane_stride,
+  const bool empty = view.rows == 0 || view.cols == 0 || memory.batches == 0;
+  if (memory.batches < 0 || (memory.batch_stride < 0 && !empty)) {
+    return invalid_argument(name, " is a batch of ", memory.batches, " with a stride of ", memory.batch_stride,
                             ", but both must be at least 0");
   }
   if (empty) return {};
   const std::int64_t max_elements = max_span_bytes / memory.element_bytes;
   if (!memory.empty() &&
-      (memory.length > max_elements || memory.count - 1 > (max_elements - memory.length) / memory.stride)) {
+      (memory.inner > max_elements || memory.outer - 1 > (max_elements - memory.inner) / memory.stride)) {
     return invalid_argument(name, " is ", view.rows, " x ", view.cols, " with a leading dimension of ", memory.stride,
                             ", which overflows the limit of 2^50 bytes");
   }
-  if (memory.plane_stride > 0 && memory.planes - 1 > (max_elements - memory.span()) / memory.plane_stride) {
-    return invalid_argument(name, " is a batch of ", memory.planes, " with a stride of ", memory.plane_stride,
+  if (memory.batch_stride > 0 && memory.batches - 1 > (max_elements - memory.span()) / memory.batch_stride) {
+    return invalid_argument(name, " is a batch of ", memory.batches, " with a stride of ", memory.batch_stride,
                             ", which overflows the limit of 2^50 bytes");
   }
-  if (const std::int64_t bytes = ((memory.planes - 1) * memory.plane_stride + memory.span()) * memory.element_bytes;
+  if (const std::int64_t bytes = ((memory.batches - 1) * memory.batch_stride + memory.span()) * memory.element_bytes;
       bytes > view.buffer_bytes) {
-    return invalid_argument(name, " is a batch of ", memory.planes, " that needs ", bytes,
+    return invalid_argument(name, " is a batch of ", memory.batches, " that needs ", bytes,
                             " bytes, but the buffer that open_packed was given has ", view.buffer_bytes);
   }
   if (memory.data == nullptr) {
@@ -72,15 +72,18 @@ inline Status check_view(const char* name, const AnyView& view) {
   return {};
 }
 
-// A single line has no stride to speak of, so it gets one that stands in no kernel's way. So does a single plane.
-inline Lines normalised(Lines memory) {
+// A stride that is never stepped, because its extent is 1, is replaced by one that every kernel accepts.
+inline StridedMemory normalised(StridedMemory memory) {
   if (memory.empty()) return {nullptr, memory.element_bytes};
-  if (memory.count == 1) memory.stride = round_up(memory.length, 16);
-  if (memory.planes == 1 || memory.plane_stride == 0) memory.planes = 1, memory.plane_stride = 0;
+  if (memory.outer == 1) memory.stride = round_up(memory.inner, 16);
+  if (memory.batches == 1 || memory.batch_stride == 0) {
+    memory.batches = 1;
+    memory.batch_stride = 0;
+  }
   return memory;
 }
 
-inline Lines as_lines(std::span<const std::byte> buffer) {
+inline StridedMemory memory_of(std::span<const std::byte> buffer) {
   const auto bytes = static_cast<std::int64_t>(min<std::size_t>(buffer.size(), max_span_bytes));
   return {buffer.data(), 1, 1, bytes, bytes};
 }

@@ -29,7 +29,7 @@ struct OneProduct {
 
 struct Batches : OneProduct {
   template <class OneMap, Config>
-  using Map = BatchWalk<OneMap>;
+  using Map = BatchTileMap<OneMap>;
 };
 
 struct RowGroups {
@@ -39,7 +39,7 @@ struct RowGroups {
   const std::int32_t* offsets;
 
   template <class, Config config>
-  using Map = GroupWalk<RowOffsets, config.tile.m>;
+  using Map = GroupTileMap<RowOffsets, config.tile.m>;
 
   template <class M>
   M map(const Schedule& schedule, const Problem& problem) const {
@@ -89,8 +89,7 @@ template <class A, class B, class C, class Function>
 auto make_call(const A& a, const B& b, const C& c, const Function& epilogue) {
   static_assert(is_batch<C> || (!is_batch<A> && !is_batch<B>),
                 "with a batched A or B, C must be batched too, or A grouped");
-  static_assert(!SharesLines<decltype(operand_of<Role::c>(c))>,
-                "only A takes grouped(), and C then has the same groups");
+  static_assert(!IsGrouped<decltype(operand_of<Role::c>(c))>, "only A takes grouped(), and C then has the same groups");
   return call_of(a, b, c, epilogue, std::conditional_t<is_batch<C>, Batches, OneProduct>{});
 }
 
@@ -102,15 +101,21 @@ auto make_call(const Grouped<A>& a, const B& b, const C& c, const Function& epil
 
 template <class Extra>
 AnyView erase_extra(const Extra& extra) {
-  const std::int64_t count = Extra::row_major ? extra.rows : extra.cols;
-  const std::int64_t length = Extra::row_major ? extra.cols : extra.rows;
+  const std::int64_t outer = Extra::row_major ? extra.rows : extra.cols;
+  const std::int64_t inner = Extra::row_major ? extra.cols : extra.rows;
   const std::int64_t stride = Extra::by_row && Extra::by_column ? (Extra::row_major ? std::int64_t{extra.row_stride}
                                                                                     : std::int64_t{extra.column_stride})
-                                                                : length;
-  return {extra.rows,
-          extra.cols,
-          {extra.data, bytes_of<typename Extra::Value>, count, length, stride, extra.members, extra.member_stride},
-          extra.batched};
+                                                                : inner;
+  return {.rows = extra.rows,
+          .cols = extra.cols,
+          .memory = {.data = extra.data,
+                     .element_bytes = bytes_of<typename Extra::Value>,
+                     .outer = outer,
+                     .inner = inner,
+                     .stride = stride,
+                     .batches = extra.batches,
+                     .batch_stride = extra.batch_stride},
+          .batched = extra.batched};
 }
 
 template <bool RowMajorC, int... I, class... Extras>
@@ -120,7 +125,7 @@ Status check_extras([[maybe_unused]] const TupleItems<Indices<I...>, Extras...>&
                                     Extras::row_major == RowMajorC, problem, options)...});
 }
 
-// All that the front door's untyped half needs. `call` points to a Call, which must outlive this.
+// All that the untyped half of weft::gemm needs. `call` points to a Call, which must outlive this.
 struct Request {
   Result<Problem> problem;
   const Options& options;
@@ -133,7 +138,7 @@ static Request make_request(const CallType& call, const A& a, const B& b, const 
   Request request{make_problem(erase(a), erase(b), erase(c), options, CallType::kind), options, &call, &kernels_for};
   if (!request.problem.ok() || request.problem.value().empty()) return request;
   const Problem& problem = request.problem.value();
-  Status status = check_extras<CallType::C::rows_are_lines>(call.fusion.extras, problem, options);
+  Status status = check_extras<CallType::C::k_major>(call.fusion.extras, problem, options);
   if constexpr (CallType::Form::grouped)
     status = first_failure({status, check_offsets(call.form.offsets, problem, options)});
   if (!status.ok()) request.problem = status;

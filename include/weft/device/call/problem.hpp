@@ -14,35 +14,35 @@ namespace weft::detail {
 
 // What a call's types say beyond its views.
 struct CallKind {
-  bool grouped = false;  // the host does not know the members' extents
+  bool grouped = false;  // the host does not know the groups' extents
   bool gated = false;
   bool integer_c = false;
 };
 
 struct Problem {
-  std::int64_t m = 0;  // of all groups together, but of one member of a batch
+  std::int64_t m = 0;  // of all groups together, but of one product of a batch
   std::int64_t n = 0;  // B's, which is twice C's if that is gated
   std::int64_t k = 0;  // 0 if alpha is, since A and B are then not read
-  Lines a{};
-  Lines b{};
-  Lines c{};
-  std::int64_t members = 1;
+  StridedMemory a{};
+  StridedMemory b{};
+  StridedMemory c{};
+  std::int64_t products = 1;
   bool grouped = false;
   std::uint64_t* fault = nullptr;
 
-  [[nodiscard]] bool empty() const { return m == 0 || n == 0 || members == 0; }
+  [[nodiscard]] bool empty() const { return m == 0 || n == 0 || products == 0; }
 
-  // How many members have rows, at most.
-  [[nodiscard]] std::int64_t busy_members() const { return grouped ? min(members, m) : members; }
+  // How many products have rows, at most.
+  [[nodiscard]] std::int64_t busy_products() const { return grouped ? min(products, m) : products; }
 };
 
 // Groups count their rows in 32 bits.
 inline constexpr std::int64_t max_group_extent = tma_max_extent;
 
 inline Status check_options(const Options& options, CallKind kind) {
-  const Lines workspace = as_lines(options.workspace);
+  const StridedMemory workspace = memory_of(options.workspace);
   if (workspace.data == nullptr && !workspace.empty()) {
-    return invalid_argument("the workspace has ", workspace.length, " bytes, so its pointer must not be null");
+    return invalid_argument("the workspace has ", workspace.inner, " bytes, so its pointer must not be null");
   }
   if (Status status = check_fault_word(options.fault); !status.ok()) return status;
   if (kind.gated && options.beta != 0) return invalid_argument("a gated C has no place for beta, which must be 0");
@@ -55,16 +55,17 @@ inline Status check_options(const Options& options, CallKind kind) {
   return {};
 }
 
-inline Status check_members(const char* name, const AnyView& view, std::int64_t members) {
-  if (!view.batched || view.memory.planes == members) return {};
-  return invalid_argument(name, " is a batch of ", view.memory.planes, ", but the call has ", members, " products");
+inline Status check_batch_count(const char* name, const AnyView& view, std::int64_t products) {
+  if (!view.batched || view.memory.batches == products) return {};
+  return invalid_argument(name, " is a batch of ", view.memory.batches, ", but the call has ", products, " products");
 }
 
-inline Status check_input(const char* name, const Lines& input, const Problem& problem, const Options& options) {
+inline Status check_input(const char* name, const StridedMemory& input, const Problem& problem,
+                          const Options& options) {
   if (overlap(problem.c, input))
     return invalid_argument("C shares elements with ", name, ", but must not overlap an input");
-  return overlap(as_lines(options.workspace), input) ? invalid_argument("the workspace must not overlap ", name)
-                                                     : Status{};
+  return overlap(memory_of(options.workspace), input) ? invalid_argument("the workspace must not overlap ", name)
+                                                      : Status{};
 }
 
 inline Status check_extents(const AnyView& a, const AnyView& b, const AnyView& c, CallKind kind) {
@@ -76,24 +77,31 @@ inline Status check_extents(const AnyView& a, const AnyView& b, const AnyView& c
 
 inline Result<Problem> make_problem(const AnyView& a, const AnyView& b, const AnyView& c, const Options& options,
                                     CallKind kind) {
-  const std::int64_t members = (kind.grouped ? b : c).memory.planes;
+  const std::int64_t products = (kind.grouped ? b : c).memory.batches;
   if (Status status =
           first_failure({check_view("A", a), check_view("B", b), check_view("C", c), check_extents(a, b, c, kind),
-                         check_members("A", a, members), check_members("B", b, members)});
+                         check_batch_count("A", a, products), check_batch_count("B", b, products)});
       !status.ok()) {
     return status;
   }
-  Problem problem{c.rows,  b.cols,       a.cols,       normalised(a.memory), normalised(b.memory), normalised(c.memory),
-                  members, kind.grouped, options.fault};
+  Problem problem{.m = c.rows,
+                  .n = b.cols,
+                  .k = a.cols,
+                  .a = normalised(a.memory),
+                  .b = normalised(b.memory),
+                  .c = normalised(c.memory),
+                  .products = products,
+                  .grouped = kind.grouped,
+                  .fault = options.fault};
   if (problem.empty()) return problem;
   if (problem.k > max_k) return unsupported("K is ", problem.k, ", but must be at most ", max_k);
-  if (kind.grouped && max(max(problem.m, problem.n), members) > max_group_extent) {
+  if (kind.grouped && max(max(problem.m, problem.n), products) > max_group_extent) {
     return unsupported("a grouped call has at most ", max_group_extent, " rows, columns and groups, but this has ",
-                       problem.m, ", ", problem.n, " and ", members);
+                       problem.m, ", ", problem.n, " and ", products);
   }
-  if (members_overlap(c.memory))
-    return invalid_argument("C's batch stride is ", c.memory.plane_stride, ", so its members share elements");
-  if (overlap(as_lines(options.workspace), problem.c)) return invalid_argument("the workspace must not overlap C");
+  if (batch_overlaps_itself(c.memory))
+    return invalid_argument("C's batch stride is ", c.memory.batch_stride, ", so its matrices share elements");
+  if (overlap(memory_of(options.workspace), problem.c)) return invalid_argument("the workspace must not overlap C");
   if (Status status = first_failure({check_options(options, kind), check_input("A", problem.a, problem, options),
                                      check_input("B", problem.b, problem, options)});
       !status.ok()) {
@@ -108,10 +116,10 @@ inline Result<Problem> make_problem(const AnyView& a, const AnyView& b, const An
 }
 
 inline Status check_offsets(const std::int32_t* offsets, const Problem& problem, const Options& options) {
-  const std::int64_t count = problem.members + 1;
+  const std::int64_t count = problem.products + 1;
   const AnyView view{1, count, {offsets, sizeof *offsets, 1, count, count}};
   if (Status status = check_view("the list of offsets", view); !status.ok()) return status;
-  const Lines word{options.fault, sizeof *options.fault, options.fault != nullptr ? 1 : 0, 1, 1};
+  const StridedMemory word{options.fault, sizeof *options.fault, options.fault != nullptr ? 1 : 0, 1, 1};
   if (overlap(word, view.memory) || overlap(word, problem.a) || overlap(word, problem.b)) {
     return invalid_argument("the fault word must not overlap an input");
   }
@@ -123,13 +131,14 @@ inline Status check_offsets(const std::int32_t* offsets, const Problem& problem,
 inline Status check_extra(const AnyView& view, bool by_row, bool by_column, bool lies_as_c, const Problem& problem,
                           const Options& options) {
   constexpr const char* name = "a tensor of the epilogue";
-  if (Status status = first_failure({check_view(name, view), check_members(name, view, problem.members)}); !status.ok())
+  if (Status status = first_failure({check_view(name, view), check_batch_count(name, view, problem.products)});
+      !status.ok())
     return status;
   if (by_row && view.rows != problem.m)
     return invalid_argument(name, " has ", view.rows, " rows, but A has ", problem.m);
   if (by_column && view.cols != problem.n)
     return invalid_argument(name, " has ", view.cols, " columns, but B has ", problem.n);
-  const Lines memory = normalised(view.memory);
+  const StridedMemory memory = normalised(view.memory);
   return lies_as_c && memory == problem.c ? Status{} : check_input(name, memory, problem, options);
 }
 

@@ -10,7 +10,7 @@
 namespace weft::detail {
 
 // Stands for matrices that the host cannot see: it meets only the needs that every matrix meets.
-inline Lines least_aligned(int element_bytes) {
+inline StridedMemory least_aligned(int element_bytes) {
   alignas(16) static constexpr char somewhere[16]{};
   return {somewhere + element_bytes, element_bytes, 1, 1, 1};
 }
@@ -30,10 +30,10 @@ template <Role role, class Entry, class Operand = decltype(operand_in<role>(std:
 struct ListedOperand : Operand {
   const Entry* list;
 
-  [[nodiscard]] Lines memory() const {
-    return Operand::packed ? Lines{} : least_aligned(bytes_of<typename Operand::Value>);
+  [[nodiscard]] StridedMemory memory() const {
+    return Operand::packed ? StridedMemory{} : least_aligned(bytes_of<typename Operand::Value>);
   }
-  void move_to(const Lines&) {}
+  void move_to(const StridedMemory&) {}
 
   WEFT_HOST_DEVICE void select(const Member& member) {
     static_cast<Operand&>(*this) = operand_in<role>(list[member.index]);
@@ -93,7 +93,7 @@ struct ProductList {
   const Entry* list;
 
   template <class, Config config>
-  using Map = GroupWalk<ListedExtents<Entry, config.tile.n, config.tile.k>, config.tile.m>;
+  using Map = GroupTileMap<ListedExtents<Entry, config.tile.n, config.tile.k>, config.tile.m>;
 
   template <class M>
   M map(const Schedule& schedule, const Problem& problem) const {
@@ -130,9 +130,14 @@ Result<Problem> make_list_problem(const CallType& call, std::int64_t count, cons
 
   // The selector needs some extents.
   constexpr std::int64_t guess = 1024;
-  const Problem problem{
-      guess * count, guess,        options.alpha == 0 ? 0 : guess, call.a.memory(), call.b.memory(), {}, count,
-      true,          options.fault};
+  const Problem problem{.m = guess * count,
+                        .n = guess,
+                        .k = options.alpha == 0 ? 0 : guess,
+                        .a = call.a.memory(),
+                        .b = call.b.memory(),
+                        .products = count,
+                        .grouped = true,
+                        .fault = options.fault};
   Status status =
       first_failure({check_options(options, CallType::kind), check_extras<true>(call.fusion.extras, problem, options)});
   if (!status.ok()) return status;

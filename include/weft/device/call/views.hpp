@@ -8,13 +8,13 @@
 #include <weft/device/call/any_view.hpp>
 #include <weft/formats/packed/layout.hpp>
 #include <weft/formats/packed/matrix.hpp>
+#include <weft/operand/batched_and_grouped.hpp>
 #include <weft/operand/described.hpp>
-#include <weft/operand/member_operands.hpp>
 #include <weft/operand/strided.hpp>
 
 namespace weft::detail {
 
-// A and B become (rows, K), so B is transposed. C is transposed if B is the first operand.
+// A and B become (rows, K), so B is transposed. C is transposed if B is the MMA's left operand.
 enum class Role : std::uint8_t { a, b, c, c_transposed };
 
 template <Role role, class View>
@@ -77,7 +77,7 @@ AnyView erase(const Tensor<T, D, Space::global, Alignment>& a) {
 template <Role role, class View>
 auto operand_of(const Batch<View>& batch) {
   using Operand = decltype(operand_of<role>(batch.first));
-  static_assert((Operand::strided || Operand::packed) && !HasMembers<Operand>,
+  static_assert((Operand::strided || Operand::packed) && !BatchedOrGrouped<Operand>,
                 "a batch is made of matrices, plain or packed");
   return BatchedOperand<Operand>{operand_of<role>(batch.first), batch.count, stride_of(batch)};
 }
@@ -86,16 +86,16 @@ template <class View>
 AnyView erase(const Batch<View>& batch) {
   AnyView view = erase(batch.first);
   view.batched = true;
-  view.memory.planes = batch.count;
-  view.memory.plane_stride = stride_of(batch);
+  view.memory.batches = batch.count;
+  view.memory.batch_stride = stride_of(batch);
   return view;
 }
 
 template <Role role, class View>
 auto operand_of(const Grouped<View>& groups) {
   using Operand = decltype(operand_of<role>(groups.rows));
-  static_assert(role != Role::b && Operand::strided && !HasMembers<Operand> &&
-                    Operand::rows_are_lines != (role == Role::c_transposed),
+  static_assert(role != Role::b && Operand::strided && !BatchedOrGrouped<Operand> &&
+                    Operand::k_major != (role == Role::c_transposed),
                 "in a grouped call, A and C are row-major matrices");
   return GroupedOperand<Operand>{operand_of<role>(groups.rows)};
 }

@@ -19,15 +19,15 @@ struct Dispatch {
   WorkspacePlan workspace{};
 };
 
-inline Status check_operand(const char* name, const Lines& operand, Needs needs) {
+inline Status check_operand(const char* name, const StridedMemory& operand, Needs needs) {
   if (operand.meets(needs)) return {};
   if (needs.tma && !operand.within_tma_limits()) {
     return unsupported("this instance copies ", name, " by TMA, which takes extents up to ", tma_max_extent,
                        " and strides up to ", tma_max_stride_bytes, " bytes");
   }
-  if (!operand.fits_buffer(needs.buffer_lines)) {
+  if (!operand.fits_buffer(needs.buffer_outer)) {
     return unsupported("this instance reads ", name, " through buffers, which take strides up to ",
-                       max_buffer_bytes / needs.buffer_lines, " bytes");
+                       max_buffer_bytes / needs.buffer_outer, " bytes");
   }
   const int alignment = needs.tma ? max(tma_alignment, needs.vector_bytes) : needs.vector_bytes;
   if (const auto excess = operand.address() % static_cast<unsigned>(alignment); excess != 0) {
@@ -38,14 +38,14 @@ inline Status check_operand(const char* name, const Lines& operand, Needs needs)
     return unsupported("this instance needs the ", what, " of ", name, " to be a multiple of ",
                        bytes / operand.element_bytes, " elements (", bytes, " bytes), but it is ", elements);
   };
-  if (operand.plane_stride * operand.element_bytes % alignment != 0)
-    return no_multiple("batch stride", operand.plane_stride, alignment);
-  return operand.aligned_to(alignment) ? no_multiple("contiguous extent", operand.length, needs.vector_bytes)
+  if (operand.batch_stride * operand.element_bytes % alignment != 0)
+    return no_multiple("batch stride", operand.batch_stride, alignment);
+  return operand.aligned_to(alignment) ? no_multiple("contiguous extent", operand.inner, needs.vector_bytes)
                                        : no_multiple("leading dimension", operand.stride, alignment);
 }
 
 // How many bytes of workspace it takes to make the operand fit, if it may be realigned.
-inline Result<std::size_t> fit_operand(const char* name, const Lines& operand, const OperandLimits& limits,
+inline Result<std::size_t> fit_operand(const char* name, const StridedMemory& operand, const OperandLimits& limits,
                                        bool realign) {
   if (operand.meets(limits.needs)) return std::size_t{0};
   if (realign && limits.realignable && realigned(operand).meets(limits.needs)) {
@@ -61,7 +61,7 @@ inline Result<Dispatch> admit(const Instance& instance, bool realign, const Prob
   if (options.b_staging != Staging::automatic && options.b_staging != instance.config.b_staging) {
     return unsupported("the options ask for another b_staging than this instance has");
   }
-  if (options.batch_invariant && !instance.sums_in_order) {
+  if (options.batch_invariant && !instance.accumulates_in_order) {
     return unsupported(
         "this instance splits or permutes K, or rounds in a way of its own, which batch_invariant rules out");
   }
@@ -81,7 +81,7 @@ inline Result<Dispatch> admit(const Instance& instance, bool realign, const Prob
   const Schedule schedule{.tiles = {0, ceil_div(problem.n, tile.n)},
                           .k_blocks = static_cast<int>(ceil_div(problem.k, tile.k)),
                           .dies = device.info().dies,
-                          .members = problem.members};
+                          .members = problem.products};
   return Dispatch{&instance, kernel.value(), instance.config, schedule, {a.value(), b.value()}};
 }
 
@@ -93,8 +93,8 @@ inline const char* schedule_fault(const Instance& instance, const Config& config
   }
   if (m * n > 1 && !instance.multicasts) return "a cluster along M or N needs the warp-specialised main loop";
   if (instance.a.max_peers % n != 0 || instance.b.max_peers % m != 0) {
-    return "a cluster along M or N must divide the tile that it shares into a power of two of parts, of 8 lines or "
-           "more";
+    return "a cluster along M or N must divide the tile that it shares into a power of two of boxes, whose outer "
+           "extent is at least 8";
   }
   if (k > 1 && !instance.splits_cluster) return "a cluster along K needs sm90, and a call that is not grouped";
   if (config.stream_k && !instance.splits_workspace) {
@@ -111,14 +111,14 @@ inline int square_band(Shape tile, int resident_blocks) {
   return band;
 }
 
-// Of all members together. Groups find their own on the device, so for them it is a guess for the selector: that the
-// rows are spread evenly, and that a group's last patch is half full.
+// Of all products together. Groups find their own on the device, so for them it is a guess for the selector: that the
+// rows are spread evenly, and that a group's last cluster tile is half full.
 inline std::int64_t rows_of_tiles(const Problem& problem, int tile_rows, int cluster_rows) {
-  if (problem.members == 1) return ceil_div(problem.m, tile_rows);
-  const std::int64_t patch_rows = std::int64_t{tile_rows} * cluster_rows;
-  const std::int64_t members = problem.busy_members();
-  return cluster_rows * (problem.grouped ? max(members, problem.m / patch_rows + members / 2)
-                                         : members * ceil_div(problem.m, patch_rows));
+  if (problem.products == 1) return ceil_div(problem.m, tile_rows);
+  const std::int64_t cluster_tile_rows = std::int64_t{tile_rows} * cluster_rows;
+  const std::int64_t products = problem.busy_products();
+  return cluster_rows * (problem.grouped ? max(products, problem.m / cluster_tile_rows + products / 2)
+                                         : products * ceil_div(problem.m, cluster_tile_rows));
 }
 
 // Gives an admitted dispatch the schedule of `config`, which has no fault.
@@ -134,7 +134,7 @@ inline Dispatch scheduled(Dispatch dispatch, const Config& config, const Problem
   if (schedule.resident_clusters > 0) {
     const auto slots = static_cast<std::size_t>(StreamKWalk<>::slots(schedule));
     dispatch.workspace.counter_bytes = slots * sizeof(int);
-    dispatch.workspace.sum_bytes =
+    dispatch.workspace.partial_bytes =
         slots * sizeof(float) * static_cast<std::size_t>(dispatch.config.tile.m * dispatch.config.tile.n);
   }
   dispatch.config.cluster = config.cluster;
@@ -191,7 +191,7 @@ inline Status launch(const Dispatch& dispatch, const Problem& problem, const Opt
       .slots = {},
       .alpha = problem.k == 0 ? 0 : options.alpha,
       .beta = options.beta,
-      .b_reuse = schedule.tiles.m <= schedule.cluster.m * problem.b.planes ? Reuse::none : Reuse::expected,
+      .b_reuse = schedule.tiles.m <= schedule.cluster.m * problem.b.batches ? Reuse::none : Reuse::expected,
       .early_k_blocks = options.constant_b && workspace_bytes == 0 ? early_k_blocks(dispatch, problem) : 0,
       .stream = options.stream};
   if (workspace_bytes > 0) {

@@ -1,4 +1,4 @@
-// The front door's functions, after it has erased their types.
+// The functions of gemm.hpp, once their types have been erased.
 #pragma once
 
 #include <cstddef>

@@ -43,7 +43,7 @@ struct Instance {
   bool multicasts;
   bool splits_cluster;
   bool splits_workspace;
-  bool sums_in_order;  // each element of C is one chain of the hardware's steps along K, in the usual order
+  bool accumulates_in_order;  // each element of C is one chain of the hardware's steps along K, in the usual order
   Status (*launch)(const LoadedKernel& kernel, const LaunchRequest& request, const void* call);
 };
 
@@ -55,16 +55,16 @@ constexpr OperandFacts facts_of() {
           .b_packed = B::packed,
           .a_plain = is_plain<A>,
           .b_plain = is_plain<B>,
-          .a_along_k = A::rows_are_lines,
-          .b_along_k = B::rows_are_lines,
-          .c_row_major = CallType::C::rows_are_lines,
+          .a_k_major = A::k_major,
+          .b_k_major = B::k_major,
+          .c_row_major = CallType::C::k_major,
           .gated = CallType::kind.gated,
           .code_bits = code_bits<B>,
           .quantisation = quantisation_of<B>};
 }
 
 template <class Operand>
-Operand moved(Operand operand, const Lines& memory) {
+Operand moved(Operand operand, const StridedMemory& memory) {
   operand.move_to(memory);
   return operand;
 }
@@ -97,9 +97,13 @@ Status launch_gemm(const LoadedKernel& kernel, const LaunchRequest& request, con
 
 template <class Feed, class Operand>
 OperandLimits limits_of(int alignment) {
-  const bool one_matrix = !HasMembers<Operand> || SharesLines<Operand>;
-  OperandLimits limits{Feed::needs(),     Feed::max_peers, Operand::packed, is_plain<Operand> && one_matrix, 1,
-                       code_bits<Operand>};
+  const bool one_matrix = !BatchedOrGrouped<Operand> || IsGrouped<Operand>;
+  OperandLimits limits{.needs = Feed::needs(),
+                       .max_peers = Feed::max_peers,
+                       .packed = Operand::packed,
+                       .realignable = is_plain<Operand> && one_matrix,
+                       .half_multiple = 1,
+                       .code_bits = code_bits<Operand>};
   if constexpr (gate_run<Operand> > 0) limits.half_multiple = Operand::half_multiple(alignment);
   return limits;
 }
@@ -115,18 +119,19 @@ static Instance make_instance() {
   constexpr auto plan = Gemm::plan_for(Gemm::stages);
   Config complete = config;
   complete.stages = Gemm::stages;
-  return {complete,
-          kernel_of<Gemm>(),
-          plan.regions,
-          limits_of<typename Gemm::FeedA, A>(config.alignment),
-          limits_of<typename Gemm::FeedB, typename Gemm::B>(config.alignment),
-          Gemm::Output::awaited_bytes,
-          is_fp8<typename A::Value>,
-          Gemm::MainLoop::multicasts,
-          Gemm::Output::splits_cluster,
-          Gemm::Output::splits_workspace && StreamsK<typename Gemm::Map>,
-          config.warps.k == 1 && Gemm::Tiled::Atom::in_usual_k_order && !config.fast_math && !config.scale_sums,
-          &launch_gemm<Gemm, CallType>};
+  return {.config = complete,
+          .kernel = kernel_of<Gemm>(),
+          .regions = plan.regions,
+          .a = limits_of<typename Gemm::FeedA, A>(config.alignment),
+          .b = limits_of<typename Gemm::FeedB, typename Gemm::B>(config.alignment),
+          .awaited_bytes = Gemm::Output::awaited_bytes,
+          .fp8 = is_fp8<typename A::Value>,
+          .multicasts = Gemm::MainLoop::multicasts,
+          .splits_cluster = Gemm::Output::splits_cluster,
+          .splits_workspace = Gemm::Output::splits_workspace && StreamsK<typename Gemm::Map>,
+          .accumulates_in_order =
+              config.warps.k == 1 && Gemm::Tiled::Atom::in_usual_k_order && !config.fast_math && !config.scale_sums,
+          .launch = &launch_gemm<Gemm, CallType>};
 }
 
 }  // namespace weft::detail

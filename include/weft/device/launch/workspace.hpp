@@ -11,11 +11,12 @@
 
 namespace weft::detail {
 
-// An operand's copy in the workspace. Its lines start on cache lines, unless they are too short for that to pay.
-inline Lines realigned(const Lines& operand, const void* data = nullptr) {
+// An operand's copy in the workspace. Its stride is whole cache lines, unless its contiguous extent is too short for
+// that to pay.
+inline StridedMemory realigned(const StridedMemory& operand, const void* data = nullptr) {
   const int size = operand.element_bytes;
-  const std::int64_t length = round_up(operand.length, 16 / size);
-  return {data, size, operand.count, length, length < 512 / size ? length : round_up(length, 128 / size)};
+  const std::int64_t inner = round_up(operand.inner, 16 / size);
+  return {data, size, operand.outer, inner, inner < 512 / size ? inner : round_up(inner, 128 / size)};
 }
 
 // The parts lie in this order. Any of them may be empty.
@@ -25,11 +26,11 @@ struct WorkspacePlan {
   std::size_t a_bytes = 0;
   std::size_t b_bytes = 0;
   std::size_t counter_bytes = 0;
-  std::size_t sum_bytes = 0;
+  std::size_t partial_bytes = 0;
 
   // The caller's pointer may have any alignment.
   [[nodiscard]] std::size_t bytes() const {
-    const std::size_t parts = padded(a_bytes) + padded(b_bytes) + padded(counter_bytes) + sum_bytes;
+    const std::size_t parts = padded(a_bytes) + padded(b_bytes) + padded(counter_bytes) + partial_bytes;
     return parts == 0 ? 0 : parts + alignment - 1;
   }
 
@@ -37,15 +38,15 @@ struct WorkspacePlan {
 };
 
 // Points the operand to its copy.
-inline WorkspaceJob::Realignment realign(Lines& operand, std::byte* copy) {
-  const Lines from = operand;
+inline WorkspaceJob::Realignment realign(StridedMemory& operand, std::byte* copy) {
+  const StridedMemory from = operand;
   const int size = from.element_bytes;
   operand = realigned(from, copy);
-  const std::int64_t vectors = operand.length * size / 16;
-  return {{static_cast<const std::uint8_t*>(from.data), from.count, from.length * size, from.stride * size},
-          {reinterpret_cast<std::uint8_t*>(copy), operand.count, operand.length * size, operand.stride * size},
+  const std::int64_t vectors = operand.inner * size / 16;
+  return {{static_cast<const std::uint8_t*>(from.data), from.outer, from.inner * size, from.stride * size},
+          {reinterpret_cast<std::uint8_t*>(copy), operand.outer, operand.inner * size, operand.stride * size},
           Divisor(vectors),
-          operand.count * vectors,
+          operand.outer * vectors,
           from.meets({8})};
 }
 

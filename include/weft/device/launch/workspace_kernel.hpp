@@ -1,5 +1,5 @@
-// The kernel that readies the workspace for a GEMM: it clears stream-K's counters, and copies unaligned operands to
-// lines that TMA and 16-byte vectors can read.
+// The kernel that readies the workspace for a GEMM: it clears stream-K's counters, and copies unaligned operands to a
+// layout that TMA and 16-byte vectors can read.
 #pragma once
 
 #include <cstdint>
@@ -13,11 +13,11 @@ struct WorkspaceJob {
   static constexpr int threads = 256;
   static constexpr int vectors_per_thread = for_amd ? 2 : 4;  // AMD holds their masks in scalar registers
 
-  // The copy's lines are padded with zeros to whole vectors of 16 bytes.
+  // The copy's contiguous dimension is padded with zeros to whole vectors of 16 bytes.
   struct Realignment {
     StridedOperand<const std::uint8_t, true> from;
     StridedOperand<std::uint8_t, true> to;
-    Divisor vectors_per_line;
+    Divisor inner_vectors;
     std::int64_t vectors;
     bool from_8_bytes;  // the source meets Needs{8}
   };
@@ -60,15 +60,15 @@ struct WorkspaceKernel : WorkspaceJob {
     WEFT_NO_UNROLL
     for (std::int64_t first = block_index() * per_block; first < job.vectors; first += blocks * per_block) {
       const auto vector = [&](const auto& tensor, int i) {
-        const auto [line, at] = divide(first + i * threads + thread_index(), job.vectors_per_line);
-        return Window(tensor.with(transform(tensor.descriptor, pass_through(), unmerge(Rest{}, Constant<16>{}))), line,
+        const auto [outer, at] = divide(first + i * threads + thread_index(), job.inner_vectors);
+        return Window(tensor.with(transform(tensor.descriptor, pass_through(), unmerge(Rest{}, Constant<16>{}))), outer,
                       at);
       };
       Array<Fragment<std::uint8_t, 16>, vectors_per_thread> held;
       WEFT_UNROLL
-      for (int i = 0; i < held.size; ++i) held[i] = load(vector(job.from.by_lines<Alignment>(), i));
+      for (int i = 0; i < held.size; ++i) held[i] = load(vector(job.from.in_memory_order<Alignment>(), i));
       WEFT_UNROLL
-      for (int i = 0; i < held.size; ++i) store(vector(job.to.by_lines<16>(), i), held[i]);
+      for (int i = 0; i < held.size; ++i) store(vector(job.to.in_memory_order<16>(), i), held[i]);
     }
   }
 };

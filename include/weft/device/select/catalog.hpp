@@ -20,7 +20,7 @@ struct Catalog {
   SelectionCache* (*selections)();  // the calling thread's, or null while that ends
 };
 
-// Calls visit(config) for each schedule that the front door considers for an instance.
+// Calls visit(config) for each schedule that the selector considers for an instance.
 template <class Visit>
 void for_each_schedule(const Instance& instance, const Visit& visit) {
   constexpr Shape clusters[] = {{1, 1, 1}, {2, 1, 1}, {1, 2, 1}, {1, 4, 1}, {1, 1, 2},

@@ -10,30 +10,30 @@ namespace weft::detail {
 
 // What the busiest block does, and with how many others.
 struct Occupation {
-  double turns = 0;
-  double k_blocks = 0;         // over all its turns
-  double parts_read = 0;       // from the workspace, under stream-K
-  double parts_written = 0;    // by the busiest helper
-  double blocks = 0;           // that run together
-  double multiprocessors = 0;  // that can take part
-  double sharing = 0;          // blocks on its multiprocessor
-  bool has_room = false;       // for another block there
+  double iterations = 0;
+  double k_blocks = 0;          // over all its iterations
+  double partials_read = 0;     // from the workspace, under stream-K
+  double partials_written = 0;  // by the busiest helper
+  double blocks = 0;            // that run together
+  double multiprocessors = 0;   // that can take part
+  double sharing = 0;           // blocks on its multiprocessor
+  bool has_room = false;        // for another block there
 };
 
 inline Occupation occupation_of(const Dispatch& dispatch, const DeviceInfo& device) {
   const auto real = [](std::int64_t value) { return static_cast<double>(value); };
   const Schedule& schedule = dispatch.schedule;
   const std::int64_t resident = schedule.resident_clusters;
-  const std::int64_t patches = PersistentWalk<>::patch_count(schedule);
-  const std::int64_t turns = ceil_div(patches, resident);
-  std::int64_t clusters = schedule.cluster.k > 1 ? min(patches, resident) : ceil_div(patches, turns);
-  Occupation busiest{real(turns), real(turns) * ceil_div(schedule.k_blocks, schedule.cluster.k)};
+  const std::int64_t cluster_tiles = PersistentWalk<>::cluster_tile_count(schedule);
+  const std::int64_t iterations = ceil_div(cluster_tiles, resident);
+  std::int64_t clusters = schedule.cluster.k > 1 ? min(cluster_tiles, resident) : ceil_div(cluster_tiles, iterations);
+  Occupation busiest{real(iterations), real(iterations) * ceil_div(schedule.k_blocks, schedule.cluster.k)};
 
-  if (const LastRound last = last_round(schedule); last.patches > 0) {
-    busiest.k_blocks = real(turns - 1) * schedule.k_blocks + StreamKWalk<>::run_length(schedule);
-    busiest.parts_read = last.parts - 1;
-    busiest.parts_written = last.helper_turns;
-    clusters = turns > 1 ? resident : last.patches + last.helpers;
+  if (const LastWave last = last_wave(schedule); last.cluster_tiles > 0) {
+    busiest.k_blocks = real(iterations - 1) * schedule.k_blocks + StreamKWalk<>::run_length(schedule);
+    busiest.partials_read = last.k_slices - 1;
+    busiest.partials_written = last.helper_iterations;
+    clusters = iterations > 1 ? resident : last.cluster_tiles + last.helpers;
   }
   const int size = ClusterLayout::size_of(schedule.cluster);
   const int room = max(dispatch.kernel.resident_clusters[1] / device.multiprocessors, 1);
@@ -58,13 +58,13 @@ class CostModel {
         problem_(problem),
         device_(device),
         busiest_(occupation_of(dispatch, device)),
-        m_(static_cast<double>(problem.m) * static_cast<double>(problem.grouped ? 1 : problem.members)),
+        m_(static_cast<double>(problem.m) * static_cast<double>(problem.grouped ? 1 : problem.products)),
         n_(static_cast<double>(problem.n)),
         k_(static_cast<double>(problem.k) * problem.a.element_bytes / 2),
         tile_k_(config_.tile.k * problem.a.element_bytes / 2.0),
         code_bits_(dispatch.instance->b.code_bits),
         b_size_(quantised() ? code_bits_ / 16.0 : 1),
-        distinct_bs_(static_cast<double>(min(problem.b.planes, problem.busy_members()))) {}
+        distinct_bs_(static_cast<double>(min(problem.b.batches, problem.busy_products()))) {}
 
   // The blocks' own loops, the memory and the L2 overlap, but not perfectly.
   [[nodiscard]] double microseconds() const {
@@ -78,7 +78,7 @@ class CostModel {
   [[nodiscard]] bool direct() const { return config_.b_staging == Staging::direct; }
   [[nodiscard]] bool b_by_threads() const { return direct() || config_.main_loop == MainLoop::multistage; }
   [[nodiscard]] bool multicasts() const { return config_.cluster.m * config_.cluster.n > 1; }
-  [[nodiscard]] int width() const { return first_along_m(config_.tile, config_).n; }
+  [[nodiscard]] int width() const { return lhs_along_m(config_.tile, config_).n; }
   [[nodiscard]] double tile_area() const { return config_.tile.m * config_.tile.n; }
 
   // How many times each operand is asked of the L2.
@@ -142,8 +142,8 @@ class CostModel {
     return quantised() && config_.warps.k > 1 ? fitted::quantised::warps_meet : 0;
   }
 
-  // What it costs a warp to send its part of a tile in pieces.
-  [[nodiscard]] double pieces() const { return width() * fitted::stored_piece / gcd(width(), 64); }
+  // What it costs a warp to store its share of a tile, subtile by subtile.
+  [[nodiscard]] double subtiles() const { return width() * fitted::stored_subtile / gcd(width(), 64); }
 
   [[nodiscard]] double loop() const {
     const int in_flight = (direct() || for_amd ? config_.ring : config_.stages) - (wgmma() ? 1 : 0);
@@ -152,10 +152,10 @@ class CostModel {
                             max(load_k_block(), wait) * (multicasts() ? fitted::load_lockstep : 1));
     const double element =
         fitted::stored_element + (promotes(config_, dispatch_.instance->fp8) ? fitted::promoted_element : 0);
-    const double between_turns = tile_area() * element + pieces() +
-                                 dispatch_.instance->awaited_bytes / fitted::store_rate +
-                                 (config_.cluster.k > 1 ? fitted::split_round : 0) + warps_meet();
-    return busiest_.k_blocks * step + (busiest_.turns - 1) * between_turns;
+    const double between_iterations = tile_area() * element + subtiles() +
+                                      dispatch_.instance->awaited_bytes / fitted::store_rate +
+                                      (config_.cluster.k > 1 ? fitted::split_wave : 0) + warps_meet();
+    return busiest_.k_blocks * step + (busiest_.iterations - 1) * between_iterations;
   }
 
   // Multiprocessors wait for memory in pairs. With a few more blocks than pairs, most of the memory's rate goes unused.
@@ -167,7 +167,7 @@ class CostModel {
   }
 
   [[nodiscard]] double memory() const {
-    // The blocks that share a member's B run at the same time.
+    // The blocks that share one product's B run at the same time.
     const double rereads = distinct_bs_ > 1 ? 0 : fitted::reread * __builtin_log2(b_reads());
     const double bytes =
         2 * (b_size_ * distinct_bs_ * k_ * n_ * (1 + rereads) + m_ * k_) + m_ * n_ * problem_.c.element_bytes;
@@ -192,7 +192,7 @@ class CostModel {
   [[nodiscard]] double start_and_end() const {
     const double multicast = quantised() ? fitted::quantised::multicast_launch : fitted::multicast_launch;
     return fitted::launch + (multicasts() ? multicast : 0) + load_k_block() +
-           fitted::first_multiply * multiply_k_block() + tile_area() * fitted::last_element + pieces();
+           fitted::first_multiply * multiply_k_block() + tile_area() * fitted::last_element + subtiles();
   }
 
   [[nodiscard]] double reduction() const {
@@ -202,9 +202,9 @@ class CostModel {
                                             : fitted::split_doubling_mma;
       return __builtin_log2(config_.cluster.k) * doubling + tile_area() * fitted::split_element;
     }
-    if (busiest_.parts_read == 0) return 0;
-    return fitted::workspace_launch +
-           tile_area() * (busiest_.parts_read * fitted::part_read + busiest_.parts_written * fitted::part_written);
+    if (busiest_.partials_read == 0) return 0;
+    return fitted::workspace_launch + tile_area() * (busiest_.partials_read * fitted::partial_read +
+                                                     busiest_.partials_written * fitted::partial_written);
   }
 
   [[nodiscard]] double realignment() const {

@@ -53,13 +53,13 @@ inline constexpr double multicast_launch = 0.1971;
 inline constexpr double workspace_launch = 1.278;
 inline constexpr double split_doubling = 1.118;
 inline constexpr double split_doubling_mma = 1.3;
-inline constexpr double split_round = 3.134;
+inline constexpr double split_wave = 3.134;
 inline constexpr double split_element = 4.823e-5;
-inline constexpr double part_read = 7.789e-5;
-inline constexpr double part_written = 3.537e-5;
+inline constexpr double partial_read = 7.789e-5;
+inline constexpr double partial_written = 3.537e-5;
 inline constexpr double stored_element = 3.566e-5;
 inline constexpr double promoted_element = 3e-5;
-inline constexpr double stored_piece = 0.1211;
+inline constexpr double stored_subtile = 0.1211;
 inline constexpr double last_element = 6.229e-5;
 
 // For a quantised B, whose kernels are so short that what is small beside the others' loads shows.
@@ -77,7 +77,7 @@ inline constexpr double from_ring = 1.169;
 inline constexpr double pair_rate = 6.678e4;
 inline constexpr double crowding = 0.6213;
 inline constexpr double split_doubling_mma = 0.8227;
-inline constexpr double warps_meet = 0.3898;  // to add a tile's sums
+inline constexpr double warps_meet = 0.3898;  // to add a tile's accumulators
 inline constexpr double multicast_launch = 1.072;
 
 }  // namespace quantised

@@ -1,4 +1,4 @@
-// The kernels that the front door compiles for a call. Each costs every caller time to compile, so the lists are short.
+// The kernels that the selector compiles for a call. Each costs every caller time to compile, so the lists are short.
 #pragma once
 
 #include <initializer_list>
@@ -53,28 +53,29 @@ class InstanceList {
   static constexpr Target sm90 = Target::sm90;
 
   [[nodiscard]] constexpr bool plain() const { return operands_.a_plain && (operands_.b_plain || operands_.b_packed); }
-  [[nodiscard]] constexpr bool along_k() const { return operands_.a_along_k && operands_.b_along_k; }
+  [[nodiscard]] constexpr bool k_major() const { return operands_.a_k_major && operands_.b_k_major; }
   [[nodiscard]] constexpr bool is_half() const { return operands_.element_bytes == 2; }
   [[nodiscard]] constexpr bool is_float() const { return operands_.element_bytes == 4; }
 
   constexpr void add_hopper() {
     if (is_float()) return add_float(sm90);
-    if (!is_half() && !along_k()) return;
+    if (!is_half() && !k_major()) return;
     if (!plain()) return add(sm90, {{.tile = {128, 128, 32}}});
     if (operands_.gated) return add_hopper_gated();
     if (operands_.b_packed) return add_hopper_packed();
-    // A warp stores whole lines of C by itself only if they run along the tile's wider side.
+    // A warp stores contiguous runs of C by itself only if C is contiguous along the tile's wider side.
     add(sm90,
         {{.tile = operands_.c_row_major ? Shape{128, 256, 64} : Shape{256, 128, 64}, .fast_math = operands_.fp8}});
     if (operands_.fp8) {
-      // Promotion takes registers for a second 64 x 128 of sums. Three warpgroups hide its pauses better than two.
+      // Promotion takes registers for a second 64 x 128 of accumulators. Three warpgroups hide its pauses better than
+      // two.
       add(sm90, {{.tile = {256, 128, 64}, .first_operand = FirstOperand::a},
                  {.tile = {192, 128, 64}, .first_operand = FirstOperand::a},
                  {.tile = {128, 128, 64}, .fast_math = true},
                  {.tile = {128, 128, 64}},
                  {.tile = {128, 96, 64}}});
     } else {
-      // Sizes that are not powers of two fill the chip where the others leave a partial round, or fit an odd M.
+      // Sizes that are not powers of two fill the chip where the others leave a partial wave, or fit an odd M.
       add(sm90, {{.tile = {128, 160, 64}},
                  {.tile = {144, 128, 64}},
                  {.tile = {128, 128, 64}},
@@ -106,7 +107,7 @@ class InstanceList {
   // The first needs 144 KB, so GPUs with less step down to the second.
   constexpr void add_ampere() {
     if (is_float()) return add_float(sm80);
-    if (!is_half() && !along_k()) return;
+    if (!is_half() && !k_major()) return;
     if (operands_.b_packed) {
       add(sm80, {{.tile = {128, 128, 64}, .ring = 2, .warps = {2, 4, 1}}, {.tile = {32, 64, 128}, .ring = 3}});
     } else if (!plain()) {
@@ -122,7 +123,7 @@ class InstanceList {
   constexpr void add_float(Target target) {
     if (!operands_.b_packed) add(target, {{.tile = {128, 128, 32}, .warps = {2, 4, 1}, .main_loop = multistage}});
     add(target, {{.tile = {16, 64, 64}, .warps = {1, 2, 4}, .main_loop = multistage}});
-    if (target == sm90 && along_k() && plain() && !operands_.b_packed) {
+    if (target == sm90 && k_major() && plain() && !operands_.b_packed) {
       add(target, {{.tile = {128, 256, 64}, .fast_math = true}, {.tile = {64, 128, 64}, .fast_math = true}});
     } else {
       add(target,
@@ -132,21 +133,21 @@ class InstanceList {
 
   // Two stages must fit in 64 KB. A direct B leaves all of that to A, so its tiles can be twice as deep.
   constexpr void add_cdna(Target target) {
-    if (!is_half() && !along_k()) return;
+    if (!is_half() && !k_major()) return;
     if (!plain()) return add(target, {{.tile = {128, 64, 32}}});
     if (!operands_.b_packed) {
       add(target, {{.tile = {256, 128, 32}},
                    {.tile = {128, 128, 64}, .instruction = Instruction::mfma_32x32},
                    {.tile = {64, 64, 64}, .resident_blocks = 2}});
     }
-    if (!operands_.b_along_k) return;
+    if (!operands_.b_k_major) return;
     add(target, {{.tile = {128, 128, 64}, .b_staging = direct, .ring = 2},
                  {.tile = {32, 64, 128}, .b_staging = direct, .ring = 3, .resident_blocks = 2}});
-    if (!operands_.a_along_k || operands_.gated) return;
+    if (!operands_.a_k_major || operands_.gated) return;
     add(target, {{.tile = {16, 16, 256}, .b_staging = direct, .ring = 4, .a_staging = direct, .resident_blocks = 2}});
   }
 
-  // With few rows, most instructions go to converting B, so those tiles scale their sums.
+  // With few rows, most instructions go to converting B, so those tiles scale their accumulators.
   constexpr void add_quantised(const ListFacts& facts) {
     if (for_amd) {
       add(oldest_target,
@@ -172,12 +173,12 @@ class InstanceList {
     const auto narrow = [](Shape tile, Shape warps, int blocks) {
       return Config{.tile = tile, .b_staging = shared, .warps = warps, .resident_blocks = blocks, .scale_sums = true};
     };
-    // A box of TMA has at most 256 lines.
-    if (operands_.a_along_k) {
+    // A box of TMA has an outer extent of at most 256.
+    if (operands_.a_k_major) {
       add(sm90, {narrow({8, 32, 1024}, {1, 1, 8}, 1), narrow({8, 32, 512}, {1, 1, 4}, 2),
                  narrow({16, 32, 512}, {1, 1, 4}, 2)});
     }
-    // The scales of small groups take registers, and so do members, tensors and wide codes.
+    // The scales of small groups take registers, and so do batches, tensors and wide codes.
     const bool few_scales = operands_.quantisation.group_size % 128 == 0;
     const bool light = few_scales && operands_.code_bits == 4;
     if (operands_.gated) {
@@ -197,7 +198,7 @@ class InstanceList {
          {.tile = {32, 64, few_scales ? 1024 / operands_.code_bits : 128}, .stages = 6, .ring = 6, .warps = {1, 4, 2}},
          {.tile = {128, 128, 64}, .stages = 8, .ring = 6}});
     if (bare_) add(sm90, {{.tile = {256, 128, 64}, .ring = 4}});
-    if (operands_.a_along_k) {
+    if (operands_.a_k_major) {
       add(sm90, {{.tile = {8, 32, 4096 / operands_.code_bits},
                   .stages = 3,
                   .ring = 2,
@@ -208,7 +209,7 @@ class InstanceList {
     }
   }
 
-  // The same kernel needs more registers on sm80, for members or tensors, and for fp8, which Hopper's mma.sync takes
+  // The same kernel needs more registers on sm80, for batches or tensors, and for fp8, which Hopper's mma.sync takes
   // only as f16.
   [[nodiscard]] constexpr int unspilled(Target target, int blocks) const {
     return target == sm90 && bare_ && !operands_.fp8 ? blocks : blocks - 1;
@@ -216,7 +217,7 @@ class InstanceList {
 
   // With few rows the only cost is reading B, so these give B to every warp's ring and split K over the warps.
   constexpr void add_decode(Target target) {
-    if (!plain() || !along_k() || is_float()) return;
+    if (!plain() || !k_major() || is_float()) return;
     const auto both_direct = [&](Shape tile, int warps, int blocks) {
       return Config{.tile = tile,
                     .b_staging = direct,
@@ -254,12 +255,13 @@ class InstanceList {
     Shape warps{4, 2, 1};
     if (is_float() || operands_.fp8) {
       tile.m = 64;
-    } else if (target == sm90 && is_half() && plain() && along_k() && !operands_.b_packed && operands_.c_row_major &&
+    } else if (target == sm90 && is_half() && plain() && k_major() && !operands_.b_packed && operands_.c_row_major &&
                bare_) {
-      tile.m = 256, warps = {16, 1, 1};
+      tile.m = 256;
+      warps = {16, 1, 1};
     } else if (!operands_.a_plain) {
       tile = {64, 128, 32};
-    } else if (target == sm90 && (is_half() || along_k())) {
+    } else if (target == sm90 && (is_half() || k_major())) {
       warps = {8, 2, 1};
     }
     add(target, {{.tile = tile,

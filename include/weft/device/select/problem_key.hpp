@@ -21,18 +21,18 @@ inline std::string problem_key(const CallTypes& types, const Problem& problem, c
   constexpr const char* elements[] = {"int32", "bf16", "f16", "float", "int8", "e4m3", "e5m2", "e4m3fnuz", "e5m2fnuz"};
   const OperandFacts& facts = types.operands;
   std::string key = text(elements[types.a_element], "_", elements[types.c_element]);
-  key += !facts.a_plain ? "_other" : facts.a_along_k ? "_row" : "_col";
+  key += !facts.a_plain ? "_other" : facts.a_k_major ? "_row" : "_col";
   if (facts.code_bits > 0) {
     constexpr const char* names[] = {"_int4g", "_int8g", "_e4m3g"};
     const auto [codes, group_size, zero_points] = facts.quantisation;
     key += text(names[static_cast<int>(codes)], group_size, zero_points ? "z" : "");
   } else {
-    key += facts.b_packed ? "_packed" : !facts.b_plain ? "_other" : facts.b_along_k ? "_col" : "_row";
+    key += facts.b_packed ? "_packed" : !facts.b_plain ? "_other" : facts.b_k_major ? "_col" : "_row";
   }
   key += text(facts.c_row_major ? "_row" : "_col", facts.gated ? "_gated" : "", types.tensors ? "_tensors" : "",
               problem.grouped ? "_grouped" : "", options.fast_math ? "_fast" : "",
               options.batch_invariant ? "_invariant" : "");
-  return key + text(" ", problem.members, "x", problem.m, "x", problem.n, "x", problem.k);
+  return key + text(" ", problem.products, "x", problem.m, "x", problem.n, "x", problem.k);
 }
 
 }  // namespace weft::detail

@@ -14,16 +14,16 @@ class SelectionCache {
  public:
   Result<Selection> select(const Catalog& catalog, const Problem& problem, const Options& options,
                            const DeviceKernels& device) {
-    const Key key{
-        &catalog,
-        device.info(),
-        {problem.m, problem.n, problem.k, problem.a.stride, problem.b.stride, problem.c.stride, problem.members,
-         problem.a.plane_stride, problem.b.plane_stride},
-        {problem.a.address() % 16, problem.b.address() % 16, problem.c.address() % 16, options.workspace.size()},
-        options.b_staging,
-        options.batch_invariant,
-        options.fast_math,
-        options.tuning != nullptr ? instances_in(*options.tuning).checksum : 0};
+    const Key key{.catalog = &catalog,
+                  .device = device.info(),
+                  .sizes = {problem.m, problem.n, problem.k, problem.a.stride, problem.b.stride, problem.c.stride,
+                            problem.products, problem.a.batch_stride, problem.b.batch_stride},
+                  .memory = {problem.a.address() % 16, problem.b.address() % 16, problem.c.address() % 16,
+                             options.workspace.size()},
+                  .b_staging = options.b_staging,
+                  .batch_invariant = options.batch_invariant,
+                  .fast_math = options.fast_math,
+                  .tuning = options.tuning != nullptr ? instances_in(*options.tuning).checksum : 0};
     Entry& entry = entries_[key.hash() % capacity];
     if (entry.key == key) return entry.selection;
     Result<Selection> selection = detail::select(catalog, problem, options, device);

@@ -76,12 +76,12 @@ inline std::string reason_for(const Selection& selection, const Catalog& catalog
       tenths % 10, " us, of the ", selection.candidates, " instances that take ", problem.m, " x ", problem.n, " x ",
       problem.k, ": ", schedule.tiles.m, " x ", schedule.tiles.n, " tiles on ", device.info().multiprocessors,
       " multiprocessors, with ", dispatch.kernel.kernel.shared_bytes, " bytes of shared memory for each block");
-  if (problem.members > 1) {
-    reason +=
-        text("; the tiles are those of ", problem.members, problem.grouped ? " groups, if they are even" : " products");
+  if (problem.products > 1) {
+    reason += text("; the tiles are those of ", problem.products,
+                   problem.grouped ? " groups, if they are even" : " products");
   }
   if (schedule.cluster.k > 1) reason += text("; a cluster splits K ", schedule.cluster.k, " ways");
-  if (dispatch.workspace.sum_bytes > 0) reason += "; stream-K shares out the last round";
+  if (dispatch.workspace.partial_bytes > 0) reason += "; stream-K shares out the last wave";
   if (dispatch.workspace.a_bytes > 0) reason += "; A is realigned in the workspace";
   if (dispatch.workspace.b_bytes > 0) reason += "; B is realigned in the workspace";
 

@@ -77,9 +77,9 @@ struct TuningFile {
     std::FILE* stream = std::fopen(path.c_str(), "rb");
     if (stream == nullptr) return refusal(invalid_argument(std::strerror(errno)));
     std::string bytes;
-    char piece[4096];
+    char chunk[4096];
     while (bytes.size() <= max_bytes && std::feof(stream) == 0 && std::ferror(stream) == 0) {
-      bytes.append(piece, std::fread(piece, 1, sizeof piece, stream));
+      bytes.append(chunk, std::fread(chunk, 1, sizeof chunk, stream));
     }
     const int error = std::ferror(stream) != 0 ? errno : 0;
     std::fclose(stream);

@@ -24,20 +24,20 @@ template <class T>
 inline constexpr std::uint32_t packed_element =
     position_in<T, bf16, f16, float, std::int8_t, e4m3, e5m2, e4m3_fnuz, e5m2_fnuz>();
 
-// A line is the tiles of 16 columns of B.
-inline Lines packed_lines(const void* data, std::int64_t k, std::int64_t n, int element_bytes) {
-  const std::int64_t length = round_up(k, PackedLayouts<std::int8_t>::k / element_bytes) * packed_rows;
-  return {data, element_bytes, ceil_div(n, packed_rows), length, length};
+// The outer dimension counts strips, each of which is the tiles of 16 columns of B.
+inline StridedMemory packed_memory(const void* data, std::int64_t k, std::int64_t n, int element_bytes) {
+  const std::int64_t inner = round_up(k, PackedLayouts<std::int8_t>::k / element_bytes) * packed_rows;
+  return {data, element_bytes, ceil_div(n, packed_rows), inner, inner};
 }
 
-inline Result<std::size_t> packed_bytes(std::int64_t k, std::int64_t n, int element_bytes, std::int64_t members = 1) {
+inline Result<std::size_t> packed_bytes(std::int64_t k, std::int64_t n, int element_bytes, std::int64_t batches = 1) {
   if (k < 0 || n < 0) return invalid_argument("B is ", k, " x ", n, ", but an extent must be at least 0");
-  if (k == 0 || n == 0 || members <= 0) return std::size_t{0};
+  if (k == 0 || n == 0 || batches <= 0) return std::size_t{0};
   if (k > max_k || ceil_div(n, packed_rows) >
-                       max_span_bytes / element_bytes / members / packed_lines(nullptr, k, n, element_bytes).length) {
+                       max_span_bytes / element_bytes / batches / packed_memory(nullptr, k, n, element_bytes).inner) {
     return invalid_argument("B is ", k, " x ", n, ", but a packed K is at most ", max_k, " and a packed B 2^50 bytes");
   }
-  return packed_lines(nullptr, k, n, element_bytes).span_bytes() * static_cast<std::size_t>(members);
+  return packed_memory(nullptr, k, n, element_bytes).span_bytes() * static_cast<std::size_t>(batches);
 }
 
 template <class T>
@@ -70,7 +70,7 @@ Result<PackedMatrix<detail::Element<T>>> open_packed(const PackedRecord& record,
 // Packed matrices that follow one another, as pack leaves a batch.
 template <class T>
 Batch<PackedMatrix<T>> batched(const PackedMatrix<T>& first, std::int64_t count) {
-  return {first, count, detail::packed_lines(nullptr, first.rows(), first.cols(), sizeof(T)).span()};
+  return {first, count, detail::packed_memory(nullptr, first.rows(), first.cols(), sizeof(T)).span()};
 }
 
 }  // namespace weft

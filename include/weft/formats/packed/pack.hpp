@@ -13,13 +13,13 @@ namespace weft {
 namespace detail {
 
 inline Result<std::size_t> packed_bytes(const AnyView& b) {
-  return packed_bytes(b.rows, b.cols, b.memory.element_bytes, b.memory.planes);
+  return packed_bytes(b.rows, b.cols, b.memory.element_bytes, b.memory.batches);
 }
 
 inline Status check_pack(const AnyView& b, std::span<std::byte> buffer) {
   if (Status status = check_view("B", b); !status.ok()) return status;
   if (Status status = check_packed_buffer(b.rows, b.cols, packed_bytes(b), buffer); !status.ok()) return status;
-  if (overlap(as_lines(buffer.first(packed_bytes(b).value())), normalised(b.memory))) {
+  if (overlap(memory_of(buffer.first(packed_bytes(b).value())), normalised(b.memory))) {
     return invalid_argument("the buffer must not overlap B");
   }
   return {};
@@ -33,9 +33,9 @@ static Status launch_pack(const Source& from, const AnyView& b, std::span<std::b
   const Result<LoadedKernel> kernel = load_for<Body>(stream);
   if (!kernel.ok()) return kernel.status();
 
-  Lines to = packed_lines(buffer.data(), b.rows, b.cols, b.memory.element_bytes);
-  const Divisor row_tiles(to.count);
-  to.count *= b.memory.planes;
+  StridedMemory to = packed_memory(buffer.data(), b.rows, b.cols, b.memory.element_bytes);
+  const Divisor row_tiles(to.outer);
+  to.outer *= b.memory.batches;
   const auto packed = moved(PackedOperand<typename Source::Value>{}, to);
   const auto blocks = static_cast<int>(
       min<std::int64_t>(ceil_div(packed.row_tiles * packed.k_steps, Body::warps), kernel.value().resident_clusters[1]));
@@ -52,7 +52,7 @@ template <class B>
 static Result<PackedFrom<B>> pack_all(const B& b, std::span<std::byte> buffer, Stream stream) {
   const AnyView view = erase(b);
   Status status = launch_pack(operand_of<Role::b>(b), view, buffer, stream);
-  if (status.ok() && view.memory.planes == 0) status = invalid_argument("a batch to pack must not be empty");
+  if (status.ok() && view.memory.batches == 0) status = invalid_argument("a batch to pack must not be empty");
   return PackedFrom<B>::written(view.rows, view.cols, buffer, status);
 }
 

@@ -8,7 +8,7 @@
 
 namespace weft::detail {
 
-// Each warp loads tiles as the atom wants its first operand, and stores them as they lie in its lanes.
+// Each warp loads tiles as the atom wants its left operand, and stores them as they lie in its lanes.
 template <class Operand>
 struct PackKernel {
   static constexpr Target target = oldest_target;
@@ -19,8 +19,8 @@ struct PackKernel {
 
   struct Arguments {
     Operand from;
-    PackedOperand<typename Operand::Value> to;  // a batch's members one below the other
-    Divisor row_tiles;                          // of a member
+    PackedOperand<typename Operand::Value> to;  // a batch's matrices one below the other
+    Divisor row_tiles;                          // of one matrix
     Divisor k_steps;
     int blocks;
   };
@@ -32,9 +32,9 @@ struct PackKernel {
     for (std::int64_t i = block_index() * warps + warp_index(); i < tiles;
          i += std::int64_t{arguments.blocks} * warps) {
       const auto [tile, step] = divide(i, arguments.k_steps);
-      const auto [member, own_tile] = divide(tile, arguments.row_tiles);
-      const auto b = member_of(arguments.from, {member}).template by_rows<0>();
-      const auto fragments = b.with(PackedLayouts<typename Operand::Value>::first(b.descriptor));
+      const auto [batch, own_tile] = divide(tile, arguments.row_tiles);
+      const auto b = narrowed(arguments.from, {batch}).template by_rows<0>();
+      const auto fragments = b.with(PackedLayouts<typename Operand::Value>::lhs(b.descriptor));
       threadwise_copy(Window(fragments, own_tile, step, lane_index()),
                       Window(arguments.to.tiles(), tile, step, lane_index()), arguments.from.operation);
     }

@@ -71,7 +71,7 @@ class PackedView {
   [[nodiscard]] WEFT_HOST_DEVICE const std::byte* bytes() const { return refused_ ? nullptr : data_; }
 
  private:
-  friend AnyView erase_packed(const PackedView& view, const Lines& memory) {
+  friend AnyView erase_packed(const PackedView& view, const StridedMemory& memory) {
     if (!view.refused_)
       return {.rows = view.rows(), .cols = view.cols(), .memory = memory, .buffer_bytes = view.bytes_};
     return {.refusal = first_failure({check(view.record_, {view.data_, static_cast<std::size_t>(view.bytes_)}),
@@ -89,7 +89,7 @@ class PackedView {
   }
 
   PackedView(const PackedRecord& record, std::span<const std::byte> buffer, bool refused)
-      : data_(buffer.data()), bytes_(as_lines(buffer).length), record_(record), refused_(refused) {}
+      : data_(buffer.data()), bytes_(memory_of(buffer).inner), record_(record), refused_(refused) {}
 
   const std::byte* data_ = nullptr;
   std::int64_t bytes_ = 0;

@@ -6,11 +6,11 @@
 #include <weft/arch/atoms.hpp>
 #include <weft/core/matrix.hpp>
 #include <weft/formats/quantised/quantisation.hpp>
-#include <weft/operand/lines.hpp>
+#include <weft/operand/strided_memory.hpp>
 
 namespace weft::detail {
 
-// A line is all of 16 columns: their codes, and then their scales and zero points.
+// B is cut into strips of 16 columns. A strip holds their codes, and then their scales and zero points.
 template <Quantisation quantisation>
 struct QuantisedLayout {
   static constexpr int bits = bits_of(quantisation.codes);
@@ -24,7 +24,7 @@ struct QuantisedLayout {
   static constexpr int chunk_k = chunk_steps * Layouts::k;
   static constexpr int k_multiple = 128;  // to which the codes are padded
 
-  // A fragment's words take turns between so many columns. An entry is their scales, and then their zero points.
+  // A fragment's words alternate between so many columns. An entry is their scales, and then their zero points.
   static constexpr int lane_columns = for_amd ? 1 : 2;
   static constexpr int entries = packed_rows / lane_columns;
   static constexpr int entry_bytes = 2 * lane_columns * (quantisation.zero_points ? 2 : 1);
@@ -39,14 +39,14 @@ struct QuantisedLayout {
   static constexpr std::int64_t code_bytes(std::int64_t k) {
     return round_up(k, k_multiple) * (packed_rows * bits / 8);
   }
-  static constexpr std::int64_t line_bytes(std::int64_t k) {
+  static constexpr std::int64_t strip_bytes(std::int64_t k) {
     return code_bytes(k) + round_up(groups(k) * entries * entry_bytes, 128);
   }
 
  private:
   template <int Column, int K>
   WEFT_HOST_DEVICE static constexpr int weighted_place(int lane, int value) {
-    constexpr auto tile = Layouts::first(
+    constexpr auto tile = Layouts::lhs(
         strided<int>(tuple(Constant<packed_rows>{}, Constant<Layouts::k>{}), tuple(Constant<Column>{}, Constant<K>{})));
     return tile.offset({0, 0, lane, value});
   }
@@ -59,17 +59,17 @@ struct QuantisedOperand {
   static constexpr Quantisation quantisation = Scheme;
   static constexpr bool strided = false;
   static constexpr bool packed = true;
-  static constexpr bool rows_are_lines = true;
+  static constexpr bool k_major = true;
 
   const std::uint8_t* data;
-  std::int64_t lines;
-  std::int64_t code_bytes;  // of a line
-  std::int64_t line_bytes;
+  std::int64_t strips;
+  std::int64_t code_bytes;  // of a strip
+  std::int64_t strip_bytes;
 
-  [[nodiscard]] Lines memory() const { return {data, 1, lines, line_bytes, line_bytes}; }
+  [[nodiscard]] StridedMemory memory() const { return {data, 1, strips, strip_bytes, strip_bytes}; }
 
   // It is never copied elsewhere, but a call may leave it out.
-  void move_to(const Lines& memory) {
+  void move_to(const StridedMemory& memory) {
     if (memory.empty()) *this = {};
   }
 };

@@ -15,7 +15,7 @@ template <Quantisation quantisation>
 Result<std::size_t> quantised_bytes(std::int64_t k, std::int64_t n) {
   // It is smaller than the same B in 16 bits, but for its padding.
   if (Result<std::size_t> plain = packed_bytes(k, n, 2); !plain.ok() || plain.value() == 0) return plain;
-  return static_cast<std::size_t>(ceil_div(n, packed_rows) * QuantisedLayout<quantisation>::line_bytes(k));
+  return static_cast<std::size_t>(ceil_div(n, packed_rows) * QuantisedLayout<quantisation>::strip_bytes(k));
 }
 
 template <class T, Quantisation quantisation>
@@ -49,7 +49,7 @@ auto operand_of(const QuantisedView<T, codes, GroupSize, ZeroPoints>& b) {
   using Layout = QuantisedLayout<quantisation>;
   return QuantisedOperand<T, quantisation>{reinterpret_cast<const std::uint8_t*>(b.data()),
                                            ceil_div(b.cols(), packed_rows), Layout::code_bytes(b.rows()),
-                                           Layout::line_bytes(b.rows())};
+                                           Layout::strip_bytes(b.rows())};
 }
 
 template <class T, Codes codes, int GroupSize, bool ZeroPoints>

@@ -23,11 +23,11 @@ struct QuantisedPackKernel {
   struct Arguments {
     QuantisedFields plain;
     std::uint32_t* packed;
-    std::int64_t lines;
-    std::int64_t line_words;
-    std::int64_t code_words;  // of a line
+    std::int64_t strips;
+    std::int64_t strip_words;
+    std::int64_t code_words;  // of a strip
     bool moves_codes;
-    Divisor moved_words;  // of a line
+    Divisor moved_words;  // of a strip
     int blocks;
     std::uint64_t* fault;
   };
@@ -35,15 +35,16 @@ struct QuantisedPackKernel {
   // It never releases the next kernel early: that one may take B to be constant.
   WEFT_DEVICE static void run(const Arguments& arguments) {
     wait_for_previous_kernel();
-    for (std::int64_t i = block_index() * threads + thread_index(); i < arguments.lines * arguments.moved_words;
+    for (std::int64_t i = block_index() * threads + thread_index(); i < arguments.strips * arguments.moved_words;
          i += std::int64_t{arguments.blocks} * threads) {
-      const auto [line, at] = divide(i, arguments.moved_words);
-      const std::int64_t place = line * arguments.line_words + (arguments.moves_codes ? 0 : arguments.code_words) + at;
+      const auto [strip, at] = divide(i, arguments.moved_words);
+      const std::int64_t place =
+          strip * arguments.strip_words + (arguments.moves_codes ? 0 : arguments.code_words) + at;
       std::uint32_t word = Undoes ? load_global<4>(arguments.packed, place, true)[0] : 0;
       if (arguments.moves_codes) {
-        move_codes(arguments, line * packed_rows, at, word);
+        move_codes(arguments, strip * packed_rows, at, word);
       } else {
-        move_numbers(arguments.plain, line * packed_rows, at, word);
+        move_numbers(arguments.plain, strip * packed_rows, at, word);
       }
       if constexpr (!Undoes) store_global<4>(arguments.packed, place, true, {word});
     }
@@ -90,7 +91,7 @@ struct QuantisedPackKernel {
 
     constexpr std::uint32_t nan = 0x7FFF;  // in both bf16 and f16
     const std::int64_t entry = group_of(k) * Layout::entries + column % Layout::entries;
-    std::uint32_t* numbers = arguments.packed + column / packed_rows * arguments.line_words + arguments.code_words;
+    std::uint32_t* numbers = arguments.packed + column / packed_rows * arguments.strip_words + arguments.code_words;
     store_global<2>(reinterpret_cast<std::uint16_t*>(numbers),
                     entry * (Layout::entry_bytes / 2) + column % packed_rows / Layout::entries, true, {nan});
     report(arguments.fault, fault);

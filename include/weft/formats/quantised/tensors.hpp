@@ -63,7 +63,7 @@ inline Status check_fields(const char* name, const FieldTensor& tensor, std::int
     return invalid_argument(name, " is ", tensor.fields.rows, " x ", tensor.fields.cols, ", but must be ", rows, " x ",
                             cols);
   }
-  if (overlap(as_lines(packed), normalised(tensor.view.memory))) {
+  if (overlap(memory_of(packed), normalised(tensor.view.memory))) {
     return invalid_argument("the packed buffer must not overlap ", name);
   }
   return {};
@@ -87,7 +87,7 @@ static Status launch_quantised_pack(const QuantisedTensors<T, quantisation, Writ
        check_if(groups > 0 && plain.has_zero_points, "the matrix of zero points", plain.zero_points, groups, b.cols()),
        check_if(plain.group_indices.fields.data != nullptr, "g_idx", plain.group_indices, b.rows(), 1)});
   if (!status.ok() || bytes.empty()) return status;
-  if (fault != nullptr && overlap(as_lines(bytes), as_lines(std::as_bytes(std::span(fault, 1))))) {
+  if (fault != nullptr && overlap(memory_of(bytes), memory_of(std::as_bytes(std::span(fault, 1))))) {
     return invalid_argument("the packed buffer must not overlap the fault word");
   }
   const auto meet = [](const FieldTensor& x, const FieldTensor& y) {
@@ -101,13 +101,13 @@ static Status launch_quantised_pack(const QuantisedTensors<T, quantisation, Writ
   const Result<LoadedKernel> kernel = load_for<Body>(stream);
   if (!kernel.ok()) return kernel.status();
   const auto move = [&](bool codes) {
-    const std::int64_t words = (codes ? packed.code_bytes : packed.line_bytes - packed.code_bytes) / 4;
-    const std::int64_t blocks = ceil_div(packed.lines * words, Body::threads);
+    const std::int64_t words = (codes ? packed.code_bytes : packed.strip_bytes - packed.code_bytes) / 4;
+    const std::int64_t blocks = ceil_div(packed.strips * words, Body::threads);
     const typename Body::Arguments arguments{
         .plain = {plain.codes.fields, plain.scales.fields, plain.zero_points.fields, plain.group_indices.fields},
         .packed = reinterpret_cast<std::uint32_t*>(const_cast<std::byte*>(b.data())),
-        .lines = packed.lines,
-        .line_words = packed.line_bytes / 4,
+        .strips = packed.strips,
+        .strip_words = packed.strip_bytes / 4,
         .code_words = packed.code_bytes / 4,
         .moves_codes = codes,
         .moved_words = Divisor(words),
