@@ -5,32 +5,36 @@ find_package(Threads REQUIRED)
 
 # All that is the same for every back end. It must not name weft::Stream, which is another type under HIP.
 add_library(weft_profiler_host STATIC)
-weft_build_for(host weft_profiler_host combinations.cpp command_line.cpp contest.cpp convolution_text.cpp delimited.cpp
-               explanation.cpp files.cpp numbers.cpp outputs.cpp ranges.cpp report.cpp routing.cpp settings.cpp
-               shape_file.cpp shrink.cpp split_numbers.cpp timing.cpp tolerance.cpp workload.cpp)
+weft_build_for(host weft_profiler_host
+  cli/combinations.cpp cli/command_line.cpp cli/convolution_text.cpp cli/ranges.cpp cli/settings.cpp
+  measure/sweep.cpp measure/timing.cpp measure/tolerance.cpp
+  report/explanation.cpp report/files.cpp report/outputs.cpp report/report.cpp
+  shapes/delimited.cpp shapes/numbers.cpp shapes/shape_file.cpp shapes/split_numbers.cpp
+  workload/routing.cpp workload/shrink.cpp workload/workload.cpp)
 target_link_libraries(weft_profiler_host PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json libcsv::libcsv
                       PUBLIC Threads::Threads)
 # These take a minute to optimise, and nothing waits for them.
-set_source_files_properties(command_line.cpp explanation.cpp numbers.cpp outputs.cpp settings.cpp
-                            PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(cli/command_line.cpp report/explanation.cpp shapes/numbers.cpp report/outputs.cpp
+                            cli/settings.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 foreach(backend IN LISTS WEFT_BACKENDS)
   set(library weft_profiler_${backend})
   add_library(${library} STATIC)
-  set(sources binding.cu buffers.cu fill.cu problem.cu quantise.cu reference.cu)
+  set(sources workload/binding.cu workload/buffers.cu workload/fill.cu workload/quantise.cu
+              measure/problem.cu measure/reference.cu)
   if(backend IN_LIST weft_gpu_backends)
-    list(APPEND sources device_timers.cu)
+    list(APPEND sources measure/device_timers.cu)
   endif()
   weft_build_for(${backend} ${library} ${sources})
   target_link_libraries(${library} PUBLIC weft_profiler_host weft_device_${backend})
   if(backend STREQUAL "cuda")
-    target_sources(${library} PRIVATE cublas_grouped.cpp cublaslt.cpp swiglu_pass.cu)
+    target_sources(${library} PRIVATE peers/cublas_grouped.cpp peers/cublaslt.cpp peers/swiglu_pass.cu)
     target_link_libraries(${library} PUBLIC CUDA::cublas CUDA::cublasLt)
   endif()
 
   weft_program_name(weft-profiler ${backend} program)
   add_executable(${program})
-  weft_build_for(${backend} ${program} main.cu profile.cu)
+  weft_build_for(${backend} ${program} cli/main.cu cli/profile.cu)
   target_link_libraries(${program} PRIVATE ${library} weft_instances_${backend})
 endforeach()
 
@@ -39,7 +43,7 @@ if(WEFT_WITH_CUTLASS)
     message(FATAL_ERROR "WEFT_WITH_CUTLASS needs the cuda back end, for the architecture 90a.")
   endif()
   find_package(NvidiaCutlass CONFIG REQUIRED)
-  add_library(weft_cutlass STATIC cutlass.cu)
+  add_library(weft_cutlass STATIC peers/cutlass.cu)
   target_include_directories(weft_cutlass PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(weft_cutlass PRIVATE weft::weft nvidia::cutlass::cutlass CUDA::cuda_driver)
   # Its asserts would make ptxas serialise wgmma.
@@ -53,7 +57,7 @@ foreach(backend IN LISTS weft_gpu_backends)
   if(backend IN_LIST WEFT_BACKENDS AND TARGET benchmark::benchmark)
     weft_program_name(weft-benchmark ${backend} program)
     add_executable(${program})
-    weft_build_for(${backend} ${program} benchmark.cu)
+    weft_build_for(${backend} ${program} cli/benchmark.cu)
     target_link_libraries(${program} PRIVATE weft_profiler_${backend} weft_instances_${backend} benchmark::benchmark)
   elseif(backend IN_LIST WEFT_BACKENDS)
     message(STATUS "Google Benchmark is not installed (libbenchmark-dev on Debian), so weft-benchmark is left out")
@@ -63,7 +67,7 @@ endforeach()
 # bin/libweft_experts.so, which script/versus_torch.py loads.
 if(cuda IN_LIST WEFT_BACKENDS)
   add_library(weft_experts MODULE EXCLUDE_FROM_ALL)
-  weft_build_for(cuda weft_experts binding.cu experts_library.cu routing.cpp)
+  weft_build_for(cuda weft_experts workload/binding.cu cli/experts_library.cu workload/routing.cpp)
   target_link_libraries(weft_experts PRIVATE weft_instances_cuda)
   # PyTorch loads a CUDA runtime of its own, whose functions must not replace those linked here.
   target_link_options(weft_experts PRIVATE LINKER:--exclude-libs,ALL)

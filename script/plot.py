@@ -27,7 +27,7 @@ class Suite:
 
 
 def read_into(suites: dict[str, Suite], path: Path, prefix: str) -> None:
-    """Takes the front door's rows and a sweep's winners. The other rows of a sweep are only rough."""
+    """Takes the selector's rows and a sweep's winners. The other rows of a sweep are only rough."""
     with path.open(newline="", encoding="utf-8-sig") as file:
         reader = csv.DictReader(file, restval="")
         if missing := [column for column in COLUMNS if column not in (reader.fieldnames or ())]:

@@ -1,4 +1,4 @@
-#include "profiler/files.hpp"
+#include "profiler/report/files.hpp"
 
 #include <gmock/gmock.h>
 #include <sys/resource.h>

@@ -1,4 +1,4 @@
-#include "profiler/numbers.hpp"
+#include "profiler/shapes/numbers.hpp"
 
 #include <gmock/gmock.h>
 

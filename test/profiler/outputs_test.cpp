@@ -1,5 +1,5 @@
 // The files of a run, and version 1 of the tuning format.
-#include "profiler/outputs.hpp"
+#include "profiler/report/outputs.hpp"
 
 #include <gmock/gmock.h>
 #include <unistd.h>
@@ -13,7 +13,7 @@
 
 #include <weft/tuning.hpp>
 
-#include "profiler/files.hpp"
+#include "profiler/report/files.hpp"
 
 namespace weft::profiler {
 namespace {

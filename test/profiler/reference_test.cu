@@ -1,4 +1,4 @@
-#include "profiler/reference.hpp"
+#include "profiler/measure/reference.hpp"
 
 #include <gtest/gtest.h>
 
@@ -11,8 +11,8 @@
 #include <tuple>
 #include <vector>
 
-#include "profiler/buffers.hpp"
-#include "profiler/fill.hpp"
+#include "profiler/workload/buffers.hpp"
+#include "profiler/workload/fill.hpp"
 
 namespace weft::profiler {
 namespace {

@@ -1,4 +1,4 @@
-#include "profiler/report.hpp"
+#include "profiler/report/report.hpp"
 
 #include <gmock/gmock.h>
 
@@ -6,8 +6,8 @@
 
 #include <sstream>
 
-#include "profiler/console.hpp"
-#include "profiler/delimited.hpp"
+#include "profiler/report/console.hpp"
+#include "profiler/shapes/delimited.hpp"
 
 namespace weft::profiler {
 namespace {
@@ -17,15 +17,15 @@ using testing::HasSubstr;
 using testing::MatchesRegex;
 using testing::Not;
 
-ShapeResult swept(Extents shape, double door_speedup, double best_speedup) {
+ShapeResult swept(Extents shape, double selector_speedup, double best_speedup) {
   return {shape,
           {{.instance = "chosen",
-            .front_door = true,
+            .by_selector = true,
             .stage = Stage::paired,
-            .us = 10 / door_speedup,
+            .us = 10 / selector_speedup,
             .peer_us = 10,
-            .speedup = door_speedup,
-            .over_best = best_speedup / door_speedup},
+            .speedup = selector_speedup,
+            .over_best = best_speedup / selector_speedup},
            {.instance = "fastest",
             .winner = true,
             .stage = Stage::paired,

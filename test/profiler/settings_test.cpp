@@ -1,4 +1,4 @@
-#include "profiler/command_line.hpp"
+#include "profiler/cli/command_line.hpp"
 
 #include <gmock/gmock.h>
 
@@ -38,11 +38,11 @@ std::string refusal_of(const std::string& arguments) {
   return out.str();
 }
 
-TEST(Settings, TheDefaultIsALinearLayerThroughTheFrontDoor) {
+TEST(Settings, TheDefaultIsALinearLayerThroughTheSelector) {
   const Settings settings = settings_for("");
   EXPECT_EQ(name_of(settings.operation()), "bf16_bf16_row_col_row");
   EXPECT_THAT(settings.suites.at(0).shapes, ElementsAre(Extents{1, 20, 3}));
-  EXPECT_TRUE(settings.runs_front_door());
+  EXPECT_TRUE(settings.runs_selector());
   EXPECT_FALSE(settings.runs_instances());
   EXPECT_FALSE(settings.has_peer());
   EXPECT_EQ(settings.method.rounds, 21);
@@ -158,8 +158,8 @@ TEST(Settings, FiltersSelectByStagingPatternOrWholeName) {
   EXPECT_TRUE(settings.selects("64x(8|16)", Staging::direct));
   EXPECT_FALSE(settings.selects("t64x16-s4", Staging::shared));
   EXPECT_FALSE(settings.selects("t64x32-s4", Staging::direct));
-  EXPECT_FALSE(settings.runs_front_door());
-  EXPECT_TRUE(settings_for("--instance x --sweep").runs_front_door());
+  EXPECT_FALSE(settings.runs_selector());
+  EXPECT_TRUE(settings_for("--instance x --sweep").runs_selector());
 }
 
 TEST(Settings, BadArgumentsAreRefusedByName) {

@@ -1,4 +1,4 @@
-#include "profiler/shape_file.hpp"
+#include "profiler/shapes/shape_file.hpp"
 
 #include <gmock/gmock.h>
 

@@ -1,4 +1,4 @@
-#include "profiler/timing.hpp"
+#include "profiler/measure/timing.hpp"
 
 #include <gtest/gtest.h>
 
@@ -6,7 +6,7 @@
 #include <future>
 #include <string>
 
-#include "profiler/watchdog.hpp"
+#include "profiler/measure/watchdog.hpp"
 
 namespace weft::profiler {
 namespace {

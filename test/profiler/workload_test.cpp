@@ -1,4 +1,4 @@
-#include "profiler/workload.hpp"
+#include "profiler/workload/workload.hpp"
 
 #include <gmock/gmock.h>
 
@@ -7,7 +7,7 @@
 #include <numeric>
 #include <vector>
 
-#include "profiler/shrink.hpp"
+#include "profiler/workload/shrink.hpp"
 
 namespace weft::profiler {
 namespace {

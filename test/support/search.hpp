@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "profiler/for_each_index.hpp"
+#include "profiler/measure/for_each_index.hpp"
 #include "test/support/guarded.hpp"
 
 namespace weft::test {

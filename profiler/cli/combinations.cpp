@@ -1,0 +1,102 @@
+#include "profiler/cli/combinations.hpp"
+
+#include "profiler/report/files.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+
+namespace weft::profiler {
+namespace {
+
+using catalog::Element;
+using catalog::Signature;
+using catalog::Storage;
+using catalog::Variant;
+
+void refuse_if(bool condition, const std::string& cause) {
+  if (condition) throw std::invalid_argument(cause);
+}
+
+void check_types(const Workload& workload) {
+  const auto [input, output, a, b, c, variant, quantisation] = workload.signature;
+  refuse_if(size_of(input) > 1 && output != input && output != Element::f32,
+            "--out-type must be float or the same as --type, unless that has 8 bits");
+  refuse_if(output == Element::int32 && input != Element::int8, "--out-type int32 needs --type int8");
+  refuse_if(output == Element::int32 && has_epilogue(variant),
+            "--epilogue works in float, so --out-type cannot be int32");
+  refuse_if(workload.fast_math && input != Element::f32 && !is_fp8(input), "--fast-math changes only float and fp8");
+  refuse_if(quantisation && !is_16_bit(input), "--b-type needs --type bf16 or f16");
+}
+
+void check_variant(const Settings& settings) {
+  constexpr std::int64_t most_experts = 1 << 20;
+  const Workload& workload = settings.workload;
+  const auto [input, output, a, b, c, variant, quantisation] = workload.signature;
+  refuse_if((is_grouped(variant) || variant == Variant::conv) && (a != Storage::row || c != Storage::row),
+            "--experts and --conv need --layout-a row and --layout-c row");
+  refuse_if(is_grouped(variant) && workload.count > most_experts,
+            "--experts is at most " + std::to_string(most_experts));
+  refuse_if(variant == Variant::list && (settings.runs_instances() || settings.explain),
+            "--list has no instances for --sweep, --instance or --explain; --b-staging picks one of its two kernels");
+  const auto multiple = static_cast<std::int64_t>(catalog::pixel_alignment_bytes / size_of(input));
+  refuse_if(variant == Variant::conv && workload.convolution.channels % multiple != 0,
+            "--conv needs a multiple of " + std::to_string(multiple) + " channels of this type");
+}
+
+void check_shape(const Workload& workload, const Extents& shape) {
+  refuse_if(workload.signature.variant == Variant::swiglu && shape.n % 2 != 0,
+            "--epilogue swiglu needs an even N, and " + to_string(shape) + " has none");
+  refuse_if(workload.signature.variant == Variant::swiglu && workload.signature.quantisation && shape.n % 32 != 0,
+            "--epilogue swiglu with --b-type needs a multiple of 32 as N, and " + to_string(shape) + " has none");
+  // So that no count of bytes overflows.
+  const auto largest = static_cast<double>(std::max({shape.m * shape.k, shape.k * shape.n, shape.m * shape.n}));
+  refuse_if(workload.count > 1 && largest * static_cast<double>(workload.count) > 0x1p50,
+            "--batch or --experts gives " + to_string(shape) + " an operand of over 2^50 elements");
+}
+
+void check_files(const Settings& settings) {
+  const std::filesystem::path files[] = {settings.csv, settings.json, settings.save_tuning};
+  for (int i = 0; i < 3; ++i) {
+    refuse_if(same_file(files[i], files[(i + 1) % 3]), "--csv, --json and --save-tuning need a file each");
+  }
+  refuse_if(!settings.save_tuning.empty() && (!settings.sweep || settings.check_only),
+            "--save-tuning needs the times of a --sweep");
+  refuse_if(!settings.save_tuning.empty() && (settings.instance_pattern || settings.b_staging != Staging::automatic),
+            "--save-tuning needs the best of all instances: leave out --instance and --b-staging");
+}
+
+void check_peer(const Signature& signature) {
+  const auto [input, output, a, b, c, variant, quantisation] = signature;
+  const auto lacks = [](bool condition, const std::string& what) {
+    refuse_if(condition, "--vs cublaslt has no peer for " + what + ". Leave it out to time Weft alone");
+  };
+  lacks(variant == Variant::conv, "a convolution");
+  lacks(is_fp8(input) && input != Element::e4m3, "two operands of " + std::string(name_of(input)));
+  lacks(input == Element::int8 && output != Element::int32, "int8 unless C is int32");
+  lacks(size_of(input) == 1 && (a != Storage::row || b != Storage::col), "8-bit operands that do not lie along K");
+  lacks(is_scaled(variant) && !is_fp8(input), "scales unless the type is fp8");
+  lacks(is_grouped(variant) && input != output, "experts whose C has another type than A");
+  // cuBLASLt's bias runs down the columns of its column-major result.
+  lacks(variant == Variant::bias_gelu && c != Storage::row, "a bias for each column of a column-major C");
+  lacks(variant == Variant::bias_gelu && is_fp8(input) && output == Element::f32, "fp8 with a float bias");
+}
+
+}  // namespace
+
+void check_combination(const Settings& settings) {
+  check_types(settings.workload);
+  check_variant(settings);
+  for (const Suite& suite : settings.suites) {
+    for (const Extents& shape : suite.shapes) check_shape(settings.workload, shape);
+  }
+  if (settings.peer == Peer::cublaslt) check_peer(settings.workload.signature);
+  Signature unquantised = settings.workload.signature;
+  unquantised.quantisation.reset();
+  refuse_if(settings.peer == Peer::cutlass && unquantised != Signature{},
+            "--vs cutlass has only a plain linear layer in bf16: leave out the types, layouts and variants");
+  check_files(settings);
+}
+
+}  // namespace weft::profiler

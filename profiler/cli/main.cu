@@ -1,0 +1,121 @@
+// weft-profiler: runs the subcommand that it is given, if this build and this machine can.
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <exception>
+#include <iostream>
+#include <stdexcept>
+#include <string>
+#include <utility>
+#include <variant>
+
+#include <weft/device/select/config_code.hpp>
+#include <weft/device/select/describe.hpp>
+
+#include "profiler/cli/command_line.hpp"
+#include "profiler/cli/profile.hpp"
+#include "profiler/measure/problem.hpp"
+#include "profiler/peers/peers.hpp"
+#include "profiler/report/explanation.hpp"
+#include "profiler/workload/shrink.hpp"
+
+namespace weft::profiler {
+namespace {
+
+const catalog::Operation& operation_for(const Settings& settings) {
+  if (const catalog::Operation* operation = catalog::find_operation(settings.operation())) return *operation;
+  std::string built;
+  for (const catalog::Operation* operation : catalog::all_operations()) {
+    built += "\n  " + name_of(operation->signature());
+  }
+  const std::string name = name_of(settings.operation());
+  const catalog::Element input = settings.operation().input;
+  const std::string needs = !is_fp8(input) ? "" : is_fnuz(input) ? ", which needs gfx942" : ", which needs sm90";
+  throw std::runtime_error("this build leaves out " + name + needs +
+                           ". Use script/run, or configure with -DWEFT_OPERATIONS=" + name + ". It holds:" + built);
+}
+
+void adapt_to_emulator(Settings& settings) {
+  std::cout << "This is the CPU emulator. It checks results and measures no speed.\n";
+  settings.check_only = true;
+  settings.timeout_seconds = 0;
+  if (shrink_for_emulator(settings.workload, settings.suites)) {
+    std::cout << "Shapes too large to emulate are cut down to those shown.\n";
+  }
+}
+
+// Null if the build has all that the settings ask for. The emulator has no use for a peer, and takes any.
+const char* what_is_missing(const Settings& settings) {
+  if (catalog::emulated)
+    return settings.save_tuning.empty() ? nullptr : "--save-tuning needs a GPU: the emulator measures no speed.";
+  if (settings.peer == Peer::cublaslt && !has_cublaslt) {
+    return "--vs cublaslt needs NVIDIA's GPUs, and this build is for AMD's. Leave it out to time Weft alone.";
+  }
+  if (settings.peer == Peer::cutlass && !has_cutlass) {
+    return "--vs cutlass needs a CUDA build with -DWEFT_WITH_CUTLASS=ON, and an installed CUTLASS.";
+  }
+  return nullptr;
+}
+
+int list(const Settings& settings) {
+  for (const Config& config : selected_instances(settings, operation_for(settings))) {
+    std::cout << (settings.lists_code ? detail::code_of(config) : to_string(config)) << '\n';
+  }
+  return 0;
+}
+
+int explain(const Settings& settings) {
+  const catalog::Operation& operation = operation_for(settings);
+  const catalog::DeviceStream stream;
+  for (const Suite& suite : settings.suites) {
+    for (const Extents& shape : suite.shapes) {
+      const auto survey = Problem(settings, operation, shape, 0, stream.get()).survey();
+      throw_unless_ok(survey.status());
+      std::cout << '\n'
+                << to_string(shape) << ", " << name_of(operation.signature()) << ", on " << survey.value().gpu << '\n'
+                << explanation(survey.value());
+    }
+  }
+  return 0;
+}
+
+int run(Settings settings) {
+  if (settings.command == Command::list) return list(settings);
+  if (const char* missing = what_is_missing(settings)) {
+    std::cerr << "weft-profiler: " << missing << '\n';
+    return usage_error;
+  }
+  if (!catalog::has_device()) {
+    throw std::runtime_error(std::string(catalog::on_amd ? "found no AMD GPU. weft-profiler-gfx942"
+                                                         : "found no CUDA GPU. weft-profiler-sm90") +
+                             " checks small problems on the CPU emulator.");
+  }
+  if (catalog::emulated) adapt_to_emulator(settings);
+  return settings.command == Command::explain ? explain(settings) : profile(settings, operation_for(settings));
+}
+
+int run(int argc, char** argv) {
+  auto parsed = parse_command_line(argc, argv, std::cout, std::cerr);
+  if (const auto* exit_code = std::get_if<ExitCode>(&parsed)) return exit_code->value;
+  return run(std::get<Settings>(std::move(parsed)));
+}
+
+}  // namespace
+}  // namespace weft::profiler
+
+int main(int argc, char** argv) {
+  using namespace weft::profiler;
+  // A file that outgrows ulimit -f is then a failed write like any other.
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    // The next file to be opened would take its place.
+    if (fcntl(STDOUT_FILENO, F_GETFD) < 0) throw std::runtime_error("cannot write to standard output: it is closed");
+    const int exit_code = run(argc, argv);
+    if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output, so some of the output is lost");
+    return exit_code;
+  } catch (const std::exception& error) {
+    std::cerr << "weft-profiler: " << error.what() << '\n';
+    return failure;
+  }
+}

@@ -1,0 +1,19 @@
+// Checks and times an operation on every shape of a run.
+#pragma once
+
+#include <vector>
+
+#include "instances/operation.hpp"
+#include "profiler/cli/settings.hpp"
+
+namespace weft::profiler {
+
+inline constexpr int failure = 1;
+
+// Those that --instance, --b-staging and --fast-math let through.
+std::vector<Config> selected_instances(const Settings& settings, const catalog::Operation& operation);
+
+// Prints as it goes, and gives the exit code.
+int profile(const Settings& settings, const catalog::Operation& operation);
+
+}  // namespace weft::profiler

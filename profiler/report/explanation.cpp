@@ -1,0 +1,67 @@
+#include "profiler/report/explanation.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <iomanip>
+#include <sstream>
+#include <vector>
+
+#include <weft/device/select/config_code.hpp>
+#include <weft/device/select/describe.hpp>
+#include <weft/schedule/work.hpp>
+
+#include "profiler/report/report.hpp"
+
+namespace weft::profiler {
+namespace {
+
+std::string when_live(Phases phases) {
+  if (phases == all_phases) return "always";
+  std::string names;
+  const auto add = [&](Phases phase, const char* name) {
+    if ((phases & phase) != 0) names += (names.empty() ? "while " : ", ") + std::string(name);
+  };
+  add(detail::multiplying, "multiplying");
+  add(detail::storing, "storing");
+  add(detail::reducing, "reducing over K");
+  return names;
+}
+
+void write_plan(std::ostream& out, const std::vector<Placement>& regions) {
+  constexpr std::array names{"A's stages", "B's stages", "partial sums", "C's buffers", "barriers"};
+  out << "\nShared memory       offset    bytes  live\n";
+  for (std::size_t i = 0; i < regions.size(); ++i) {
+    const auto [offset, bytes, alignment, phases] = regions[i];
+    out << "  " << std::left << std::setw(16) << names.at(i) << std::right << std::setw(8)
+        << (bytes > 0 ? std::to_string(offset) : "-") << std::setw(9) << bytes
+        << (bytes > 0 ? "  " + when_live(phases) : "") << '\n';
+  }
+}
+
+void write_verdicts(std::ostream& out, std::vector<catalog::Verdict> verdicts) {
+  std::ranges::stable_sort(verdicts, {},
+                           [](const catalog::Verdict& one) { return one.predicted_us.value_or(INFINITY); });
+  out << "\nEach kernel under its best schedule, by predicted time\n" << std::fixed << std::setprecision(1);
+  for (const auto& [config, predicted_us, refusal] : verdicts) {
+    if (predicted_us) {
+      out << std::setw(10) << *predicted_us << " us  " << to_string(config) << '\n';
+    } else {
+      out << "      refused  " << to_string(config) << "\n               " << refusal << '\n';
+    }
+  }
+}
+
+}  // namespace
+
+std::string explanation(const catalog::Survey& survey) {
+  std::ostringstream out;
+  out << "Choice: " << to_string(survey.choice) << "\nWhy: " << survey.reason << '\n'
+      << declaration_of(detail::code_of(survey.choice));
+  write_plan(out, survey.regions);
+  write_verdicts(out, survey.verdicts);
+  return out.str();
+}
+
+}  // namespace weft::profiler
