@@ -33,7 +33,7 @@ include(cmake/Expectations.cmake)
 include(cmake/Operations.cmake)
 enable_testing()
 
-add_subdirectory(instances EXCLUDE_FROM_ALL)
+add_subdirectory(support EXCLUDE_FROM_ALL)
 if(WEFT_BUILD_EXAMPLES)
   add_subdirectory(example)
 endif()

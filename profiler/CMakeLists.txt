@@ -21,7 +21,7 @@ foreach(backend IN LISTS WEFT_BACKENDS)
   set(library weft_profiler_${backend})
   add_library(${library} STATIC)
   set(sources workload/binding.cu workload/buffers.cu workload/fill.cu workload/quantise.cu
-              measure/problem.cu measure/reference.cu)
+              measure/problem.cu measure/verifier.cu)
   if(backend IN_LIST weft_gpu_backends)
     list(APPEND sources measure/device_timers.cu)
   endif()

@@ -16,13 +16,13 @@ namespace {
 enum class Clock : std::uint8_t { device, host };
 
 // An iteration is a burst of calls, and reports the time of one.
-void measure(benchmark::State& state, const catalog::Operation* operation, Extents shape, Clock clock) {
+void measure(benchmark::State& state, const support::Operation* operation, Extents shape, Clock clock) {
   Settings settings{.workload = {.signature = operation->signature()}};
-  catalog::Signature& signature = settings.workload.signature;
-  if (signature.b == catalog::Storage::packed) signature.b = catalog::Storage::col;
-  if (signature.variant == catalog::Variant::batched || is_grouped(signature.variant)) settings.workload.count = 8;
+  support::Signature& signature = settings.workload.signature;
+  if (signature.b == support::Storage::packed) signature.b = support::Storage::col;
+  if (signature.variant == support::Variant::batched || is_grouped(signature.variant)) settings.workload.count = 8;
   try {
-    const catalog::DeviceStream stream;
+    const support::DeviceStream stream;
     Problem problem(settings, *operation, shape, bytes_that_evict_caches(), stream.get());
     const auto timer = make_graph_timer(stream.get(), problem.copies_of_b());
     const Call call = problem.through_selector();
@@ -35,7 +35,7 @@ void measure(benchmark::State& state, const catalog::Operation* operation, Exten
   }
 }
 
-void add(const catalog::Operation* operation, const Extents& shape, Clock clock) {
+void add(const support::Operation* operation, const Extents& shape, Clock clock) {
   const std::string name =
       (clock == Clock::host ? "host/" : "kernel/") + name_of(operation->signature()) + "/" + to_string(shape);
   // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library owns it
@@ -53,12 +53,12 @@ int main(int argc, char** argv) {
   using namespace weft::profiler;
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return usage_error;
-  if (!catalog::has_device()) {
-    std::cerr << "weft-benchmark: found no " << (catalog::on_amd ? "AMD" : "CUDA") << " GPU\n";
+  if (!support::has_device()) {
+    std::cerr << "weft-benchmark: found no " << (support::on_amd ? "AMD" : "CUDA") << " GPU\n";
     return 1;
   }
-  for (const catalog::Operation* operation : catalog::all_operations()) {
-    if (operation->signature().variant == catalog::Variant::conv) continue;
+  for (const support::Operation* operation : support::all_operations()) {
+    if (operation->signature().variant == support::Variant::conv) continue;
     for (const std::int64_t m : {1, 16, 256, 4096}) add(operation, {m, 4096, 4096}, Clock::device);
     add(operation, {16, 4096, 4096}, Clock::host);
   }

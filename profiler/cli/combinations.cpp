@@ -10,10 +10,10 @@
 namespace weft::profiler {
 namespace {
 
-using catalog::Element;
-using catalog::Signature;
-using catalog::Storage;
-using catalog::Variant;
+using support::Element;
+using support::Signature;
+using support::Storage;
+using support::Variant;
 
 void refuse_if(bool condition, const std::string& cause) {
   if (condition) throw std::invalid_argument(cause);
@@ -40,7 +40,7 @@ void check_variant(const Settings& settings) {
             "--experts is at most " + std::to_string(most_experts));
   refuse_if(variant == Variant::list && (settings.runs_instances() || settings.explain),
             "--list has no instances for --sweep, --instance or --explain; --b-staging picks one of its two kernels");
-  const auto multiple = static_cast<std::int64_t>(catalog::pixel_alignment_bytes / size_of(input));
+  const auto multiple = static_cast<std::int64_t>(support::pixel_alignment_bytes / size_of(input));
   refuse_if(variant == Variant::conv && workload.convolution.channels % multiple != 0,
             "--conv needs a multiple of " + std::to_string(multiple) + " channels of this type");
 }

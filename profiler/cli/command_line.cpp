@@ -18,9 +18,9 @@
 namespace weft::profiler {
 namespace {
 
-using catalog::Element;
-using catalog::Storage;
-using catalog::Variant;
+using support::Element;
+using support::Storage;
+using support::Variant;
 
 // The arguments that need more work before they are settings.
 struct Arguments {
@@ -109,7 +109,7 @@ void add_problem_options(CLI::App& app, Settings& settings, Arguments& arguments
   as_file(app.add_option("--shapes", arguments.shape_files, "A table with columns m, n and k; may be repeated"))
       ->excludes(m);
 
-  catalog::Signature& signature = settings.workload.signature;
+  support::Signature& signature = settings.workload.signature;
   add_choice(app, "--type", signature.input,
              by_name({Element::bf16, Element::f16, Element::f32, Element::e4m3, Element::e5m2, Element::e4m3_fnuz,
                       Element::e5m2_fnuz, Element::int8}),
@@ -266,7 +266,7 @@ void add_commands(CLI::App& app, Settings& settings, Arguments& arguments) {
   }
 }
 
-Element default_output(const catalog::Signature& signature) {
+Element default_output(const support::Signature& signature) {
   if (signature.input == Element::int8 && !has_epilogue(signature.variant)) return Element::int32;
   return size_of(signature.input) == 1 ? Element::bf16 : signature.input;
 }

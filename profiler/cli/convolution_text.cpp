@@ -25,13 +25,13 @@ std::vector<std::int64_t> parse_numbers(const std::string& flag, const std::stri
   return numbers;
 }
 
-catalog::ConvolutionAxis parse_axis(const ConvolutionText& text, std::int64_t input, std::size_t axis) {
+support::ConvolutionAxis parse_axis(const ConvolutionText& text, std::int64_t input, std::size_t axis) {
   const auto along = [axis](const std::string& flag, const std::string& pair) {
     const std::vector<std::int64_t> numbers = parse_numbers(flag, pair);
     if (numbers.size() > 2) throw std::invalid_argument(flag + " takes HxW, or one number for both");
     return numbers[axis % numbers.size()];
   };
-  const catalog::ConvolutionAxis result{input, along("--window", text.window), along("--padding", text.padding),
+  const support::ConvolutionAxis result{input, along("--window", text.window), along("--padding", text.padding),
                                         along("--stride", text.stride), along("--dilation", text.dilation)};
   if (const std::int64_t padded = input + 2 * result.padding; result.reach() > padded) {
     throw std::invalid_argument("--window spans " + std::to_string(result.reach()) +
@@ -42,10 +42,10 @@ catalog::ConvolutionAxis parse_axis(const ConvolutionText& text, std::int64_t in
 
 }  // namespace
 
-catalog::ConvolutionShape parse_convolution(const ConvolutionText& text) {
+support::ConvolutionShape parse_convolution(const ConvolutionText& text) {
   const std::vector<std::int64_t> input = parse_numbers("--conv", text.input);
   if (input.size() != 4) throw std::invalid_argument("--conv takes NxHxWxC, such as 32x56x56x64");
-  const catalog::ConvolutionShape shape{input[0], input[3], parse_axis(text, input[1], 0),
+  const support::ConvolutionShape shape{input[0], input[3], parse_axis(text, input[1], 0),
                                         parse_axis(text, input[2], 1)};
   const auto& [images, channels, height, width] = shape;
   for (const Extents& factors :

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "instances/convolution_shape.hpp"
+#include "support/operations/convolution_shape.hpp"
 
 namespace weft::profiler {
 
@@ -17,6 +17,6 @@ struct ConvolutionText {
 };
 
 // Throws std::invalid_argument with the flag and the cause.
-catalog::ConvolutionShape parse_convolution(const ConvolutionText& text);
+support::ConvolutionShape parse_convolution(const ConvolutionText& text);
 
 }  // namespace weft::profiler

@@ -12,20 +12,20 @@
 namespace {
 
 using namespace weft;
-using catalog::Element;
-using catalog::Storage;
+using support::Element;
+using support::Storage;
 
-const catalog::Operation& experts_operation(bool packed) {
-  const catalog::Signature signature{.b = packed ? Storage::packed : Storage::col,
-                                     .variant = catalog::Variant::experts};
-  if (const catalog::Operation* operation = catalog::find_operation(signature)) return *operation;
+const support::Operation& experts_operation(bool packed) {
+  const support::Signature signature{.b = packed ? Storage::packed : Storage::col,
+                                     .variant = support::Variant::experts};
+  if (const support::Operation* operation = support::find_operation(signature)) return *operation;
   throw std::runtime_error("the library was built without " + name_of(signature) + " in WEFT_OPERATIONS");
 }
 
 struct Layer {
-  const catalog::Operation& operation;
+  const support::Operation& operation;
   profiler::Binding binding;
-  catalog::DeviceBuffer workspace{};
+  support::DeviceBuffer workspace{};
 };
 
 template <class Function>
@@ -55,15 +55,15 @@ const char* weft_route(std::int64_t m, std::int64_t experts, bool skewed, std::i
 const char* weft_open_layer(void* a, void* b, void* c, void* offsets, std::int64_t m, std::int64_t n, std::int64_t k,
                             std::int64_t experts, bool packed, void** layer) {
   return cause_of_failure([&] {
-    const catalog::Operation& operation = experts_operation(packed);
+    const support::Operation& operation = experts_operation(packed);
     const profiler::Formula formula{.a = {a, Element::bf16, Storage::row, m, k},
                                     .b = {b, Element::bf16, Storage::col, k, n, experts},
                                     .c = {c, Element::bf16, Storage::row, m, n},
-                                    .variant = catalog::Variant::experts,
+                                    .variant = support::Variant::experts,
                                     .offsets = {offsets, Element::int32, Storage::row, 1, experts + 1}};
     Layer opened{operation, {operation, formula, nullptr}};
-    opened.workspace = catalog::DeviceBuffer(operation.workspace_size(opened.binding.operands(), {}));
-    catalog::synchronize(nullptr);
+    opened.workspace = support::DeviceBuffer(operation.workspace_size(opened.binding.operands(), {}));
+    support::synchronize(nullptr);
     *layer = new Layer(std::move(opened));
   });
 }

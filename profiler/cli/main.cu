@@ -23,14 +23,14 @@
 namespace weft::profiler {
 namespace {
 
-const catalog::Operation& operation_for(const Settings& settings) {
-  if (const catalog::Operation* operation = catalog::find_operation(settings.operation())) return *operation;
+const support::Operation& operation_for(const Settings& settings) {
+  if (const support::Operation* operation = support::find_operation(settings.operation())) return *operation;
   std::string built;
-  for (const catalog::Operation* operation : catalog::all_operations()) {
+  for (const support::Operation* operation : support::all_operations()) {
     built += "\n  " + name_of(operation->signature());
   }
   const std::string name = name_of(settings.operation());
-  const catalog::Element input = settings.operation().input;
+  const support::Element input = settings.operation().input;
   const std::string needs = !is_fp8(input) ? "" : is_fnuz(input) ? ", which needs gfx942" : ", which needs sm90";
   throw std::runtime_error("this build leaves out " + name + needs +
                            ". Use script/run, or configure with -DWEFT_OPERATIONS=" + name + ". It holds:" + built);
@@ -47,7 +47,7 @@ void adapt_to_emulator(Settings& settings) {
 
 // Null if the build has all that the settings ask for. The emulator has no use for a peer, and takes any.
 const char* what_is_missing(const Settings& settings) {
-  if (catalog::emulated)
+  if (support::emulated)
     return settings.save_tuning.empty() ? nullptr : "--save-tuning needs a GPU: the emulator measures no speed.";
   if (settings.peer == Peer::cublaslt && !has_cublaslt) {
     return "--vs cublaslt needs NVIDIA's GPUs, and this build is for AMD's. Leave it out to time Weft alone.";
@@ -66,15 +66,15 @@ int list(const Settings& settings) {
 }
 
 int explain(const Settings& settings) {
-  const catalog::Operation& operation = operation_for(settings);
-  const catalog::DeviceStream stream;
+  const support::Operation& operation = operation_for(settings);
+  const support::DeviceStream stream;
   for (const Suite& suite : settings.suites) {
     for (const Extents& shape : suite.shapes) {
-      const auto survey = Problem(settings, operation, shape, 0, stream.get()).survey();
-      throw_unless_ok(survey.status());
+      const auto report = Problem(settings, operation, shape, 0, stream.get()).selector_report();
+      throw_unless_ok(report.status());
       std::cout << '\n'
-                << to_string(shape) << ", " << name_of(operation.signature()) << ", on " << survey.value().gpu << '\n'
-                << explanation(survey.value());
+                << to_string(shape) << ", " << name_of(operation.signature()) << ", on " << report.value().gpu << '\n'
+                << explanation(report.value());
     }
   }
   return 0;
@@ -86,12 +86,12 @@ int run(Settings settings) {
     std::cerr << "weft-profiler: " << missing << '\n';
     return usage_error;
   }
-  if (!catalog::has_device()) {
-    throw std::runtime_error(std::string(catalog::on_amd ? "found no AMD GPU. weft-profiler-gfx942"
+  if (!support::has_device()) {
+    throw std::runtime_error(std::string(support::on_amd ? "found no AMD GPU. weft-profiler-gfx942"
                                                          : "found no CUDA GPU. weft-profiler-sm90") +
                              " checks small problems on the CPU emulator.");
   }
-  if (catalog::emulated) adapt_to_emulator(settings);
+  if (support::emulated) adapt_to_emulator(settings);
   return settings.command == Command::explain ? explain(settings) : profile(settings, operation_for(settings));
 }
 

@@ -34,7 +34,7 @@ constexpr int hung = 3;
 
 class Profiler {
  public:
-  Profiler(const Settings& settings, const catalog::Operation& operation)
+  Profiler(const Settings& settings, const support::Operation& operation)
       : settings_(settings), operation_(operation), watchdog_(settings.timeout_seconds, give_up) {
     if (settings.runs_instances()) instances_ = selected_instances(settings, operation);
   }
@@ -53,7 +53,7 @@ class Profiler {
 
  private:
   [[nodiscard]] std::string title() const {
-    std::string text = catalog::device_name() + ", " + name_of(settings_.operation());
+    std::string text = support::device_name() + ", " + name_of(settings_.operation());
     if (const std::string details = settings_.workload.details(); !details.empty()) text += " (" + details + ")";
     if (settings_.pack_b) text += ", B packed";
     if (settings_.has_peer() && !settings_.check_only) {
@@ -84,12 +84,12 @@ class Profiler {
       std::string key;
       try {
         Problem problem(settings_, operation_, shape, rotation_bytes(), stream_.get());
-        if (!settings_.save_tuning.empty()) key = problem.survey().value().problem;
+        if (!settings_.save_tuning.empty()) key = problem.selector_report().value().problem;
         result.measurements = measure(problem, shape);
       } catch (const std::runtime_error& error) {
         report_failure(shape, error.what());
         // Throws, and so ends the run, after a fault that the device cannot recover from.
-        catalog::synchronize(stream_.get());
+        support::synchronize(stream_.get());
       }
       print(table_rows(settings_, result));
       outputs_.add(suite.name, result, key);
@@ -101,7 +101,7 @@ class Profiler {
 
   // The selector stands in for the instance that it chooses, so that each instance has one row.
   [[nodiscard]] std::vector<Candidate> candidates(const Problem& problem) {
-    if (settings_.operation().variant == catalog::Variant::list)
+    if (settings_.operation().variant == support::Variant::list)
       return {{"grouped_gemm", problem.through_selector(), true}};
     std::vector<Candidate> all;
     std::vector<Config> others = instances_;
@@ -120,14 +120,14 @@ class Profiler {
   }
 
   [[nodiscard]] std::size_t rotation_bytes() const {
-    if constexpr (!catalog::emulated) {
+    if constexpr (!support::emulated) {
       if (!settings_.check_only) return bytes_that_evict_caches();
     }
     return 0;
   }
 
   [[nodiscard]] std::unique_ptr<Timer> timer_for([[maybe_unused]] const Problem& problem) const {
-    if constexpr (!catalog::emulated) {
+    if constexpr (!support::emulated) {
       const auto make = against_grouped_cublas() ? make_queue_timer : make_graph_timer;
       if (!settings_.check_only) return make(stream_.get(), problem.copies_of_b());
     }
@@ -176,9 +176,9 @@ class Profiler {
   }
 
   const Settings& settings_;
-  const catalog::Operation& operation_;
+  const support::Operation& operation_;
   Watchdog watchdog_;
-  catalog::DeviceStream stream_;
+  support::DeviceStream stream_;
   std::vector<Config> instances_;
   Console console_{std::cout, isatty(STDERR_FILENO) != 0 ? &std::cerr : nullptr};
   Outputs outputs_{settings_, detail::gpu_key(detail::device_info(detail::current_device().value()).value())};
@@ -189,7 +189,7 @@ class Profiler {
 
 }  // namespace
 
-std::vector<Config> selected_instances(const Settings& settings, const catalog::Operation& operation) {
+std::vector<Config> selected_instances(const Settings& settings, const support::Operation& operation) {
   std::vector<Config> selected;
   for (const Config& config : operation.instances()) {
     if (config.fast_math && !settings.workload.fast_math) continue;
@@ -205,7 +205,7 @@ std::vector<Config> selected_instances(const Settings& settings, const catalog::
   return selected;
 }
 
-int profile(const Settings& settings, const catalog::Operation& operation) {
+int profile(const Settings& settings, const support::Operation& operation) {
   return Profiler(settings, operation).profile_all();
 }
 

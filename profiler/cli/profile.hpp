@@ -3,17 +3,17 @@
 
 #include <vector>
 
-#include "instances/operation.hpp"
 #include "profiler/cli/settings.hpp"
+#include "support/operations/operation.hpp"
 
 namespace weft::profiler {
 
 inline constexpr int failure = 1;
 
 // Those that --instance, --b-staging and --fast-math let through.
-std::vector<Config> selected_instances(const Settings& settings, const catalog::Operation& operation);
+std::vector<Config> selected_instances(const Settings& settings, const support::Operation& operation);
 
 // Prints as it goes, and gives the exit code.
-int profile(const Settings& settings, const catalog::Operation& operation);
+int profile(const Settings& settings, const support::Operation& operation);
 
 }  // namespace weft::profiler

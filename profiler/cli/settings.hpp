@@ -10,10 +10,10 @@
 #include <weft/core/config.hpp>
 #include <weft/device/select/tuned.hpp>
 
-#include "instances/signature.hpp"
 #include "profiler/measure/sweep.hpp"
 #include "profiler/shapes/shapes.hpp"
 #include "profiler/workload/workload.hpp"
+#include "support/operations/signature.hpp"
 
 namespace weft::profiler {
 
@@ -48,9 +48,9 @@ struct Settings {
   std::filesystem::path save_tuning;
   std::optional<Tuning> tuning;
 
-  [[nodiscard]] catalog::Signature operation() const {
-    catalog::Signature signature = workload.signature;
-    if (pack_b || signature.quantisation) signature.b = catalog::Storage::packed;
+  [[nodiscard]] support::Signature operation() const {
+    support::Signature signature = workload.signature;
+    if (pack_b || signature.quantisation) signature.b = support::Storage::packed;
     return signature;
   }
 

@@ -4,14 +4,14 @@
 #include <type_traits>
 #include <utility>
 
-#include "instances/gpu_runtime.hpp"
 #include "profiler/measure/device_timers.hpp"
+#include "support/runtime/gpu_runtime.hpp"
 
 namespace weft::profiler {
 namespace {
 
-namespace gpu = catalog::gpu;
-using catalog::check;
+namespace gpu = support::gpu;
+using support::check;
 
 template <class Handle>
 using Shared = std::shared_ptr<std::remove_pointer_t<Handle>>;
@@ -36,7 +36,7 @@ class EventTimer : public Timer {
       const auto start = std::chrono::steady_clock::now();
       enqueue(call, calls);
       const std::chrono::duration<double, std::micro> elapsed = std::chrono::steady_clock::now() - start;
-      catalog::synchronize(stream_);
+      support::synchronize(stream_);
       return elapsed.count() / calls;
     };
   }
@@ -125,8 +125,8 @@ class QueueTimer final : public EventTimer {
 
 std::size_t bytes_that_evict_caches() {
   // Behind the L2, which is all that the runtime tells of, an MI300 has a cache of 256 MB.
-  constexpr std::size_t at_least = catalog::on_amd ? std::size_t{1} << 30 : 0;
-  return std::max(8 * static_cast<std::size_t>(catalog::device_properties().l2CacheSize), at_least);
+  constexpr std::size_t at_least = support::on_amd ? std::size_t{1} << 30 : 0;
+  return std::max(8 * static_cast<std::size_t>(support::device_properties().l2CacheSize), at_least);
 }
 
 std::unique_ptr<Timer> make_graph_timer(Stream stream, int copies_of_b) {

@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <memory>
 
-#include "instances/device.hpp"
 #include "profiler/measure/timing.hpp"
+#include "support/runtime/device.hpp"
 
 namespace weft::profiler {
 

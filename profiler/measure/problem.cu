@@ -6,11 +6,11 @@
 
 namespace weft::profiler {
 
-Problem::Problem(const Settings& settings, const catalog::Operation& operation, const Extents& shape,
+Problem::Problem(const Settings& settings, const support::Operation& operation, const Extents& shape,
                  std::size_t rotation_bytes, Stream stream)
     : operation_(operation),
       buffers_(settings.workload, shape, rotation_bytes, stream),
-      reference_(buffers_.formula(0), stream),
+      verifier_(buffers_.formula(0), stream),
       options_{.stream = stream,
                .alpha = buffers_.formula(0).alpha,
                .b_staging = settings.b_staging,
@@ -20,15 +20,15 @@ Problem::Problem(const Settings& settings, const catalog::Operation& operation, 
                .tuning = settings.tuning ? &*settings.tuning : nullptr} {
   for (int copy = 0; copy < copies_of_b(); ++copy) bindings_.emplace_back(operation, buffers_.formula(copy), stream);
   if (!settings.no_workspace) allocate_workspace(settings);
-  catalog::synchronize(stream);
+  support::synchronize(stream);
 }
 
 void Problem::allocate_workspace(const Settings& settings) {
   // Instances that the selector passes over may need more than it asks for.
-  constexpr std::size_t generous = std::size_t{catalog::emulated ? 16 : 256} << 20;
+  constexpr std::size_t generous = std::size_t{support::emulated ? 16 : 256} << 20;
   const std::size_t asked = operation_.workspace_size(operands(0), options_);
   const std::size_t bytes = settings.runs_instances() ? std::max(asked, generous) : asked;
-  if (bytes > 0) workspace_ = catalog::DeviceBuffer(bytes);
+  if (bytes > 0) workspace_ = support::DeviceBuffer(bytes);
   options_.workspace = workspace_.bytes();
 }
 
@@ -47,9 +47,9 @@ void Problem::poison() {
 
 bool Problem::device_is_usable() {
   try {
-    catalog::synchronize(options_.stream);
+    support::synchronize(options_.stream);
     return true;
-  } catch (const catalog::DeviceError&) {
+  } catch (const support::DeviceError&) {
     return false;
   }
 }

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "profiler/workload/workload.hpp"
+
 namespace weft::profiler {
 namespace {
 
-using catalog::Element;
+using support::Element;
 
 // The errors below are in units of a typical sum, which is sqrt(k) for standard normal inputs.
 
@@ -27,7 +29,7 @@ double rounding_error(Element element) {
   return element == Element::f16 ? 0x1p-11 : 0x1p-24;
 }
 
-double summation_error(const Formula& formula, Tolerance tolerance) {
+double summation_error(const support::Formula& formula, Tolerance tolerance) {
   if (formula.c.element == Element::int32) return 0;
   const Element input = formula.a.element;
   const auto k = static_cast<double>(formula.b.rows);

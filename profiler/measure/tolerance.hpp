@@ -2,14 +2,14 @@
 #pragma once
 
 #include "profiler/measure/checker.hpp"
-#include "profiler/workload/formula.hpp"
+#include "support/reference/formula.hpp"
 
 namespace weft::profiler {
 
 // Relative: half a unit in the last place.
-double rounding_error(catalog::Element element);
+double rounding_error(support::Element element);
 
 // Absolute, for one element of A * B, before alpha and the epilogue.
-double summation_error(const Formula& formula, Tolerance tolerance);
+double summation_error(const support::Formula& formula, Tolerance tolerance);
 
 }  // namespace weft::profiler

@@ -14,8 +14,8 @@
 namespace weft::profiler {
 namespace {
 
-using catalog::Operands;
 using cublas::check;
+using support::Operands;
 
 // One for the process, and never destroyed: the CUDA runtime may be gone by the time static objects are.
 cublasHandle_t library() {
@@ -28,7 +28,7 @@ cublasHandle_t library() {
 }
 
 // The largest come first, so that the launch ends on small ones.
-std::vector<Operands> busy_experts(const Formula& formula) {
+std::vector<Operands> busy_experts(const support::Formula& formula) {
   std::vector<Operands> products = products_of(formula);
   std::erase_if(products, [](const Operands& product) { return product.c.rows == 0; });
   std::ranges::sort(products, std::greater{}, [](const Operands& product) { return product.c.rows; });
@@ -84,11 +84,11 @@ class GroupedGemm {
       pointers[products_ + i] = products[i].a.data;
       pointers[2 * products_ + i] = products[i].c.data;
     }
-    const catalog::DeviceBuffer& buffer = pointers_.emplace_back(pointers.size() * sizeof(void*));
-    catalog::copy_to_device(buffer.data(), static_cast<const void*>(pointers.data()), buffer.size());
+    const support::DeviceBuffer& buffer = pointers_.emplace_back(pointers.size() * sizeof(void*));
+    support::copy_to_device(buffer.data(), static_cast<const void*>(pointers.data()), buffer.size());
   }
 
-  Formula formula_;
+  support::Formula formula_;
   Stream stream_;
   std::size_t products_ = 0;
   std::vector<cublasOperation_t> left_transpositions_;
@@ -100,15 +100,15 @@ class GroupedGemm {
   std::vector<float> alphas_;
   std::vector<float> betas_;
   std::vector<int> group_sizes_;
-  std::vector<catalog::DeviceBuffer> pointers_;
-  catalog::DeviceBuffer workspace_{cublas::workspace_bytes};
+  std::vector<support::DeviceBuffer> pointers_;
+  support::DeviceBuffer workspace_{cublas::workspace_bytes};
 };
 
 }  // namespace
 
 std::vector<Call> cublas_grouped_algorithms(const Buffers& buffers, Stream stream) {
   // cuBLAS cannot see the pointers, so it would not refuse those that are not aligned: it would fault.
-  if (const DenseMatrix b = buffers.formula(0).b; b.rows % 8 != 0 || b.cols % 8 != 0) {
+  if (const support::DenseMatrix b = buffers.formula(0).b; b.rows % 8 != 0 || b.cols % 8 != 0) {
     throw std::runtime_error("cuBLAS's grouped GEMM is timed only where N and K are multiples of 8");
   }
   std::vector<Call> calls;

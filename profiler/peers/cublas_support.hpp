@@ -9,7 +9,7 @@
 #include <string>
 #include <type_traits>
 
-#include "profiler/workload/formula.hpp"
+#include "support/reference/formula.hpp"
 
 namespace weft::profiler::cublas {
 
@@ -23,8 +23,8 @@ inline void check(cublasStatus_t status, const char* action) {
   throw std::runtime_error(std::string("cuBLAS could not ") + action + ": " + cublasLtGetStatusString(status));
 }
 
-inline cudaDataType_t type_of(catalog::Element element) {
-  using catalog::Element;
+inline cudaDataType_t type_of(support::Element element) {
+  using support::Element;
   if (element == Element::bf16) return CUDA_R_16BF;
   if (element == Element::f16) return CUDA_R_16F;
   if (element == Element::f32) return CUDA_R_32F;
@@ -34,15 +34,15 @@ inline cudaDataType_t type_of(catalog::Element element) {
   throw std::runtime_error("cuBLAS does not multiply " + std::string(name_of(element)));
 }
 
-inline cublasComputeType_t compute_type_of(const Formula& formula) {
-  if (formula.c.element == catalog::Element::int32) return CUBLAS_COMPUTE_32I;
-  const bool tf32 = formula.fast_math && formula.a.element == catalog::Element::f32;
+inline cublasComputeType_t compute_type_of(const support::Formula& formula) {
+  if (formula.c.element == support::Element::int32) return CUBLAS_COMPUTE_32I;
+  const bool tf32 = formula.fast_math && formula.a.element == support::Element::f32;
   return tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F;
 }
 
 // cuBLAS is column-major, so it computes a row-major C as C' = B' * A'. Either way, an operand is transposed if it
 // does not lie as C does.
-inline cublasOperation_t transposition_of(const DenseMatrix& operand, const DenseMatrix& c) {
+inline cublasOperation_t transposition_of(const support::DenseMatrix& operand, const support::DenseMatrix& c) {
   return operand.storage == c.storage ? CUBLAS_OP_N : CUBLAS_OP_T;
 }
 

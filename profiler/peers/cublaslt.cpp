@@ -13,11 +13,11 @@
 namespace weft::profiler {
 namespace {
 
-using catalog::Element;
-using catalog::Storage;
-using catalog::Variant;
 using cublas::check;
 using cublas::Owned;
+using support::Element;
+using support::Storage;
+using support::Variant;
 
 constexpr int algorithms_tried = 8;
 
@@ -32,7 +32,7 @@ cublasLtHandle_t library() {
 }
 
 // cuBLASLt is column-major, so it sees a row-major matrix as its transpose.
-Owned<cublasLtMatrixLayout_t> layout_of(const DenseMatrix& matrix) {
+Owned<cublasLtMatrixLayout_t> layout_of(const support::DenseMatrix& matrix) {
   const std::int64_t inner = matrix.leading_dimension();
   const std::int64_t outer = matrix.storage == Storage::row ? matrix.rows : matrix.cols;
   cublasLtMatrixLayout_t created = nullptr;
@@ -51,7 +51,7 @@ Owned<cublasLtMatrixLayout_t> layout_of(const DenseMatrix& matrix) {
 }
 
 // From here on, `a` is cuBLASLt's left operand and `b` its right.
-Formula in_cublas_order(Formula formula) {
+support::Formula in_cublas_order(support::Formula formula) {
   if (formula.c.storage == Storage::row) {
     std::swap(formula.a, formula.b);
     std::swap(formula.a_scales, formula.b_scales);
@@ -59,7 +59,7 @@ Formula in_cublas_order(Formula formula) {
   return formula;
 }
 
-Owned<cublasLtMatmulDesc_t> description_of(const Formula& formula) {
+Owned<cublasLtMatmulDesc_t> description_of(const support::Formula& formula) {
   const cudaDataType_t type_of_alpha = formula.c.element == Element::int32 ? CUDA_R_32I : CUDA_R_32F;
   cublasLtMatmulDesc_t created = nullptr;
   check(cublasLtMatmulDescCreate(&created, cublas::compute_type_of(formula), type_of_alpha), "describe the product");
@@ -96,7 +96,7 @@ Owned<cublasLtMatmulDesc_t> description_of(const Formula& formula) {
 // Writes to `output`, which need not be the formula's C.
 class Matmul {
  public:
-  Matmul(const Buffers& buffers, const DenseMatrix& output, Stream stream)
+  Matmul(const Buffers& buffers, const support::DenseMatrix& output, Stream stream)
       : buffers_(buffers),
         output_(output.data),
         stream_(stream),
@@ -128,7 +128,7 @@ class Matmul {
   }
 
   void enqueue(const cublasLtMatmulAlgo_t& algorithm, int copy) const {
-    const Formula now = formula(copy);
+    const support::Formula now = formula(copy);
     const std::int32_t one = 1;
     const void* alpha = now.c.element == Element::int32 ? static_cast<const void*>(&one) : &now.alpha;
     // Zero has the same bits as an integer.
@@ -140,7 +140,7 @@ class Matmul {
   }
 
  private:
-  [[nodiscard]] Formula formula(int copy) const { return in_cublas_order(buffers_.formula(copy)); }
+  [[nodiscard]] support::Formula formula(int copy) const { return in_cublas_order(buffers_.formula(copy)); }
 
   const Buffers& buffers_;
   void* output_;
@@ -149,10 +149,10 @@ class Matmul {
   Owned<cublasLtMatrixLayout_t> left_layout_;
   Owned<cublasLtMatrixLayout_t> right_layout_;
   Owned<cublasLtMatrixLayout_t> output_layout_;
-  catalog::DeviceBuffer workspace_{cublas::workspace_bytes};
+  support::DeviceBuffer workspace_{cublas::workspace_bytes};
 };
 
-std::vector<Call> algorithms_into(const DenseMatrix& output, const Buffers& buffers, Stream stream) {
+std::vector<Call> algorithms_into(const support::DenseMatrix& output, const Buffers& buffers, Stream stream) {
   const auto matmul = std::make_shared<const Matmul>(buffers, output, stream);
   std::vector<Call> calls;
   for (const cublasLtMatmulAlgo_t& algorithm : matmul->algorithms()) {
@@ -164,7 +164,7 @@ std::vector<Call> algorithms_into(const DenseMatrix& output, const Buffers& buff
 }  // namespace
 
 std::vector<Call> cublaslt_algorithms(const Buffers& buffers, Stream stream) {
-  const Formula formula = buffers.formula(0);
+  const support::Formula formula = buffers.formula(0);
   if (formula.variant != Variant::swiglu) return algorithms_into(formula.c, buffers, stream);
 
   const auto pass = std::make_shared<const SwigluPass>(formula.c);

@@ -16,8 +16,8 @@
 #include <string>
 #include <vector>
 
-#include "instances/gpu_runtime.hpp"
 #include "profiler/peers/peers.hpp"
+#include "support/runtime/gpu_runtime.hpp"
 
 namespace weft::profiler {
 namespace {
@@ -59,7 +59,7 @@ void check(cutlass::Status status) {
 }
 
 template <class Gemm>
-typename Gemm::Arguments arguments_of(const Formula& formula, int multiprocessors, int swizzle) {
+typename Gemm::Arguments arguments_of(const support::Formula& formula, int multiprocessors, int swizzle) {
   const auto [m, n, k] = Extents{formula.c.rows, formula.c.cols, formula.b.rows};
   const auto by_rows = [](std::int64_t length) { return cute::make_stride(length, cute::_1{}, std::int64_t{0}); };
   typename Gemm::Arguments arguments{
@@ -75,11 +75,11 @@ typename Gemm::Arguments arguments_of(const Formula& formula, int multiprocessor
 
 template <class Gemm>
 void add_algorithms(const Buffers& buffers, Stream stream, std::vector<Call>& calls) {
-  const int multiprocessors = catalog::device_properties().multiProcessorCount;
+  const int multiprocessors = support::device_properties().multiProcessorCount;
   for (const int swizzle : {1, 4, 8}) {
     const auto first = arguments_of<Gemm>(buffers.formula(0), multiprocessors, swizzle);
     check(Gemm::can_implement(first));
-    const auto workspace = std::make_shared<catalog::DeviceBuffer>(Gemm::get_workspace_size(first) + 1);
+    const auto workspace = std::make_shared<support::DeviceBuffer>(Gemm::get_workspace_size(first) + 1);
     calls.emplace_back([=, &buffers](int copy) {
       constexpr bool dependent_launch = true;
       check(Gemm{}.run(arguments_of<Gemm>(buffers.formula(copy), multiprocessors, swizzle), workspace->data(), stream,

@@ -8,7 +8,7 @@
 
 namespace weft::profiler {
 
-inline constexpr bool has_cublaslt = !catalog::emulated && !catalog::on_amd;
+inline constexpr bool has_cublaslt = !support::emulated && !support::on_amd;
 
 // The first eight algorithms that cuBLASLt's heuristic offers, with a workspace. They must not outlive the buffers.
 std::vector<Call> cublaslt_algorithms(const Buffers& buffers, Stream stream);

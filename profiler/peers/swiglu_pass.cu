@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <stdexcept>
 
-#include "instances/gpu_runtime.hpp"
+#include "support/runtime/gpu_runtime.hpp"
 
 namespace weft::profiler {
 namespace {
@@ -41,34 +41,34 @@ __global__ void __launch_bounds__(threads) apply_swiglu(const Vector<T>* __restr
 }
 
 // In a column-major input, all of the gate comes before all of the up half.
-std::int64_t lines_of(const DenseMatrix& c) { return c.storage == catalog::Storage::row ? c.rows : 1; }
-std::int64_t line_bytes(const DenseMatrix& c) { return static_cast<std::int64_t>(c.bytes()) / lines_of(c); }
+std::int64_t lines_of(const support::DenseMatrix& c) { return c.storage == support::Storage::row ? c.rows : 1; }
+std::int64_t line_bytes(const support::DenseMatrix& c) { return static_cast<std::int64_t>(c.bytes()) / lines_of(c); }
 
 template <class T>
-void launch(const DenseMatrix& input, const DenseMatrix& c, Stream stream) {
+void launch(const support::DenseMatrix& input, const support::DenseMatrix& c, Stream stream) {
   constexpr std::int64_t tallest_grid = 65'535;
   const std::int64_t length = line_bytes(c) / vector_bytes;
   const dim3 blocks(static_cast<unsigned>((length + threads - 1) / threads),
                     static_cast<unsigned>(std::min(lines_of(c), tallest_grid)));
   // An earlier refusal may have left an error behind that is not this launch's.
-  static_cast<void>(catalog::gpu::take_last_error());
+  static_cast<void>(support::gpu::take_last_error());
   apply_swiglu<<<blocks, threads, 0, stream>>>(static_cast<const Vector<T>*>(input.data),
                                                static_cast<Vector<T>*>(c.data), lines_of(c), length);
-  catalog::check(catalog::gpu::take_last_error(), "launch the peer's SwiGLU");
+  support::check(support::gpu::take_last_error(), "launch the peer's SwiGLU");
 }
 
 }  // namespace
 
-SwigluPass::SwigluPass(const DenseMatrix& c) : c_(c), input_(c), memory_(2 * c.bytes()) {
+SwigluPass::SwigluPass(const support::DenseMatrix& c) : c_(c), input_(c), memory_(2 * c.bytes()) {
   if (line_bytes(c) % vector_bytes != 0) throw std::runtime_error("its SwiGLU needs a C of whole 16-byte vectors");
   input_.data = memory_.data();
   input_.cols *= 2;
 }
 
 void SwigluPass::enqueue(Stream stream) const {
-  if (c_.element == catalog::Element::bf16) launch<__nv_bfloat16>(input_, c_, stream);
-  if (c_.element == catalog::Element::f16) launch<__half>(input_, c_, stream);
-  if (c_.element == catalog::Element::f32) launch<float>(input_, c_, stream);
+  if (c_.element == support::Element::bf16) launch<__nv_bfloat16>(input_, c_, stream);
+  if (c_.element == support::Element::f16) launch<__half>(input_, c_, stream);
+  if (c_.element == support::Element::f32) launch<float>(input_, c_, stream);
 }
 
 }  // namespace weft::profiler

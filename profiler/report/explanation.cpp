@@ -40,11 +40,11 @@ void write_plan(std::ostream& out, const std::vector<Placement>& regions) {
   }
 }
 
-void write_verdicts(std::ostream& out, std::vector<catalog::Verdict> verdicts) {
-  std::ranges::stable_sort(verdicts, {},
-                           [](const catalog::Verdict& one) { return one.predicted_us.value_or(INFINITY); });
+void write_predictions(std::ostream& out, std::vector<support::Prediction> predictions) {
+  std::ranges::stable_sort(predictions, {},
+                           [](const support::Prediction& one) { return one.predicted_us.value_or(INFINITY); });
   out << "\nEach kernel under its best schedule, by predicted time\n" << std::fixed << std::setprecision(1);
-  for (const auto& [config, predicted_us, refusal] : verdicts) {
+  for (const auto& [config, predicted_us, refusal] : predictions) {
     if (predicted_us) {
       out << std::setw(10) << *predicted_us << " us  " << to_string(config) << '\n';
     } else {
@@ -55,12 +55,12 @@ void write_verdicts(std::ostream& out, std::vector<catalog::Verdict> verdicts) {
 
 }  // namespace
 
-std::string explanation(const catalog::Survey& survey) {
+std::string explanation(const support::SelectorReport& report) {
   std::ostringstream out;
-  out << "Choice: " << to_string(survey.choice) << "\nWhy: " << survey.reason << '\n'
-      << declaration_of(detail::code_of(survey.choice));
-  write_plan(out, survey.regions);
-  write_verdicts(out, survey.verdicts);
+  out << "Choice: " << to_string(report.choice) << "\nWhy: " << report.reason << '\n'
+      << declaration_of(detail::code_of(report.choice));
+  write_plan(out, report.regions);
+  write_predictions(out, report.predictions);
   return out.str();
 }
 

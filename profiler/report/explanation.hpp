@@ -2,11 +2,11 @@
 
 #include <string>
 
-#include "instances/survey.hpp"
+#include "support/operations/selector_report.hpp"
 
 namespace weft::profiler {
 
 // The choice and why, its shared memory region by region, and what became of each other kernel.
-std::string explanation(const catalog::Survey& survey);
+std::string explanation(const support::SelectorReport& report);
 
 }  // namespace weft::profiler

@@ -9,22 +9,22 @@
 namespace weft::profiler {
 namespace {
 
-catalog::InputMatrix input(const DenseMatrix& matrix) {
+support::InputMatrix input(const support::DenseMatrix& matrix) {
   return {matrix.data, matrix.rows, matrix.cols, matrix.leading_dimension()};
 }
 
-catalog::OutputMatrix output(const DenseMatrix& matrix) {
+support::OutputMatrix output(const support::DenseMatrix& matrix) {
   return {matrix.data, matrix.rows, matrix.cols, matrix.leading_dimension()};
 }
 
-catalog::QuantisedInput quantised_input(const Formula& formula, std::int64_t batch) {
+support::QuantisedInput quantised_input(const support::Formula& formula, std::int64_t batch) {
   return {input(formula.codes.batch(batch)), input(formula.group_scales.batch(batch)),
           input(formula.zero_points.batch(batch))};
 }
 
 }  // namespace
 
-Binding::Binding(const catalog::Operation& operation, const Formula& formula, Stream stream)
+Binding::Binding(const support::Operation& operation, const support::Formula& formula, Stream stream)
     : operands_{.a = input(formula.a),
                 .b = input(formula.b),
                 .c = output(formula.c),
@@ -35,15 +35,15 @@ Binding::Binding(const catalog::Operation& operation, const Formula& formula, St
                 .strides = {formula.a.batch_stride(), formula.b.batch_stride(), formula.c.batch_stride()},
                 .offsets = static_cast<const std::int32_t*>(formula.offsets.data),
                 .convolution = formula.convolution} {
-  if (operation.signature().b == catalog::Storage::packed) pack(operation, formula, stream);
-  if (formula.variant == catalog::Variant::list) list(operation, formula);
+  if (operation.signature().b == support::Storage::packed) pack(operation, formula, stream);
+  if (formula.variant == support::Variant::list) list(operation, formula);
 }
 
-void Binding::pack(const catalog::Operation& operation, const Formula& formula, Stream stream) {
-  const DenseMatrix& b = formula.b;
+void Binding::pack(const support::Operation& operation, const support::Formula& formula, Stream stream) {
+  const support::DenseMatrix& b = formula.b;
   const std::size_t bytes = formula.quantisation ? operation.packed_size(quantised_input(formula, 0))
                                                  : operation.packed_size(input(b), b.storage);
-  packed_b_ = catalog::DeviceBuffer(bytes * static_cast<std::size_t>(b.batches));
+  packed_b_ = support::DeviceBuffer(bytes * static_cast<std::size_t>(b.batches));
   operands_.strides.b = static_cast<std::int64_t>(formula.quantisation ? bytes : bytes / size_of(b.element));
   for (std::int64_t batch = 0; batch < b.batches; ++batch) {
     const auto buffer = packed_b_.bytes().subspan(bytes * static_cast<std::size_t>(batch), bytes);
@@ -55,19 +55,19 @@ void Binding::pack(const catalog::Operation& operation, const Formula& formula, 
   operands_.packed_b = packed_batches_.front();
 }
 
-void Binding::list(const catalog::Operation& operation, const Formula& formula) {
-  std::vector<catalog::Operands> products = products_of(formula);
+void Binding::list(const support::Operation& operation, const support::Formula& formula) {
+  std::vector<support::Operands> products = products_of(formula);
   for (std::size_t i = 0; i < packed_batches_.size(); ++i) products[i].packed_b = packed_batches_[i];
   const std::vector<std::byte> bytes = operation.list(products);
-  products_ = catalog::DeviceBuffer(bytes.size());
-  catalog::copy_to_device(products_.data(), bytes.data(), bytes.size());
+  products_ = support::DeviceBuffer(bytes.size());
+  support::copy_to_device(products_.data(), bytes.data(), bytes.size());
   operands_.products = products_.data();
 }
 
-std::vector<catalog::Operands> products_of(const Formula& formula) {
+std::vector<support::Operands> products_of(const support::Formula& formula) {
   std::vector<std::int32_t> offsets(static_cast<std::size_t>(formula.offsets.elements()));
-  catalog::copy_to_host(offsets.data(), formula.offsets.data, formula.offsets.bytes());
-  std::vector<catalog::Operands> products;
+  support::copy_to_host(offsets.data(), formula.offsets.data, formula.offsets.bytes());
+  std::vector<support::Operands> products;
   for (std::size_t expert = 0; expert + 1 < offsets.size(); ++expert) {
     const std::int32_t begin = offsets[expert];
     const std::int32_t end = offsets[expert + 1];

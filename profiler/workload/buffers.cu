@@ -10,11 +10,11 @@ namespace {
 
 // Every copy is as aligned as an allocation, which is what the peer's heuristic assumes.
 std::size_t pitch_of(std::size_t bytes) {
-  constexpr std::size_t alignment = catalog::DeviceBuffer::alignment;
+  constexpr std::size_t alignment = support::DeviceBuffer::alignment;
   return (bytes + alignment - 1) / alignment * alignment;
 }
 
-int copies_to_rotate(const Formula& formula, std::size_t rotation_bytes) {
+int copies_to_rotate(const support::Formula& formula, std::size_t rotation_bytes) {
   constexpr std::size_t most = 200;
   const std::size_t bytes =
       std::max<std::size_t>(formula.b.bytes() / (formula.quantisation ? shrinkage(*formula.quantisation) : 1), 1);
@@ -25,14 +25,14 @@ int copies_to_rotate(const Formula& formula, std::size_t rotation_bytes) {
 
 Buffers::Buffers(const Workload& workload, const Extents& shape, std::size_t rotation_bytes, Stream stream)
     : first_(workload.formula(shape)), copies_(copies_to_rotate(first_, rotation_bytes)) {
-  const auto allocate = [this](DenseMatrix& matrix, int copies = 1) {
+  const auto allocate = [this](support::DenseMatrix& matrix, int copies = 1) {
     const std::size_t bytes = pitch_of(matrix.bytes()) * static_cast<std::size_t>(copies - 1) + matrix.bytes();
     if (bytes > 0) matrix.data = memory_.emplace_back(bytes).data();
   };
   allocate(first_.a);
   allocate(first_.b, copies_);
-  for (DenseMatrix* matrix : {&first_.c, &first_.bias, &first_.a_scales, &first_.b_scales, &first_.offsets,
-                              &first_.codes, &first_.group_scales, &first_.zero_points}) {
+  for (support::DenseMatrix* matrix : {&first_.c, &first_.bias, &first_.a_scales, &first_.b_scales, &first_.offsets,
+                                       &first_.codes, &first_.group_scales, &first_.zero_points}) {
     allocate(*matrix);
   }
 
@@ -46,12 +46,12 @@ Buffers::Buffers(const Workload& workload, const Extents& shape, std::size_t rot
   fill_scales(first_.b_scales, 5, stream);
   if (is_grouped(first_.variant)) {
     const auto offsets = route(shape.m, workload.count, workload.routing);
-    catalog::copy_to_device(first_.offsets.data, offsets.data(), first_.offsets.bytes());
+    support::copy_to_device(first_.offsets.data, offsets.data(), first_.offsets.bytes());
   }
 }
 
-Formula Buffers::formula(int copy) const {
-  Formula result = first_;
+support::Formula Buffers::formula(int copy) const {
+  support::Formula result = first_;
   result.b.data = static_cast<std::byte*>(first_.b.data) + pitch_of(first_.b.bytes()) * static_cast<std::size_t>(copy);
   return result;
 }

@@ -4,9 +4,9 @@
 #include <cstddef>
 #include <vector>
 
-#include "instances/device.hpp"
-#include "profiler/workload/formula.hpp"
 #include "profiler/workload/workload.hpp"
+#include "support/reference/formula.hpp"
+#include "support/runtime/device.hpp"
 
 namespace weft::profiler {
 
@@ -16,12 +16,12 @@ class Buffers {
   Buffers(const Workload& workload, const Extents& shape, std::size_t rotation_bytes, Stream stream);
 
   [[nodiscard]] int copies_of_b() const { return copies_; }
-  [[nodiscard]] Formula formula(int copy) const;
+  [[nodiscard]] support::Formula formula(int copy) const;
 
  private:
-  Formula first_;
+  support::Formula first_;
   int copies_;
-  std::vector<catalog::DeviceBuffer> memory_;
+  std::vector<support::DeviceBuffer> memory_;
 };
 
 }  // namespace weft::profiler

@@ -4,9 +4,9 @@
 #include <cstring>
 #include <type_traits>
 
-#include "profiler/measure/for_each_index.hpp"
-#include "profiler/workload/formula.hpp"
-#include "profiler/workload/scramble.hpp"
+#include "profiler/workload/workload.hpp"
+#include "support/runtime/for_each_index.hpp"
+#include "support/runtime/scramble.hpp"
 
 namespace weft::profiler {
 namespace {
@@ -18,8 +18,8 @@ struct FillNormal {
   float deviation;
 
   // The Box-Muller transform.
-  WEFT_PROFILER_DEVICE void operator()(std::int64_t i) const {
-    const std::uint64_t bits = scramble(scramble(seed) + static_cast<std::uint64_t>(i));
+  WEFT_DEVICE_FUNCTOR void operator()(std::int64_t i) const {
+    const std::uint64_t bits = support::random_bits(support::random_bits(seed) + static_cast<std::uint64_t>(i));
     const float radius = static_cast<float>((bits >> 40) + 1) * 0x1p-24F;
     const float turn = static_cast<float>(bits & 0xFFFFFF) * 0x1p-24F;
     const float value = deviation * sqrtf(-2 * logf(radius)) * cosf(6.2831853F * turn);
@@ -31,8 +31,10 @@ struct FillScales {
   float* data;
   std::uint64_t seed;
 
-  WEFT_PROFILER_DEVICE void operator()(std::int64_t i) const {
-    data[i] = 0.25F + static_cast<float>(scramble(scramble(seed) + static_cast<std::uint64_t>(i)) >> 40) * 0x1p-25F;
+  WEFT_DEVICE_FUNCTOR void operator()(std::int64_t i) const {
+    data[i] = 0.25F + static_cast<float>(
+                          support::random_bits(support::random_bits(seed) + static_cast<std::uint64_t>(i)) >> 40) *
+                          0x1p-25F;
   }
 };
 
@@ -41,29 +43,29 @@ void fill_bytes(void* data, std::uint8_t value, std::size_t bytes, [[maybe_unuse
 #ifdef WEFT_EMULATE
   std::memset(data, value, bytes);
 #else
-  catalog::check(catalog::gpu::fill_async(data, value, bytes, stream), "fill memory");
+  support::check(support::gpu::fill_async(data, value, bytes, stream), "fill memory");
 #endif
 }
 
 }  // namespace
 
-void fill_normal(const DenseMatrix& matrix, std::uint64_t seed, Stream stream) {
+void fill_normal(const support::DenseMatrix& matrix, std::uint64_t seed, Stream stream) {
   const float deviation = standard_deviation(matrix.element);
-  catalog::visit(matrix.element, [&](auto element) {
+  support::visit(matrix.element, [&](auto element) {
     using T = decltype(element);
-    for_each_index(matrix.elements(), FillNormal<T>{static_cast<T*>(matrix.data), seed, deviation}, stream);
+    support::for_each_index(matrix.elements(), FillNormal<T>{static_cast<T*>(matrix.data), seed, deviation}, stream);
   });
 }
 
-void fill_scales(const DenseMatrix& scales, std::uint64_t seed, Stream stream) {
-  for_each_index(scales.elements(), FillScales{static_cast<float*>(scales.data), seed}, stream);
+void fill_scales(const support::DenseMatrix& scales, std::uint64_t seed, Stream stream) {
+  support::for_each_index(scales.elements(), FillScales{static_cast<float*>(scales.data), seed}, stream);
 }
 
 // All bits set is a NaN in every floating-point type that C can have.
 void fill_with_nan(void* data, std::size_t bytes, Stream stream) { fill_bytes(data, 0xFF, bytes, stream); }
 
-void poison(const DenseMatrix& matrix, Stream stream) {
-  fill_bytes(matrix.data, matrix.element == catalog::Element::int32 ? 0x7F : 0xFF, matrix.bytes(), stream);
+void poison(const support::DenseMatrix& matrix, Stream stream) {
+  fill_bytes(matrix.data, matrix.element == support::Element::int32 ? 0x7F : 0xFF, matrix.bytes(), stream);
 }
 
 }  // namespace weft::profiler

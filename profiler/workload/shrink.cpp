@@ -17,7 +17,7 @@ bool is_small(const Extents& shape, std::int64_t count = 1) {
   return padded.multiply_adds() * static_cast<double>(count) <= most_multiply_adds;
 }
 
-bool shrink_convolution(catalog::ConvolutionShape& convolution, Extents& shape) {
+bool shrink_convolution(support::ConvolutionShape& convolution, Extents& shape) {
   if (is_small(shape)) return false;
   convolution.images = std::min<std::int64_t>(convolution.images, 2);
   convolution.channels = std::min<std::int64_t>(convolution.channels, 32);
@@ -42,7 +42,7 @@ std::vector<Extents> shrink_for_emulator(const std::vector<Extents>& shapes) {
 }
 
 bool shrink_for_emulator(Workload& workload, std::vector<Suite>& suites) {
-  if (workload.signature.variant == catalog::Variant::conv) {
+  if (workload.signature.variant == support::Variant::conv) {
     return shrink_convolution(workload.convolution, suites.at(0).shapes.at(0));
   }
   const std::int64_t given_count = workload.count;

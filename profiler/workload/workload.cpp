@@ -7,21 +7,23 @@
 namespace weft::profiler {
 namespace {
 
-using catalog::ConvolutionAxis;
-using catalog::Element;
-using catalog::Storage;
-using catalog::Variant;
+using support::ConvolutionAxis;
+using support::Element;
+using support::Storage;
+using support::Variant;
 
-DenseMatrix vector_of(Element element, std::int64_t length) { return {nullptr, element, Storage::row, 1, length}; }
+support::DenseMatrix vector_of(Element element, std::int64_t length) {
+  return {nullptr, element, Storage::row, 1, length};
+}
 
 // Keeps C within the range of f16, and sums where an activation bends, as they are in a model.
-float alpha_for(const catalog::Signature& signature, std::int64_t k) {
+float alpha_for(const support::Signature& signature, std::int64_t k) {
   if (signature.output == Element::int32) return 1;
   const float deviation = standard_deviation(signature.input);
   return 1 / (deviation * deviation * (is_nonlinear(signature.variant) ? std::sqrt(static_cast<float>(k)) : 1));
 }
 
-void add_quantised_b(Formula& formula, const Quantisation& quantisation) {
+void add_quantised_b(support::Formula& formula, const Quantisation& quantisation) {
   const auto [data, element, storage, k, n, count] = formula.b;
   const Element code = quantisation.codes == Codes::e4m3 ? Element::e4m3 : Element::int8;
   const std::int64_t size = quantisation.group_size == 0 ? k : quantisation.group_size;
@@ -32,7 +34,7 @@ void add_quantised_b(Formula& formula, const Quantisation& quantisation) {
   if (quantisation.zero_points) formula.zero_points = {nullptr, code, Storage::col, groups, n, count};
 }
 
-std::string describe(const catalog::ConvolutionShape& shape) {
+std::string describe(const support::ConvolutionShape& shape) {
   const auto both = [&](std::int64_t ConvolutionAxis::* member) {
     return std::to_string(shape.height.*member) + "x" + std::to_string(shape.width.*member);
   };
@@ -44,14 +46,14 @@ std::string describe(const catalog::ConvolutionShape& shape) {
 
 }  // namespace
 
-Formula Workload::formula(const Extents& shape) const {
-  Formula result{.a = {nullptr, signature.input, signature.a, shape.m, shape.k},
-                 .b = {nullptr, signature.input, signature.b, shape.k, shape.n, count},
-                 .c = {nullptr, signature.output, signature.c, shape.m, shape.n},
-                 .variant = signature.variant,
-                 .fast_math = fast_math,
-                 .alpha = alpha_for(signature, shape.k),
-                 .convolution = convolution};
+support::Formula Workload::formula(const Extents& shape) const {
+  support::Formula result{.a = {nullptr, signature.input, signature.a, shape.m, shape.k},
+                          .b = {nullptr, signature.input, signature.b, shape.k, shape.n, count},
+                          .c = {nullptr, signature.output, signature.c, shape.m, shape.n},
+                          .variant = signature.variant,
+                          .fast_math = fast_math,
+                          .alpha = alpha_for(signature, shape.k),
+                          .convolution = convolution};
   if (signature.quantisation) add_quantised_b(result, *signature.quantisation);
   switch (signature.variant) {
     case Variant::plain:
@@ -89,7 +91,7 @@ double Workload::multiply_adds(const Extents& shape) const {
 }
 
 double Workload::bytes_moved(const Extents& shape) const {
-  Formula moved = formula(shape);
+  support::Formula moved = formula(shape);
   if (is_grouped(signature.variant)) {
     std::vector<std::int32_t> offsets = route(shape.m, count, routing);
     moved.b.batches = std::unique(offsets.begin(), offsets.end()) - offsets.begin() - 1;
@@ -113,7 +115,7 @@ std::string Workload::details() const {
   return text;
 }
 
-Extents extents_of(const catalog::ConvolutionShape& convolution, std::int64_t filters) {
+Extents extents_of(const support::ConvolutionShape& convolution, std::int64_t filters) {
   const auto& [images, channels, height, width] = convolution;
   return {images * height.output() * width.output(), filters, height.filter * width.filter * channels};
 }

@@ -1,26 +1,33 @@
 // What an operation needs to know besides M, N and K, and the sizes that follow.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <string>
 
 #include "profiler/shapes/shapes.hpp"
-#include "profiler/workload/formula.hpp"
 #include "profiler/workload/routing.hpp"
+#include "support/reference/formula.hpp"
 
 namespace weft::profiler {
 
+// How many times smaller than B its codes are.
+constexpr std::size_t shrinkage(const Quantisation& quantisation) { return quantisation.codes == Codes::int4 ? 4 : 2; }
+
+// Of the values in A and B. Integers are spread so that they use most of their bits.
+constexpr float standard_deviation(support::Element element) { return element == support::Element::int8 ? 32 : 1; }
+
 struct Workload {
   // B's storage here is how it lies before any packing.
-  catalog::Signature signature;
+  support::Signature signature;
   bool fast_math = false;
   // Of batches or of experts.
   std::int64_t count = 1;
   Routing routing = Routing::even;
-  catalog::ConvolutionShape convolution;
+  support::ConvolutionShape convolution;
 
   // Its matrices have no data yet.
-  [[nodiscard]] Formula formula(const Extents& shape) const;
+  [[nodiscard]] support::Formula formula(const Extents& shape) const;
 
   [[nodiscard]] double multiply_adds(const Extents& shape) const;
   // Each operand counts once, and an expert with no rows not at all: the least that any kernel must move.
@@ -31,6 +38,6 @@ struct Workload {
 };
 
 // The GEMM that computes a convolution.
-Extents extents_of(const catalog::ConvolutionShape& convolution, std::int64_t filters);
+Extents extents_of(const support::ConvolutionShape& convolution, std::int64_t filters);
 
 }  // namespace weft::profiler

@@ -9,7 +9,7 @@
 
 #include <weft/arch/arch.hpp>
 
-#include "instances/device.hpp"
+#include "support/runtime/device.hpp"
 #include "test/support/status.hpp"
 
 // The compilation passes for other targets never call an sm90 kernel, and nvcc would report it as unused.
@@ -65,7 +65,7 @@ template <class T>
 class DeviceVector {
  public:
   explicit DeviceVector(const std::vector<T>& values) : buffer_(values.size() * sizeof(T)) {
-    catalog::copy_to_device(buffer_.data(), values.data(), buffer_.size());
+    support::copy_to_device(buffer_.data(), values.data(), buffer_.size());
   }
   explicit DeviceVector(int count, T value = T{})
       : DeviceVector(std::vector<T>(static_cast<std::size_t>(count), value)) {}
@@ -74,12 +74,12 @@ class DeviceVector {
 
   [[nodiscard]] std::vector<T> read() const {
     std::vector<T> values(buffer_.size() / sizeof(T));
-    catalog::copy_to_host(values.data(), buffer_.data(), buffer_.size());
+    support::copy_to_host(values.data(), buffer_.data(), buffer_.size());
     return values;
   }
 
  private:
-  catalog::DeviceBuffer buffer_;
+  support::DeviceBuffer buffer_;
 };
 
 // value(0), value(1), and so on.
@@ -110,7 +110,7 @@ template <Target OnTarget>
 class TargetTest : public testing::Test {
  protected:
   void SetUp() override {
-    if (!catalog::has_device()) GTEST_SKIP() << "there is no GPU";
+    if (!support::has_device()) GTEST_SKIP() << "there is no GPU";
     const int capability = device_info(current_device().value()).value().capability;
     if (OnTarget == Target::sm90 && (capability != 90 || !builds_for(Target::sm90))) GTEST_SKIP() << "it needs sm90";
   }

@@ -101,8 +101,8 @@ std::string failure_with_a_byte_too_few() {
   const DeviceVector<float> sum(1);
   const Status status = launch(sum_regions, {.threads = 1, .shared_bytes = mixed_plan().bytes - 1}, sum.data());
   try {
-    catalog::synchronize(nullptr);
-  } catch (const catalog::DeviceError& error) {
+    support::synchronize(nullptr);
+  } catch (const support::DeviceError& error) {
     return error.what();
   }
   return status.message();

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from amd_code import Instruction, Kernel, code_objects, loops, read_kernels
-from checking import verdict
+from checking import prediction
 
 LANES = 64
 DIRECT = 2  # Staging::direct
@@ -165,7 +165,7 @@ def main() -> int:
             faults += [f"{place}: {fault} in {kernel.name}" for kernel in kernels for fault in kernel_faults(kernel)]
             if not any(is_aligned(config_of(kernel)) for kernel in kernels):
                 faults.append(f"{place}: no aligned instance")
-    return verdict(faults, count)
+    return prediction(faults, count)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from checking import output_of, verdict
+from checking import output_of, prediction
 
 # griddepcontrol.wait, which older GPUs lack because their kernels never start early.
 WAIT = "ACQBULK"
@@ -184,7 +184,7 @@ def main() -> int:
         count += len(kernels)
         log = Path(f"{path}.ptxas").read_text(encoding="utf-8")
         faults += [f"{path.name}: {fault}" for fault in (*ptxas_faults(log, kernels), *early_access_faults(kernels))]
-    return verdict([demangled(fault) for fault in faults], count)
+    return prediction([demangled(fault) for fault in faults], count)
 
 
 if __name__ == "__main__":

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "instances/device.hpp"
-#include "instances/gpu_runtime.hpp"
+#include "support/runtime/device.hpp"
+#include "support/runtime/gpu_runtime.hpp"
 #include "test/build/flags.hpp"
 
 namespace weft::test {
@@ -26,17 +26,17 @@ constexpr std::size_t k = 320;
 
 float input(std::size_t index) { return static_cast<float>(index * index % 7) - 2; }
 
-catalog::DeviceBuffer inputs(std::size_t count) {
+support::DeviceBuffer inputs(std::size_t count) {
   std::vector<bf16> values(count);
   for (std::size_t i = 0; i < count; ++i) values[i] = bf16(input(i));
-  catalog::DeviceBuffer buffer(count * sizeof(bf16));
-  catalog::copy_to_device(buffer.data(), values.data(), buffer.size());
+  support::DeviceBuffer buffer(count * sizeof(bf16));
+  support::copy_to_device(buffer.data(), values.data(), buffer.size());
   return buffer;
 }
 
-bool is_right(const catalog::DeviceBuffer& c) {
+bool is_right(const support::DeviceBuffer& c) {
   std::vector<float> values(c.size() / sizeof(float));
-  catalog::copy_to_host(values.data(), c.data(), c.size());
+  support::copy_to_host(values.data(), c.data(), c.size());
   for (std::size_t i = 0; i < values.size(); ++i) {
     float sum = 0;
     for (std::size_t j = 0; j < k; ++j) sum += input(i / n * k + j) * input(i % n * k + j);
@@ -47,15 +47,15 @@ bool is_right(const catalog::DeviceBuffer& c) {
 
 bool is_hopper() {
   int major = 0;
-  catalog::check(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, 0), "read the architecture");
+  support::check(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, 0), "read the architecture");
   return major == 9;
 }
 
 bool passes(const CompiledCall& call, std::size_t m) {
-  const catalog::DeviceBuffer a = inputs(m * k);
-  const catalog::DeviceBuffer b = inputs(n * k);
-  const catalog::DeviceBuffer c(m * n * sizeof(float));
-  catalog::fill_bytes(c.data(), 0xFF, c.size());
+  const support::DeviceBuffer a = inputs(m * k);
+  const support::DeviceBuffer b = inputs(n * k);
+  const support::DeviceBuffer c(m * n * sizeof(float));
+  support::fill_bytes(c.data(), 0xFF, c.size());
 
   const Status status = call.run({a.as<bf16>(), b.as<bf16>(), c.as<float>(), static_cast<std::int64_t>(m), n, k});
   const std::string& message = status.message();
@@ -69,7 +69,7 @@ bool passes(const CompiledCall& call, std::size_t m) {
 }
 
 int run_all() {
-  if (!catalog::has_device()) {
+  if (!support::has_device()) {
     std::cout << "There is no CUDA GPU here.\n";
     return skipped;
   }

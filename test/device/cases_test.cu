@@ -10,8 +10,8 @@
 namespace weft::test {
 namespace {
 
-using catalog::emulated;
-using catalog::operations;
+using support::emulated;
+using support::operations;
 
 using Cases = DeviceTest;
 
@@ -135,7 +135,7 @@ template <class Test>
 void if_memory_allows(const Test& test) {
   try {
     test();
-  } catch (const catalog::OutOfDeviceMemory& error) {
+  } catch (const support::OutOfDeviceMemory& error) {
     GTEST_SKIP() << error.what();
   }
 }
@@ -162,7 +162,7 @@ TEST_F(Cases, LeadingDimensionsFromTwoToThe31) {
 
 // Whole vectors let every kernel take the operands where they lie, unless it reads them through AMD's buffers.
 TEST_F(Cases, EveryKernelTakesLeadingDimensionsBeyondTwoToThe31) {
-  const Operation* operation = catalog::find_operation({});
+  const Operation* operation = support::find_operation({});
   if (operation == nullptr) GTEST_SKIP() << "the build lacks " << name_of(Signature{});
   if_memory_allows([&] {
     const Placing wide{.gap = 1LL << 31};

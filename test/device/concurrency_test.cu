@@ -18,9 +18,9 @@
 namespace weft::test {
 namespace {
 
-using catalog::DeviceStream;
-using catalog::emulated;
-using catalog::operations;
+using support::DeviceStream;
+using support::emulated;
+using support::operations;
 
 using Concurrency = DeviceTest;
 
@@ -175,7 +175,7 @@ TEST_F(Concurrency, ValuesThatThePreviousKernelWritesLateAreUsed) {
         for (const auto& [matrix, values] : inputs) {
           trial.reset_c();
           fill(matrix, nans());
-          catalog::synchronize(nullptr);
+          support::synchronize(nullptr);
           Options options = trial.options();
           options.constant_b = matrix.data != trial.b().data;
           write_late<<<1, 256, 0, stream.get()>>>(matrix, values);

@@ -67,7 +67,7 @@ void expect_fused(Problem problem) {
   problem.a = problem.a.plus(5);
   problem.b = problem.b.plus(5);
   Trial trial({Element::f16, Element::f16, row, storage_b, row}, problem);
-  trial.give_workspace(std::size_t{1} << (catalog::emulated ? 17 : 26));
+  trial.give_workspace(std::size_t{1} << (support::emulated ? 17 : 26));
   const Status status = trial.run([&] {
     return gemm<config>(elementwise(typed<f16, row>(trial.a()), AddUnlessZero{-4}),
                         elementwise(typed<f16, storage_b>(trial.b()), AddUnlessZero{-6}), typed<f16, row>(trial.c()),

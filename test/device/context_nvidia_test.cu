@@ -19,13 +19,13 @@
 namespace weft::test {
 namespace {
 
-using catalog::operations;
+using support::operations;
 
 using Contexts = DeviceTest;
 
 // On a whole GPU, this problem gets a cluster along K.
 Problem deep(Stream stream = nullptr) {
-  return {.m = 64, .n = 64, .k = catalog::emulated ? 1024 : 16384, .options = {.stream = stream}};
+  return {.m = 64, .n = 64, .k = support::emulated ? 1024 : 16384, .options = {.stream = stream}};
 }
 
 std::vector<Config> with_clusters_of_8() {
@@ -42,7 +42,7 @@ void expect_what_fits(const Trial& trial) {
 
   int refused = 0;
   for (const Config& instance : instances_of(operation)) {
-    if (catalog::emulated && instance.cluster.k < 4) continue;
+    if (support::emulated && instance.cluster.k < 4) continue;
     trial.reset_c();
     const Status status = trial.gemm_with(instance);
     if (status.ok()) {

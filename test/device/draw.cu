@@ -9,9 +9,9 @@
 namespace weft::test {
 namespace {
 
-using catalog::emulated;
 using detail::ceil_div;
 using detail::round_up;
+using support::emulated;
 
 constexpr int vector_elements = 8;
 
@@ -48,7 +48,7 @@ bool has_aligned_inputs(const Call& call) {
 
 std::map<std::string, Goal> list_goals() {
   std::map<std::string, Goal> goals;
-  for (const Operation* operation : catalog::operations()) {
+  for (const Operation* operation : support::operations()) {
     const std::string own = name_of(operation->signature()) + ": ";
     // The emulator has time for each kind of schedule only once with a packed B and once without.
     const std::string shared = !emulated ? own : operation->signature().b == Storage::packed ? "packed: " : "plain: ";
@@ -70,11 +70,11 @@ std::map<std::string, Goal> list_goals() {
 }
 
 Dealer::Dealer(std::uint64_t seed) : random_(seed) {
-  for (const Operation* operation : catalog::operations()) instances_[operation] = instances_of(*operation);
+  for (const Operation* operation : support::operations()) instances_[operation] = instances_of(*operation);
 }
 
 Call Dealer::any_call() {
-  const auto operations = catalog::operations();
+  const auto operations = support::operations();
   Call call = blank_call(*operations[random_.bits() % operations.size()]);
   Problem& problem = call.problem;
   const std::int64_t side = emulated ? random_.pick({20, 70, 140}) : random_.pick({40, 300, 300, 1100});

@@ -27,7 +27,7 @@ void expect_a_result_or_a_refusal() {
 
 [[noreturn]] void call_and_exit() {
   std::atexit(expect_a_result_or_a_refusal);
-  lasting = new Trial(*catalog::operations().front(), small());
+  lasting = new Trial(*support::operations().front(), small());
   expect_a_result();
   std::atexit(expect_a_result);
   std::exit(2);
@@ -47,7 +47,7 @@ TEST_F(Exit, TheDestructorOfAThreadsObjectMayCall) {
       status = trial.gemm();
     }
   };
-  const Trial trial(*catalog::operations().front(), small());
+  const Trial trial(*support::operations().front(), small());
   Status last(StatusCode::runtime_error, "no call was made");
   std::thread([&] {
     thread_local const CallsLast object{trial, last};  // made before Weft's own, and so destroyed after them

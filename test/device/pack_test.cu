@@ -9,13 +9,13 @@
 namespace weft::test {
 namespace {
 
-using catalog::emulated;
+using support::emulated;
 
 class Packed : public DeviceTest {
  protected:
   void SetUp() override {
     DeviceTest::SetUp();
-    for (const Operation* operation : catalog::operations()) {
+    for (const Operation* operation : support::operations()) {
       if (operation->signature().b == Storage::packed) operations_.push_back(operation);
     }
     if (operations_.empty()) GTEST_SKIP() << "the build has no operation with a packed B";
@@ -48,7 +48,7 @@ std::vector<std::uint16_t> version_1(const Values& b, int k, int n) {
 template <class T>
 void expect_version_1(const Trial& trial, const Problem& problem, std::uint8_t element) {
   std::vector<std::uint16_t> bits(trial.packed_b().size() / 2);
-  catalog::copy_to_host(bits.data(), trial.packed_b().data(), trial.packed_b().size());
+  support::copy_to_host(bits.data(), trial.packed_b().data(), trial.packed_b().size());
   EXPECT_EQ(bits, version_1<T>(problem.b, static_cast<int>(problem.k), static_cast<int>(problem.n)));
 
   using Bytes = std::array<std::uint8_t, 32>;
@@ -100,10 +100,10 @@ TEST_F(Packed, AStoredBufferReopensElsewhere) {
     const Problem problem{5, 21, 37};
     const Trial trial(*operation, problem);
     std::vector<std::byte> stored(trial.packed_b().size());
-    catalog::copy_to_host(stored.data(), trial.packed_b().data(), stored.size());
-    catalog::fill_bytes(trial.packed_b().data(), 0xFF, stored.size());
+    support::copy_to_host(stored.data(), trial.packed_b().data(), stored.size());
+    support::fill_bytes(trial.packed_b().data(), 0xFF, stored.size());
     const GuardedLines loaded(stored.size(), 16);
-    catalog::copy_to_device(loaded.bytes().data(), stored.data(), stored.size());
+    support::copy_to_device(loaded.bytes().data(), stored.data(), stored.size());
 
     Operands operands = trial.operands();
     if (operation->signature().input == Element::bf16) {
@@ -120,7 +120,7 @@ TEST_F(Packed, PackRefusesWhatItCannotWrite) {
   const GuardedMatrix b(operation.signature().input, Storage::row, 32, 32, integers(1));
   const GuardedLines buffer(2048 + 16);
   buffer.fill(7);
-  const auto refused = [&](const catalog::InputMatrix& matrix, std::span<std::byte> to, const std::string& phrase) {
+  const auto refused = [&](const support::InputMatrix& matrix, std::span<std::byte> to, const std::string& phrase) {
     return refuses(operation.pack(matrix, Storage::row, to, nullptr).status(), StatusCode::invalid_argument, {phrase});
   };
   EXPECT_TRUE(refused(b.untyped(), buffer.bytes().first(2047), "needs 2048"));

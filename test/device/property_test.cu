@@ -86,7 +86,7 @@ TEST_F(Check, SeesOneWrongElementAndEachKindOfStrayWrite) {
     const Problem problem{.m = 9, .n = 9, .k = 40, .a = values(1), .c_placing = {.gap = 3}};
     // The last element of C, then before C, in its first gap, and after it.
     for (const int index : {8 * 12 + 8, -1, 9, 8 * 12 + 9}) {
-      const Trial trial(*catalog::operations().front(), problem);
+      const Trial trial(*support::operations().front(), problem);
       ASSERT_TRUE(trial.right(trial.gemm()));
       AnyMatrix element = trial.c();
       element.data += index * static_cast<int>(size_of(element.element));
@@ -100,7 +100,7 @@ TEST_F(Check, SeesOneWrongElementAndEachKindOfStrayWrite) {
 TEST_F(Property, EveryDrawnProblemIsRight) {
   constexpr int most_failures = 10;
   const std::uint64_t seed = environment("WEFT_TEST_SEED", 1);
-  const std::uint64_t problems = environment("WEFT_TEST_PROBLEMS", catalog::emulated ? 200 : 3000);
+  const std::uint64_t problems = environment("WEFT_TEST_PROBLEMS", support::emulated ? 200 : 3000);
   const bool sample = environment("WEFT_TEST_SAMPLE", 0) != 0;
   SCOPED_TRACE(detail::text("WEFT_TEST_SEED=", seed));
   if (sample) use_exact_allocations();
@@ -118,7 +118,7 @@ TEST_F(Property, EveryDrawnProblemIsRight) {
       goals.erase(goal);
     }
   }
-  std::cout << "Seed " << seed << " on " << catalog::device_name() << ": " << ran_ << " problems ran, " << refused_
+  std::cout << "Seed " << seed << " on " << support::device_name() << ": " << ran_ << " problems ran, " << refused_
             << " more were refused by the instance that they named, and " << goal_count - goals.size() << " of "
             << goal_count << " goals were tried.\n";
   EXPECT_GE(ran_, problems);

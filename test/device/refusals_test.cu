@@ -24,7 +24,7 @@ class Refusals : public DeviceTest {
 
   // A packed B cannot be spoiled through its view.
   static void expect_refusal(const Spoil& spoil, std::initializer_list<std::string> phrases, bool needs_plain_b) {
-    for (const Operation* operation : catalog::operations()) {
+    for (const Operation* operation : support::operations()) {
       if (needs_plain_b && operation->signature().b == Storage::packed) continue;
       const Trial trial(*operation, {.m = 24, .n = 24, .k = 24, .c = integers(3)});
       Operands operands = trial.operands();
@@ -62,7 +62,7 @@ TEST_F(Refusals, ALeadingDimensionBelowTheExtent) {
 }
 
 TEST_F(Refusals, TheLeadingDimensionOfASingleRowIsAccepted) {
-  const Operation& operation = *catalog::operations().front();
+  const Operation& operation = *support::operations().front();
   const Trial trial(operation, {1, 24, 72});
   Operands operands = trial.operands();
   operands.a.leading_dimension = operands.c.leading_dimension = 1;
@@ -103,7 +103,7 @@ TEST_F(Refusals, AWorkspaceInsideAnOperand) {
 }
 
 TEST_F(Refusals, AnInstanceThatIsNotListedOrCannotBeScheduled) {
-  const Operation& operation = *catalog::operations().front();
+  const Operation& operation = *support::operations().front();
   const Trial trial(operation, {24, 24, 24});
   const Config listed = kernels_of(operation).front();
   const auto refusal_with = [&](const auto& change) {
@@ -120,7 +120,7 @@ TEST_F(Refusals, AnInstanceThatIsNotListedOrCannotBeScheduled) {
 }
 
 TEST_F(Refusals, AnInstanceNamesWhatItLacks) {
-  const Operation& operation = *catalog::operations().front();
+  const Operation& operation = *support::operations().front();
   const Trial trial(operation, {.m = 24, .n = 24, .k = 24, .a_placing = {.offset = 1}});
   int refusals = 0;
   for (Config kernel : kernels_of(operation)) {
@@ -138,7 +138,7 @@ TEST_F(Refusals, AnInstanceNamesWhatItLacks) {
 
 TEST_F(Refusals, DisjointSlicesOfOneMatrixAreAccepted) {
   int accepted = 0;
-  for (const Operation* operation : catalog::operations()) {
+  for (const Operation* operation : support::operations()) {
     const Signature signature = operation->signature();
     if (signature.input != signature.output || signature.a != signature.c) continue;
     for (const int k : {24, 21}) {

@@ -10,8 +10,8 @@
 namespace weft::test {
 namespace {
 
-using catalog::emulated;
-using catalog::operations;
+using support::emulated;
+using support::operations;
 
 using Selection = DeviceTest;
 using Bits = std::vector<std::uint32_t>;

@@ -15,7 +15,7 @@
 namespace weft::test {
 namespace {
 
-using catalog::operations;
+using support::operations;
 using testing::HasSubstr;
 
 using Tunings = DeviceTest;
@@ -28,19 +28,19 @@ Tuning tuning_of(const std::string& gpu, const std::string& problem, const Confi
 TEST_F(Tunings, OneOverridesTheSelectorForOneProblem) {
   const Operation& operation = *operations().back();
   const Trial trial(operation, {3, 40, 600, reals(1), reals(2)});
-  const catalog::Survey survey = operation.survey(trial.operands(), trial.options()).value();
+  const support::SelectorReport report = operation.selector_report(trial.operands(), trial.options()).value();
   ASSERT_TRUE(succeeds(trial.gemm()));
-  for (const catalog::Verdict& verdict : survey.verdicts) {
-    if (!verdict.predicted_us) continue;
-    const Tuning tuning = tuning_of(survey.gpu, survey.problem, verdict.config);
-    EXPECT_EQ(operation.explain(trial.operands(), {.tuning = &tuning}).value().config, verdict.config);
+  for (const support::Prediction& prediction : report.predictions) {
+    if (!prediction.predicted_us) continue;
+    const Tuning tuning = tuning_of(report.gpu, report.problem, prediction.config);
+    EXPECT_EQ(operation.explain(trial.operands(), {.tuning = &tuning}).value().config, prediction.config);
     EXPECT_TRUE(trial.right(trial.run([&] { return operation.gemm(trial.operands(), {.tuning = &tuning}); })));
     const Bits tuned = bits_of(trial.c(), 3);
-    EXPECT_TRUE(succeeds(trial.gemm_with(verdict.config)));
-    EXPECT_TRUE(bits_of(trial.c(), 3) == tuned) << weft::to_string(verdict.config);
+    EXPECT_TRUE(succeeds(trial.gemm_with(prediction.config)));
+    EXPECT_TRUE(bits_of(trial.c(), 3) == tuned) << weft::to_string(prediction.config);
 
-    const Tuning of_another = tuning_of(survey.gpu, survey.problem + "0", verdict.config);
-    EXPECT_EQ(operation.explain(trial.operands(), {.tuning = &of_another}).value().config, survey.choice);
+    const Tuning of_another = tuning_of(report.gpu, report.problem + "0", prediction.config);
+    EXPECT_EQ(operation.explain(trial.operands(), {.tuning = &of_another}).value().config, report.choice);
   }
 }
 
@@ -57,29 +57,30 @@ TEST(TuningKeys, AreThoseOfVersion1) {
 TEST_F(Tunings, OneYieldsToTheOptionsAndIsRefusedOnAnotherGpu) {
   const Operation& operation = *operations().front();
   const Trial trial(operation, {.m = 3, .n = 40, .k = 64});
-  const catalog::Survey survey = operation.survey(trial.operands(), {.b_staging = Staging::direct}).value();
-  const Tuning direct = tuning_of(survey.gpu, survey.problem, survey.choice);
+  const support::SelectorReport report =
+      operation.selector_report(trial.operands(), {.b_staging = Staging::direct}).value();
+  const Tuning direct = tuning_of(report.gpu, report.problem, report.choice);
   const Options shared{.b_staging = Staging::shared, .tuning = &direct};
   EXPECT_EQ(operation.explain(trial.operands(), shared).value().config.b_staging, Staging::shared);
 
-  const Tuning unknown = tuning_of(survey.gpu, survey.problem, {.tile = {1, 2, 3}});
+  const Tuning unknown = tuning_of(report.gpu, report.problem, {.tile = {1, 2, 3}});
   EXPECT_TRUE(trial.right(trial.run([&] { return operation.gemm(trial.operands(), {.tuning = &unknown}); })));
 
-  const Tuning foreign = tuning_of("sm_70 with 80 multiprocessors", survey.problem, survey.choice);
+  const Tuning foreign = tuning_of("sm_70 with 80 multiprocessors", report.problem, report.choice);
   EXPECT_TRUE(
-      refuses(operation.gemm(trial.operands(), {.tuning = &foreign}), StatusCode::unsupported, {"sm_70", survey.gpu}));
+      refuses(operation.gemm(trial.operands(), {.tuning = &foreign}), StatusCode::unsupported, {"sm_70", report.gpu}));
 }
 
 TEST_F(Tunings, AnEntryRunsItsTileAndScheduleWhateverElseHasChanged) {
   const Operation& operation = *operations().front();
   const Trial trial(operation, {.m = 24, .n = 40, .k = 64});
-  const catalog::Survey survey = operation.survey(trial.operands(), {}).value();
+  const support::SelectorReport report = operation.selector_report(trial.operands(), {}).value();
   for (Config kernel : kernels_of(operation)) {
     kernel.band = 3;  // which the selector never tries
     Config saved = kernel;
     saved.stages += 1;
     saved.resident_blocks += 1;
-    const Tuning tuning = tuning_of(survey.gpu, survey.problem, saved);
+    const Tuning tuning = tuning_of(report.gpu, report.problem, saved);
     const Choice choice = operation.explain(trial.operands(), {.tuning = &tuning}).value();
     EXPECT_EQ(choice.config, kernel) << choice.reason;
     EXPECT_THAT(choice.reason, HasSubstr("nearest kernel"));
@@ -89,11 +90,11 @@ TEST_F(Tunings, AnEntryRunsItsTileAndScheduleWhateverElseHasChanged) {
 TEST_F(Tunings, ExplainNamesAnEntryThatCannotBeRun) {
   const Operation& operation = *operations().front();
   const Trial trial(operation, {.m = 24, .n = 40, .k = 64, .a_placing = {.offset = 1}});
-  const catalog::Survey survey = operation.survey(trial.operands(), {}).value();
+  const support::SelectorReport report = operation.selector_report(trial.operands(), {}).value();
   const auto reason_under = [&](const std::string& code) {
-    const Tuning tuning(detail::TuningFile{survey.gpu, {{survey.problem, code}}}.instances());
+    const Tuning tuning(detail::TuningFile{report.gpu, {{report.problem, code}}}.instances());
     const Choice choice = operation.explain(trial.operands(), {.tuning = &tuning}).value();
-    EXPECT_EQ(choice.config, survey.choice);
+    EXPECT_EQ(choice.config, report.choice);
     return choice.reason;
   };
   EXPECT_THAT(reason_under("weft::Config{.tile = {48, 80, 64}}"),
@@ -152,14 +153,14 @@ TEST_F(Tunings, EachEntryOfTheReleasedFileRunsItsTileAndSchedule) {
   if (!instances_in(tuning).check(detail::device_info(0).value()).ok()) GTEST_SKIP() << "it is for an H100 SXM";
   for (const auto& [signature, problem, tile, cluster] : released_entries()) {
     // The quantised operation is left to the test above.
-    const Operation* operation = catalog::find_operation(signature);
+    const Operation* operation = support::find_operation(signature);
     if (operation == nullptr || signature.quantisation) continue;
     const Trial trial(*operation, {.m = problem.m, .n = problem.n, .k = problem.k, .options = {.tuning = &tuning}});
     const Choice choice = operation->explain(trial.operands(), trial.options()).value();
     EXPECT_THAT(choice.reason, HasSubstr("the tuning's choice"));
     EXPECT_EQ(choice.config.tile, tile);
     EXPECT_EQ(choice.config.cluster, cluster);
-    if (!catalog::emulated) {
+    if (!support::emulated) {
       EXPECT_TRUE(trial.right(trial.gemm()));
     }
   }

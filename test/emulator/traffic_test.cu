@@ -9,14 +9,14 @@
 #include <weft/core/integers.hpp>
 #include <weft/device/select/describe.hpp>
 
-#include "instances/operation.hpp"
+#include "support/operations/operation.hpp"
 #include "test/emulator/planted.hpp"
 
 namespace weft::detail {
 namespace {
 
-using catalog::Operation;
-using catalog::Storage;
+using support::Operation;
+using support::Storage;
 
 constexpr int input_bytes = 2;
 
@@ -30,8 +30,8 @@ class PaddedMatrix {
         bytes_(lines_ * stride_bytes_),
         output_{bytes_.data(), rows, columns, stride_bytes_ / element_bytes} {}
 
-  [[nodiscard]] catalog::OutputMatrix output() const { return output_; }
-  [[nodiscard]] catalog::InputMatrix input() const {
+  [[nodiscard]] support::OutputMatrix output() const { return output_; }
+  [[nodiscard]] support::InputMatrix input() const {
     return {output_.data, output_.rows, output_.cols, output_.leading_dimension};
   }
 
@@ -47,7 +47,7 @@ class PaddedMatrix {
   int line_bytes_;
   int stride_bytes_;
   DeviceVector<std::byte> bytes_;
-  catalog::OutputMatrix output_;
+  support::OutputMatrix output_;
 };
 
 class Problem {
@@ -85,8 +85,8 @@ class Problem {
   PaddedMatrix a_;
   PaddedMatrix b_;
   PaddedMatrix c_;
-  catalog::DeviceBuffer packed_b_;
-  catalog::Operands operands_;
+  support::DeviceBuffer packed_b_;
+  support::Operands operands_;
 };
 
 class Traffic : public Emulated<testing::TestWithParam<const Operation*>> {
@@ -158,7 +158,7 @@ TEST_P(Traffic, AlignedKernelsLoad16BytesALane) {
 
 // The one exception. AMD reads an operand that is not contiguous along K an element at a time. Under the 16 x 16 atom,
 // half a wave then wants two lines that are 8 apart, and the swizzle puts those in the same banks.
-int known_conflicts_in_a_k_block(const Config& config, const catalog::Signature& signature) {
+int known_conflicts_in_a_k_block(const Config& config, const support::Signature& signature) {
   if (config.instruction != Instruction::mfma_16x16) return 0;
   const bool a_across_k = config.a_staging == Staging::shared && signature.a == Storage::col;
   const bool b_across_k = config.b_staging == Staging::shared && signature.b == Storage::row;
@@ -176,7 +176,7 @@ TEST_P(Traffic, MainLoopsHaveNoBankConflicts) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Operations, Traffic,
-                         testing::ValuesIn(catalog::operations().begin(), catalog::operations().end()),
+                         testing::ValuesIn(support::operations().begin(), support::operations().end()),
                          [](const auto& test) { return name_of(test.param->signature()); });
 
 }  // namespace

@@ -29,7 +29,7 @@ Row ones_times(const B& b, std::int64_t k, std::int64_t n) {
   const Stack c(codec_of<float>, {1, 1, n}, constant(-1));
   EXPECT_TRUE(succeeds(gemm<config>(a.view<f16>(), b, c.view<float>())));
   Row sums(static_cast<std::size_t>(n));
-  catalog::copy_to_host(sums.data(), c.data<float>(), sums.size() * sizeof(float));
+  support::copy_to_host(sums.data(), c.data<float>(), sums.size() * sizeof(float));
   return sums;
 }
 
@@ -42,7 +42,7 @@ void expect_packing(const Tensors& tensors, const Row& sums, const std::string& 
     emulator::counters() = {};
     const Row found = ones_times(pack(tensors, buffer.bytes(), nullptr, word), tensors.k(), tensors.n());
     EXPECT_THAT(found, testing::Pointwise(testing::NanSensitiveFloatEq(), sums));
-    if (catalog::emulated) {
+    if (support::emulated) {
       EXPECT_THAT(fault_status(emulator::counters().fault).message(), testing::HasSubstr(cause));
     }
   }

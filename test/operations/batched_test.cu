@@ -25,7 +25,7 @@ TEST_F(Batches, ThereMayBeMoreThanAGridDimensionHolds) {
   const TypedScene<bf16> scene({.m = 16,
                                 .n = 16,
                                 .k = 8,
-                                .members = catalog::emulated ? 37 : 65537,
+                                .members = support::emulated ? 37 : 65537,
                                 .a = [](const Place& at) { return at.member % 7 + 1; },
                                 .b = constant(1)});
   scene.expect(plain_ways(scene), [](const Place& at) { return 8 * (at.member % 7 + 1); });

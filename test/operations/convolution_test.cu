@@ -46,10 +46,10 @@ class Convolved {
 TEST_F(Convolutions, WithPaddingStrideAndDilation) {
   Random random(1);
   const auto area = [&](int least, int most) { return Area{random.between(least, most), random.between(least, most)}; };
-  for (int i = 0; i < (catalog::emulated ? 6 : 30); ++i) {
+  for (int i = 0; i < (support::emulated ? 6 : 30); ++i) {
     const Convolution shape{random.between(1, 3),
                             8 * random.between(1, 3),
-                            area(1, catalog::emulated ? 12 : 40),
+                            area(1, support::emulated ? 12 : 40),
                             area(1, 3),
                             area(0, 3),
                             area(1, 3),

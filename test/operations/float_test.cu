@@ -18,7 +18,7 @@ Formula long_integers() {
 
 TEST_F(Float, IsExactUnlessTheCallerOptsIn) {
   for (Sketch sketch : sketches(Form::single)) {
-    if (catalog::emulated) sketch.m = (sketch.m - 1) % 80 + 1;  // Its lanes do the multiplying, which is slow.
+    if (support::emulated) sketch.m = (sketch.m - 1) % 80 + 1;  // Its lanes do the multiplying, which is slow.
     sketch.k = (sketch.k - 1) % 160 + 1;
     sketch.a = long_integers();
     const TypedScene<float> scene(sketch);

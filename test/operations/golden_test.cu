@@ -35,7 +35,7 @@ struct Stored {
     const Accessible buffer(packed_size(b));
     EXPECT_EQ(pack(b, buffer.bytes()).value().record(), record);
     std::vector<char> packed(buffer.bytes().size());
-    catalog::copy_to_host(packed.data(), buffer.bytes().data(), packed.size());
+    support::copy_to_host(packed.data(), buffer.bytes().data(), packed.size());
     EXPECT_EQ(packed, bytes);
   }
 

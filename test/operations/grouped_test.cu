@@ -56,7 +56,7 @@ TEST_F(Groups, ABadOffsetTrapsOrGoesToTheFaultWord) {
   for (const auto& [offsets, cause] : cases) {
     const TypedScene<bf16> scene({.m = 12, .n = 32, .k = 48, .members = 3, .offsets = offsets});
     const std::vector<Way> all = plain_ways(scene, scene.grouped_a());
-    if (catalog::emulated || offsets == cases[0].first) expect_trap([&] { return all.front().run({}); }, cause);
+    if (support::emulated || offsets == cases[0].first) expect_trap([&] { return all.front().run({}); }, cause);
     for (const Way& way : all) {
       const FaultWord fault;
       ASSERT_TRUE(succeeds(way.run({.fault = fault.get()})));
@@ -113,12 +113,12 @@ TEST_F(Groups, AGraphFollowsNewOffsets) {
   const TypedScene<bf16> scene(first);
   const TypedScene<bf16> other(second);
   const Stack::Image expected = other.c_stack().image_of([&](const Place& at) { return other.product(at); });
-  const catalog::DeviceStream stream;
+  const support::DeviceStream stream;
   for (const Way& way : plain_ways(scene, scene.grouped_a())) {
     scene.offsets().restore();
     scene.c_stack().restore();
     const Graph graph(stream.get(), [&] { return way.run({.stream = stream.get()}); });
-    catalog::copy_to_device(scene.offsets().data<void>(), second.offsets.data(), 4 * sizeof(std::int32_t));
+    support::copy_to_device(scene.offsets().data<void>(), second.offsets.data(), 4 * sizeof(std::int32_t));
     graph.replay();
     ASSERT_TRUE(scene.c_stack().holds(expected)) << way.name;
   }

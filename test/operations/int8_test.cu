@@ -74,7 +74,7 @@ TEST_F(Int8, ScaledBiasedAndRectified) {
   expect_scaled({.m = 2, .n = 8, .k = 32, .a = constant(1), .b = constant(1), .aligned = false},
                 [](const Place& at) { return 12 * at.row; });
   for (Sketch sketch : sketches(Form::single)) {
-    if (catalog::emulated) sketch.m = (sketch.m - 1) % 80 + 1;  // Loads of single bytes are slow.
+    if (support::emulated) sketch.m = (sketch.m - 1) % 80 + 1;  // Loads of single bytes are slow.
     expect_scaled(sketch);
   }
 }

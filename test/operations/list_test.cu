@@ -84,7 +84,7 @@ Status run_alone(const Entry& entry, std::uint64_t* fault) {
   const Accessible list(std::as_bytes(std::span(&entry, 1)));
   const Stack one(codec_of<float>, {1, 1, 1}, constant(1));
   const Status status = grouped_gemm(list.as<const Entry>(), 1, {.fault = fault}, tensor_scale(one.data<float>()));
-  catalog::synchronize(nullptr);
+  support::synchronize(nullptr);
   return status;
 }
 

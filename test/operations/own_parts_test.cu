@@ -68,7 +68,7 @@ TEST_F(OwnParts, ATileMapOrAnOrderSeesWhatThePreviousKernelWritesLate) {
   const Linear scene({.m = 256, .n = 128, .k = 64});
   const Stack mask(codec_of<std::int32_t>, {1, 1, 4}, [](const Place& at) { return at.column != 2; });
   const Stack rows(codec_of<std::int32_t>, {1, 1, 4}, [](const Place& at) { return 3 - at.column; });
-  for (int round = 0; round < (catalog::emulated ? 1 : 10); ++round) {
+  for (int round = 0; round < (support::emulated ? 1 : 10); ++round) {
     table_on_device = mask.data<std::int32_t>();
     scene.expect(
         {way_with<square, WithMask>(scene, scene.a())},
@@ -154,7 +154,7 @@ struct WithoutResume : Policies {
 
 TEST_F(OwnParts, APipelineNeedNotResumeTheEpilogue) {
   const Linear scene(
-      {.m = catalog::emulated ? 256 : 4096, .n = catalog::emulated ? 256 : 1024, .k = 256, .multiprocessors = 2});
+      {.m = support::emulated ? 256 : 4096, .n = support::emulated ? 256 : 1024, .k = 256, .multiprocessors = 2});
   scene.expect({way_with<wide_shared, WithoutResume>(scene, scene.a())});
 }
 

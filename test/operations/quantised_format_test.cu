@@ -22,7 +22,7 @@ Bytes packed_bytes(const Tensors& tensors) {
   EXPECT_TRUE(succeeds(pack(tensors, buffer.bytes()).status()));
   EXPECT_TRUE(buffer.guards_intact());
   Bytes bytes(buffer.bytes().size());
-  catalog::copy_to_host(bytes.data(), buffer.bytes().data(), bytes.size());
+  support::copy_to_host(bytes.data(), buffer.bytes().data(), bytes.size());
   return bytes;
 }
 
@@ -117,7 +117,7 @@ TEST_F(QuantisedFormat, UnsignedCodesCountFromHalfOfTheirRangeAndUnpack) {
 
   const Accessible buffer(packed_size(tensors));
   const auto b = pack(tensors, buffer.bytes());
-  for (const Stack* stack : {&codes, &zero_points}) catalog::fill_bytes(stack->data<void>(), 0, stack->image().size());
+  for (const Stack* stack : {&codes, &zero_points}) support::fill_bytes(stack->data<void>(), 0, stack->image().size());
   ASSERT_TRUE(succeeds(unpack(b.value(), tensors)));
   EXPECT_TRUE(codes.holds(codes.image()));
   EXPECT_TRUE(zero_points.holds(zero_points.image()));
@@ -243,7 +243,7 @@ void expect_every_code() {
     const T scale(0.0371F * (zero_point + 0.5F));
     ASSERT_TRUE(succeeds(launch(convert_codes<T, codes>, {.blocks = 1, .threads = 256}, memory.as<std::uint32_t>(),
                                 scale, T(zero_point))));
-    catalog::copy_to_host(pairs.data(), memory.bytes().data(), memory.bytes().size());
+    support::copy_to_host(pairs.data(), memory.bytes().data(), memory.bytes().size());
     for (int i = 0; i < (in_word << bits); ++i) {
       const int field = i / in_word;
       const float code = codes == Codes::e4m3

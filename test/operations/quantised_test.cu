@@ -56,7 +56,7 @@ TEST_F(Quantised, Int4OfAnyShape) {
 }
 
 TEST_F(Quantised, TheCallerPadsNothing) {
-  for (const std::int64_t n : {catalog::emulated ? 1 : 128, 32}) {
+  for (const std::int64_t n : {support::emulated ? 1 : 128, 32}) {
     const QuantisedScene<bf16, int4> scene({.m = 3, .n = n, .k = 10944});
     scene.expect(int4_ways(scene));
   }
@@ -64,7 +64,7 @@ TEST_F(Quantised, TheCallerPadsNothing) {
 
 TEST_F(Quantised, AnIdentityAGivesTheRowsOfB) {
   std::vector<Shape> shapes{{16, 256, 512}};
-  if (!catalog::emulated) shapes.push_back({512, 4096, 4096});
+  if (!support::emulated) shapes.push_back({512, 4096, 4096});
   for (const auto [m, n, k] : shapes) {
     const QuantisedScene<bf16, int4> scene(
         {.m = m, .n = n, .k = k, .a = [](const Place& at) { return at.row == at.column; }});
@@ -76,7 +76,7 @@ TEST_F(Quantised, AnIdentityBGivesA) {
   const QuantisedFormulas identity{int4, [](const Place& at) { return at.row == at.column ? 4 : 0; }, constant(0.25),
                                    constant(0)};
   for (const std::int64_t m : {1, 16, 17, 128, 4096}) {
-    if (catalog::emulated && m > 17) break;
+    if (support::emulated && m > 17) break;
     const QuantisedScene<bf16, int4> scene({.m = m, .n = 256, .k = 256}, identity);
     scene.expect(int4_ways(scene), small_integers(1));
   }
@@ -93,7 +93,7 @@ TEST_F(Quantised, WithNoKOrNoAlphaOnlyBetaCounts) {
 TEST_F(Quantised, ABThatThePreviousKernelWritesLateIsUsed) {
   const QuantisedScene<bf16, int4> scene({.m = 8, .n = 64, .k = 512});
   std::vector<std::uint8_t> bytes(scene.buffer.size());
-  catalog::copy_to_host(bytes.data(), scene.buffer.data(), bytes.size());
+  support::copy_to_host(bytes.data(), scene.buffer.data(), bytes.size());
   const Stack stored(codec_of<std::uint8_t>, {1, 1, std::ssize(bytes)},
                      [&](const Place& at) { return bytes.data()[at.column]; });
   const auto b = open_packed<bf16, int4>(scene.weights.record(), {stored.data<std::byte>(), bytes.size()});
@@ -116,7 +116,7 @@ constexpr Config deep_direct{.tile = {16, 32, 192}, .stages = 2, .ring = 2, .war
 template <Quantisation quantisation>
 void expect_no_overflow_beyond_k(std::int64_t k) {
   const Formula codes = [](const Place& at) { return at.row == at.column % 128 ? -126 : -127; };
-  const QuantisedScene<f16, quantisation> scene({.m = 70, .n = catalog::emulated ? 32 : 4096, .k = k, .a = constant(1)},
+  const QuantisedScene<f16, quantisation> scene({.m = 70, .n = support::emulated ? 32 : 4096, .k = k, .a = constant(1)},
                                                 {quantisation, codes, constant(1024), constant(-127)});
   scene.expect(ways<deep_shared, deep_direct>(scene.a(), scene.weights, scene.c()), constant(1024));
 }
@@ -181,13 +181,13 @@ TEST_F(Quantised, BatchInvariantGivesARowTheSameBitsForEveryM) {
   QuantisedFormulas formulas = random_formulas(int4);
   formulas.scale = [](const Place& at) { return 1.0 / static_cast<double>(3 + at.row + at.column % 7); };
   const auto reals = [](const Place& at) { return test::reals(1).at(at.row, at.column); };
-  const std::int64_t side = catalog::emulated ? 256 : 2048;
+  const std::int64_t side = support::emulated ? 256 : 2048;
   std::vector<std::uint16_t> first;
   for (const std::int64_t m : {1, 2, 17, 33, 128, 257, 1024}) {
     const QuantisedScene<bf16, int4> scene({.m = m, .n = side, .k = side, .a = reals}, formulas);
     ASSERT_TRUE(succeeds(gemm(scene.a(), scene.weights, scene.c(), {.batch_invariant = true})));
     std::vector<std::uint16_t> row(static_cast<std::size_t>(side));
-    catalog::copy_to_host(row.data(), scene.c().data, 2 * row.size());
+    support::copy_to_host(row.data(), scene.c().data, 2 * row.size());
     if (first.empty()) first = row;
     EXPECT_EQ(row, first) << m;
   }
@@ -200,7 +200,7 @@ TEST_F(Quantised, BatchInvariantGivesARowTheSameBitsForEveryM) {
 TEST_F(Quantised, AGraphFollowsABThatIsPackedAgain) {
   const Sketch sketch{.m = 4, .n = 32, .k = 128, .a = constant(1)};
   const QuantisedScene<bf16, int4> scene(sketch, {int4, constant(1), constant(1), constant(0)});
-  const catalog::DeviceStream stream;
+  const support::DeviceStream stream;
   const Graph graph(stream.get(), [&] { return int4_ways(scene).front().run({.stream = stream.get()}); });
   graph.replay();
   EXPECT_TRUE(scene.c_stack().holds(scene.c_stack().image_of(constant(128))));
@@ -216,7 +216,7 @@ constexpr Config stream_k{.tile = {64, 64, 128}, .stream_k = true};
 TEST_F(Quantised, TwoGraphsThatSplitKReplaySideBySide) {
   const QuantisedScene<bf16, int4> one({.m = 16, .n = 256, .k = 4096});
   const QuantisedScene<bf16, int4> other({.m = 64, .n = 256, .k = 8192});
-  const catalog::DeviceStream streams[2];
+  const support::DeviceStream streams[2];
   Options options = other.sketch().options;
   options.stream = streams[1].get();
   const Graph first(streams[0].get(),

@@ -15,7 +15,7 @@ std::vector<Config> sample_of(const std::vector<Config>& instances) {
   for (const Config& config : instances) {
     const bool runs = detail::check_target(config.target, device).ok() &&
                       detail::ClusterLayout::size_of(config.cluster) <= device.multiprocessors;
-    if (runs && (!catalog::emulated || random.one_in(config == unscheduled(config) ? 2 : 12))) sample.push_back(config);
+    if (runs && (!support::emulated || random.one_in(config == unscheduled(config) ? 2 : 12))) sample.push_back(config);
   }
   return sample;
 }

@@ -54,7 +54,7 @@ TEST(Settings, TypesAndLayoutsNameTheOperation) {
             "bf16_float_col_row_col");
   const Settings packed = settings_for("--pack-b --layout-b row --vs cuBLASLt");
   EXPECT_EQ(name_of(packed.operation()), "bf16_bf16_row_packed_row");
-  EXPECT_EQ(packed.workload.signature.b, catalog::Storage::row);
+  EXPECT_EQ(packed.workload.signature.b, support::Storage::row);
   EXPECT_TRUE(packed.has_peer());
 }
 

@@ -12,7 +12,7 @@
 namespace weft::profiler {
 namespace {
 
-using catalog::Variant;
+using support::Variant;
 using testing::ElementsAre;
 
 TEST(Routing, EvenSharesDifferByOneRowAtMost) {

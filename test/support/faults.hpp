@@ -15,13 +15,13 @@ namespace weft::test {
 
 class FaultWord {
  public:
-  FaultWord() { catalog::fill_bytes(get(), 0, sizeof(std::uint64_t)); }
+  FaultWord() { support::fill_bytes(get(), 0, sizeof(std::uint64_t)); }
 
   [[nodiscard]] std::uint64_t* get() const { return memory_.as<std::uint64_t>(); }
 
   [[nodiscard]] Status status() const {
     std::uint64_t word = 0;
-    catalog::copy_to_host(&word, get(), sizeof word);
+    support::copy_to_host(&word, get(), sizeof word);
     return fault_status(word);
   }
 
@@ -31,14 +31,14 @@ class FaultWord {
 
 // The emulator names the cause. On a GPU a trap ends the context, so the call is made in a process of its own.
 inline void expect_trap(const std::function<Status()>& call, const std::string& cause) {
-  if constexpr (catalog::emulated) {
+  if constexpr (support::emulated) {
     EXPECT_TRUE(refuses(call(), StatusCode::runtime_error, {"trap", cause}));
   } else {
     const auto traps = [&] {
       if (!call().ok()) return false;
       try {
-        catalog::synchronize(nullptr);
-      } catch (const catalog::DeviceError&) {
+        support::synchronize(nullptr);
+      } catch (const support::DeviceError&) {
         return true;
       }
       return false;

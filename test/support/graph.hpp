@@ -3,14 +3,14 @@
 
 #include <functional>
 
-#include "instances/device.hpp"
-#include "instances/gpu_runtime.hpp"
+#include "support/runtime/device.hpp"
+#include "support/runtime/gpu_runtime.hpp"
 #include "test/support/status.hpp"
 
 namespace weft::test {
 
-using catalog::check;
-namespace gpu = catalog::gpu;
+using support::check;
+namespace gpu = support::gpu;
 
 // What `enqueue` puts in the stream. The global mode fails the capture if any thread makes a call that it forbids.
 class Graph {
@@ -28,7 +28,7 @@ class Graph {
   ~Graph() { static_cast<void>(gpu::destroy_executable(executable_)); }
 
   void replay() const {
-    catalog::synchronize(nullptr);
+    support::synchronize(nullptr);
     check(gpu::launch_graph(executable_, stream_), "launch a graph");
   }
 

@@ -38,14 +38,14 @@ class Pool {
 
  private:
   std::mutex mutex_;
-  std::vector<catalog::DeviceBuffer> buffers_;
+  std::vector<support::DeviceBuffer> buffers_;
   std::map<std::size_t, std::vector<std::byte*>> idle_;
 };
 
 // Address space that costs memory only where it is touched, which lets the emulator have huge strides.
 std::shared_ptr<std::byte> map_sparsely(std::size_t bytes) {
   void* data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (data == MAP_FAILED) throw catalog::OutOfDeviceMemory("could not map " + std::to_string(bytes) + " bytes");
+  if (data == MAP_FAILED) throw support::OutOfDeviceMemory("could not map " + std::to_string(bytes) + " bytes");
   return {static_cast<std::byte*>(data), [bytes](std::byte* mapped) { munmap(mapped, bytes); }};
 }
 
@@ -124,9 +124,9 @@ std::shared_ptr<std::byte> allocate(std::int64_t bytes) {
   static Pool pool;
   const auto size = static_cast<std::size_t>(bytes);
   const bool large = size > Pool::largest;
-  if (catalog::emulated && large) return map_sparsely(size);
-  if (!catalog::emulated && !large && !exact_allocations) return pool.lend(size);
-  const auto buffer = std::make_shared<catalog::DeviceBuffer>(size);
+  if (support::emulated && large) return map_sparsely(size);
+  if (!support::emulated && !large && !exact_allocations) return pool.lend(size);
+  const auto buffer = std::make_shared<support::DeviceBuffer>(size);
   return {buffer, buffer->data()};
 }
 
@@ -135,7 +135,7 @@ GuardedLines::GuardedLines(std::int64_t count, std::int64_t length, std::int64_t
   const std::int64_t band = exact_allocations ? 0 : band_bytes;
   memory_ = allocate(offset + (count - 1) * stride + length + 2 * band);
   geometry_ = {memory_.get() + band + offset, count, length, stride, band};
-  profiler::for_each_index(Guards(geometry_).count(), SetGuard{Guards(geometry_)}, nullptr);
+  support::for_each_index(Guards(geometry_).count(), SetGuard{Guards(geometry_)}, nullptr);
 }
 
 GuardedLines::GuardedLines(std::size_t bytes, int offset)
@@ -156,7 +156,7 @@ std::vector<std::span<const std::byte>> GuardedLines::lines() const {
 }
 
 void GuardedLines::fill(std::uint8_t value) const {
-  if (!bytes().empty()) catalog::fill_bytes(bytes().data(), value, bytes().size());
+  if (!bytes().empty()) support::fill_bytes(bytes().data(), value, bytes().size());
 }
 
 bool GuardedLines::holds_only(std::uint8_t value) const {
@@ -171,7 +171,7 @@ testing::AssertionResult GuardedLines::guards_intact() const {
 }
 
 void fill(const AnyMatrix& matrix, const Values& values) {
-  profiler::for_each_index(matrix.rows * matrix.cols, SetElement{matrix, values}, nullptr);
+  support::for_each_index(matrix.rows * matrix.cols, SetElement{matrix, values}, nullptr);
 }
 
 testing::AssertionResult holds(const AnyMatrix& matrix, const Values& values) {
@@ -185,7 +185,7 @@ std::vector<std::uint32_t> bits_of(const AnyMatrix& matrix, std::int64_t rows) {
 GuardedMatrix::GuardedMatrix(Element element, Storage storage, std::int64_t rows, std::int64_t cols,
                              const Values& values, Placing placing) {
   const bool by_rows = storage == Storage::row;
-  const auto size = static_cast<int>(catalog::size_of(element));
+  const auto size = static_cast<int>(support::size_of(element));
   const std::int64_t length = by_rows ? cols : rows;
   memory_ = GuardedLines(by_rows ? rows : cols, length * size, (length + placing.gap) * size, placing.offset * size);
   view_ = {memory_.bytes().data(), element, by_rows, rows, cols, length + placing.gap};

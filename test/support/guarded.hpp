@@ -9,13 +9,13 @@
 #include <span>
 #include <vector>
 
-#include "instances/operation.hpp"
+#include "support/operations/operation.hpp"
 #include "test/support/values.hpp"
 
 namespace weft::test {
 
-using catalog::Element;
-using catalog::Storage;
+using support::Element;
+using support::Storage;
 
 // From now on every allocation ends where its contents do, with no bands at its ends: compute-sanitizer sees only the
 // accesses that leave an allocation.
@@ -118,7 +118,7 @@ class GuardedMatrix {
   [[nodiscard]] const GuardedLines& memory() const { return memory_; }
 
   template <class Void = const void>
-  [[nodiscard]] catalog::UntypedMatrix<Void> untyped() const {
+  [[nodiscard]] support::UntypedMatrix<Void> untyped() const {
     return {view_.data, view_.rows, view_.cols, view_.leading_dimension};
   }
 

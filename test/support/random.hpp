@@ -6,22 +6,17 @@
 #include <initializer_list>
 #include <vector>
 
-#include <weft/core/qualifiers.hpp>
+#include "support/runtime/scramble.hpp"
 
 namespace weft::test {
 
-// SplitMix64's output function.
-WEFT_HOST_DEVICE constexpr std::uint64_t scramble(std::uint64_t bits) {
-  bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9;
-  bits = (bits ^ bits >> 27) * 0x94D049BB133111EB;
-  return bits ^ bits >> 31;
-}
+using support::scramble;
 
 class Random {
  public:
   explicit Random(std::uint64_t seed) : state_(scramble(seed)) {}
 
-  std::uint64_t bits() { return scramble(state_ += 0x9E3779B97F4A7C15); }
+  std::uint64_t bits() { return scramble(state_ += support::splitmix_step); }
 
   // Both ends are included.
   template <class Integer = int>

@@ -19,8 +19,8 @@ struct Factor {
 
   [[nodiscard]] std::shared_ptr<std::byte> tabulated(std::int64_t k) const {
     auto memory = allocate(k * width * std::int64_t{sizeof(float)});
-    profiler::for_each_index(k * width, Tabulate<Factor, float>{*this, reinterpret_cast<float*>(memory.get()), 0},
-                             nullptr);
+    support::for_each_index(k * width, Tabulate<Factor, float>{*this, reinterpret_cast<float*>(memory.get()), 0},
+                            nullptr);
     return memory;
   }
 };

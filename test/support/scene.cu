@@ -10,7 +10,7 @@
 namespace weft::test {
 namespace {
 
-using catalog::emulated;
+using support::emulated;
 
 std::int64_t members_of_a(const Sketch& sketch) { return sketch.offsets.empty() ? sketch.members : 1; }
 
@@ -67,7 +67,7 @@ __global__ void copy_late(std::byte* to, const std::byte* from, std::size_t byte
 }
 
 void rewrite_late(const Stack& stack, const Accessible& copy, Stream stream) {
-  catalog::fill_bytes(stack.data<void>(), 0xFF, stack.image().size());
+  support::fill_bytes(stack.data<void>(), 0xFF, stack.image().size());
   copy_late<<<1, 256, 0, stream>>>(stack.data<std::byte>(), copy.bytes().data(), stack.image().size());
 }
 
@@ -148,7 +148,7 @@ void Scene::expect(const std::vector<Way>& ways, const Formula& formula, double 
     return formula ? formula(at) : product(at);
   });
   const Accessible late_copy(late != nullptr ? std::span(late->image()) : std::as_bytes(std::span("")));
-  const catalog::DeviceStream stream;
+  const support::DeviceStream stream;
   Options options = sketch_.options;
   options.stream = stream.get();
 

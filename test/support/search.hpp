@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "profiler/measure/for_each_index.hpp"
+#include "support/runtime/for_each_index.hpp"
 #include "test/support/guarded.hpp"
 
 namespace weft::test {
@@ -22,8 +22,8 @@ struct LowestWrong {
   Check check;
   unsigned long long* lowest;
 
-  WEFT_PROFILER_DEVICE void operator()(std::int64_t i) const {
-    if (check(i).wrong) profiler::store_if_lower(lowest, static_cast<unsigned long long>(i));
+  WEFT_DEVICE_FUNCTOR void operator()(std::int64_t i) const {
+    if (check(i).wrong) support::store_if_lower(lowest, static_cast<unsigned long long>(i));
   }
 };
 
@@ -34,16 +34,16 @@ struct Tabulate {
   Value* results;
   std::int64_t first;
 
-  WEFT_PROFILER_DEVICE void operator()(std::int64_t i) const { results[i] = function(first + i); }
+  WEFT_DEVICE_FUNCTOR void operator()(std::int64_t i) const { results[i] = function(first + i); }
 };
 
 template <class Value, class Function>
 std::vector<Value> evaluate(const Function& function, std::int64_t first, std::int64_t count) {
   std::vector<Value> values(static_cast<std::size_t>(count));
   const auto memory = allocate(count * std::int64_t{sizeof(Value)});
-  profiler::for_each_index(count, Tabulate<Function, Value>{function, reinterpret_cast<Value*>(memory.get()), first},
-                           nullptr);
-  catalog::copy_to_host(values.data(), memory.get(), values.size() * sizeof(Value));
+  support::for_each_index(count, Tabulate<Function, Value>{function, reinterpret_cast<Value*>(memory.get()), first},
+                          nullptr);
+  support::copy_to_host(values.data(), memory.get(), values.size() * sizeof(Value));
   return values;
 }
 
@@ -53,10 +53,10 @@ std::optional<Finding> first_wrong(std::int64_t count, const Check& check) {
   if (count == 0) return {};
   unsigned long long lowest = 0;
   const auto memory = allocate(sizeof lowest);
-  catalog::fill_bytes(memory.get(), 0xFF, sizeof lowest);
-  profiler::for_each_index(count, LowestWrong<Check>{check, reinterpret_cast<unsigned long long*>(memory.get())},
-                           nullptr);
-  catalog::copy_to_host(&lowest, memory.get(), sizeof lowest);
+  support::fill_bytes(memory.get(), 0xFF, sizeof lowest);
+  support::for_each_index(count, LowestWrong<Check>{check, reinterpret_cast<unsigned long long*>(memory.get())},
+                          nullptr);
+  support::copy_to_host(&lowest, memory.get(), sizeof lowest);
   if (lowest == ~0ULL) return {};
   Finding finding = evaluate<Finding>(check, static_cast<std::int64_t>(lowest), 1).front();
   finding.index = static_cast<std::int64_t>(lowest);

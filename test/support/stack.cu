@@ -5,7 +5,7 @@
 
 #include <weft/emulator/settings.hpp>
 
-#include "instances/device.hpp"
+#include "support/runtime/device.hpp"
 
 namespace weft::test {
 namespace {
@@ -30,7 +30,7 @@ Accessible::Accessible(std::size_t bytes, int offset) : memory_(bytes, offset) {
 }
 
 Accessible::Accessible(std::span<const std::byte> contents) : Accessible(contents.size()) {
-  catalog::copy_to_device(bytes().data(), contents.data(), contents.size());
+  support::copy_to_device(bytes().data(), contents.data(), contents.size());
 }
 
 Accessible::~Accessible() {
@@ -72,7 +72,7 @@ void Stack::for_each(const std::function<void(const Place&)>& visit) const {
 }
 
 void Stack::restore() const {
-  if (!image_.empty()) catalog::copy_to_device(data<void>(), image_.data(), image_.size());
+  if (!image_.empty()) support::copy_to_device(data<void>(), image_.data(), image_.size());
 }
 
 Stack::Image Stack::image_of(const Formula& formula) const {
@@ -83,7 +83,7 @@ Stack::Image Stack::image_of(const Formula& formula) const {
 
 testing::AssertionResult Stack::holds(const Image& expected, double tolerance) const {
   Image found(size());
-  if (!found.empty()) catalog::copy_to_host(found.data(), data<void>(), found.size());
+  if (!found.empty()) support::copy_to_host(found.data(), data<void>(), found.size());
   if (found == expected) return memory_.guards_intact();
 
   // Each element that is close enough is made equal, so that what is left differs between the elements.

@@ -23,7 +23,7 @@ class Confinement {
  public:
   Confinement(std::initializer_list<const GuardedLines*> accessible, const GuardedLines* constant) {
     for (const GuardedLines* memory : accessible) {
-      if (catalog::emulated && memory != nullptr) list(*memory, emulator::settings().accessible);
+      if (support::emulated && memory != nullptr) list(*memory, emulator::settings().accessible);
     }
     if (constant != nullptr) emulator::settings().constant = {constant->bytes()};
   }
@@ -53,7 +53,7 @@ std::string to_string(const Problem& problem) {
 }
 
 Trial::Trial(const Signature& signature, const Problem& problem)
-    : operation_(catalog::find_operation(signature)),
+    : operation_(support::find_operation(signature)),
       signature_(signature),
       problem_(problem),
       a_(signature.input, signature.a, problem.m, problem.k, problem.a, problem.a_placing),
@@ -69,7 +69,7 @@ Trial::Trial(const Signature& signature, const Problem& problem)
     if (!packed.ok()) throw std::runtime_error("could not pack B of " + to_string(problem) + ": " + packed.message());
     operands_.packed_b = packed.value();
   }
-  catalog::synchronize(nullptr);
+  support::synchronize(nullptr);
 }
 
 std::size_t Trial::workspace_size() const { return operation_->workspace_size(operands_, options()); }
@@ -83,7 +83,7 @@ void Trial::give_workspace(std::size_t bytes, int offset, std::uint8_t garbage) 
 
 void Trial::reset_c() const {
   fill(c(), problem_.c);
-  catalog::synchronize(nullptr);
+  support::synchronize(nullptr);
 }
 
 Status Trial::run(const std::function<Status()>& call) const {
@@ -131,7 +131,7 @@ std::vector<Config> instances_of(const Operation& operation, const std::function
   const Trial probe(operation, {1, 1, 0});
   std::erase_if(instances, [&](const Config& instance) {
     // The emulator's lists are for its own target.
-    const std::string refusal = catalog::emulated ? "" : probe.gemm_with(unscheduled(instance)).message();
+    const std::string refusal = support::emulated ? "" : probe.gemm_with(unscheduled(instance)).message();
     return refusal.find("this GPU is ") != std::string::npos || refusal.find("this GPU has") != std::string::npos;
   });
   return instances;
@@ -151,7 +151,7 @@ std::vector<Config> kernels_of(const Operation& operation) {
 int multiprocessors() { return detail::device_info(0).value().multiprocessors; }
 
 void DeviceTest::SetUp() {
-  if (!catalog::has_device()) GTEST_SKIP() << "there is no GPU";
+  if (!support::has_device()) GTEST_SKIP() << "there is no GPU";
 }
 
 void DeviceTest::TearDown() { emulator::settings() = {}; }

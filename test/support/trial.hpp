@@ -11,17 +11,17 @@
 
 #include <weft/arch/targets.hpp>
 
-#include "instances/device.hpp"
-#include "instances/operation.hpp"
+#include "support/operations/operation.hpp"
+#include "support/runtime/device.hpp"
 #include "test/support/guarded.hpp"
 #include "test/support/status.hpp"
 
 namespace weft::test {
 
-using catalog::Operands;
-using catalog::Operation;
-using catalog::Signature;
 using detail::for_amd;
+using support::Operands;
+using support::Operation;
+using support::Signature;
 
 struct Problem {
   std::int64_t m = 0;

@@ -4,17 +4,17 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "instances/device.hpp"
+#include "support/runtime/device.hpp"
 
 #ifndef WEFT_EMULATE
-#include "instances/gpu_runtime.hpp"
+#include "support/runtime/gpu_runtime.hpp"
 #endif
 
-namespace weft::profiler {
+namespace weft::support {
 
 #ifdef WEFT_EMULATE
 
-#define WEFT_PROFILER_DEVICE
+#define WEFT_DEVICE_FUNCTOR
 
 inline void store_if_lower(unsigned long long* lowest, unsigned long long value) { *lowest = std::min(*lowest, value); }
 
@@ -25,7 +25,7 @@ void for_each_index(std::int64_t count, Function function, Stream /*stream*/) {
 
 #else
 
-#define WEFT_PROFILER_DEVICE __device__
+#define WEFT_DEVICE_FUNCTOR __device__
 
 // The plain read spares millions of atomics on one address when most of C is wrong.
 __device__ inline void store_if_lower(unsigned long long* lowest, unsigned long long value) {
@@ -43,11 +43,11 @@ void for_each_index(std::int64_t count, Function function, Stream stream) {
   constexpr int threads = 128;
   const auto blocks = static_cast<unsigned>(std::clamp<std::int64_t>((count + threads - 1) / threads, 1, 1 << 14));
   // An earlier refusal may have left an error behind that is not this launch's.
-  static_cast<void>(catalog::gpu::take_last_error());
+  static_cast<void>(gpu::take_last_error());
   for_each_index_kernel<<<blocks, threads, 0, stream>>>(count, function);
-  catalog::check(catalog::gpu::take_last_error(), "launch one of the profiler's own kernels");
+  check(gpu::take_last_error(), "launch a kernel that fills or checks memory");
 }
 
 #endif
 
-}  // namespace weft::profiler
+}  // namespace weft::support

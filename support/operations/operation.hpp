@@ -1,4 +1,4 @@
-// Weft's front door behind an interface that includes no kernels, so that its callers compile quickly.
+// weft::gemm and its companions behind an interface that includes no kernels, so that its callers compile quickly.
 #pragma once
 
 #include <any>
@@ -11,11 +11,11 @@
 #include <weft/core/status.hpp>
 #include <weft/device/call/options.hpp>
 
-#include "instances/convolution_shape.hpp"
-#include "instances/signature.hpp"
-#include "instances/survey.hpp"
+#include "support/operations/convolution_shape.hpp"
+#include "support/operations/selector_report.hpp"
+#include "support/operations/signature.hpp"
 
-namespace weft::catalog {
+namespace weft::support {
 
 // A matrix on the device whose element type and layout are those of an operation's signature.
 template <class Void>
@@ -64,8 +64,8 @@ struct Operands {
   ConvolutionShape convolution{};         // conv, whose `a` points to the images
 };
 
-// Each member but `list` and `survey` forwards to the function of the same name in <weft/gemm.hpp>. A list has only
-// `gemm`: it has no instances, and refuses to run or explain one.
+// Each member but `list` and `selector_report` forwards to the function of the same name in <weft/gemm.hpp>. A list has
+// only `gemm`: it has no instances, and refuses to run or explain one.
 class Operation {
  public:
   Operation() = default;
@@ -79,7 +79,8 @@ class Operation {
   virtual Status gemm(const Operands& operands, const Options& options) const = 0;
   virtual Status gemm_with(const Config& instance, const Operands& operands, const Options& options) const = 0;
   [[nodiscard]] virtual Result<Choice> explain(const Operands& operands, const Options& options) const = 0;
-  [[nodiscard]] virtual Result<Survey> survey(const Operands& operands, const Options& options) const = 0;
+  [[nodiscard]] virtual Result<SelectorReport> selector_report(const Operands& operands,
+                                                               const Options& options) const = 0;
   [[nodiscard]] virtual std::size_t workspace_size(const Operands& operands, const Options& options) const = 0;
 
   // `storage` says how `b` lies before packing: by row or by column.
@@ -122,4 +123,4 @@ inline const Operation* find_operation(const Signature& signature) {
   return nullptr;
 }
 
-}  // namespace weft::catalog
+}  // namespace weft::support

@@ -7,12 +7,13 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <type_traits>
 
 #include <weft/core/elements.hpp>
 #include <weft/core/status.hpp>
 #include <weft/formats/quantised/quantisation.hpp>
 
-namespace weft::catalog {
+namespace weft::support {
 
 enum class Element : std::uint8_t { bf16, f16, f32, e4m3, e5m2, e4m3_fnuz, e5m2_fnuz, int8, int32 };
 
@@ -56,6 +57,13 @@ decltype(auto) visit(Element element, Function function) {
   if (element == Element::int8) return function(std::int8_t{});
   if (element == Element::int32) return function(std::int32_t{});
   return function(float{});
+}
+
+template <class T>
+Element element_of() {
+  int index = 0;
+  while (!visit(static_cast<Element>(index), [](auto value) { return std::is_same_v<decltype(value), T>; })) ++index;
+  return static_cast<Element>(index);
 }
 
 inline std::size_t size_of(Element element) {
@@ -109,4 +117,4 @@ inline std::string name_of(const Signature& signature) {
   return name;
 }
 
-}  // namespace weft::catalog
+}  // namespace weft::support

@@ -1,9 +1,9 @@
 #include <string>
 
-#include "instances/device.hpp"
-#include "instances/gpu_runtime.hpp"
+#include "support/runtime/device.hpp"
+#include "support/runtime/gpu_runtime.hpp"
 
-namespace weft::catalog {
+namespace weft::support {
 namespace {
 
 void wait_for_device() { check(gpu::synchronize_device(), "finish the device's work"); }
@@ -52,4 +52,4 @@ DeviceStream::DeviceStream() { check(gpu::create_stream(&stream_, gpu::non_block
 
 DeviceStream::~DeviceStream() { static_cast<void>(gpu::destroy_stream(stream_)); }
 
-}  // namespace weft::catalog
+}  // namespace weft::support

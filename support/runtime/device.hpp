@@ -12,7 +12,7 @@
 #include <weft/arch/targets.hpp>
 #include <weft/device/call/options.hpp>
 
-namespace weft::catalog {
+namespace weft::support {
 
 #ifdef WEFT_EMULATE
 inline constexpr bool emulated = true;
@@ -85,4 +85,4 @@ class DeviceStream {
   Stream stream_{};
 };
 
-}  // namespace weft::catalog
+}  // namespace weft::support

@@ -8,18 +8,11 @@
 
 #include <weft/gemm.hpp>
 
-#include "instances/operation.hpp"
-#include "instances/take_survey.hpp"
-#include "instances/typed_operands.hpp"
+#include "support/operations/ask_selector.hpp"
+#include "support/operations/operation.hpp"
+#include "support/operations/typed_operands.hpp"
 
-namespace weft::catalog {
-
-template <class T>
-Element element_of() {
-  int index = 0;
-  while (!visit(static_cast<Element>(index), [](auto value) { return std::is_same_v<decltype(value), T>; })) ++index;
-  return static_cast<Element>(index);
-}
+namespace weft::support {
 
 template <class Packed>
 Result<PackedInput> erased(const Result<Packed>& packed) {
@@ -102,13 +95,14 @@ class TypedOperation final
     return weft::explain(a(operands), b(operands), c(operands), options, epilogue(operands));
   }
 
-  [[nodiscard]] Result<Survey> survey(const Operands& operands, const Options& options) const override {
+  [[nodiscard]] Result<SelectorReport> selector_report(const Operands& operands,
+                                                       const Options& options) const override {
     const auto a_view = a(operands);
     const auto b_view = b(operands);
     const auto c_view = c(operands);
     auto call = detail::make_call(a_view, b_view, c_view, epilogue(operands));
-    return take_survey(detail::catalog_of<decltype(call)>(),
-                       detail::make_request(call, a_view, b_view, c_view, options));
+    return ask_selector(detail::catalog_of<decltype(call)>(),
+                        detail::make_request(call, a_view, b_view, c_view, options));
   }
 
   [[nodiscard]] std::size_t workspace_size(const Operands& operands, const Options& options) const override {
@@ -133,11 +127,13 @@ class TypedOperation<Input, Output, storage_a, storage_b, storage_c, Variant::li
   [[nodiscard]] std::vector<Config> instances() const override { return {}; }
   Status gemm_with(const Config&, const Operands&, const Options&) const override { return no_instances(); }
   [[nodiscard]] Result<Choice> explain(const Operands&, const Options&) const override { return no_instances(); }
-  [[nodiscard]] Result<Survey> survey(const Operands&, const Options&) const override { return no_instances(); }
+  [[nodiscard]] Result<SelectorReport> selector_report(const Operands&, const Options&) const override {
+    return no_instances();
+  }
   [[nodiscard]] std::size_t workspace_size(const Operands&, const Options&) const override { return 0; }
 
  private:
   static Status no_instances() { return detail::unsupported("a list of products has no instances"); }
 };
 
-}  // namespace weft::catalog
+}  // namespace weft::support

@@ -8,24 +8,24 @@
 #include <weft/core/config.hpp>
 #include <weft/core/plan.hpp>
 
-namespace weft::catalog {
+namespace weft::support {
 
 // Of one kernel, under its best schedule.
-struct Verdict {
+struct Prediction {
   Config config{};
   std::optional<double> predicted_us{};
   std::string refusal{};  // if there is no prediction
 };
 
-struct Survey {
+struct SelectorReport {
   Config choice{};
   std::string reason{};
   std::vector<Placement> regions{};  // of the choice's plan: A's stages, B's, the sums, C's tile and the barriers
-  std::vector<Verdict> verdicts{};
+  std::vector<Prediction> predictions{};
 
   // As a tuning file spells them.
   std::string gpu{};
   std::string problem{};
 };
 
-}  // namespace weft::catalog
+}  // namespace weft::support

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "instances/device.hpp"
+#include "support/runtime/device.hpp"
 
 #ifdef __HIP__
 #include <hip/hip_runtime.h>
@@ -15,7 +15,7 @@
 #define WEFT_RUNTIME(name) cuda##name
 #endif
 
-namespace weft::catalog {
+namespace weft::support {
 namespace gpu {
 
 using Error = WEFT_RUNTIME(Error_t);
@@ -94,6 +94,6 @@ inline gpu::Properties device_properties() {
   return properties;
 }
 
-}  // namespace weft::catalog
+}  // namespace weft::support
 
 #undef WEFT_RUNTIME

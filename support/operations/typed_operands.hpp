@@ -1,4 +1,4 @@
-// From Operands to the arguments of the front door.
+// From Operands to the arguments of weft::gemm.
 #pragma once
 
 #include <any>
@@ -9,9 +9,9 @@
 #include <weft/gemm.hpp>
 #include <weft/quantised.hpp>
 
-#include "instances/operation.hpp"
+#include "support/operations/operation.hpp"
 
-namespace weft::catalog {
+namespace weft::support {
 
 template <class T, Storage storage>
 using View = Matrix<T, storage == Storage::row ? Layout::row_major : Layout::col_major>;
@@ -104,4 +104,4 @@ auto epilogue_of(const Operands& operands) {
   }
 }
 
-}  // namespace weft::catalog
+}  // namespace weft::support

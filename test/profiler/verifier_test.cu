@@ -1,4 +1,4 @@
-#include "profiler/measure/reference.hpp"
+#include "profiler/measure/verifier.hpp"
 
 #include <gtest/gtest.h>
 
@@ -17,9 +17,9 @@
 namespace weft::profiler {
 namespace {
 
-using catalog::DeviceBuffer;
-using catalog::Element;
-using catalog::Storage;
+using support::DeviceBuffer;
+using support::Element;
+using support::Storage;
 
 constexpr std::int64_t m = 70;
 constexpr std::int64_t n = 99;
@@ -31,7 +31,7 @@ constexpr double sampled = whole / 8;
 class ReferenceTest : public testing::TestWithParam<std::tuple<Storage, Storage>> {
  protected:
   void SetUp() override {
-    if (!catalog::has_device()) GTEST_SKIP() << "no GPU";
+    if (!support::has_device()) GTEST_SKIP() << "no GPU";
     const auto [inputs, output] = GetParam();
     a_ = allocate(inputs, m, k);
     b_ = allocate(inputs, k, n);
@@ -50,19 +50,19 @@ class ReferenceTest : public testing::TestWithParam<std::tuple<Storage, Storage>
     }
   }
 
-  static std::size_t offset(const DenseMatrix& matrix, std::int64_t row, std::int64_t column) {
+  static std::size_t offset(const support::DenseMatrix& matrix, std::int64_t row, std::int64_t column) {
     return static_cast<std::size_t>(matrix.storage == Storage::row ? row * matrix.cols + column
                                                                    : column * matrix.rows + row);
   }
 
-  static std::vector<bf16> to_host(const DenseMatrix& matrix) {
+  static std::vector<bf16> to_host(const support::DenseMatrix& matrix) {
     std::vector<bf16> values(matrix.bytes() / sizeof(bf16));
-    catalog::copy_to_host(values.data(), matrix.data, matrix.bytes());
+    support::copy_to_host(values.data(), matrix.data, matrix.bytes());
     return values;
   }
 
-  DenseMatrix allocate(Storage storage, std::int64_t rows, std::int64_t cols) {
-    DenseMatrix matrix{nullptr, Element::bf16, storage, rows, cols};
+  support::DenseMatrix allocate(Storage storage, std::int64_t rows, std::int64_t cols) {
+    support::DenseMatrix matrix{nullptr, Element::bf16, storage, rows, cols};
     matrix.data = buffers_.emplace_back(matrix.bytes()).data();
     return matrix;
   }
@@ -72,14 +72,14 @@ class ReferenceTest : public testing::TestWithParam<std::tuple<Storage, Storage>
 
   // Row -1 if the product is accepted.
   Mismatch judge(double budget) {
-    catalog::copy_to_device(c_.data, product_.data(), c_.bytes());
-    return Reference({a_, b_, c_}, Stream{}, budget).first_mismatch(Tolerance::strict).value_or(Mismatch{.row = -1});
+    support::copy_to_device(c_.data, product_.data(), c_.bytes());
+    return Verifier({a_, b_, c_}, Stream{}, budget).first_mismatch(Tolerance::strict).value_or(Mismatch{.row = -1});
   }
 
   std::vector<DeviceBuffer> buffers_;
-  DenseMatrix a_;
-  DenseMatrix b_;
-  DenseMatrix c_;
+  support::DenseMatrix a_;
+  support::DenseMatrix b_;
+  support::DenseMatrix c_;
   std::vector<bf16> product_;
 };
 
@@ -136,19 +136,19 @@ INSTANTIATE_TEST_SUITE_P(Layouts, ReferenceTest,
 class IntegerReferenceTest : public testing::Test {
  protected:
   void SetUp() override {
-    if (!catalog::has_device()) GTEST_SKIP() << "no GPU";
+    if (!support::has_device()) GTEST_SKIP() << "no GPU";
   }
 
   template <class T>
-  static std::vector<T> to_host(const DenseMatrix& matrix) {
+  static std::vector<T> to_host(const support::DenseMatrix& matrix) {
     std::vector<T> values(static_cast<std::size_t>(matrix.elements()));
-    catalog::copy_to_host(values.data(), matrix.data, matrix.bytes());
+    support::copy_to_host(values.data(), matrix.data, matrix.bytes());
     return values;
   }
 
   // `batch_of` tells which B multiplies a row, counted through all batches of A.
   template <class BatchOf>
-  void multiply(catalog::Variant variant, BatchOf batch_of) {
+  void multiply(support::Variant variant, BatchOf batch_of) {
     const Workload workload{.signature = {.input = Element::int8, .output = Element::int32, .variant = variant},
                             .count = count,
                             .routing = Routing::skewed};
@@ -164,14 +164,14 @@ class IntegerReferenceTest : public testing::Test {
   }
 
   std::optional<Mismatch> judge(double budget) {
-    catalog::copy_to_device(formula_.c.data, c_.data(), formula_.c.bytes());
-    return Reference(formula_, Stream{}, budget).first_mismatch(Tolerance::strict);
+    support::copy_to_device(formula_.c.data, c_.data(), formula_.c.bytes());
+    return Verifier(formula_, Stream{}, budget).first_mismatch(Tolerance::strict);
   }
 
   void expect_spoiled_end_in(std::int64_t batch) {
-    EXPECT_FALSE(judge(Reference::default_budget));
+    EXPECT_FALSE(judge(Verifier::default_budget));
     ++c_.back();
-    for (const double budget : {Reference::default_budget, 0.0}) {
+    for (const double budget : {Verifier::default_budget, 0.0}) {
       const Mismatch found = judge(budget).value_or(Mismatch{});
       EXPECT_EQ(std::tuple(found.batch, found.row, found.column), std::tuple(batch, m - 1, n - 1));
       EXPECT_EQ(found.got - found.expected, 1);
@@ -180,24 +180,24 @@ class IntegerReferenceTest : public testing::Test {
 
   static constexpr std::int64_t count = 5;
   std::optional<Buffers> buffers_;
-  Formula formula_;
+  support::Formula formula_;
   std::vector<std::int32_t> c_;
 };
 
 TEST_F(IntegerReferenceTest, NamesTheSpoiledLastElementOfTheLastBatch) {
-  multiply(catalog::Variant::batched, [](std::int64_t row) { return row / m; });
+  multiply(support::Variant::batched, [](std::int64_t row) { return row / m; });
   expect_spoiled_end_in(count - 1);
 }
 
 TEST_F(IntegerReferenceTest, NamesTheExpertOfASpoiledElement) {
   const std::vector<std::int32_t> offsets = route(m, count, Routing::skewed);
   const auto expert_of = [&](std::int64_t row) { return std::ranges::upper_bound(offsets, row) - offsets.begin() - 1; };
-  multiply(catalog::Variant::experts, expert_of);
+  multiply(support::Variant::experts, expert_of);
   expect_spoiled_end_in(expert_of(m - 1));
 }
 
 TEST_F(IntegerReferenceTest, FindsAnyElementThatWasNeverWritten) {
-  multiply(catalog::Variant::batched, [](std::int64_t row) { return row / m; });
+  multiply(support::Variant::batched, [](std::int64_t row) { return row / m; });
   poison(formula_.c, Stream{});
   c_[(2 * m + 13) * n + 57] = to_host<std::int32_t>(formula_.c).front();
   const Mismatch found = judge(0).value_or(Mismatch{});

@@ -3,12 +3,12 @@
 #include <new>
 #include <string>
 
-#include "instances/device.hpp"
+#include "support/runtime/device.hpp"
 
 #define WEFT_QUOTE(text) #text
 #define WEFT_QUOTE_EXPANDED(macro) WEFT_QUOTE(macro)
 
-namespace weft::catalog {
+namespace weft::support {
 
 bool has_device() { return true; }
 
@@ -40,4 +40,4 @@ void DeviceBuffer::Free::operator()(std::byte* data) const { ::operator delete(d
 DeviceStream::DeviceStream() = default;
 DeviceStream::~DeviceStream() = default;
 
-}  // namespace weft::catalog
+}  // namespace weft::support

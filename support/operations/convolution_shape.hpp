@@ -5,7 +5,7 @@
 
 #include <weft/core/qualifiers.hpp>
 
-namespace weft::catalog {
+namespace weft::support {
 
 // The conv operations promise this of a pixel's channels, so that A is loaded in whole vectors.
 inline constexpr int pixel_alignment_bytes = 16;
@@ -28,4 +28,4 @@ struct ConvolutionShape {
   ConvolutionAxis width{};
 };
 
-}  // namespace weft::catalog
+}  // namespace weft::support
