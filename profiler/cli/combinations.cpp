@@ -1,11 +1,12 @@
 #include "profiler/cli/combinations.hpp"
 
-#include "profiler/report/files.hpp"
-
 #include <algorithm>
 #include <cstdint>
 #include <stdexcept>
 #include <string>
+
+#include "profiler/cli/operation_rules.hpp"
+#include "profiler/report/files.hpp"
 
 namespace weft::profiler {
 namespace {
@@ -21,20 +22,19 @@ void refuse_if(bool condition, const std::string& cause) {
 
 void check_types(const Workload& workload) {
   const auto [input, output, a, b, c, variant, quantisation] = workload.signature;
-  refuse_if(size_of(input) > 1 && output != input && output != Element::f32,
-            "--out-type must be float or the same as --type, unless that has 8 bits");
-  refuse_if(output == Element::int32 && input != Element::int8, "--out-type int32 needs --type int8");
-  refuse_if(output == Element::int32 && has_epilogue(variant),
-            "--epilogue works in float, so --out-type cannot be int32");
+  refuse_if(!has_word(rule_of(input).outputs, name_of(output)),
+            size_of(input) > 1 ? "--out-type must be float or the same as --type, unless that has 8 bits"
+                               : "--out-type int32 needs --type int8");
+  refuse_if(excludes(variant, name_of(output)), "--epilogue works in float, so --out-type cannot be int32");
   refuse_if(workload.fast_math && input != Element::f32 && !is_fp8(input), "--fast-math changes only float and fp8");
-  refuse_if(quantisation && !is_16_bit(input), "--b-type needs --type bf16 or f16");
+  refuse_if(quantisation && rule_of(input).codes.empty(), "--b-type needs --type bf16 or f16");
 }
 
 void check_variant(const Settings& settings) {
   constexpr std::int64_t most_experts = 1 << 20;
   const Workload& workload = settings.workload;
   const auto [input, output, a, b, c, variant, quantisation] = workload.signature;
-  refuse_if((is_grouped(variant) || variant == Variant::conv) && (a != Storage::row || c != Storage::row),
+  refuse_if(excludes(variant, "col") && (a != Storage::row || c != Storage::row),
             "--experts and --conv need --layout-a row and --layout-c row");
   refuse_if(is_grouped(variant) && workload.count > most_experts,
             "--experts is at most " + std::to_string(most_experts));

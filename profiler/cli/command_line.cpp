@@ -10,6 +10,7 @@
 
 #include "profiler/cli/combinations.hpp"
 #include "profiler/cli/convolution_text.hpp"
+#include "profiler/cli/operation_rules.hpp"
 #include "profiler/cli/ranges.hpp"
 #include "profiler/report/files.hpp"
 #include "profiler/shapes/numbers.hpp"
@@ -91,12 +92,6 @@ CLI::Option* add_path(CLI::App& app, const std::string& flag, std::filesystem::p
   return as_file(app.add_option_function<std::string>(flag, assign, help));
 }
 
-std::map<std::string, Element> by_name(std::initializer_list<Element> elements) {
-  std::map<std::string, Element> names;
-  for (const Element element : elements) names.emplace(name_of(element), element);
-  return names;
-}
-
 void add_problem_options(CLI::App& app, Settings& settings, Arguments& arguments) {
   app.option_defaults()->group("Problem");
   std::string& notes = arguments.notes;
@@ -110,11 +105,8 @@ void add_problem_options(CLI::App& app, Settings& settings, Arguments& arguments
       ->excludes(m);
 
   support::Signature& signature = settings.workload.signature;
-  add_choice(app, "--type", signature.input,
-             by_name({Element::bf16, Element::f16, Element::f32, Element::e4m3, Element::e5m2, Element::e4m3_fnuz,
-                      Element::e5m2_fnuz, Element::int8}),
-             "Elements of A and B (bf16)");
-  add_choice(app, "--out-type", arguments.output, by_name({Element::bf16, Element::f16, Element::f32, Element::int32}),
+  add_choice(app, "--type", signature.input, input_types(), "Elements of A and B (bf16)");
+  add_choice(app, "--out-type", arguments.output, output_types(),
              "Elements of C (the same; bf16 for 8 bits, but int32 for int8 without an epilogue)");
   const std::map<std::string, Storage> layouts{{"row", Storage::row}, {"col", Storage::col}};
   add_choice(app, "--layout-a", signature.a, layouts, "Layout of A (row)");
@@ -126,8 +118,7 @@ void add_quantisation_options(CLI::App& app, Arguments& arguments) {
   auto* codes = add_choice<Codes>(app, "--b-type", arguments.codes,
                                   {{"int4", Codes::int4}, {"int8", Codes::int8}, {"e4m3", Codes::e4m3}},
                                   "Quantise B to these codes and pack it; the peer's B keeps A's type");
-  add_choice<int>(app, "--group-size", arguments.quantisation.group_size,
-                  {{"0", 0}, {"32", 32}, {"64", 64}, {"128", 128}},
+  add_choice<int>(app, "--group-size", arguments.quantisation.group_size, group_sizes(),
                   "Codes along K that share a scale, or 0 for a whole column (128)")
       ->needs(codes);
   app.add_flag("--zero-points", arguments.quantisation.zero_points, "Give each group a zero point")->needs(codes);
@@ -136,7 +127,7 @@ void add_quantisation_options(CLI::App& app, Arguments& arguments) {
 CLI::Option* add_convolution_options(CLI::App& app, Arguments& arguments) {
   ConvolutionText& text = arguments.convolution;
   auto* conv = app.add_option("--conv", text.input, "A 2-D convolution of these images, in place of a shape");
-  conv->type_name("NxHxWxC")->excludes("--m", "--shapes", "--b-type");
+  conv->type_name("NxHxWxC")->excludes("--m", "--shapes");
   conv->needs(add_extent(app, "--filters", arguments.filters, "Channels of the convolution's output")->needs(conv));
   const auto add_pair = [&](const std::string& flag, std::string& target, const std::string& help) {
     app.add_option(flag, target, help)->type_name("H[xW]")->capture_default_str()->needs(conv);
@@ -154,26 +145,23 @@ void add_variant_options(CLI::App& app, Workload& workload, Arguments& arguments
   const auto selects = [&variant](Variant chosen) {
     return [&variant, chosen](const std::string& /*value*/) { variant = chosen; };
   };
-  auto* epilogue = add_choice<Variant>(app, "--epilogue", variant,
-                                       {{"bias-gelu", Variant::bias_gelu},
-                                        {"swiglu", Variant::swiglu},
-                                        {"tensor-scales", Variant::tensor_scales},
-                                        {"vector-scales", Variant::vector_scales}},
+  auto* epilogue = add_choice<Variant>(app, "--epilogue", variant, epilogues(),
                                        "Fused into the GEMM; under swiglu, C has N / 2 columns");
   auto* batch = add_extent(app, "--batch", workload.count, "This many products of each shape");
   auto* experts = add_extent(app, "--experts", workload.count, "This many Bs, which share out the M rows");
   add_choice<Routing>(app, "--routing", workload.routing, {{"even", Routing::even}, {"skewed", Routing::skewed}},
                       "How the experts share them (even)")
       ->needs(experts);
-  app.add_flag("--list", arguments.list, "Run the experts as a list of products, with grouped_gemm")
-      ->needs(experts)
-      ->excludes("--b-type");
+  app.add_flag("--list", arguments.list, "Run the experts as a list of products, with grouped_gemm")->needs(experts);
   auto* conv = add_convolution_options(app, arguments);
 
   epilogue->excludes(batch, experts, conv);
   batch->each(selects(Variant::batched))->excludes(experts, conv);
   experts->each(selects(Variant::experts))->excludes(conv);
   conv->each(selects(Variant::conv));
+  for (const support::VariantRule& rule : support::variant_rules) {
+    if (has_word(rule.excludes, "quantised")) app.get_option(std::string(rule.option))->excludes("--b-type");
+  }
 }
 
 void add_call_options(CLI::App& app, Settings& settings, Arguments& arguments) {
@@ -264,11 +252,6 @@ void add_commands(CLI::App& app, Settings& settings, Arguments& arguments) {
   for (CLI::App* command : app.get_subcommands({})) {
     for (CLI::Option* option : command->get_options()) option->check(unless_an_option);
   }
-}
-
-Element default_output(const support::Signature& signature) {
-  if (signature.input == Element::int8 && !has_epilogue(signature.variant)) return Element::int32;
-  return size_of(signature.input) == 1 ? Element::bf16 : signature.input;
 }
 
 void read_inputs(Settings& settings, const Arguments& arguments, std::ostream& notes) {

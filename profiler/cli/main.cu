@@ -30,8 +30,8 @@ const support::Operation& operation_for(const Settings& settings) {
     built += "\n  " + name_of(operation->signature());
   }
   const std::string name = name_of(settings.operation());
-  const support::Element input = settings.operation().input;
-  const std::string needs = !is_fp8(input) ? "" : is_fnuz(input) ? ", which needs gfx942" : ", which needs sm90";
+  const std::string target(rule_of(settings.operation().input).target);
+  const std::string needs = target.empty() ? "" : ", which needs " + target;
   throw std::runtime_error("this build leaves out " + name + needs +
                            ". Use script/run, or configure with -DWEFT_OPERATIONS=" + name + ". It holds:" + built);
 }

@@ -13,25 +13,12 @@
 #include <weft/core/status.hpp>
 #include <weft/formats/quantised/quantisation.hpp>
 
-namespace weft::support {
+#include "support/operations/grammar.hpp"
 
-enum class Element : std::uint8_t { bf16, f16, f32, e4m3, e5m2, e4m3_fnuz, e5m2_fnuz, int8, int32 };
+namespace weft::support {
 
 // How an operand lies in memory. Only B can be packed.
 enum class Storage : std::uint8_t { row, col, packed };
-
-// What a call does beyond one plain product. Operands tells what each reads.
-enum class Variant : std::uint8_t {
-  plain,
-  bias_gelu,
-  swiglu,
-  tensor_scales,
-  vector_scales,
-  batched,
-  experts,
-  list,
-  conv,
-};
 
 struct Signature {
   Element input = Element::bf16;
@@ -80,23 +67,15 @@ constexpr bool is_nonlinear(Variant variant) { return variant == Variant::bias_g
 constexpr bool is_scaled(Variant variant) {
   return variant == Variant::tensor_scales || variant == Variant::vector_scales;
 }
-constexpr bool has_epilogue(Variant variant) { return is_nonlinear(variant) || is_scaled(variant); }
+constexpr bool has_epilogue(Variant variant) { return rule_of(variant).option == "--epilogue"; }
 constexpr bool is_grouped(Variant variant) { return variant == Variant::experts || variant == Variant::list; }
 
-constexpr std::string_view name_of(Element element) {
-  constexpr std::array names{"bf16", "f16", "float", "e4m3", "e5m2", "e4m3_fnuz", "e5m2_fnuz", "int8", "int32"};
-  return names.at(static_cast<std::size_t>(element));
-}
+constexpr std::string_view name_of(Element element) { return rule_of(element).name; }
+constexpr std::string_view name_of(Variant variant) { return rule_of(variant).name; }
 
 constexpr std::string_view name_of(Storage storage) {
   if (storage == Storage::row) return "row";
   return storage == Storage::col ? "col" : "packed";
-}
-
-constexpr std::string_view name_of(Variant variant) {
-  constexpr std::array names{"plain",   "bias_gelu", "swiglu", "tensor_scales", "vector_scales",
-                             "batched", "experts",   "list",   "conv"};
-  return names.at(static_cast<std::size_t>(variant));
 }
 
 // Such as "int4g128", or "int8g0z" for a scale and a zero point for each column.

@@ -26,7 +26,9 @@ if(sm90 IN_LIST WEFT_BACKENDS)
 endif()
 
 add_test(NAME host.build.scripts COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/scripts_test.sh)
-set_tests_properties(host.build.scripts PROPERTIES LABELS build)
+cmake_path(GET CMAKE_COMMAND PARENT_PATH cmake_folder)
+set_tests_properties(host.build.scripts PROPERTIES LABELS build
+                     ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${cmake_folder})
 
 if(hip IN_LIST WEFT_BACKENDS AND WEFT_CHECK_KERNELS)
   include(hip.cmake)

@@ -17,7 +17,8 @@ mock() {
 new_machine() {
   title=$1 machine=$(mktemp -d -p "$scratch")
   local program
-  mock bin/cmake 'echo cmake version 3.25.1'
+  # CMake's scripts build nothing, so the real one runs them.
+  mock bin/cmake "[[ \$1 != -P ]] || exec '$(command -v cmake)' \"\$@\"; echo cmake version 3.25.1"
   for program in c++ ninja ctest python3; do mock "bin/$program"; done
   for program in awk bash dirname env grep nproc paste realpath rm sed sort tr; do
     ln -s "$(command -v "$program")" "$machine/bin/"
