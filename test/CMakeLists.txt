@@ -1,5 +1,5 @@
 # Each folder gives test_<folder> from its *_test.cpp files, which need no back end, and test_<folder>_<back end> from
-# its *_test.cu files. Its other sources, and those in support/, are helpers. A *_nvidia_test.cu or *_amd_test.cu file
+# its *_test.cu files. Its other sources, and those in harness/, are helpers. A *_nvidia_test.cu or *_amd_test.cu file
 # is only for that vendor's back ends.
 
 include(GoogleTest)
@@ -36,15 +36,15 @@ function(weft_backend_extension backend result)
   endif()
 endfunction()
 
-# weft_test_support_<back end>: all that a test for that back end links.
-function(weft_add_test_support backend)
-  set(target weft_test_support_${backend})
+# weft_test_harness_<back end>: all that a test for that back end links.
+function(weft_add_test_harness backend)
+  set(target weft_test_harness_${backend})
   set(libraries GTest::gmock GTest::gtest_main)
   if(NOT backend STREQUAL "host")
-    list(PREPEND libraries weft_test_support_host weft_instances_${backend})
+    list(PREPEND libraries weft_test_harness_host weft_instances_${backend})
   endif()
   weft_backend_extension(${backend} extension)
-  weft_glob(sources support ${extension} EXCLUDE)
+  weft_glob(sources harness ${extension} EXCLUDE)
   if(sources)
     add_library(${target} STATIC EXCLUDE_FROM_ALL)
     weft_build_for(${backend} ${target} ${sources})
@@ -79,12 +79,12 @@ function(weft_add_tests folder backend)
   string(REGEX REPLACE "_host$" "" target test_${folder}_${backend})
   add_executable(${target})
   weft_build_for(${backend} ${target} ${tests} ${helpers})
-  target_link_libraries(${target} PRIVATE weft_test_support_${backend})
-  # A GPU's tests spend their time in kernels and in support/, so optimising their own host code would be wasted.
+  target_link_libraries(${target} PRIVATE weft_test_harness_${backend})
+  # A GPU's tests spend their time in kernels and in harness/, so optimising their own host code would be wasted.
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-O0>
                                            "$<$<COMPILE_LANGUAGE:HIP>:SHELL:-Xarch_host -O0>")
   if(backend IN_LIST weft_emulated_targets)
-    target_precompile_headers(${target} REUSE_FROM weft_test_support_${backend})
+    target_precompile_headers(${target} REUSE_FROM weft_test_harness_${backend})
   endif()
   if(folder STREQUAL "profiler")
     target_link_libraries(${target} PRIVATE weft_profiler_${backend})
@@ -101,7 +101,7 @@ if(NOT WEFT_BUILD_PROFILER)
 endif()
 
 foreach(backend host ${WEFT_BACKENDS})
-  weft_add_test_support(${backend})
+  weft_add_test_harness(${backend})
   foreach(folder IN LISTS folders)
     if(NOT IS_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
       message(FATAL_ERROR "test/${folder} belongs in one of the folders of test/.")

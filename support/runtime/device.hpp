@@ -43,6 +43,7 @@ void copy_to_host(void* destination, const void* source, std::size_t bytes);
 void fill_bytes(void* destination, std::uint8_t value, std::size_t bytes);
 
 void synchronize(Stream stream);
+void synchronize_device();
 
 // Uninitialised device memory.
 class DeviceBuffer {

@@ -28,6 +28,8 @@ void fill_bytes(void* destination, std::uint8_t value, std::size_t bytes) {
 
 void synchronize(Stream /*stream*/) {}
 
+void synchronize_device() {}
+
 std::byte* DeviceBuffer::allocate(std::size_t bytes) {
   if (bytes == 0) return nullptr;
   void* data = ::operator new(bytes, std::align_val_t{alignment}, std::nothrow);

@@ -6,13 +6,11 @@
 namespace weft::support {
 namespace {
 
-void wait_for_device() { check(gpu::synchronize_device(), "finish the device's work"); }
-
 void copy(void* destination, const void* source, std::size_t bytes, gpu::Direction direction) {
-  wait_for_device();
+  synchronize_device();
   check(gpu::copy(destination, source, bytes, direction), "copy memory");
   // A copy from pageable memory returns once it is staged, before it has arrived.
-  wait_for_device();
+  synchronize_device();
 }
 
 }  // namespace
@@ -33,12 +31,14 @@ void copy_to_host(void* destination, const void* source, std::size_t bytes) {
 }
 
 void fill_bytes(void* destination, std::uint8_t value, std::size_t bytes) {
-  wait_for_device();
+  synchronize_device();
   check(gpu::fill(destination, value, bytes), "fill memory");
-  wait_for_device();
+  synchronize_device();
 }
 
 void synchronize(Stream stream) { check(gpu::synchronize_stream(stream), "finish the stream's work"); }
+
+void synchronize_device() { check(gpu::synchronize_device(), "finish the device's work"); }
 
 std::byte* DeviceBuffer::allocate(std::size_t bytes) {
   void* data = nullptr;

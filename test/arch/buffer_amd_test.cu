@@ -2,12 +2,12 @@
 #include <cstdint>
 #include <vector>
 
-#include "test/arch/harness.hpp"
+#include "test/harness/kernel.hpp"
 
 namespace weft::detail {
 namespace {
 
-using Buffers = GpuTest;
+using Buffers = DeviceTest;
 
 constexpr int per_lane = 4;
 constexpr int count = per_lane * warp_size;

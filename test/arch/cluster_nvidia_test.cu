@@ -2,7 +2,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "test/arch/harness.hpp"
+#include "test/harness/kernel.hpp"
 
 namespace weft::detail {
 namespace {

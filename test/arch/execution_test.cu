@@ -2,12 +2,12 @@
 #include <cstdint>
 #include <vector>
 
-#include "test/arch/harness.hpp"
+#include "test/harness/kernel.hpp"
 
 namespace weft::detail {
 namespace {
 
-using Execution = GpuTest;
+using Execution = DeviceTest;
 
 __device__ __forceinline__ unsigned position() { return blockIdx.x * blockDim.x + threadIdx.x; }
 

@@ -4,13 +4,13 @@
 #include <limits>
 #include <vector>
 
-#include "test/arch/harness.hpp"
+#include "test/harness/kernel.hpp"
 
 namespace weft::detail {
 namespace {
 
-using Memory = GpuTest;
-using Conversions = GpuTest;
+using Memory = DeviceTest;
+using Conversions = DeviceTest;
 using Byte = std::uint8_t;
 using Half = std::uint16_t;
 

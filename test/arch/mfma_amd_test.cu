@@ -9,8 +9,8 @@
 #include <weft/arch/mfma_atom.hpp>
 #include <weft/thread/threadwise_copy.hpp>
 
-#include "test/arch/harness.hpp"
 #include "test/arch/mfma_layouts.hpp"
+#include "test/harness/kernel.hpp"
 
 namespace weft::detail {
 namespace {
@@ -42,7 +42,7 @@ class MfmaLayout : public testing::Test {};
 TYPED_TEST_SUITE(MfmaLayout, Cases);
 
 template <class C>
-class MfmaProduct : public GpuTest {};
+class MfmaProduct : public DeviceTest {};
 TYPED_TEST_SUITE(MfmaProduct, Cases);
 
 void expect_same(const InstructionLayout& table, const InstructionLayout& formulas) {
@@ -193,7 +193,7 @@ void expect_product_of_bytes(std::uint32_t start = 0) {
   EXPECT_EQ(d.read(), deal<AccumulatorOf<T>>(layout.d, sums_after(depth)));
 }
 
-using MfmaOfBytes = GpuTest;
+using MfmaOfBytes = DeviceTest;
 
 int capability() { return device_info(current_device().value()).value().capability; }
 

@@ -7,12 +7,12 @@
 #include <vector>
 
 #include "test/arch/fragments.hpp"
-#include "test/arch/harness.hpp"
+#include "test/harness/kernel.hpp"
 
 namespace weft::detail {
 namespace {
 
-using Mma = GpuTest;
+using Mma = DeviceTest;
 using HopperMma = Sm90Test;
 using Half = std::uint16_t;
 

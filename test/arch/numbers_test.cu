@@ -4,8 +4,8 @@
 #include <limits>
 #include <vector>
 
-#include "test/arch/harness.hpp"
-#include "test/support/boundaries.hpp"
+#include "test/harness/boundaries.hpp"
+#include "test/harness/kernel.hpp"
 
 #if defined(__CUDACC__)
 #include <cuda_fp8.h>
@@ -18,7 +18,7 @@
 namespace weft::detail {
 namespace {
 
-using Numbers = GpuTest;
+using Numbers = DeviceTest;
 
 constexpr float infinity = std::numeric_limits<float>::infinity();
 

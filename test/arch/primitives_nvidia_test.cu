@@ -2,14 +2,14 @@
 #include <cstdint>
 #include <vector>
 
-#include "test/arch/harness.hpp"
+#include "test/harness/kernel.hpp"
 
 namespace weft::detail {
 namespace {
 
-using NvidiaExecution = GpuTest;
+using NvidiaExecution = DeviceTest;
 using HopperExecution = Sm90Test;
-using AsyncCopies = GpuTest;
+using AsyncCopies = DeviceTest;
 using Byte = std::uint8_t;
 
 __global__ void describe_shared_memory(int* out, const __grid_constant__ int offset) {

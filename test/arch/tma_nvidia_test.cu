@@ -4,7 +4,7 @@
 
 #include <weft/core/integers.hpp>
 
-#include "test/arch/harness.hpp"
+#include "test/harness/kernel.hpp"
 
 namespace weft::detail {
 namespace {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "test/arch/fragments.hpp"
-#include "test/arch/harness.hpp"
+#include "test/harness/kernel.hpp"
 
 namespace weft::detail {
 namespace {

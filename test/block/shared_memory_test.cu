@@ -8,17 +8,17 @@
 #include <weft/block/blockwise_copy.hpp>
 #include <weft/block/shared_memory.hpp>
 
-#include "test/arch/harness.hpp"
+#include "test/harness/kernel.hpp"
 
 namespace weft {
 namespace {
 
-using detail::DeviceVector;
 using detail::tabulate;
+using test::DeviceVector;
 using test::succeeds;
 
-using SharedMemory = detail::GpuTest;
-using Blockwise = detail::GpuTest;
+using SharedMemory = test::DeviceTest;
+using Blockwise = test::DeviceTest;
 
 __global__ void measure(int* sizes) {
   sizes[0] = shared_memory<std::int8_t>().size();

@@ -7,7 +7,7 @@
 #include <weft/core/descriptor.hpp>
 #include <weft/core/tensor.hpp>
 
-#include "test/support/random.hpp"
+#include "test/harness/random.hpp"
 
 namespace weft {
 namespace {

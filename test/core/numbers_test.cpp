@@ -11,8 +11,8 @@
 #include <weft/core/elements.hpp>
 #include <weft/core/integers.hpp>
 
-#include "test/support/boundaries.hpp"
-#include "test/support/random.hpp"
+#include "test/harness/boundaries.hpp"
+#include "test/harness/random.hpp"
 
 namespace weft {
 namespace {

@@ -8,7 +8,7 @@
 
 #include <weft/core/plan.hpp>
 
-#include "test/support/random.hpp"
+#include "test/harness/random.hpp"
 
 namespace weft {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <weft/device/select/describe.hpp>
 
-#include "test/support/trial.hpp"
+#include "test/harness/operation_case.hpp"
 
 namespace weft::test {
 namespace {
@@ -28,9 +28,9 @@ void expect_right(Problem problem) {
     for (const Staging staging : stagings) {
       if (emulated && staging != stagings[i % 3]) continue;
       problem.options.b_staging = staging;
-      Trial trial(*operations()[i], problem);
-      if (staging == Staging::automatic) trial.give_workspace();
-      EXPECT_TRUE(trial.right(trial.gemm()));
+      OperationCase test_case(*operations()[i], problem);
+      if (staging == Staging::automatic) test_case.give_workspace();
+      EXPECT_TRUE(test_case.right(test_case.gemm()));
     }
   }
 }
@@ -38,9 +38,9 @@ void expect_right(Problem problem) {
 // With A = B = 1, every element of C is K. Constants hide faults of indexing, so varying integers follow.
 void expect_k_then_right(const Problem& problem) {
   for (const Operation* operation : operations().first(emulated ? 1 : operations().size())) {
-    const Trial trial(*operation, of_ones(problem));
-    EXPECT_TRUE(trial.right(trial.gemm()));
-    EXPECT_TRUE(holds(trial.c(), all(static_cast<float>(problem.k))));
+    const OperationCase test_case(*operation, of_ones(problem));
+    EXPECT_TRUE(test_case.right(test_case.gemm()));
+    EXPECT_TRUE(holds(test_case.c(), all(static_cast<float>(problem.k))));
   }
   expect_right(problem);
 }
@@ -53,11 +53,11 @@ TEST_F(Cases, SmallerThanAnInstruction) { expect_k_then_right({4, 4, 4}); }
 
 TEST_F(Cases, NoKOnlyScalesC) {
   for (const Operation* operation : operations()) {
-    const Trial trial(*operation, {.m = 20, .n = 33, .k = 0, .c = all(3), .options = {.beta = 2}});
-    ASSERT_EQ(trial.operands().a.data, nullptr);
-    ASSERT_EQ(trial.operands().b.data, nullptr);
-    EXPECT_TRUE(trial.right(trial.gemm()));
-    EXPECT_TRUE(holds(trial.c(), all(6)));
+    const OperationCase test_case(*operation, {.m = 20, .n = 33, .k = 0, .c = all(3), .options = {.beta = 2}});
+    ASSERT_EQ(test_case.operands().a.data, nullptr);
+    ASSERT_EQ(test_case.operands().b.data, nullptr);
+    EXPECT_TRUE(test_case.right(test_case.gemm()));
+    EXPECT_TRUE(holds(test_case.c(), all(6)));
   }
   expect_right({.m = 20, .n = 33, .k = 0, .c = integers(3), .options = {.beta = 2}});
 }
@@ -69,11 +69,11 @@ TEST_F(Cases, AlphaOfZeroReadsNeitherInput) {
 TEST_F(Cases, AnEmptyCTouchesNothing) {
   for (const Operation* operation : operations()) {
     for (const Problem& problem : {Problem{0, 24, 16}, Problem{24, 0, 16}, Problem{0, 0, 0}}) {
-      Trial trial(*operation, problem);
-      trial.give_workspace(4096);
-      EXPECT_TRUE(succeeds(trial.gemm()));
-      EXPECT_TRUE(trial.untouched());
-      EXPECT_FALSE(trial.wrote_workspace());
+      OperationCase test_case(*operation, problem);
+      test_case.give_workspace(4096);
+      EXPECT_TRUE(succeeds(test_case.gemm()));
+      EXPECT_TRUE(test_case.untouched());
+      EXPECT_FALSE(test_case.wrote_workspace());
     }
   }
 }
@@ -95,9 +95,9 @@ TEST_F(Cases, BetaOfZeroIgnoresCUnderSplitK) {
   for (const Config& instance : splitting) {
     const Problem deep{.m = 65, .n = 65, .k = 2 * instance.tile.k, .c = all(std::numeric_limits<float>::infinity())};
     for (const Problem& problem : {of_ones({65, 65, 64}), deep}) {
-      Trial trial(operation, problem);
-      trial.give_workspace();
-      EXPECT_TRUE(trial.right(trial.gemm_with(instance))) << weft::to_string(instance);
+      OperationCase test_case(operation, problem);
+      test_case.give_workspace();
+      EXPECT_TRUE(test_case.right(test_case.gemm_with(instance))) << weft::to_string(instance);
     }
   }
 }
@@ -106,14 +106,15 @@ TEST_F(Cases, RowsOfCThatAreNotAligned) { expect_k_then_right({16, 130, 64}); }
 
 // A TMA store writes whole chunks of 16 bytes.
 TEST_F(Cases, AlignedLinesOfCThatEndInsideAChunk) {
-  expect_k_then_right({.m = 16, .n = 130, .k = 64, .c_placing = {.gap = 6}});
+  expect_k_then_right({.m = 16, .n = 130, .k = 64, .c_spacing = {.gap = 6}});
   for (const Operation* operation : operations()) {
     const bool by_rows = operation->signature().c == Storage::row;
-    Trial trial(*operation, {.m = by_rows ? 16 : 130, .n = by_rows ? 130 : 16, .k = 64, .c_placing = {.gap = 6}});
-    trial.give_workspace();
+    OperationCase test_case(*operation,
+                            {.m = by_rows ? 16 : 130, .n = by_rows ? 130 : 16, .k = 64, .c_spacing = {.gap = 6}});
+    test_case.give_workspace();
     for (const Config& kernel : kernels_of(*operation)) {
-      trial.reset_c();
-      EXPECT_TRUE(trial.right(trial.gemm_with(kernel))) << weft::to_string(kernel);
+      test_case.reset_c();
+      EXPECT_TRUE(test_case.right(test_case.gemm_with(kernel))) << weft::to_string(kernel);
     }
   }
 }
@@ -123,8 +124,8 @@ TEST_F(Cases, AFewRowsAndALongK) {
     if (operation->signature().b != Storage::packed) continue;
     for (const int n : {32, 128}) {
       if (emulated && (n > 32 || operation->signature().a == Storage::col)) continue;  // to save time
-      const Trial trial(*operation, {3, n, 10944});
-      EXPECT_TRUE(trial.right(trial.gemm()));
+      const OperationCase test_case(*operation, {3, n, 10944});
+      EXPECT_TRUE(test_case.right(test_case.gemm()));
     }
   }
   expect_right({3, 32, emulated ? 520 : 10944});
@@ -146,14 +147,14 @@ TEST_F(Cases, LeadingDimensionsFromTwoToThe31) {
   if_memory_allows([&] {
     for (const Operation* operation : operations()) {
       for (const auto& [stride, lines] : strides) {
-        const Placing wide{.gap = stride - lines};
-        for (Problem problem : {Problem{.a_placing = wide}, Problem{.b_placing = wide}, Problem{.c_placing = wide}}) {
+        const Spacing wide{.gap = stride - lines};
+        for (Problem problem : {Problem{.a_spacing = wide}, Problem{.b_spacing = wide}, Problem{.c_spacing = wide}}) {
           problem.m = problem.n = problem.k = lines;
-          Trial trial(*operation, problem);
-          EXPECT_TRUE(trial.right(trial.gemm()));
-          trial.give_workspace();
-          trial.reset_c();
-          EXPECT_TRUE(trial.right(trial.gemm()));
+          OperationCase test_case(*operation, problem);
+          EXPECT_TRUE(test_case.right(test_case.gemm()));
+          test_case.give_workspace();
+          test_case.reset_c();
+          EXPECT_TRUE(test_case.right(test_case.gemm()));
         }
       }
     }
@@ -165,19 +166,19 @@ TEST_F(Cases, EveryKernelTakesLeadingDimensionsBeyondTwoToThe31) {
   const Operation* operation = support::find_operation({});
   if (operation == nullptr) GTEST_SKIP() << "the build lacks " << name_of(Signature{});
   if_memory_allows([&] {
-    const Placing wide{.gap = 1LL << 31};
-    Trial inputs(*operation, {.m = 3, .n = 3, .k = 72, .a_placing = wide, .b_placing = wide});
-    const Trial output(*operation,
-                       {.m = 3, .n = 72, .k = 8, .c = integers(3), .options = {.beta = 1}, .c_placing = wide});
+    const Spacing wide{.gap = 1LL << 31};
+    OperationCase inputs(*operation, {.m = 3, .n = 3, .k = 72, .a_spacing = wide, .b_spacing = wide});
+    const OperationCase output(*operation,
+                               {.m = 3, .n = 72, .k = 8, .c = integers(3), .options = {.beta = 1}, .c_spacing = wide});
     if (for_amd) {
       const Status status = inputs.gemm_with(kernels_of(*operation).front());
       EXPECT_TRUE(refuses(status, StatusCode::unsupported, {"a workspace of"}));
       inputs.give_workspace();
     }
     for (const Config& kernel : kernels_of(*operation)) {
-      for (const Trial* trial : std::initializer_list<const Trial*>{&inputs, &output}) {
-        trial->reset_c();
-        EXPECT_TRUE(trial->right(trial->gemm_with(kernel))) << weft::to_string(kernel);
+      for (const OperationCase* test_case : std::initializer_list<const OperationCase*>{&inputs, &output}) {
+        test_case->reset_c();
+        EXPECT_TRUE(test_case->right(test_case->gemm_with(kernel))) << weft::to_string(kernel);
       }
     }
   });
@@ -191,21 +192,21 @@ TEST_F(Cases, EveryKernelTakesOperandsThatSpanOver4GB) {
   if_memory_allows([] {
     for (const Operation* operation : operations().first(std::min<std::size_t>(operations().size(), 3))) {
       const Signature signature = operation->signature();
-      const Placing wide{.gap = (1 << 21) - few};
+      const Spacing wide{.gap = (1 << 21) - few};
       const auto lines = [](Storage storage, Storage wanted) { return storage == wanted ? many : few; };
       const auto rows = [&](Storage storage) { return lines(storage, Storage::row); };
       const auto columns = [&](Storage storage) { return lines(storage, Storage::col); };
-      std::vector<Problem> problems{{.m = rows(signature.a), .n = few, .k = columns(signature.a), .a_placing = wide},
-                                    {.m = rows(signature.c), .n = columns(signature.c), .k = few, .c_placing = wide}};
+      std::vector<Problem> problems{{.m = rows(signature.a), .n = few, .k = columns(signature.a), .a_spacing = wide},
+                                    {.m = rows(signature.c), .n = columns(signature.c), .k = few, .c_spacing = wide}};
       if (signature.b != Storage::packed) {
-        problems.push_back({.m = few, .n = columns(signature.b), .k = rows(signature.b), .b_placing = wide});
+        problems.push_back({.m = few, .n = columns(signature.b), .k = rows(signature.b), .b_spacing = wide});
       }
       for (const Problem& problem : problems) {
-        const Trial trial(*operation, problem);
+        const OperationCase test_case(*operation, problem);
         for (const Config& kernel : kernels_of(*operation)) {
           if (emulated && kernel.alignment < 16) continue;  // to save time: these use no buffer
-          trial.reset_c();
-          EXPECT_TRUE(trial.right(trial.gemm_with(kernel))) << weft::to_string(kernel);
+          test_case.reset_c();
+          EXPECT_TRUE(test_case.right(test_case.gemm_with(kernel))) << weft::to_string(kernel);
         }
       }
     }
@@ -217,8 +218,8 @@ TEST_F(Cases, EveryKernelTakesOperandsThatSpanOver4GB) {
 TEST_F(Cases, MoreThanTwoToThe31ElementsOfA) {
   if_memory_allows([] {
     expect_right({175000, 64, 12288, numbered_rows(), all(1)});
-    const Trial trial(*operations().front(), {175000, 64, 12288});
-    EXPECT_TRUE(trial.right(trial.gemm()));
+    const OperationCase test_case(*operations().front(), {175000, 64, 12288});
+    EXPECT_TRUE(test_case.right(test_case.gemm()));
   });
 }
 

@@ -6,13 +6,12 @@
 #include <latch>
 #include <thread>
 
-#include <weft/arch/arch.hpp>
 #include <weft/device/select/describe.hpp>
 
-#include "test/support/trial.hpp"
+#include "test/harness/operation_case.hpp"
 
 #ifndef WEFT_EMULATE
-#include "test/support/graph.hpp"
+#include "test/harness/graph.hpp"
 #endif
 
 namespace weft::test {
@@ -38,13 +37,13 @@ TEST_F(Concurrency, ManyHostThreadsOnTheirOwnStreams) {
       start.arrive_and_wait();
       for (int round = 0; round < rounds; ++round) {
         const Operation& operation = *operations()[static_cast<std::size_t>(round) % operations().size()];
-        Trial trial(operation, {.m = random.between(1, side),
-                                .n = random.between(1, side),
-                                .k = random.between(1, side) * random.pick({1, 8}),
-                                .a = integers(random.bits()),
-                                .options = {.stream = stream.get()}});
-        if (random.one_in(2)) trial.give_workspace();
-        EXPECT_TRUE(trial.right(trial.gemm()));
+        OperationCase test_case(operation, {.m = random.between(1, side),
+                                            .n = random.between(1, side),
+                                            .k = random.between(1, side) * random.pick({1, 8}),
+                                            .a = integers(random.bits()),
+                                            .options = {.stream = stream.get()}});
+        if (random.one_in(2)) test_case.give_workspace();
+        EXPECT_TRUE(test_case.right(test_case.gemm()));
       }
     });
   }
@@ -55,17 +54,17 @@ TEST_F(Concurrency, ManyHostThreadsOnTheirOwnStreams) {
 testing::AssertionResult capture_then_replay() {
   const Operation& operation = *operations().front();
   const DeviceStream stream;
-  const Trial trial(operation, {128, 128, 128, all(1), all(1), nans(), {.stream = stream.get()}});
-  const Graph graph(stream.get(), [&] { return trial.gemm(); });
-  if (const auto result = trial.untouched(); !result) return result;
+  const OperationCase test_case(operation, {128, 128, 128, all(1), all(1), nans(), {.stream = stream.get()}});
+  const Graph graph(stream.get(), [&] { return test_case.gemm(); });
+  if (const auto result = test_case.untouched(); !result) return result;
   for (const int a : {1, 2}) {
-    fill(trial.a(), all(a));
+    fill(test_case.a(), all(a));
     graph.replay();
-    if (const auto result = holds(trial.c(), all(128 * a)); !result) return result;
+    if (const auto result = holds(test_case.c(), all(128 * a)); !result) return result;
   }
-  fill(trial.a(), integers(1));
+  fill(test_case.a(), integers(1));
   graph.replay();
-  return matches_reference(trial.c(), {128, 128, 128, integers(1), all(1)});
+  return matches_reference(test_case.c(), {128, 128, 128, integers(1), all(1)});
 }
 
 // This style of death test starts the program afresh.
@@ -83,16 +82,16 @@ TEST_F(Concurrency, EveryInstanceReplays) {
   const DeviceStream stream;
   const Operation& operation = *operations().front();
   for (const int offset : {0, 1}) {
-    Problem problem{.m = 136, .n = 264, .k = 1032, .options = {.stream = stream.get()}, .a_placing = {0, offset}};
-    Trial trial(operation, problem);
-    trial.give_workspace();
+    Problem problem{.m = 136, .n = 264, .k = 1032, .options = {.stream = stream.get()}, .a_spacing = {0, offset}};
+    OperationCase test_case(operation, problem);
+    test_case.give_workspace();
     for (const Config& instance : instances_of(operation)) {
-      const Graph graph(stream.get(), [&] { return trial.gemm_with(instance); });
+      const Graph graph(stream.get(), [&] { return test_case.gemm_with(instance); });
       for (const int seed : {5, 6}) {
         problem.a = integers(seed);
-        fill(trial.a(), problem.a);
+        fill(test_case.a(), problem.a);
         graph.replay();
-        ASSERT_TRUE(matches_reference(trial.c(), problem)) << weft::to_string(instance);
+        ASSERT_TRUE(matches_reference(test_case.c(), problem)) << weft::to_string(instance);
       }
     }
   }
@@ -102,18 +101,18 @@ TEST_F(Concurrency, AReplayReadsARepackedB) {
   const DeviceStream stream;
   for (const Operation* operation : operations()) {
     if (operation->signature().b != Storage::packed) continue;
-    const Trial trial(*operation, {16, 128, 128, all(1), all(1), nans(), {.stream = stream.get()}});
-    const Graph graph(stream.get(), [&] { return trial.gemm(); });
+    const OperationCase test_case(*operation, {16, 128, 128, all(1), all(1), nans(), {.stream = stream.get()}});
+    const Graph graph(stream.get(), [&] { return test_case.gemm(); });
     const Graph repack(stream.get(), [&] {
-      return operation->pack(trial.operands().b, Storage::col, trial.packed_b(), stream.get()).status();
+      return operation->pack(test_case.operands().b, Storage::col, test_case.packed_b(), stream.get()).status();
     });
     graph.replay();
-    EXPECT_TRUE(holds(trial.c(), all(128)));
+    EXPECT_TRUE(holds(test_case.c(), all(128)));
     for (const Values& b : {all(2), integers(4)}) {
-      fill(trial.b(), b);
+      fill(test_case.b(), b);
       repack.replay();
       graph.replay();
-      EXPECT_TRUE(matches_reference(trial.c(), {16, 128, 128, all(1), b}));
+      EXPECT_TRUE(matches_reference(test_case.c(), {16, 128, 128, all(1), b}));
     }
   }
 }
@@ -130,34 +129,23 @@ TEST_F(Concurrency, StreamKSharesTheGpuWithItself) {
   ASSERT_FALSE(instances.empty());
 
   const std::array<DeviceStream, 4> streams;
-  std::deque<Trial> trials;
+  std::deque<OperationCase> test_cases;
   for (const DeviceStream& stream : streams) {
     const Options options{.stream = stream.get(), .beta = accumulates ? 1.0F : 0.0F};
-    trials.emplace_back(*operation, Problem{384, 384, 8192, integers(trials.size()), integers(9), all(0), options});
-    trials.back().give_workspace();
+    test_cases.emplace_back(*operation,
+                            Problem{384, 384, 8192, integers(test_cases.size()), integers(9), all(0), options});
+    test_cases.back().give_workspace();
   }
   for (std::size_t launch = 0; launch < launches; ++launch) {
-    for (const Trial& trial : trials) {
-      Options options = trial.options();
+    for (const OperationCase& test_case : test_cases) {
+      Options options = test_case.options();
       options.alpha = launch % 2 == 0 ? 1 : -1;
-      ASSERT_TRUE(succeeds(operation->gemm_with(instances[launch % instances.size()], trial.operands(), options)));
+      ASSERT_TRUE(succeeds(operation->gemm_with(instances[launch % instances.size()], test_case.operands(), options)));
     }
   }
-  for (const Trial& trial : trials) {
-    EXPECT_TRUE(trial.right({}));
-    EXPECT_TRUE(trial.wrote_workspace());
-  }
-}
-
-// Lets the next kernel start at once, and only then, after a pause, writes the elements.
-__global__ void write_late(AnyMatrix matrix, Values values) {
-  detail::release_next_kernel();
-  constexpr long long pause_cycles = 400000;
-  for (const long long start = clock64(); clock64() - start < pause_cycles;) {
-  }
-  for (std::int64_t i = threadIdx.x; i < matrix.rows * matrix.cols; i += blockDim.x) {
-    const AnyMatrix::Index at = matrix.index(i);
-    matrix.set(at, values.at(at.row, at.column));
+  for (const OperationCase& test_case : test_cases) {
+    EXPECT_TRUE(test_case.right({}));
+    EXPECT_TRUE(test_case.wrote_workspace());
   }
 }
 
@@ -166,20 +154,18 @@ TEST_F(Concurrency, ValuesThatThePreviousKernelWritesLateAreUsed) {
   for (const Operation* operation : operations()) {
     for (const int offset : {0, 1}) {
       const Problem problem{40, 72, 264, integers(1), integers(2), integers(3), {stream.get(), 1, 1}, {0, offset}};
-      Trial trial(*operation, problem);
-      trial.give_workspace();
-      std::vector<std::pair<AnyMatrix, Values>> inputs{{trial.a(), problem.a}, {trial.c(), problem.c}};
-      if (operation->signature().b != Storage::packed) inputs.emplace_back(trial.b(), problem.b);
+      OperationCase test_case(*operation, problem);
+      test_case.give_workspace();
+      std::vector<std::pair<AnyMatrix, Values>> inputs{{test_case.a(), problem.a}, {test_case.c(), problem.c}};
+      if (operation->signature().b != Storage::packed) inputs.emplace_back(test_case.b(), problem.b);
 
       for (const Config& instance : instances_of(*operation, [](const Config& c) { return c.cluster.k <= 2; })) {
         for (const auto& [matrix, values] : inputs) {
-          trial.reset_c();
-          fill(matrix, nans());
-          support::synchronize(nullptr);
-          Options options = trial.options();
-          options.constant_b = matrix.data != trial.b().data;
-          write_late<<<1, 256, 0, stream.get()>>>(matrix, values);
-          ASSERT_TRUE(trial.right(operation->gemm_with(instance, trial.operands(), options)))
+          test_case.reset_c();
+          Options options = test_case.options();
+          options.constant_b = matrix.data != test_case.b().data;
+          fill_late(matrix, values, stream.get());
+          ASSERT_TRUE(test_case.right(operation->gemm_with(instance, test_case.operands(), options)))
               << weft::to_string(instance);
         }
       }
@@ -193,23 +179,24 @@ TEST_F(Concurrency, AChainOfCallsStaysInOrder) {
   for (const Operation* operation : operations()) {
     const Signature signature = operation->signature();
     if (signature.input != signature.output || signature.a != signature.c) continue;
-    Trial trial(*operation, {.m = 200, .n = side, .k = side, .b = identity(), .options = {.constant_b = true}});
-    trial.give_workspace();
-    Operands backwards = trial.operands();
-    backwards.a.data = trial.c().data;
-    backwards.c.data = trial.a().data;
-    Options options = trial.options();
+    OperationCase test_case(*operation,
+                            {.m = 200, .n = side, .k = side, .b = identity(), .options = {.constant_b = true}});
+    test_case.give_workspace();
+    Operands backwards = test_case.operands();
+    backwards.a.data = test_case.c().data;
+    backwards.c.data = test_case.a().data;
+    Options options = test_case.options();
     for (const Config& instance : instances_of(*operation)) {
       options.alpha = 2;
-      ASSERT_TRUE(succeeds(operation->gemm_with(instance, trial.operands(), options)));
+      ASSERT_TRUE(succeeds(operation->gemm_with(instance, test_case.operands(), options)));
       options.alpha = -0.5;
       ASSERT_TRUE(succeeds(operation->gemm_with(instance, backwards, options)));
       options.alpha = 1;
-      ASSERT_TRUE(succeeds(operation->gemm(trial.operands(), options)));
+      ASSERT_TRUE(succeeds(operation->gemm(test_case.operands(), options)));
       options.alpha = -1;
       ASSERT_TRUE(succeeds(operation->gemm(backwards, options)));
     }
-    EXPECT_TRUE(trial.right(trial.gemm()));
+    EXPECT_TRUE(test_case.right(test_case.gemm()));
   }
 }
 

@@ -3,7 +3,7 @@
 
 #include <weft/gemm.hpp>
 
-#include "test/support/trial.hpp"
+#include "test/harness/operation_case.hpp"
 
 #if defined(__HIP__)
 #include <hip/hip_bfloat16.h>
@@ -35,22 +35,22 @@ Problem problem_for(const Config& config) {
           .k = k_blocks * tile.k + 8,
           .c = integers(3),
           .options = {.alpha = 0.5, .beta = -2},
-          .a_placing = {8, 8},
-          .b_placing = {16, 0},
-          .c_placing = {3, 1}};
+          .a_spacing = {8, 8},
+          .b_spacing = {16, 0},
+          .c_spacing = {3, 1}};
 }
 
 template <Config config, Storage storage_a, Storage storage_b, Storage storage_c, class Parts = Policies,
           class Function = Identity>
 void expect_right(const Problem& problem, const Function& epilogue = {}) {
-  Trial trial({Element::bf16, Element::f32, storage_a, storage_b, storage_c}, problem);
-  const auto a = typed<const bf16, storage_a>(trial.a());
-  const auto b = typed<bf16, storage_b>(trial.b());
-  const auto c = typed<float, storage_c>(trial.c());
-  if constexpr (config.realign) trial.give_workspace(workspace_size<config, Parts>(a, b, c, {}, epilogue));
-  const Status status = trial.run([&] { return gemm<config, Parts>(a, b, c, trial.options(), epilogue); });
-  EXPECT_TRUE(trial.right(status, {.folds = std::is_same_v<Function, Fold>})) << weft::to_string(config);
-  EXPECT_EQ(trial.wrote_workspace(), bool{config.realign});
+  OperationCase test_case({Element::bf16, Element::f32, storage_a, storage_b, storage_c}, problem);
+  const auto a = typed<const bf16, storage_a>(test_case.a());
+  const auto b = typed<bf16, storage_b>(test_case.b());
+  const auto c = typed<float, storage_c>(test_case.c());
+  if constexpr (config.realign) test_case.give_workspace(workspace_size<config, Parts>(a, b, c, {}, epilogue));
+  const Status status = test_case.run([&] { return gemm<config, Parts>(a, b, c, test_case.options(), epilogue); });
+  EXPECT_TRUE(test_case.right(status, {.folds = std::is_same_v<Function, Fold>})) << weft::to_string(config);
+  EXPECT_EQ(test_case.wrote_workspace(), bool{config.realign});
 }
 
 using Configs = DeviceTest;
@@ -66,15 +66,15 @@ template <Config config, Storage storage_b>
 void expect_fused(Problem problem) {
   problem.a = problem.a.plus(5);
   problem.b = problem.b.plus(5);
-  Trial trial({Element::f16, Element::f16, row, storage_b, row}, problem);
-  trial.give_workspace(std::size_t{1} << (support::emulated ? 17 : 26));
-  const Status status = trial.run([&] {
-    return gemm<config>(elementwise(typed<f16, row>(trial.a()), AddUnlessZero{-4}),
-                        elementwise(typed<f16, storage_b>(trial.b()), AddUnlessZero{-6}), typed<f16, row>(trial.c()),
-                        trial.options(), Fold{});
+  OperationCase test_case({Element::f16, Element::f16, row, storage_b, row}, problem);
+  test_case.give_workspace(std::size_t{1} << (support::emulated ? 17 : 26));
+  const Status status = test_case.run([&] {
+    return gemm<config>(elementwise(typed<f16, row>(test_case.a()), AddUnlessZero{-4}),
+                        elementwise(typed<f16, storage_b>(test_case.b()), AddUnlessZero{-6}),
+                        typed<f16, row>(test_case.c()), test_case.options(), Fold{});
   });
-  EXPECT_TRUE(trial.right(status, {.added_to_a = -4, .added_to_b = -6, .folds = true}));
-  EXPECT_EQ(trial.wrote_workspace(), bool{config.stream_k});
+  EXPECT_TRUE(test_case.right(status, {.added_to_a = -4, .added_to_b = -6, .folds = true}));
+  EXPECT_EQ(test_case.wrote_workspace(), bool{config.stream_k});
 }
 
 TEST_F(Configs, ElementwiseOperationsSkipTheKTailOfASharedBAndAnEpilogueRunsOnceUnderStreamK) {
@@ -109,24 +109,25 @@ TEST_F(Configs, ADirectAWithAUsersTileMap) { expect_right<direct_a, row, row, ro
 
 TEST_F(Configs, AUsersTileMapWithoutStreamKRefusesIt) {
   constexpr Config config{.tile = {32, 16, 32}, .stages = 2, .ring = 3, .a_staging = direct, .stream_k = true};
-  const Trial trial({Element::bf16, Element::f32, row, row, row}, {8, 8, 8});
-  const Status status =
-      gemm<config, RowByRow>(typed<bf16, row>(trial.a()), typed<bf16, row>(trial.b()), typed<float, row>(trial.c()));
+  const OperationCase test_case({Element::bf16, Element::f32, row, row, row}, {8, 8, 8});
+  const Status status = gemm<config, RowByRow>(typed<bf16, row>(test_case.a()), typed<bf16, row>(test_case.b()),
+                                               typed<float, row>(test_case.c()));
   EXPECT_TRUE(refuses(status, StatusCode::unsupported, {"StreamKWalk"}));
-  EXPECT_TRUE(trial.untouched());
+  EXPECT_TRUE(test_case.untouched());
 }
 
 TEST_F(Configs, AnUnalignedInputIsRefusedOrRealigned) {
   constexpr Config realigning{.tile = {32, 16, 32}, .stages = 2, .ring = 3, .a_staging = direct, .realign = true};
-  const Problem problem{.m = 33, .n = 19, .k = 45, .a_placing = {0, 1}};
+  const Problem problem{.m = 33, .n = 19, .k = 45, .a_spacing = {0, 1}};
   expect_right<realigning, row, row, row, RowByRow>(problem);
 
-  const auto expect_refusal = [](std::int64_t k, Placing placing, const char* cause, const char* found) {
-    const Trial trial({Element::bf16, Element::f32, row, row, row}, {.m = 33, .n = 24, .k = k, .a_placing = placing});
-    const Status status = gemm<direct_a, RowByRow>(typed<bf16, row>(trial.a()), typed<bf16, row>(trial.b()),
-                                                   typed<float, row>(trial.c()));
+  const auto expect_refusal = [](std::int64_t k, Spacing spacing, const char* cause, const char* found) {
+    const OperationCase test_case({Element::bf16, Element::f32, row, row, row},
+                                  {.m = 33, .n = 24, .k = k, .a_spacing = spacing});
+    const Status status = gemm<direct_a, RowByRow>(typed<bf16, row>(test_case.a()), typed<bf16, row>(test_case.b()),
+                                                   typed<float, row>(test_case.c()));
     EXPECT_TRUE(refuses(status, StatusCode::unsupported, {cause, found}));
-    EXPECT_TRUE(trial.untouched());
+    EXPECT_TRUE(test_case.untouched());
   };
   expect_refusal(48, {0, 1}, "the pointer to A to be aligned to ", "it is 2 bytes past");
   expect_refusal(48, {1, 0}, "the leading dimension of A to be a multiple of ", "it is 49");
@@ -194,20 +195,22 @@ TEST_F(Configs, TheWideMfmaWithWarpsAlongK) {
 
 TEST_F(Configs, TheWideMfmaTakesAPackedBDirectly) {
   on_amd([]<class Parts>(Parts) {
-    const Trial trial({Element::bf16, Element::bf16, row, Storage::packed, row}, problem_for(wide_mfma_direct));
-    const auto b = std::any_cast<PackedMatrix<bf16>>(trial.operands().packed_b);
-    EXPECT_TRUE(trial.right(trial.run([&] {
-      return gemm<wide_mfma_direct, Parts>(typed<bf16, row>(trial.a()), b, typed<bf16, row>(trial.c()),
-                                           trial.options());
+    const OperationCase test_case({Element::bf16, Element::bf16, row, Storage::packed, row},
+                                  problem_for(wide_mfma_direct));
+    const auto b = std::any_cast<PackedMatrix<bf16>>(test_case.operands().packed_b);
+    EXPECT_TRUE(test_case.right(test_case.run([&] {
+      return gemm<wide_mfma_direct, Parts>(typed<bf16, row>(test_case.a()), b, typed<bf16, row>(test_case.c()),
+                                           test_case.options());
     })));
   });
 }
 
 TEST_F(Configs, AStrideTooLongForABufferIsRefusedWithTheLimit) {
   on_amd([]<class Parts>(Parts) {
-    const Trial trial({Element::bf16, Element::f32, row, row, row}, {.m = 2, .n = 8, .k = 8, .a_placing = {1 << 25}});
-    const Status status = gemm<direct_a, RowByRow>(typed<bf16, row>(trial.a()), typed<bf16, row>(trial.b()),
-                                                   typed<float, row>(trial.c()));
+    const OperationCase test_case({Element::bf16, Element::f32, row, row, row},
+                                  {.m = 2, .n = 8, .k = 8, .a_spacing = {1 << 25}});
+    const Status status = gemm<direct_a, RowByRow>(typed<bf16, row>(test_case.a()), typed<bf16, row>(test_case.b()),
+                                                   typed<float, row>(test_case.c()));
     EXPECT_TRUE(refuses(status, StatusCode::unsupported, {"reads A through buffers", "up to 67108864 bytes"}));
   });
 }
@@ -222,11 +225,12 @@ using VendorsBf16 = __nv_bfloat16;
 
 TEST_F(Configs, TheVendorsTypesGiveWeftsViews) {
   static_assert(std::is_same_v<decltype(col_major(std::declval<__half*>(), 1, 1)), Matrix<f16, Layout::col_major>>);
-  const Trial trial({Element::bf16, Element::f32, row, row, row}, {40, 24, 72});
-  const auto* a = reinterpret_cast<const VendorsBf16*>(trial.a().data);
-  auto* b = reinterpret_cast<VendorsBf16*>(trial.b().data);
-  auto* c = reinterpret_cast<float*>(trial.c().data);
-  EXPECT_TRUE(trial.right(gemm<direct_a, RowByRow>(row_major(a, 40, 72), row_major(b, 72, 24), row_major(c, 40, 24))));
+  const OperationCase test_case({Element::bf16, Element::f32, row, row, row}, {40, 24, 72});
+  const auto* a = reinterpret_cast<const VendorsBf16*>(test_case.a().data);
+  auto* b = reinterpret_cast<VendorsBf16*>(test_case.b().data);
+  auto* c = reinterpret_cast<float*>(test_case.c().data);
+  EXPECT_TRUE(
+      test_case.right(gemm<direct_a, RowByRow>(row_major(a, 40, 72), row_major(b, 72, 24), row_major(c, 40, 24))));
 }
 
 #endif

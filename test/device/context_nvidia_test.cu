@@ -8,12 +8,12 @@
 #include <weft/emulator/settings.hpp>
 #include <weft/gemm.hpp>
 
-#include "test/support/trial.hpp"
+#include "test/harness/operation_case.hpp"
 
 #ifndef WEFT_EMULATE
 #include <cuda.h>
 
-#include "test/support/graph.hpp"
+#include "test/harness/graph.hpp"
 #endif
 
 namespace weft::test {
@@ -32,21 +32,21 @@ std::vector<Config> with_clusters_of_8() {
   return instances_of(*operations().front(), [](const Config& config) { return config.cluster.k == 8; });
 }
 
-// The trial's stream reaches a context of 4 multiprocessors.
-void expect_what_fits(const Trial& trial) {
+// The test case's stream reaches a context of 4 multiprocessors.
+void expect_what_fits(const OperationCase& test_case) {
   const Operation& operation = *operations().front();
-  const Choice choice = operation.explain(trial.operands(), trial.options()).value();
+  const Choice choice = operation.explain(test_case.operands(), test_case.options()).value();
   EXPECT_NE(choice.reason.find("on 4 multiprocessors"), std::string::npos) << choice.reason;
-  trial.reset_c();
-  EXPECT_TRUE(trial.right(trial.gemm())) << weft::to_string(choice.config);
+  test_case.reset_c();
+  EXPECT_TRUE(test_case.right(test_case.gemm())) << weft::to_string(choice.config);
 
   int refused = 0;
   for (const Config& instance : instances_of(operation)) {
     if (support::emulated && instance.cluster.k < 4) continue;
-    trial.reset_c();
-    const Status status = trial.gemm_with(instance);
+    test_case.reset_c();
+    const Status status = test_case.gemm_with(instance);
     if (status.ok()) {
-      EXPECT_TRUE(trial.right(status)) << weft::to_string(instance);
+      EXPECT_TRUE(test_case.right(status)) << weft::to_string(instance);
     } else if (!instance.stream_k) {
       EXPECT_TRUE(refuses(status, StatusCode::unsupported, {"the 4 multiprocessors", "the limit is "}));
       ++refused;
@@ -60,7 +60,7 @@ void expect_what_fits(const Trial& trial) {
 TEST_F(Contexts, WithSmallClustersTheSelectorPicksWhatFitsAndAConfigIsRefusedWithTheLimit) {
   if (with_clusters_of_8().empty()) GTEST_SKIP() << "it needs sm90";
   emulator::settings().largest_cluster = 2;
-  expect_what_fits(Trial(*operations().front(), deep()));
+  expect_what_fits(OperationCase(*operations().front(), deep()));
 }
 
 #elif CUDA_VERSION >= 12050
@@ -81,9 +81,9 @@ class GreenContext : public DeviceTest {
     if (IsSkipped()) return;
     if (with_clusters_of_8().empty()) GTEST_SKIP() << "it needs sm90";
     // The kernels are first loaded for the whole GPU.
-    const Trial trial(*operations().front(), deep());
-    ASSERT_TRUE(trial.right(trial.gemm()));
-    ASSERT_TRUE(trial.right(trial.gemm_with(with_clusters_of_8().front())));
+    const OperationCase test_case(*operations().front(), deep());
+    ASSERT_TRUE(test_case.right(test_case.gemm()));
+    ASSERT_TRUE(test_case.right(test_case.gemm_with(with_clusters_of_8().front())));
 
     CUdevResource whole{};
     CUdevResource part{};
@@ -102,22 +102,22 @@ class GreenContext : public DeviceTest {
 TEST_F(GreenContext, AsTheCurrentOne) {
   CUcontext context = nullptr;
   WEFT_DRIVER(cuCtxFromGreenCtx, &context, green_);
-  const Trial trial(*operations().front(), deep());
+  const OperationCase test_case(*operations().front(), deep());
   {
     const detail::ContextScope scope({.context = context});
-    expect_what_fits(trial);
+    expect_what_fits(test_case);
   }
-  EXPECT_TRUE(trial.right(trial.gemm_with(with_clusters_of_8().front())));
+  EXPECT_TRUE(test_case.right(test_case.gemm_with(with_clusters_of_8().front())));
 }
 
 TEST_F(GreenContext, ThroughItsStreamAloneAndInAGraph) {
   CUstream stream = nullptr;
   WEFT_DRIVER(cuGreenCtxStreamCreate, &stream, green_, CU_STREAM_NON_BLOCKING, 0);
-  const Trial trial(*operations().front(), deep(stream));
-  const Graph graph(stream, [&] { return trial.gemm(); });
+  const OperationCase test_case(*operations().front(), deep(stream));
+  const Graph graph(stream, [&] { return test_case.gemm(); });
   graph.replay();
-  EXPECT_TRUE(trial.right({}));
-  expect_what_fits(trial);
+  EXPECT_TRUE(test_case.right({}));
+  expect_what_fits(test_case);
 }
 
 #undef WEFT_DRIVER

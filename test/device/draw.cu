@@ -37,13 +37,13 @@ int most_resident(const Config& instance) {
 }  // namespace
 
 bool has_aligned_inputs(const Call& call) {
-  const auto aligned = [](std::int64_t length, const Placing& placing) {
-    return (length | placing.gap | placing.offset) % vector_elements == 0;
+  const auto aligned = [](std::int64_t length, const Spacing& spacing) {
+    return (length | spacing.gap | spacing.offset) % vector_elements == 0;
   };
   const Signature signature = call.operation->signature();
   const Problem& problem = call.problem;
-  return aligned(line_length(signature.a, problem.m, problem.k), problem.a_placing) &&
-         (signature.b == Storage::packed || aligned(line_length(signature.b, problem.k, problem.n), problem.b_placing));
+  return aligned(line_length(signature.a, problem.m, problem.k), problem.a_spacing) &&
+         (signature.b == Storage::packed || aligned(line_length(signature.b, problem.k, problem.n), problem.b_spacing));
 }
 
 std::map<std::string, Goal> list_goals() {
@@ -69,11 +69,11 @@ std::map<std::string, Goal> list_goals() {
   return goals;
 }
 
-Dealer::Dealer(std::uint64_t seed) : random_(seed) {
+CallGenerator::CallGenerator(std::uint64_t seed) : random_(seed) {
   for (const Operation* operation : support::operations()) instances_[operation] = instances_of(*operation);
 }
 
-Call Dealer::any_call() {
+Call CallGenerator::any_call() {
   const auto operations = support::operations();
   Call call = blank_call(*operations[random_.bits() % operations.size()]);
   Problem& problem = call.problem;
@@ -105,7 +105,7 @@ Call Dealer::any_call() {
   return call;
 }
 
-Call Dealer::call_for(const Goal& goal, bool tame) {
+Call CallGenerator::call_for(const Goal& goal, bool tame) {
   const auto [operation, instance] = random_.pick(goal.instances);
   Call call = blank_call(*operation);
   call.instance = instance;
@@ -114,11 +114,11 @@ Call Dealer::call_for(const Goal& goal, bool tame) {
   const bool aligned = !goal.realigns && (tame || goal.streams || random_.one_in(2));
   shape_for(goal, aligned, call);
   place(call, aligned);
-  if (goal.realigns) call.problem.a_placing.offset |= 1;
+  if (goal.realigns) call.problem.a_spacing.offset |= 1;
   return call;
 }
 
-std::int64_t Dealer::extent(std::int64_t limit) {
+std::int64_t CallGenerator::extent(std::int64_t limit) {
   if (random_.one_in(40)) return 0;
   if (random_.one_in(6)) return random_.between(1, 9);
   const std::int64_t any = random_.between(1, limit);
@@ -128,12 +128,12 @@ std::int64_t Dealer::extent(std::int64_t limit) {
 }
 
 // An extent that takes `tiles` tiles.
-std::int64_t Dealer::covering(std::int64_t tiles, int tile, bool aligned) {
+std::int64_t CallGenerator::covering(std::int64_t tiles, int tile, bool aligned) {
   const int last = random_.one_in(4) ? tile : random_.between(1, tile);
   return (tiles - 1) * tile + (aligned ? round_up(last, vector_elements) : last);
 }
 
-Placing Dealer::placing(std::int64_t line_length, bool aligned) {
+Spacing CallGenerator::spacing(std::int64_t line_length, bool aligned) {
   if (!aligned && random_.one_in(3)) return {};
   // Pointers and strides of every alignment, whatever the length of a line.
   const int unit = aligned ? vector_elements : random_.pick({1, 1, 2, 4, vector_elements, vector_elements});
@@ -141,7 +141,7 @@ Placing Dealer::placing(std::int64_t line_length, bool aligned) {
   return {gap, unit * random_.between(0, 5)};
 }
 
-Call Dealer::blank_call(const Operation& operation) {
+Call CallGenerator::blank_call(const Operation& operation) {
   Call call{.operation = &operation,
             .workspace = Workspace::ample,
             .multiprocessors = emulated ? random_.between(1, 5) : multiprocessors()};
@@ -157,7 +157,7 @@ Call Dealer::blank_call(const Operation& operation) {
   return call;
 }
 
-void Dealer::shape_for(const Goal& goal, bool aligned, Call& call) {
+void CallGenerator::shape_for(const Goal& goal, bool aligned, Call& call) {
   const Config& instance = *call.instance;
   const auto [tile, cluster] = std::pair(instance.tile, instance.cluster);
   const int blocks = cluster.m * cluster.n * cluster.k;
@@ -181,13 +181,13 @@ void Dealer::shape_for(const Goal& goal, bool aligned, Call& call) {
   call.problem.k = covering(k_blocks, tile.k, aligned);
 }
 
-void Dealer::place(Call& call, bool aligned_inputs) {
+void CallGenerator::place(Call& call, bool aligned_inputs) {
   const Signature signature = call.operation->signature();
   Problem& problem = call.problem;
   const Storage b = signature.b == Storage::packed ? problem.packed_from : signature.b;
-  problem.a_placing = placing(line_length(signature.a, problem.m, problem.k), aligned_inputs);
-  problem.b_placing = placing(line_length(b, problem.k, problem.n), aligned_inputs && signature.b != Storage::packed);
-  problem.c_placing = placing(line_length(signature.c, problem.m, problem.n), random_.one_in(2));
+  problem.a_spacing = spacing(line_length(signature.a, problem.m, problem.k), aligned_inputs);
+  problem.b_spacing = spacing(line_length(b, problem.k, problem.n), aligned_inputs && signature.b != Storage::packed);
+  problem.c_spacing = spacing(line_length(signature.c, problem.m, problem.n), random_.one_in(2));
 }
 
 }  // namespace weft::test

@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "test/support/random.hpp"
-#include "test/support/trial.hpp"
+#include "test/harness/operation_case.hpp"
+#include "test/harness/random.hpp"
 
 namespace weft::test {
 
@@ -40,9 +40,9 @@ struct Goal {
 // By name: each kernel, each kind of schedule and, on a GPU, each listed instance.
 std::map<std::string, Goal> list_goals();
 
-class Dealer {
+class CallGenerator {
  public:
-  explicit Dealer(std::uint64_t seed);
+  explicit CallGenerator(std::uint64_t seed);
 
   Random& random() { return random_; }
 
@@ -54,7 +54,7 @@ class Dealer {
  private:
   std::int64_t extent(std::int64_t limit);
   std::int64_t covering(std::int64_t tiles, int tile, bool aligned);
-  Placing placing(std::int64_t line_length, bool aligned);
+  Spacing spacing(std::int64_t line_length, bool aligned);
   Call blank_call(const Operation& operation);
   void shape_for(const Goal& goal, bool aligned, Call& call);
   void place(Call& call, bool aligned_inputs);

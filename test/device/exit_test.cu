@@ -2,7 +2,7 @@
 #include <cstdlib>
 #include <thread>
 
-#include "test/support/trial.hpp"
+#include "test/harness/operation_case.hpp"
 
 namespace weft::test {
 namespace {
@@ -12,7 +12,7 @@ using Exit = DeviceTest;
 Problem small() { return {24, 40, 72}; }
 
 // It outlives the handlers.
-const Trial* lasting = nullptr;
+const OperationCase* lasting = nullptr;
 
 void expect_a_result() {
   lasting->reset_c();
@@ -27,7 +27,7 @@ void expect_a_result_or_a_refusal() {
 
 [[noreturn]] void call_and_exit() {
   std::atexit(expect_a_result_or_a_refusal);
-  lasting = new Trial(*support::operations().front(), small());
+  lasting = new OperationCase(*support::operations().front(), small());
   expect_a_result();
   std::atexit(expect_a_result);
   std::exit(2);
@@ -40,20 +40,20 @@ TEST_F(Exit, AHandlerOfAtexitMayCall) {
 
 TEST_F(Exit, TheDestructorOfAThreadsObjectMayCall) {
   struct CallsLast {
-    const Trial& trial;
+    const OperationCase& test_case;
     Status& status;
     ~CallsLast() {
-      trial.reset_c();
-      status = trial.gemm();
+      test_case.reset_c();
+      status = test_case.gemm();
     }
   };
-  const Trial trial(*support::operations().front(), small());
+  const OperationCase test_case(*support::operations().front(), small());
   Status last(StatusCode::runtime_error, "no call was made");
   std::thread([&] {
-    thread_local const CallsLast object{trial, last};  // made before Weft's own, and so destroyed after them
-    EXPECT_TRUE(succeeds(trial.gemm()));
+    thread_local const CallsLast object{test_case, last};  // made before Weft's own, and so destroyed after them
+    EXPECT_TRUE(succeeds(test_case.gemm()));
   }).join();
-  EXPECT_TRUE(trial.right(last));
+  EXPECT_TRUE(test_case.right(last));
 }
 
 }  // namespace

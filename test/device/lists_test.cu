@@ -3,7 +3,7 @@
 
 #include <weft/device/select/instance_lists.hpp>
 
-#include "test/support/trial.hpp"
+#include "test/harness/operation_case.hpp"
 
 namespace weft::test {
 namespace {

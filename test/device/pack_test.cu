@@ -4,7 +4,7 @@
 #include <weft/device/select/describe.hpp>
 #include <weft/formats/packed/matrix.hpp>
 
-#include "test/support/trial.hpp"
+#include "test/harness/operation_case.hpp"
 
 namespace weft::test {
 namespace {
@@ -46,31 +46,31 @@ std::vector<std::uint16_t> version_1(const Values& b, int k, int n) {
 }
 
 template <class T>
-void expect_version_1(const Trial& trial, const Problem& problem, std::uint8_t element) {
-  std::vector<std::uint16_t> bits(trial.packed_b().size() / 2);
-  support::copy_to_host(bits.data(), trial.packed_b().data(), trial.packed_b().size());
+void expect_version_1(const OperationCase& test_case, const Problem& problem, std::uint8_t element) {
+  std::vector<std::uint16_t> bits(test_case.packed_b().size() / 2);
+  support::copy_to_host(bits.data(), test_case.packed_b().data(), test_case.packed_b().size());
   EXPECT_EQ(bits, version_1<T>(problem.b, static_cast<int>(problem.k), static_cast<int>(problem.n)));
 
   using Bytes = std::array<std::uint8_t, 32>;
   Bytes record{1, 0, 0, 0, family, 0, 0, 0, element};
   record[16] = static_cast<std::uint8_t>(problem.k);
   record[24] = static_cast<std::uint8_t>(problem.n);
-  EXPECT_EQ(detail::bit_cast<Bytes>(std::any_cast<PackedMatrix<T>>(trial.operands().packed_b).record()), record);
+  EXPECT_EQ(detail::bit_cast<Bytes>(std::any_cast<PackedMatrix<T>>(test_case.operands().packed_b).record()), record);
 }
 
 TEST_F(Packed, TheBytesAndTheRecordAreThoseOfVersion1) {
   for (const Operation* operation : operations_) {
     for (const Storage source : {Storage::row, Storage::col}) {
       for (const auto& [k, n] : {std::pair{1, 1}, {16, 16}, {48, 32}, {37, 83}}) {
-        const Problem problem{.m = 1, .n = n, .k = k, .b = reals(5), .b_placing = {3, 1}, .packed_from = source};
+        const Problem problem{.m = 1, .n = n, .k = k, .b = reals(5), .b_spacing = {3, 1}, .packed_from = source};
         SCOPED_TRACE(to_string(problem));
-        const Trial trial(*operation, problem);
+        const OperationCase test_case(*operation, problem);
         if (operation->signature().input == Element::bf16) {
-          expect_version_1<bf16>(trial, problem, 1);
+          expect_version_1<bf16>(test_case, problem, 1);
         } else {
-          expect_version_1<f16>(trial, problem, 2);
+          expect_version_1<f16>(test_case, problem, 2);
         }
-        EXPECT_TRUE(trial.untouched());
+        EXPECT_TRUE(test_case.untouched());
       }
     }
   }
@@ -79,17 +79,17 @@ TEST_F(Packed, TheBytesAndTheRecordAreThoseOfVersion1) {
 TEST_F(Packed, OnePackingServesEveryInstanceAndEveryM) {
   const int side = emulated ? 48 : 256;
   for (const Operation* operation : operations_) {
-    const Trial packing(*operation, {.m = 0, .n = side, .k = side, .b = identity()});
+    const OperationCase packing(*operation, {.m = 0, .n = side, .k = side, .b = identity()});
     for (const int m : emulated ? std::vector{17} : std::vector{1, 16, 17, 128, 4096}) {
-      Trial trial(*operation, {.m = m, .n = side, .k = side, .a = reals(1), .b = nans()});
-      trial.give_workspace();
-      Operands operands = trial.operands();
+      OperationCase test_case(*operation, {.m = m, .n = side, .k = side, .a = reals(1), .b = nans()});
+      test_case.give_workspace();
+      Operands operands = test_case.operands();
       operands.packed_b = packing.operands().packed_b;
       for (const Config& instance : emulated ? kernels_of(*operation) : instances_of(*operation)) {
         SCOPED_TRACE(detail::text(weft::to_string(instance), ", M = ", m));
-        trial.reset_c();
-        ASSERT_TRUE(succeeds(operation->gemm_with(instance, operands, trial.options())));
-        EXPECT_TRUE(holds(trial.c(), reals(1)));
+        test_case.reset_c();
+        ASSERT_TRUE(succeeds(operation->gemm_with(instance, operands, test_case.options())));
+        EXPECT_TRUE(holds(test_case.c(), reals(1)));
       }
     }
   }
@@ -98,40 +98,39 @@ TEST_F(Packed, OnePackingServesEveryInstanceAndEveryM) {
 TEST_F(Packed, AStoredBufferReopensElsewhere) {
   for (const Operation* operation : operations_) {
     const Problem problem{5, 21, 37};
-    const Trial trial(*operation, problem);
-    std::vector<std::byte> stored(trial.packed_b().size());
-    support::copy_to_host(stored.data(), trial.packed_b().data(), stored.size());
-    support::fill_bytes(trial.packed_b().data(), 0xFF, stored.size());
-    const GuardedLines loaded(stored.size(), 16);
+    const OperationCase test_case(*operation, problem);
+    std::vector<std::byte> stored(test_case.packed_b().size());
+    support::copy_to_host(stored.data(), test_case.packed_b().data(), stored.size());
+    support::fill_bytes(test_case.packed_b().data(), 0xFF, stored.size());
+    const GuardedBuffer loaded(stored.size(), 16);
     support::copy_to_device(loaded.bytes().data(), stored.data(), stored.size());
 
-    Operands operands = trial.operands();
+    Operands operands = test_case.operands();
     if (operation->signature().input == Element::bf16) {
       operands.packed_b = open_packed<bf16>({1, family, 1, 0, 37, 21}, loaded.bytes()).value();
     } else {
       operands.packed_b = open_packed<f16>({1, family, 2, 0, 37, 21}, loaded.bytes()).value();
     }
-    EXPECT_TRUE(trial.right(operation->gemm(operands, {})));
+    EXPECT_TRUE(test_case.right(operation->gemm(operands, {})));
   }
 }
 
 TEST_F(Packed, PackRefusesWhatItCannotWrite) {
   const Operation& operation = *operations_.front();
-  const GuardedMatrix b(operation.signature().input, Storage::row, 32, 32, integers(1));
-  const GuardedLines buffer(2048 + 16);
-  buffer.fill(7);
+  const GuardedMatrix b(operation.signature().input, {1, 32, 32}, integers(1));
+  const GuardedBuffer buffer(2048 + 16, 0, 7);
   const auto refused = [&](const support::InputMatrix& matrix, std::span<std::byte> to, const std::string& phrase) {
     return refuses(operation.pack(matrix, Storage::row, to, nullptr).status(), StatusCode::invalid_argument, {phrase});
   };
   EXPECT_TRUE(refused(b.untyped(), buffer.bytes().first(2047), "needs 2048"));
   EXPECT_TRUE(refused(b.untyped(), buffer.bytes().subspan(8), "aligned to 16"));
-  EXPECT_TRUE(refused(b.untyped(), b.memory().bytes(), "overlap B"));
+  EXPECT_TRUE(refused(b.untyped(), b.bytes(), "overlap B"));
   EXPECT_TRUE(refused({nullptr, 32, 32, 32}, buffer.bytes(), "null"));
-  EXPECT_TRUE(refused({b.view().data, 32, 32, 31}, buffer.bytes(), "at least 32"));
-  EXPECT_TRUE(refused({b.view().data, -1, 32, 32}, buffer.bytes(), "at least 0"));
-  EXPECT_EQ(operation.packed_size({b.view().data, -1, 32, 32}, Storage::row), 0U);
+  EXPECT_TRUE(refused({b.any().data, 32, 32, 31}, buffer.bytes(), "at least 32"));
+  EXPECT_TRUE(refused({b.any().data, -1, 32, 32}, buffer.bytes(), "at least 0"));
+  EXPECT_EQ(operation.packed_size({b.any().data, -1, 32, 32}, Storage::row), 0U);
   EXPECT_TRUE(buffer.holds_only(7));
-  EXPECT_TRUE(holds(b.view(), integers(1)));
+  EXPECT_TRUE(b.unchanged());
 }
 
 // It only looks at the buffer's address and size, so host memory will do.

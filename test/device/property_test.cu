@@ -34,33 +34,33 @@ class Property : public DeviceTest {
   bool check(const Call& call, Random& random, bool needs_workspace = false) {
     SCOPED_TRACE(detail::text("problem ", ran_ + refused_, " on ", call.multiprocessors, " multiprocessors"));
     emulator::settings() = {.seed = random.bits(), .multiprocessors = call.multiprocessors};
-    Trial trial(*call.operation, call.problem);
+    OperationCase test_case(*call.operation, call.problem);
     if (call.workspace != Workspace::none) {
-      const std::size_t ample = trial.workspace_size();
+      const std::size_t ample = test_case.workspace_size();
       const std::size_t bytes = call.workspace == Workspace::ample ? ample : random.bits() % (ample + 1);
       const int offset = random.pick({0, 0, 1, 4, 16, 255});
-      trial.give_workspace(bytes, offset, random.pick<std::uint8_t>({0x01, 0x7F, 0xA5, 0xFF}));
+      test_case.give_workspace(bytes, offset, random.pick<std::uint8_t>({0x01, 0x7F, 0xA5, 0xFF}));
     }
-    const Config instance = call.instance ? *call.instance : choice_for(call, trial);
+    const Config instance = call.instance ? *call.instance : choice_for(call, test_case);
     SCOPED_TRACE((call.instance ? "gemm_with " : "gemm, which chose ") + weft::to_string(instance));
 
-    const Status status = call.instance ? trial.gemm_with(instance) : trial.gemm();
+    const Status status = call.instance ? test_case.gemm_with(instance) : test_case.gemm();
     if (status.code() == StatusCode::unsupported && may_refuse(call)) {
       ++refused_;
-      EXPECT_TRUE(trial.untouched());
+      EXPECT_TRUE(test_case.untouched());
       EXPECT_FALSE(call.workspace == Workspace::ample && refuses(status, StatusCode::unsupported, {"a workspace of"}))
           << status.message();
       return false;
     }
     ++ran_;
-    EXPECT_TRUE(trial.right(status));
-    return !needs_workspace || trial.wrote_workspace();
+    EXPECT_TRUE(test_case.right(status));
+    return !needs_workspace || test_case.wrote_workspace();
   }
 
-  void reach(const std::string& name, const Goal& goal, Dealer& dealer) {
+  void reach(const std::string& name, const Goal& goal, CallGenerator& generator) {
     constexpr int attempts = 12;
     for (int attempt = 0; attempt < attempts; ++attempt) {
-      if (check(dealer.call_for(goal, attempt > 1), dealer.random(), goal.streams || goal.realigns)) return;
+      if (check(generator.call_for(goal, attempt > 1), generator.random(), goal.streams || goal.realigns)) return;
     }
     ADD_FAILURE() << "no problem reached " << name;
   }
@@ -69,11 +69,11 @@ class Property : public DeviceTest {
   std::uint64_t refused_ = 0;
 
  private:
-  static Config choice_for(const Call& call, const Trial& trial) {
-    const Result<Choice> choice = call.operation->explain(trial.operands(), trial.options());
+  static Config choice_for(const Call& call, const OperationCase& test_case) {
+    const Result<Choice> choice = call.operation->explain(test_case.operands(), test_case.options());
     EXPECT_TRUE(succeeds(choice.status()));
-    if (trial.options().b_staging != Staging::automatic && call.problem.m > 0 && call.problem.n > 0) {
-      EXPECT_EQ(choice.value().config.b_staging, trial.options().b_staging);
+    if (test_case.options().b_staging != Staging::automatic && call.problem.m > 0 && call.problem.n > 0) {
+      EXPECT_EQ(choice.value().config.b_staging, test_case.options().b_staging);
     }
     return choice.value().config;
   }
@@ -83,16 +83,16 @@ using Check = DeviceTest;
 
 TEST_F(Check, SeesOneWrongElementAndEachKindOfStrayWrite) {
   for (const auto values : {integers, reals}) {
-    const Problem problem{.m = 9, .n = 9, .k = 40, .a = values(1), .c_placing = {.gap = 3}};
+    const Problem problem{.m = 9, .n = 9, .k = 40, .a = values(1), .c_spacing = {.gap = 3}};
     // The last element of C, then before C, in its first gap, and after it.
     for (const int index : {8 * 12 + 8, -1, 9, 8 * 12 + 9}) {
-      const Trial trial(*support::operations().front(), problem);
-      ASSERT_TRUE(trial.right(trial.gemm()));
-      AnyMatrix element = trial.c();
+      const OperationCase test_case(*support::operations().front(), problem);
+      ASSERT_TRUE(test_case.right(test_case.gemm()));
+      AnyMatrix element = test_case.c();
       element.data += index * static_cast<int>(size_of(element.element));
       element.rows = element.cols = 1;
       fill(element, all(0.375F));
-      EXPECT_FALSE(trial.right({})) << "at " << index;
+      EXPECT_FALSE(test_case.right({})) << "at " << index;
     }
   }
 }
@@ -105,16 +105,16 @@ TEST_F(Property, EveryDrawnProblemIsRight) {
   SCOPED_TRACE(detail::text("WEFT_TEST_SEED=", seed));
   if (sample) use_exact_allocations();
 
-  Dealer dealer(seed);
+  CallGenerator generator(seed);
   std::map<std::string, Goal> goals = list_goals();
   const std::size_t goal_count = goals.size();
   const testing::TestResult& result = *testing::UnitTest::GetInstance()->current_test_info()->result();
   while ((ran_ < problems || (!sample && !goals.empty())) && result.total_part_count() < most_failures) {
-    if (goals.empty() || (ran_ < problems && dealer.random().one_in(2))) {
-      check(dealer.any_call(), dealer.random());
+    if (goals.empty() || (ran_ < problems && generator.random().one_in(2))) {
+      check(generator.any_call(), generator.random());
     } else {
-      const auto goal = std::next(goals.begin(), dealer.random().between(0, std::ssize(goals) - 1));
-      reach(goal->first, goal->second, dealer);
+      const auto goal = std::next(goals.begin(), generator.random().between(0, std::ssize(goals) - 1));
+      reach(goal->first, goal->second, generator);
       goals.erase(goal);
     }
   }

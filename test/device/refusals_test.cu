@@ -6,7 +6,7 @@
 #include <weft/device/call/overlap.hpp>
 #include <weft/device/select/describe.hpp>
 
-#include "test/support/trial.hpp"
+#include "test/harness/operation_case.hpp"
 
 namespace weft::test {
 namespace {
@@ -26,8 +26,8 @@ class Refusals : public DeviceTest {
   static void expect_refusal(const Spoil& spoil, std::initializer_list<std::string> phrases, bool needs_plain_b) {
     for (const Operation* operation : support::operations()) {
       if (needs_plain_b && operation->signature().b == Storage::packed) continue;
-      const Trial trial(*operation, {.m = 24, .n = 24, .k = 24, .c = integers(3)});
-      Operands operands = trial.operands();
+      const OperationCase test_case(*operation, {.m = 24, .n = 24, .k = 24, .c = integers(3)});
+      Operands operands = test_case.operands();
       Options options;
       spoil(operands, options);
       for (const Status& status : {operation->gemm(operands, options), operation->explain(operands, options).status(),
@@ -35,7 +35,7 @@ class Refusals : public DeviceTest {
         EXPECT_TRUE(refuses(status, StatusCode::invalid_argument, phrases));
       }
       EXPECT_EQ(operation->workspace_size(operands, options), 0U);
-      EXPECT_TRUE(trial.untouched());
+      EXPECT_TRUE(test_case.untouched());
     }
   }
 
@@ -63,10 +63,10 @@ TEST_F(Refusals, ALeadingDimensionBelowTheExtent) {
 
 TEST_F(Refusals, TheLeadingDimensionOfASingleRowIsAccepted) {
   const Operation& operation = *support::operations().front();
-  const Trial trial(operation, {1, 24, 72});
-  Operands operands = trial.operands();
+  const OperationCase test_case(operation, {1, 24, 72});
+  Operands operands = test_case.operands();
   operands.a.leading_dimension = operands.c.leading_dimension = 1;
-  EXPECT_TRUE(trial.right(trial.run([&] { return operation.gemm(operands, {}); })));
+  EXPECT_TRUE(test_case.right(test_case.run([&] { return operation.gemm(operands, {}); })));
 }
 
 TEST_F(Refusals, ANullPointerToElements) {
@@ -104,36 +104,36 @@ TEST_F(Refusals, AWorkspaceInsideAnOperand) {
 
 TEST_F(Refusals, AnInstanceThatIsNotListedOrCannotBeScheduled) {
   const Operation& operation = *support::operations().front();
-  const Trial trial(operation, {24, 24, 24});
+  const OperationCase test_case(operation, {24, 24, 24});
   const Config listed = kernels_of(operation).front();
   const auto refusal_with = [&](const auto& change) {
     Config instance = listed;
     change(instance);
-    return trial.gemm_with(instance);
+    return test_case.gemm_with(instance);
   };
   EXPECT_TRUE(refuses(refusal_with([](Config& c) { c.tile.k = 48000; }), StatusCode::invalid_argument, {"x48000"}));
   EXPECT_TRUE(refuses(refusal_with([](Config& c) { c.band = -1; }), StatusCode::unsupported, {"band"}));
   for (const Shape cluster : {Shape{0, 1, 1}, Shape{1, -1, -1}, Shape{4, 4, 4}, Shape{1 << 16, 1 << 16, 1}}) {
     EXPECT_TRUE(refuses(refusal_with([&](Config& c) { c.cluster = cluster; }), StatusCode::unsupported, {"cluster"}));
   }
-  EXPECT_TRUE(trial.untouched());
+  EXPECT_TRUE(test_case.untouched());
 }
 
 TEST_F(Refusals, AnInstanceNamesWhatItLacks) {
   const Operation& operation = *support::operations().front();
-  const Trial trial(operation, {.m = 24, .n = 24, .k = 24, .a_placing = {.offset = 1}});
+  const OperationCase test_case(operation, {.m = 24, .n = 24, .k = 24, .a_spacing = {.offset = 1}});
   int refusals = 0;
   for (Config kernel : kernels_of(operation)) {
     if (kernel.alignment == 2) continue;
     SCOPED_TRACE(weft::to_string(kernel));
     kernel.realign = false;
-    EXPECT_TRUE(refuses(trial.gemm_with(kernel), StatusCode::unsupported, {"the pointer to A to be aligned to "}));
+    EXPECT_TRUE(refuses(test_case.gemm_with(kernel), StatusCode::unsupported, {"the pointer to A to be aligned to "}));
     kernel.realign = true;
-    EXPECT_TRUE(refuses(trial.gemm_with(kernel), StatusCode::unsupported, {"workspace of ", "but has 0"}));
+    EXPECT_TRUE(refuses(test_case.gemm_with(kernel), StatusCode::unsupported, {"workspace of ", "but has 0"}));
     ++refusals;
   }
   EXPECT_GT(refusals, 0);
-  EXPECT_TRUE(trial.untouched());
+  EXPECT_TRUE(test_case.untouched());
 }
 
 TEST_F(Refusals, DisjointSlicesOfOneMatrixAreAccepted) {
@@ -144,14 +144,15 @@ TEST_F(Refusals, DisjointSlicesOfOneMatrixAreAccepted) {
     for (const int k : {24, 21}) {
       // A line of the whole holds a line of A, then one of C, then `k` elements of neither.
       const Problem problem{k, k, k};
-      const Trial trial(*operation, problem);
+      const OperationCase test_case(*operation, problem);
       const bool by_rows = signature.a == Storage::row;
-      const GuardedMatrix whole(signature.input, signature.a, by_rows ? k : 3 * k, by_rows ? 3 * k : k, nans());
+      const GuardedMatrix whole(signature.input, {1, by_rows ? k : 3 * k, by_rows ? 3 * k : k}, nans(),
+                                layout_of(signature.a));
       const auto part = [&](int index) {
-        return AnyMatrix{whole.view().data + 2 * k * index, signature.input, by_rows, k, k, 3 * k};
+        return AnyMatrix{whole.any().data + 2 * k * index, signature.input, by_rows, k, k, 3 * k};
       };
       fill(part(0), problem.a);
-      Operands operands = trial.operands();
+      Operands operands = test_case.operands();
       operands.a = {part(0).data, k, k, 3 * k};
       operands.c = {part(1).data, k, k, 3 * k};
       ASSERT_TRUE(succeeds(operation->gemm(operands, {})));

@@ -5,7 +5,7 @@
 #include <weft/device/select/describe.hpp>
 #include <weft/emulator/settings.hpp>
 
-#include "test/support/trial.hpp"
+#include "test/harness/operation_case.hpp"
 
 namespace weft::test {
 namespace {
@@ -16,8 +16,8 @@ using support::operations;
 using Selection = DeviceTest;
 using Bits = std::vector<std::uint32_t>;
 
-Choice choice_for(const Operation& operation, const Trial& trial) {
-  const Result<Choice> choice = operation.explain(trial.operands(), trial.options());
+Choice choice_for(const Operation& operation, const OperationCase& test_case) {
+  const Result<Choice> choice = operation.explain(test_case.operands(), test_case.options());
   EXPECT_TRUE(succeeds(choice.status()));
   return choice.value();
 }
@@ -46,18 +46,18 @@ TEST_F(Selection, InstancesHaveNamesOfTheirOwnAndCoverBothStagings) {
 TEST_F(Selection, ExplainNamesTheInstanceThatRuns) {
   for (const Operation* operation : operations_for_bits()) {
     for (const Problem& problem : {Problem{3, 40, 600, reals(1), reals(2)}, Problem{70, 90, 131, reals(1), reals(2)}}) {
-      Trial trial(*operation, problem);
-      trial.give_workspace();
-      const Choice choice = choice_for(*operation, trial);
+      OperationCase test_case(*operation, problem);
+      test_case.give_workspace();
+      const Choice choice = choice_for(*operation, test_case);
       EXPECT_NE(choice.reason.find(detail::text(problem.m, " x ", problem.n, " x ", problem.k)), std::string::npos)
           << choice.reason;
-      EXPECT_TRUE(trial.untouched());
+      EXPECT_TRUE(test_case.untouched());
 
-      EXPECT_TRUE(trial.right(trial.gemm()));
-      const Bits chosen = bits_of(trial.c(), problem.m);
-      trial.reset_c();
-      EXPECT_TRUE(succeeds(trial.gemm_with(choice.config)));
-      EXPECT_TRUE(bits_of(trial.c(), problem.m) == chosen) << weft::to_string(choice.config);
+      EXPECT_TRUE(test_case.right(test_case.gemm()));
+      const Bits chosen = bits_of(test_case.c(), problem.m);
+      test_case.reset_c();
+      EXPECT_TRUE(succeeds(test_case.gemm_with(choice.config)));
+      EXPECT_TRUE(bits_of(test_case.c(), problem.m) == chosen) << weft::to_string(choice.config);
     }
   }
 }
@@ -67,26 +67,26 @@ TEST_F(Selection, CallsOfOneShapeMayDifferInAllElse) {
   const Operation& operation = *operations().front();
   for (const int offset : {0, 1, 4, 0}) {
     for (const bool workspace : {true, false}) {
-      Trial trial(operation, {.m = 24, .n = 40, .k = 264, .a_placing = {.offset = offset}});
-      if (workspace) trial.give_workspace();
-      EXPECT_TRUE(trial.right(trial.gemm()));
+      OperationCase test_case(operation, {.m = 24, .n = 40, .k = 264, .a_spacing = {.offset = offset}});
+      if (workspace) test_case.give_workspace();
+      EXPECT_TRUE(test_case.right(test_case.gemm()));
     }
   }
 }
 
 TEST_F(Selection, WorkspaceSizeIsEnoughForEveryInstance) {
   for (const Operation* operation : operations()) {
-    const Trial trial(*operation, {.m = 72, .n = 72, .k = 520, .a_placing = {.offset = 1}});
+    const OperationCase test_case(*operation, {.m = 72, .n = 72, .k = 520, .a_spacing = {.offset = 1}});
     std::size_t most = 0;
     for (const Config& instance : instances_of(*operation, [](const Config& config) { return config.alignment > 2; })) {
-      const std::string refusal = trial.gemm_with(instance).message();
+      const std::string refusal = test_case.gemm_with(instance).message();
       const std::string phrase = "a workspace of ";
       const std::size_t at = refusal.find(phrase);
       if (at != std::string::npos) most = std::max<std::size_t>(most, std::stoull(refusal.substr(at + phrase.size())));
     }
     EXPECT_GT(most, 0U);
-    EXPECT_GE(trial.workspace_size(), most);
-    EXPECT_EQ(Trial(*operation, {0, 72, 520}).workspace_size(), 0U);
+    EXPECT_GE(test_case.workspace_size(), most);
+    EXPECT_EQ(OperationCase(*operation, {0, 72, 520}).workspace_size(), 0U);
   }
 }
 
@@ -98,26 +98,26 @@ TEST_F(Selection, TheSameCallGivesTheSameBits) {
     for (Problem problem : problems) {
       problem.a = reals(1);
       problem.b = reals(2);
-      Trial trial(*operation, problem);
-      trial.give_workspace();
+      OperationCase test_case(*operation, problem);
+      test_case.give_workspace();
       const auto expect_repeatable = [&](int runs, const std::function<Status()>& call) {
-        ASSERT_TRUE(trial.right(call()));
-        const Bits first = bits_of(trial.c(), problem.m);
+        ASSERT_TRUE(test_case.right(call()));
+        const Bits first = bits_of(test_case.c(), problem.m);
         for (int run = 1; run < runs; ++run) {
           ++emulator::settings().seed;
-          trial.reset_c();
+          test_case.reset_c();
           ASSERT_TRUE(succeeds(call()));
-          ASSERT_TRUE(bits_of(trial.c(), problem.m) == first) << "run " << run;
+          ASSERT_TRUE(bits_of(test_case.c(), problem.m) == first) << "run " << run;
         }
       };
-      expect_repeatable(emulated ? 3 : 100, [&] { return trial.gemm(); });
+      expect_repeatable(emulated ? 3 : 100, [&] { return test_case.gemm(); });
 
       // The sums of several blocks are where the order could vary. The emulator takes one instance of each kind.
       std::set<bool> kinds;
       for (const Config& instance : instances_of(*operation, splits)) {
         if (emulated && !kinds.insert(instance.stream_k).second) continue;
         SCOPED_TRACE(weft::to_string(instance));
-        expect_repeatable(emulated ? 3 : 10, [&] { return trial.gemm_with(instance); });
+        expect_repeatable(emulated ? 3 : 10, [&] { return test_case.gemm_with(instance); });
       }
     }
   }
@@ -135,12 +135,12 @@ TEST_F(Selection, BatchInvariantGivesARowTheSameBitsForEveryM) {
     Bits before;
     for (const int m : {1, 2, 17, 33, 128, 257, 1024}) {
       if (emulated && m > 257) continue;
-      Trial trial(*operation, invariant(m, n, k));
-      trial.give_workspace();
-      ASSERT_TRUE(trial.right(trial.gemm()));
-      const Bits bits = bits_of(trial.c(), m);
+      OperationCase test_case(*operation, invariant(m, n, k));
+      test_case.give_workspace();
+      ASSERT_TRUE(test_case.right(test_case.gemm()));
+      const Bits bits = bits_of(test_case.c(), m);
       EXPECT_TRUE(std::equal(before.begin(), before.end(), bits.begin()))
-          << "M = " << m << " with " << weft::to_string(choice_for(*operation, trial).config);
+          << "M = " << m << " with " << weft::to_string(choice_for(*operation, test_case).config);
       before = bits;
     }
   }
@@ -151,18 +151,18 @@ TEST_F(Selection, EveryInstanceThatAcceptsBatchInvariantGivesTheSameBits) {
   const auto wanted = [](const Config& instance) { return !emulated || instance.cluster.m * instance.cluster.n == 1; };
   for (const Operation* operation : operations_for_bits()) {
     const Problem problem = emulated ? invariant(24, 40, 136) : invariant(264, 520, 2056);
-    Trial trial(*operation, problem);
-    trial.give_workspace();
-    ASSERT_TRUE(trial.right(trial.gemm()));
-    const Bits chosen = bits_of(trial.c(), problem.m);
+    OperationCase test_case(*operation, problem);
+    test_case.give_workspace();
+    ASSERT_TRUE(test_case.right(test_case.gemm()));
+    const Bits chosen = bits_of(test_case.c(), problem.m);
     int accepting = 0;
     for (const Config& instance : instances_of(*operation, wanted)) {
       SCOPED_TRACE(name_of(operation->signature()) + " " + weft::to_string(instance));
-      trial.reset_c();
-      const Status status = trial.gemm_with(instance);
+      test_case.reset_c();
+      const Status status = test_case.gemm_with(instance);
       if (status.ok()) {
         ++accepting;
-        EXPECT_TRUE(bits_of(trial.c(), problem.m) == chosen);
+        EXPECT_TRUE(bits_of(test_case.c(), problem.m) == chosen);
       } else {
         EXPECT_TRUE(refuses(status, StatusCode::unsupported, {"batch_invariant"}));
       }
@@ -175,10 +175,10 @@ TEST_F(Selection, EveryInstanceThatAcceptsBatchInvariantGivesTheSameBits) {
 
 TEST_F(Selection, EachDeviceGetsItsOwnAllowanceOfSharedMemory) {
   const Operation& operation = *operations().front();
-  const Trial trial(operation, {24, 40, 72});
+  const OperationCase test_case(operation, {24, 40, 72});
   const auto on_a_small_device = [&](const Config& kernel) {
     emulator::settings() = {.shared_bytes = 48 * 1024};
-    return trial.gemm_with(kernel).ok();
+    return test_case.gemm_with(kernel).ok();
   };
   const std::vector<Config> kernels = kernels_of(operation);
   const auto large = std::find_if_not(kernels.begin(), kernels.end(), on_a_small_device);
@@ -186,10 +186,10 @@ TEST_F(Selection, EachDeviceGetsItsOwnAllowanceOfSharedMemory) {
 
   for (const int device : {0, 1, 0}) {
     emulator::settings() = {.devices = 2, .device = device};
-    trial.reset_c();
-    EXPECT_TRUE(trial.right(trial.gemm_with(*large))) << "on device " << device;
-    trial.reset_c();
-    EXPECT_TRUE(trial.right(trial.gemm())) << "on device " << device;
+    test_case.reset_c();
+    EXPECT_TRUE(test_case.right(test_case.gemm_with(*large))) << "on device " << device;
+    test_case.reset_c();
+    EXPECT_TRUE(test_case.right(test_case.gemm())) << "on device " << device;
   }
 }
 
@@ -197,37 +197,37 @@ TEST_F(Selection, ADeviceWithLessSharedMemoryStepsDown) {
   if (Target::WEFT_EMULATE != Target::sm80) GTEST_SKIP() << "the GPUs with 99 KB run the sm80 kernels";
   for (const Operation* operation : operations()) {
     for (const Staging staging : {Staging::shared, Staging::direct}) {
-      const Trial trial(*operation, {.m = 136, .n = 136, .k = 24, .options = {.b_staging = staging}});
+      const OperationCase test_case(*operation, {.m = 136, .n = 136, .k = 24, .options = {.b_staging = staging}});
       emulator::settings().shared_bytes = 99 * 1024;
-      EXPECT_TRUE(trial.right(trial.gemm()));
+      EXPECT_TRUE(test_case.right(test_case.gemm()));
     }
   }
 }
 
 TEST_F(Selection, AKernelFitsExactlyOrIsRefusedWithBothSizes) {
   const Operation& operation = *operations().front();
-  const Trial trial(operation, {24, 40, 24});
+  const OperationCase test_case(operation, {24, 40, 24});
   const Config kernel = kernels_of(operation).front();
 
   emulator::settings().shared_bytes = 1;
-  EXPECT_TRUE(refuses(trial.gemm(), StatusCode::unsupported, {"bytes of shared memory", "has 1"}));
-  const Status refusal = trial.gemm_with(kernel);
+  EXPECT_TRUE(refuses(test_case.gemm(), StatusCode::unsupported, {"bytes of shared memory", "has 1"}));
+  const Status refusal = test_case.gemm_with(kernel);
   ASSERT_TRUE(refuses(refusal, StatusCode::unsupported, {"needs ", "bytes of shared memory"}));
   const int needed = std::stoi(refusal.message().substr(refusal.message().find_first_of("0123456789")));
 
   emulator::settings().shared_bytes = needed - 1;
-  EXPECT_TRUE(refuses(trial.gemm_with(kernel), StatusCode::unsupported,
+  EXPECT_TRUE(refuses(test_case.gemm_with(kernel), StatusCode::unsupported,
                       {detail::text("needs ", needed), detail::text("has ", needed - 1)}));
-  EXPECT_TRUE(trial.untouched());
+  EXPECT_TRUE(test_case.untouched());
   emulator::settings().shared_bytes = needed;
-  EXPECT_TRUE(trial.right(trial.gemm_with(kernel)));
+  EXPECT_TRUE(test_case.right(test_case.gemm_with(kernel)));
 }
 
 TEST_F(Selection, AMissingDeviceIsReported) {
-  const Trial trial(*operations().front(), {8, 8, 8});
+  const OperationCase test_case(*operations().front(), {8, 8, 8});
   emulator::settings().device = 1;
-  EXPECT_TRUE(refuses(trial.gemm(), StatusCode::runtime_error, {"could not find a GPU"}));
-  EXPECT_TRUE(trial.untouched());
+  EXPECT_TRUE(refuses(test_case.gemm(), StatusCode::runtime_error, {"could not find a GPU"}));
+  EXPECT_TRUE(test_case.untouched());
 }
 
 #endif

@@ -10,7 +10,7 @@
 #include <weft/emulator/settings.hpp>
 #include <weft/tuning.hpp>
 
-#include "test/support/trial.hpp"
+#include "test/harness/operation_case.hpp"
 
 namespace weft::test {
 namespace {
@@ -27,20 +27,21 @@ Tuning tuning_of(const std::string& gpu, const std::string& problem, const Confi
 
 TEST_F(Tunings, OneOverridesTheSelectorForOneProblem) {
   const Operation& operation = *operations().back();
-  const Trial trial(operation, {3, 40, 600, reals(1), reals(2)});
-  const support::SelectorReport report = operation.selector_report(trial.operands(), trial.options()).value();
-  ASSERT_TRUE(succeeds(trial.gemm()));
+  const OperationCase test_case(operation, {3, 40, 600, reals(1), reals(2)});
+  const support::SelectorReport report = operation.selector_report(test_case.operands(), test_case.options()).value();
+  ASSERT_TRUE(succeeds(test_case.gemm()));
   for (const support::Prediction& prediction : report.predictions) {
     if (!prediction.predicted_us) continue;
     const Tuning tuning = tuning_of(report.gpu, report.problem, prediction.config);
-    EXPECT_EQ(operation.explain(trial.operands(), {.tuning = &tuning}).value().config, prediction.config);
-    EXPECT_TRUE(trial.right(trial.run([&] { return operation.gemm(trial.operands(), {.tuning = &tuning}); })));
-    const Bits tuned = bits_of(trial.c(), 3);
-    EXPECT_TRUE(succeeds(trial.gemm_with(prediction.config)));
-    EXPECT_TRUE(bits_of(trial.c(), 3) == tuned) << weft::to_string(prediction.config);
+    EXPECT_EQ(operation.explain(test_case.operands(), {.tuning = &tuning}).value().config, prediction.config);
+    EXPECT_TRUE(
+        test_case.right(test_case.run([&] { return operation.gemm(test_case.operands(), {.tuning = &tuning}); })));
+    const Bits tuned = bits_of(test_case.c(), 3);
+    EXPECT_TRUE(succeeds(test_case.gemm_with(prediction.config)));
+    EXPECT_TRUE(bits_of(test_case.c(), 3) == tuned) << weft::to_string(prediction.config);
 
     const Tuning of_another = tuning_of(report.gpu, report.problem + "0", prediction.config);
-    EXPECT_EQ(operation.explain(trial.operands(), {.tuning = &of_another}).value().config, report.choice);
+    EXPECT_EQ(operation.explain(test_case.operands(), {.tuning = &of_another}).value().config, report.choice);
   }
 }
 
@@ -56,32 +57,33 @@ TEST(TuningKeys, AreThoseOfVersion1) {
 
 TEST_F(Tunings, OneYieldsToTheOptionsAndIsRefusedOnAnotherGpu) {
   const Operation& operation = *operations().front();
-  const Trial trial(operation, {.m = 3, .n = 40, .k = 64});
+  const OperationCase test_case(operation, {.m = 3, .n = 40, .k = 64});
   const support::SelectorReport report =
-      operation.selector_report(trial.operands(), {.b_staging = Staging::direct}).value();
+      operation.selector_report(test_case.operands(), {.b_staging = Staging::direct}).value();
   const Tuning direct = tuning_of(report.gpu, report.problem, report.choice);
   const Options shared{.b_staging = Staging::shared, .tuning = &direct};
-  EXPECT_EQ(operation.explain(trial.operands(), shared).value().config.b_staging, Staging::shared);
+  EXPECT_EQ(operation.explain(test_case.operands(), shared).value().config.b_staging, Staging::shared);
 
   const Tuning unknown = tuning_of(report.gpu, report.problem, {.tile = {1, 2, 3}});
-  EXPECT_TRUE(trial.right(trial.run([&] { return operation.gemm(trial.operands(), {.tuning = &unknown}); })));
+  EXPECT_TRUE(
+      test_case.right(test_case.run([&] { return operation.gemm(test_case.operands(), {.tuning = &unknown}); })));
 
   const Tuning foreign = tuning_of("sm_70 with 80 multiprocessors", report.problem, report.choice);
-  EXPECT_TRUE(
-      refuses(operation.gemm(trial.operands(), {.tuning = &foreign}), StatusCode::unsupported, {"sm_70", report.gpu}));
+  EXPECT_TRUE(refuses(operation.gemm(test_case.operands(), {.tuning = &foreign}), StatusCode::unsupported,
+                      {"sm_70", report.gpu}));
 }
 
 TEST_F(Tunings, AnEntryRunsItsTileAndScheduleWhateverElseHasChanged) {
   const Operation& operation = *operations().front();
-  const Trial trial(operation, {.m = 24, .n = 40, .k = 64});
-  const support::SelectorReport report = operation.selector_report(trial.operands(), {}).value();
+  const OperationCase test_case(operation, {.m = 24, .n = 40, .k = 64});
+  const support::SelectorReport report = operation.selector_report(test_case.operands(), {}).value();
   for (Config kernel : kernels_of(operation)) {
     kernel.band = 3;  // which the selector never tries
     Config saved = kernel;
     saved.stages += 1;
     saved.resident_blocks += 1;
     const Tuning tuning = tuning_of(report.gpu, report.problem, saved);
-    const Choice choice = operation.explain(trial.operands(), {.tuning = &tuning}).value();
+    const Choice choice = operation.explain(test_case.operands(), {.tuning = &tuning}).value();
     EXPECT_EQ(choice.config, kernel) << choice.reason;
     EXPECT_THAT(choice.reason, HasSubstr("nearest kernel"));
   }
@@ -89,11 +91,11 @@ TEST_F(Tunings, AnEntryRunsItsTileAndScheduleWhateverElseHasChanged) {
 
 TEST_F(Tunings, ExplainNamesAnEntryThatCannotBeRun) {
   const Operation& operation = *operations().front();
-  const Trial trial(operation, {.m = 24, .n = 40, .k = 64, .a_placing = {.offset = 1}});
-  const support::SelectorReport report = operation.selector_report(trial.operands(), {}).value();
+  const OperationCase test_case(operation, {.m = 24, .n = 40, .k = 64, .a_spacing = {.offset = 1}});
+  const support::SelectorReport report = operation.selector_report(test_case.operands(), {}).value();
   const auto reason_under = [&](const std::string& code) {
     const Tuning tuning(detail::TuningFile{report.gpu, {{report.problem, code}}}.instances());
-    const Choice choice = operation.explain(trial.operands(), {.tuning = &tuning}).value();
+    const Choice choice = operation.explain(test_case.operands(), {.tuning = &tuning}).value();
     EXPECT_EQ(choice.config, report.choice);
     return choice.reason;
   };
@@ -155,13 +157,14 @@ TEST_F(Tunings, EachEntryOfTheReleasedFileRunsItsTileAndSchedule) {
     // The quantised operation is left to the test above.
     const Operation* operation = support::find_operation(signature);
     if (operation == nullptr || signature.quantisation) continue;
-    const Trial trial(*operation, {.m = problem.m, .n = problem.n, .k = problem.k, .options = {.tuning = &tuning}});
-    const Choice choice = operation->explain(trial.operands(), trial.options()).value();
+    const OperationCase test_case(*operation,
+                                  {.m = problem.m, .n = problem.n, .k = problem.k, .options = {.tuning = &tuning}});
+    const Choice choice = operation->explain(test_case.operands(), test_case.options()).value();
     EXPECT_THAT(choice.reason, HasSubstr("the tuning's choice"));
     EXPECT_EQ(choice.config.tile, tile);
     EXPECT_EQ(choice.config.cluster, cluster);
     if (!support::emulated) {
-      EXPECT_TRUE(trial.right(trial.gemm()));
+      EXPECT_TRUE(test_case.right(test_case.gemm()));
     }
   }
 }

@@ -6,7 +6,7 @@
 namespace weft::detail {
 namespace {
 
-using Counters = Emulated<GpuTest>;
+using Counters = DeviceTest;
 
 __global__ void move_about(char* data) {
   const int lane = lane_index();

@@ -9,7 +9,7 @@
 namespace weft::detail {
 namespace {
 
-using NvidiaFaults = Emulated<GpuTest>;
+using NvidiaFaults = DeviceTest;
 
 // A main loop of two stages, in which each warp reads what the other has copied.
 struct Pipeline : TestKernel<Target::sm80, 64, 2 * 1024> {

@@ -11,7 +11,7 @@
 namespace weft::detail {
 namespace {
 
-using Faults = Emulated<GpuTest>;
+using Faults = DeviceTest;
 
 // A main loop of two stages that it fills through registers, in which each warp reads what the other has stored.
 struct Stages : TestKernel<oldest_target, 2 * warp_size, 2 * 16 * 2 * warp_size> {
@@ -78,9 +78,9 @@ TEST_F(Faults, AnUnguardedVectorLoad) {
 
 #ifdef __SANITIZE_ADDRESS__
 TEST_F(Faults, AnUnguardedVectorLoadUnderASan) {
-  const DeviceVector<std::uint16_t> row(130);
-  EXPECT_TRUE(succeeds(run(LoadRow{{}, false, row.data(), 130})));
-  EXPECT_DEATH(static_cast<void>(run(LoadRow{{}, true, row.data(), 130})), "heap-buffer-overflow");
+  const support::DeviceBuffer row(130 * sizeof(std::uint16_t));  // It has no guards, so ASan sees where it ends.
+  EXPECT_TRUE(succeeds(run(LoadRow{{}, false, row.as<std::uint16_t>(), 130})));
+  EXPECT_DEATH(static_cast<void>(run(LoadRow{{}, true, row.as<std::uint16_t>(), 130})), "heap-buffer-overflow");
 }
 #endif
 

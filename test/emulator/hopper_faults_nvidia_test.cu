@@ -11,7 +11,7 @@
 namespace weft::detail {
 namespace {
 
-using HopperFaults = Emulated<Sm90Test>;
+using HopperFaults = Sm90Test;
 
 // A main loop that keeps one wgmma in flight, with its first operand in a ring of two registers.
 struct Ring : TestKernel<Target::sm90, 128, 1024> {

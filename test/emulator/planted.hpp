@@ -7,25 +7,11 @@
 #include <span>
 #include <string>
 
-#include "test/arch/harness.hpp"
+#include "test/harness/kernel.hpp"
 
 namespace weft::detail {
 
 inline constexpr std::uint64_t seeds = 16;
-
-// Gives a test the default settings and fresh counters, and leaves the same behind.
-template <class Base>
-class Emulated : public Base {
- public:
-  Emulated() { reset(); }
-  ~Emulated() override { reset(); }
-
- private:
-  static void reset() {
-    emulator::settings() = {};
-    emulator::counters() = {};
-  }
-};
 
 template <class T>
 emulator::Range range_of(const T* data, std::int64_t count) {

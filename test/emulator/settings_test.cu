@@ -15,7 +15,7 @@
 namespace weft::detail {
 namespace {
 
-using Settings = Emulated<GpuTest>;
+using Settings = DeviceTest;
 
 constexpr int blocks = 6;
 constexpr int threads = 3 * warp_size;

@@ -11,6 +11,7 @@
 
 #include "support/operations/operation.hpp"
 #include "test/emulator/planted.hpp"
+#include "test/harness/matrix.hpp"
 
 namespace weft::detail {
 namespace {
@@ -20,59 +21,42 @@ using support::Storage;
 
 constexpr int input_bytes = 2;
 
-// A matrix of zeros, each of whose lines is followed by padding.
-class PaddedMatrix {
- public:
-  PaddedMatrix(int rows, int columns, Storage storage, int element_bytes)
-      : lines_(storage == Storage::row ? rows : columns),
-        line_bytes_((storage == Storage::row ? columns : rows) * element_bytes),
-        stride_bytes_(round_up(line_bytes_, 16) + 16),
-        bytes_(lines_ * stride_bytes_),
-        output_{bytes_.data(), rows, columns, stride_bytes_ / element_bytes} {}
-
-  [[nodiscard]] support::OutputMatrix output() const { return output_; }
-  [[nodiscard]] support::InputMatrix input() const {
-    return {output_.data, output_.rows, output_.cols, output_.leading_dimension};
-  }
-
-  [[nodiscard]] emulator::Range all() const { return range_of(bytes_.data(), lines_ * stride_bytes_); }
-
-  void list_lines(std::vector<emulator::Range>& ranges) const {
-    for (int line = 0; line < lines_; ++line)
-      ranges.push_back(range_of(bytes_.data() + line * stride_bytes_, line_bytes_));
-  }
-
- private:
-  int lines_;
-  int line_bytes_;
-  int stride_bytes_;
-  DeviceVector<std::byte> bytes_;
-  support::OutputMatrix output_;
-};
+// A matrix of zeros, with padding after each run of its contiguous dimension.
+test::GuardedMatrix padded(support::Element element, int rows, int columns, Storage storage) {
+  const int vector = 16 / static_cast<int>(size_of(element));
+  const int length = storage == Storage::row ? columns : rows;
+  return {element,
+          {1, rows, columns},
+          test::all(0),
+          test::layout_of(storage),
+          {.gap = round_up(length, vector) + vector - length}};
+}
 
 class Problem {
  public:
   Problem(const Operation& operation, Shape shape)
       : operation_(operation),
         packed_(operation.signature().b == Storage::packed),
-        a_(shape.m, shape.k, operation.signature().a, input_bytes),
-        b_(shape.k, shape.n, packed_ ? Storage::col : operation.signature().b, input_bytes),
-        c_(shape.m, shape.n, operation.signature().c, static_cast<int>(size_of(operation.signature().output))),
-        packed_b_(packed_ ? operation.packed_size(b_.input(), Storage::col) : 0),
-        operands_{a_.input(), b_.input(), c_.output()} {
+        a_(padded(operation.signature().input, shape.m, shape.k, operation.signature().a)),
+        b_(padded(operation.signature().input, shape.k, shape.n, packed_ ? Storage::col : operation.signature().b)),
+        c_(padded(operation.signature().output, shape.m, shape.n, operation.signature().c)),
+        packed_b_(packed_ ? operation.packed_size(b_.untyped(), Storage::col) : 0),
+        operands_{a_.untyped(), b_.untyped(), c_.untyped<void>()} {
     if (!packed_) return;
-    const auto packed = operation.pack(b_.input(), Storage::col, packed_b_.bytes(), nullptr);
+    const auto packed = operation.pack(b_.untyped(), Storage::col, packed_b_.bytes(), nullptr);
     EXPECT_TRUE(succeeds(packed.status()));
     operands_.packed_b = packed.value();
   }
 
-  [[nodiscard]] emulator::Range a() const { return a_.all(); }
-  [[nodiscard]] emulator::Range b() const { return packed_ ? emulator::Range(packed_b_.bytes()) : b_.all(); }
+  [[nodiscard]] emulator::Range a() const { return a_.bytes(); }
+  [[nodiscard]] emulator::Range b() const { return packed_ ? emulator::Range(packed_b_.bytes()) : b_.bytes(); }
 
   // Any access to the padding is a fault.
   [[nodiscard]] emulator::Counters count(const Config& instance, emulator::Range watched = {}) const {
     emulator::settings() = {.accessible = {packed_b_.bytes()}, .watched = watched};
-    for (const PaddedMatrix* matrix : {&a_, &b_, &c_}) matrix->list_lines(emulator::settings().accessible);
+    for (const test::GuardedMatrix* matrix : {&a_, &b_, &c_}) {
+      for (const emulator::Range run : matrix->buffer().runs()) emulator::settings().accessible.push_back(run);
+    }
     emulator::counters() = {};
     EXPECT_TRUE(succeeds(operation_.gemm_with(instance, operands_, {})));
     emulator::settings() = {};
@@ -82,10 +66,10 @@ class Problem {
  private:
   const Operation& operation_;
   bool packed_;
-  PaddedMatrix a_;
-  PaddedMatrix b_;
-  PaddedMatrix c_;
-  support::DeviceBuffer packed_b_;
+  test::GuardedMatrix a_;
+  test::GuardedMatrix b_;
+  test::GuardedMatrix c_;
+  test::GuardedBuffer packed_b_;
   support::Operands operands_;
 };
 

@@ -9,8 +9,8 @@
 namespace weft::detail {
 namespace {
 
-using AmdFaults = Emulated<GpuTest>;
-using AmdCounters = Emulated<GpuTest>;
+using AmdFaults = DeviceTest;
+using AmdCounters = DeviceTest;
 
 constexpr Launch one_wave{.threads = warp_size, .shared_bytes = 1024};
 

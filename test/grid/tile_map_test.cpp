@@ -12,7 +12,7 @@
 #include <weft/schedule/die_local.hpp>
 #include <weft/schedule/stream_k.hpp>
 
-#include "test/support/random.hpp"
+#include "test/harness/random.hpp"
 
 namespace weft {
 namespace {

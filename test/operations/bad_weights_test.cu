@@ -7,8 +7,8 @@
 
 #include <weft/emulator/settings.hpp>
 
+#include "test/harness/faults.hpp"
 #include "test/operations/quantised_b.hpp"
-#include "test/support/faults.hpp"
 
 namespace weft::test {
 namespace {
@@ -25,18 +25,16 @@ constexpr float nan = std::numeric_limits<float>::quiet_NaN();
 // The sums of B's columns.
 template <class B>
 Row ones_times(const B& b, std::int64_t k, std::int64_t n) {
-  const Stack a(codec_of<f16>, {1, 1, k}, constant(1));
-  const Stack c(codec_of<float>, {1, 1, n}, constant(-1));
+  const GuardedMatrix a(Element::f16, {1, 1, k}, constant(1));
+  const GuardedMatrix c(Element::f32, {1, 1, n}, constant(-1));
   EXPECT_TRUE(succeeds(gemm<config>(a.view<f16>(), b, c.view<float>())));
-  Row sums(static_cast<std::size_t>(n));
-  support::copy_to_host(sums.data(), c.data<float>(), sums.size() * sizeof(float));
-  return sums;
+  return c.buffer().read<float>();
 }
 
 // The product is the same with a fault word as without. An empty cause stands for no fault.
 template <class Tensors>
 void expect_packing(const Tensors& tensors, const Row& sums, const std::string& cause) {
-  const Accessible buffer(packed_size(tensors));
+  const GuardedBuffer buffer(packed_size(tensors));
   const FaultWord fault;
   for (std::uint64_t* word : {static_cast<std::uint64_t*>(nullptr), fault.get()}) {
     emulator::counters() = {};
@@ -55,9 +53,9 @@ void expect_packing(const Tensors& tensors, const Row& sums, const std::string& 
 struct GptqLayer {
   GptqLayer(std::int64_t rows, std::uint32_t codes, std::uint32_t zero_points)
       : k(rows),
-        qweight(codec_of<std::uint32_t>, {1, k / 8, 8}, constant(codes)),
-        qzeros(codec_of<std::uint32_t>, {1, k / 128, 1}, constant(zero_points)),
-        scales(codec_of<f16>, {1, k / 128, 8}, constant(1)) {}
+        qweight(Element::int32, {1, k / 8, 8}, constant(codes)),
+        qzeros(Element::int32, {1, k / 128, 1}, constant(zero_points)),
+        scales(Element::f16, {1, k / 128, 8}, constant(1)) {}
 
   template <Quantisation quantisation>
   auto tensors(bool v2 = false, const std::int32_t* g_idx = nullptr) const {
@@ -66,9 +64,9 @@ struct GptqLayer {
   }
 
   std::int64_t k;
-  Stack qweight;
-  Stack qzeros;
-  Stack scales;
+  GuardedMatrix qweight;
+  GuardedMatrix qzeros;
+  GuardedMatrix scales;
 };
 
 TEST_F(BadWeights, GptqsZeroPointsAreReadUnderASymmetricTypeToo) {
@@ -90,18 +88,21 @@ TEST_F(BadWeights, GptqVersion1CarriesFromOneZeroPointIntoTheNext) {
 
 TEST_F(BadWeights, AReorderingOrAnotherGroupSizeSpoilsEveryColumn) {
   const GptqLayer layer(256, 0x99999999, 0x77777777);
-  const auto expect = [&](const Formula& group_of, const Row& sums, const char* cause) {
-    const Stack g_idx(codec_of<std::int32_t>, {1, 256, 1}, group_of);
+  const auto expect = [&](const Generator& group_of, const Row& sums, const char* cause) {
+    const GuardedMatrix g_idx(Element::int32, {1, 256, 1}, group_of);
     expect_packing(layer.tensors<symmetric>(false, g_idx.data<std::int32_t>()), sums, cause);
   };
-  expect([](const Place& at) { return at.row / 128; }, Row(8, 256), "");
-  expect([](const Place& at) { return at.row == 77 ? 1 : at.row == 200 ? 0 : at.row / 128; }, Row(8, nan), "g_idx[77]");
-  expect([](const Place& at) { return at.row / 64; }, Row(8, nan), "g_idx[64]");
-  expect([](const Place& at) { return at.row == 255 ? -1 : at.row / 128; }, Row(8, nan), "desc_act");
+  expect([](const Position& at) { return at.row / 128; }, Row(8, 256), "");
+  expect([](const Position& at) { return at.row == 77    ? 1
+                                         : at.row == 200 ? 0
+                                                         : at.row / 128; }, Row(8, nan),
+         "g_idx[77]");
+  expect([](const Position& at) { return at.row / 64; }, Row(8, nan), "g_idx[64]");
+  expect([](const Position& at) { return at.row == 255 ? -1 : at.row / 128; }, Row(8, nan), "desc_act");
 }
 
-Formula one_but(double value, std::int64_t row, std::int64_t column) {
-  return [=](const Place& at) { return at.row == row && at.column == column ? value : 1; };
+Generator one_but(double value, std::int64_t row, std::int64_t column) {
+  return [=](const Position& at) { return at.row == row && at.column == column ? value : 1; };
 }
 
 Row all_but(float sum, std::size_t column) {
@@ -118,7 +119,7 @@ TEST_F(BadWeights, AnInt4OutOfRangeSpoilsItsColumnAlone) {
   const QuantisedB<f16, asymmetric> b({1, 136, 40}, {asymmetric, constant(2), constant(1), one_but(8, 1, 39)});
   expect_packing(b.tensors(), all_but(136, 39), "column 39 of B has an int4 zero point out of range");
 
-  const Stack codes(codec_of<std::uint8_t>, {1, 136, 40}, one_but(16, 0, 3));
+  const GuardedMatrix codes(Element::int8, {1, 136, 40}, one_but(16, 0, 3));
   expect_packing(quantised<symmetric>(codes.view<std::uint8_t>(), b.scales.view<f16, by_columns>()),
                  all_but(-7 * 136, 3), "column 3");
 }
@@ -140,7 +141,7 @@ template <class Open, class Tensors>
 void expect_views_to_keep_their_refusals(const Tensors& tensors, const Open& open) {
   using testing::HasSubstr;
   const std::size_t bytes = packed_size(tensors);
-  const Accessible buffer(3 * bytes);
+  const GuardedBuffer buffer(3 * bytes);
   const auto packed = pack(tensors, buffer.bytes().first(bytes));
   PackedRecord record = packed.value().record();
   EXPECT_EQ(refusal_of(batched(packed.value(), 3), 3), "");
@@ -157,7 +158,7 @@ void expect_views_to_keep_their_refusals(const Tensors& tensors, const Open& ope
 }
 
 TEST_F(BadWeights, TheValueOfARefusedViewKeepsTheCauseAndABatchMustFitItsBuffer) {
-  const Stack plain(codec_of<f16>, {1, 128, 16}, constant(1));
+  const GuardedMatrix plain(Element::f16, {1, 128, 16}, constant(1));
   expect_views_to_keep_their_refusals(plain.view<f16>(),
                                       [](const auto& record, auto bytes) { return open_packed<f16>(record, bytes); });
   expect_views_to_keep_their_refusals(

@@ -1,7 +1,7 @@
 // Strided batches.
 #include <algorithm>
 
-#include "test/operations/ways.hpp"
+#include "test/operations/typed_case.hpp"
 
 namespace weft::test {
 namespace {
@@ -11,40 +11,44 @@ using Batches = DeviceTest;
 constexpr Config paired{
     .tile = {64, 128, 64}, .stages = 2, .cluster = {detail::builds_for(Target::sm90) ? 2 : 1, 1, 1}, .stream_k = true};
 
-auto plain_ways(const auto& a, const auto& b, const auto& c) { return ways<paired, unaligned_direct>(a, b, c); }
-auto plain_ways(const TypedScene<bf16>& scene) { return plain_ways(scene.all_a(), scene.all_b(), scene.all_c()); }
+auto plain_launchers(const auto& a, const auto& b, const auto& c) {
+  return launchers<paired, unaligned_direct>(a, b, c);
+}
+auto plain_launchers(const TypedCase<bf16>& test_case) {
+  return plain_launchers(test_case.all_a(), test_case.all_b(), test_case.all_c());
+}
 
 TEST_F(Batches, MembersLieBelowOrBesideEachOtherOrAreTheSame) {
-  for (const Sketch& sketch : sketches(Form::batch)) {
-    const TypedScene<bf16> scene(sketch);
-    scene.expect(plain_ways(scene));
+  for (const CaseSpec& spec : random_specs(Form::batch)) {
+    const TypedCase<bf16> test_case(spec);
+    test_case.expect(plain_launchers(test_case));
   }
 }
 
 TEST_F(Batches, ThereMayBeMoreThanAGridDimensionHolds) {
-  const TypedScene<bf16> scene({.m = 16,
-                                .n = 16,
-                                .k = 8,
-                                .members = support::emulated ? 37 : 65537,
-                                .a = [](const Place& at) { return at.member % 7 + 1; },
-                                .b = constant(1)});
-  scene.expect(plain_ways(scene), [](const Place& at) { return 8 * (at.member % 7 + 1); });
+  const TypedCase<bf16> test_case({.m = 16,
+                                   .n = 16,
+                                   .k = 8,
+                                   .batches = support::emulated ? 37 : 65537,
+                                   .a = [](const Position& at) { return at.batch % 7 + 1; },
+                                   .b = constant(1)});
+  test_case.expect(plain_launchers(test_case), [](const Position& at) { return 8 * (at.batch % 7 + 1); });
 }
 
 TEST_F(Batches, NoMembersAndNoKAreFine) {
-  const TypedScene<bf16> none({.m = 16, .n = 16, .k = 8, .members = 0});
-  none.expect(plain_ways(none));
-  const TypedScene<bf16> flat({.m = 16, .n = 16, .k = 0, .members = 3, .options = {.beta = 2}});
-  flat.expect(plain_ways(flat));
+  const TypedCase<bf16> none({.m = 16, .n = 16, .k = 8, .batches = 0});
+  none.expect(plain_launchers(none));
+  const TypedCase<bf16> flat({.m = 16, .n = 16, .k = 0, .batches = 3, .options = {.beta = 2}});
+  flat.expect(plain_launchers(flat));
 }
 
 TEST_F(Batches, BadCountsAndStridesAreRefused) {
-  const TypedScene<bf16> scene({.m = 16, .n = 16, .k = 8, .members = 3});
+  const TypedCase<bf16> test_case({.m = 16, .n = 16, .k = 8, .batches = 3});
   const auto expect_refusal = [&](std::int64_t a_count, std::int64_t a_stride, std::int64_t c_stride,
                                   const char* phrase) {
-    scene.expect_refusal(
-        plain_ways(batched(scene.a(), a_count, a_stride), scene.all_b(), batched(scene.c(), 3, c_stride)),
-        StatusCode::invalid_argument, phrase);
+    test_case.expect_refusal(plain_launchers(batched(test_case.a(), a_count, a_stride), test_case.all_b(),
+                                             batched(test_case.c(), 3, c_stride)),
+                             StatusCode::invalid_argument, phrase);
   };
   expect_refusal(2, 128, 256, "A is a batch of 2, but the call has 3 products");
   expect_refusal(-1, 128, 256, "at least 0");
@@ -52,9 +56,9 @@ TEST_F(Batches, BadCountsAndStridesAreRefused) {
   expect_refusal(3, std::int64_t{1} << 62, 256, "overflows");
   for (const std::int64_t stride : {0, 15, 16, 255}) expect_refusal(3, 128, stride, "its matrices share elements");
 
-  const auto last_of_c = row_major(static_cast<const bf16*>(scene.c().data) + 2 * 256, 16, 8);
-  scene.expect_refusal(plain_ways(batched(last_of_c, 3, 0), scene.all_b(), scene.all_c()), StatusCode::invalid_argument,
-                       "C shares elements with A");
+  const auto last_of_c = row_major(static_cast<const bf16*>(test_case.c().data) + 2 * 256, 16, 8);
+  test_case.expect_refusal(plain_launchers(batched(last_of_c, 3, 0), test_case.all_b(), test_case.all_c()),
+                           StatusCode::invalid_argument, "C shares elements with A");
 }
 
 TEST(BatchOverlap, MembersOfTwoBatchesMayTakeTurns) {

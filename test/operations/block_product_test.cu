@@ -1,7 +1,7 @@
 // BlockProduct, with both operands in global memory. example/own_kernel.cu has them in shared memory.
 #include <weft/block/block_product.hpp>
 
-#include "test/support/scene.hpp"
+#include "test/harness/gemm_case.hpp"
 
 namespace weft::test {
 namespace {
@@ -29,14 +29,14 @@ __global__ void multiply(const T* a, const T* b, Sum* c, Shape shape) {
 template <class T, class Sum>
 void expect_product() {
   constexpr Shape shape{45, 37, 83};
-  const Scene scene({codec_of<T>, Layout::row_major}, {codec_of<T>, Layout::col_major},
-                    {codec_of<Sum>, Layout::row_major}, {shape.m, shape.n, shape.k});
-  scene.expect({{"a kernel of one's own", [&](const Options& options) {
-                   return launch(multiply<T, Sum>,
-                                 {.blocks = 4, .threads = Product<T>::threads, .stream = options.stream},
-                                 scene.a_stack().data<const T>(), scene.b_stack().data<const T>(),
-                                 scene.c_stack().data<Sum>(), shape);
-                 }}});
+  const GemmCase test_case({element_of<T>(), Layout::row_major}, {element_of<T>(), Layout::col_major},
+                           {element_of<Sum>(), Layout::row_major}, {shape.m, shape.n, shape.k});
+  test_case.expect({{"a kernel of one's own", [&](const Options& options) {
+                       return launch(multiply<T, Sum>,
+                                     {.blocks = 4, .threads = Product<T>::threads, .stream = options.stream},
+                                     test_case.a_matrix().data<const T>(), test_case.b_matrix().data<const T>(),
+                                     test_case.c_matrix().data<Sum>(), shape);
+                     }}});
 }
 
 TEST_F(BlockProducts, TakeEachSizeOfElementAndRaggedEdges) {

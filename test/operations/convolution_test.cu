@@ -1,34 +1,34 @@
 // A descriptor as A.
 #include <weft/convolution.hpp>
 
-#include "test/operations/ways.hpp"
+#include "test/operations/typed_case.hpp"
 
 namespace weft::test {
 namespace {
 
 using Convolutions = DeviceTest;
 
-// The scene's A is the im2col buffer that the call does without.
+// The test case's A is the im2col buffer that the call does without.
 class Convolved {
  public:
   Convolved(const Convolution& shape, std::int64_t filters)
-      : images_(codec_of<bf16>, {shape.images, shape.input.height * shape.input.width, shape.channels},
+      : images_(Element::bf16, {shape.images, shape.input.height * shape.input.width, shape.channels},
                 small_integers(9)),
-        scene_({.m = shape.images * shape.output().height * shape.output().width,
-                .n = filters,
-                .k = shape.filter.height * shape.filter.width * shape.channels,
-                .a = [&](const Place& at) { return patch(shape, at.row, at.column); }}) {}
+        test_case_({.m = shape.images * shape.output().height * shape.output().width,
+                    .n = filters,
+                    .k = shape.filter.height * shape.filter.width * shape.channels,
+                    .a = [&](const Position& at) { return window_element(shape, at.row, at.column); }}) {}
 
-  [[nodiscard]] std::vector<Way> ways_for(const Convolution& shape, int offset = 0) const {
-    return ways<wide_shared_by_threads, small_direct>(im2col<8>(images_.data<bf16>() + offset, shape), scene_.b(),
-                                                      scene_.c());
+  [[nodiscard]] std::vector<Launcher> launchers_for(const Convolution& shape, int offset = 0) const {
+    return launchers<wide_shared_by_threads, small_direct>(im2col<8>(images_.data<bf16>() + offset, shape),
+                                                           test_case_.b(), test_case_.c());
   }
-  [[nodiscard]] const Scene& scene() const { return scene_; }
+  [[nodiscard]] const GemmCase& test_case() const { return test_case_; }
 
  private:
   static constexpr Config wide_shared_by_threads{.tile = {64, 32, 64}, .stages = 3};
 
-  [[nodiscard]] double patch(const Convolution& shape, std::int64_t row, std::int64_t k) const {
+  [[nodiscard]] double window_element(const Convolution& shape, std::int64_t row, std::int64_t k) const {
     const auto [height, width] = shape.output();
     const std::int64_t tap = k / shape.channels;
     const std::int64_t y = row / width % height * shape.stride.height +
@@ -39,8 +39,8 @@ class Convolved {
     return inside ? images_.at({row / width / height, y * shape.input.width + x, k % shape.channels}) : 0;
   }
 
-  Stack images_;
-  TypedScene<bf16> scene_;
+  GuardedMatrix images_;
+  TypedCase<bf16> test_case_;
 };
 
 TEST_F(Convolutions, WithPaddingStrideAndDilation) {
@@ -55,7 +55,7 @@ TEST_F(Convolutions, WithPaddingStrideAndDilation) {
                             area(1, 3),
                             area(1, 2)};
     const Convolved convolved(shape, random.between(1, 70));
-    convolved.scene().expect(convolved.ways_for(shape));
+    convolved.test_case().expect(convolved.launchers_for(shape));
   }
 }
 
@@ -73,7 +73,8 @@ TEST_F(Convolutions, NonsenseAndBrokenPromisesAreRefused) {
   const auto expect_refusal = [&](const auto& change, const char* phrase, int offset = 0) {
     Convolution changed = shape;
     change(changed);
-    convolved.scene().expect_refusal(convolved.ways_for(changed, offset), StatusCode::invalid_argument, phrase);
+    convolved.test_case().expect_refusal(convolved.launchers_for(changed, offset), StatusCode::invalid_argument,
+                                         phrase);
   };
   expect_refusal([](Convolution& c) { c.stride.width = 0; }, "stride must be from 1");
   expect_refusal([](Convolution& c) { c.padding.height = -1; }, "padding must be from 0");

@@ -1,5 +1,5 @@
 // fp8 inputs.
-#include "test/operations/ways.hpp"
+#include "test/operations/typed_case.hpp"
 
 namespace weft::test {
 namespace {
@@ -22,38 +22,42 @@ class Fp8 : public DeviceTest {
   }
 };
 
-using Exact = TypedScene<Narrow, Narrow, float>;
+using Exact = TypedCase<Narrow, Narrow, float>;
 
-auto exact_ways(const Exact& scene) { return ways<promoted, by_vectors>(scene.a(), scene.b(), scene.c()); }
+auto exact_launchers(const Exact& test_case) {
+  return launchers<promoted, by_vectors>(test_case.a(), test_case.b(), test_case.c());
+}
 
 TEST_F(Fp8, ALinearLayer) {
-  for (const Sketch& sketch : sketches(Form::single)) {
-    const Exact scene(sketch);
-    scene.expect(exact_ways(scene));
+  for (const CaseSpec& spec : random_specs(Form::single)) {
+    const Exact test_case(spec);
+    test_case.expect(exact_launchers(test_case));
   }
 }
 
 TEST_F(Fp8, SmallProductsAreNotLostBesideALargeSum) {
   const auto at_k = [](std::int64_t k) { return k == 0 ? (for_amd ? 128 : 256) : k < 128 ? 0 : 1; };
-  const Exact scene({.m = 64,
-                     .n = 64,
-                     .k = 4096,
-                     .a = [=](const Place& at) { return at_k(at.column); },
-                     .b = [=](const Place& at) { return at_k(at.row); }});
-  scene.expect(exact_ways(scene), constant(for_amd ? 20352 : 69504));
+  const Exact test_case({.m = 64,
+                         .n = 64,
+                         .k = 4096,
+                         .a = [=](const Position& at) { return at_k(at.column); },
+                         .b = [=](const Position& at) { return at_k(at.row); }});
+  test_case.expect(exact_launchers(test_case), constant(for_amd ? 20352 : 69504));
 }
 
 TEST_F(Fp8, MixedTypesAPackedBAndScalesForRowsAndColumns) {
-  for (const Sketch& sketch : sketches(Form::single)) {
-    TypedScene<Wide, Narrow, bf16, by_rows, by_rows> scene(sketch);
-    const Stack rows(codec_of<float>, {1, 1, sketch.m}, small_integers(4));
-    const Stack columns(codec_of<float>, {1, 1, sketch.n}, small_integers(5));
-    const auto scales = chain(row_scales(rows.data<float>(), sketch.m), column_scales(columns.data<float>(), sketch.n));
+  for (const CaseSpec& spec : random_specs(Form::single)) {
+    TypedCase<Wide, Narrow, bf16, by_rows, by_rows> test_case(spec);
+    const GuardedMatrix rows(Element::f32, {1, 1, spec.m}, small_integers(4));
+    const GuardedMatrix columns(Element::f32, {1, 1, spec.n}, small_integers(5));
+    const auto scales = chain(row_scales(rows.data<float>(), spec.m), column_scales(columns.data<float>(), spec.n));
     constexpr Config unpacking{.tile = {64, 64, 128}, .b_staging = Staging::shared, .stages = 3, .fast_math = true};
-    scene.expect(
-        ways<unpacking, deep_direct>(scene.a(), scene.packed(scene.b()), scene.c(), scales),
-        [&](const Place& at) { return scene.product(at) * rows.at({0, 0, at.row}) * columns.at({0, 0, at.column}); }, 0,
-        &rows);
+    test_case.expect(
+        launchers<unpacking, deep_direct>(test_case.a(), test_case.packed(test_case.b()), test_case.c(), scales),
+        [&](const Position& at) {
+          return test_case.product(at) * rows.at({0, 0, at.row}) * columns.at({0, 0, at.column});
+        },
+        0, &rows);
   }
 }
 
@@ -61,8 +65,8 @@ using WithoutFp8 = DeviceTest;
 
 TEST_F(WithoutFp8, TheRefusalNamesTheGpuThatHasIt) {
   if (has_fp8()) GTEST_SKIP() << "this GPU has fp8";
-  const Exact scene({.m = 16, .n = 16, .k = 16});
-  scene.expect_refusal(exact_ways(scene), StatusCode::unsupported, for_amd ? "need gfx942" : "need sm_90");
+  const Exact test_case({.m = 16, .n = 16, .k = 16});
+  test_case.expect_refusal(exact_launchers(test_case), StatusCode::unsupported, for_amd ? "need gfx942" : "need sm_90");
 }
 
 }  // namespace

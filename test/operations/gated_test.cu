@@ -1,7 +1,6 @@
 // Epilogues that join the two halves of B.
-#include <cmath>
-
-#include "test/operations/ways.hpp"
+#include "support/reference/reference.hpp"
+#include "test/operations/typed_case.hpp"
 
 namespace weft::test {
 namespace {
@@ -17,44 +16,43 @@ constexpr Config paired{
 constexpr Config streaming{.tile = {64, 64, 32}, .stages = 3, .stream_k = true};
 constexpr Config tall_direct{.tile = {16, 128, 64}, .b_staging = direct, .stages = 3, .ring = 2};
 
-auto swiglu_ways(const TypedScene<bf16>& scene, const auto& b) {
-  return ways<paired, tall_direct>(scene.a(), b, scene.c(), swiglu());
+auto swiglu_launchers(const TypedCase<bf16>& test_case, const auto& b) {
+  return launchers<paired, tall_direct>(test_case.a(), b, test_case.c(), swiglu());
 }
 
 TEST_F(Gates, SwigluOfALinearLayer) {
-  for (Sketch sketch : sketches(Form::single, true)) {
-    sketch.options.alpha /= 32;
-    const TypedScene<bf16> scene(sketch);
-    const auto expected = [&](const Place& at) {
-      const double gate = scene.product(at);
-      return gate / (1 + std::exp(-gate)) * scene.product({0, at.row, at.column + sketch.n});
+  for (CaseSpec spec : random_specs(Form::single, true)) {
+    spec.options.alpha /= 32;
+    const TypedCase<bf16> test_case(spec);
+    const auto expected = [&](const Position& at) {
+      return support::silu(test_case.product(at)) * test_case.product({0, at.row, at.column + spec.n});
     };
-    scene.expect(swiglu_ways(scene, scene.b()), expected, 0x1p-7);
+    test_case.expect(swiglu_launchers(test_case, test_case.b()), expected, 0x1p-7);
   }
 }
 
 TEST_F(Gates, BetaAndAnyOtherNumberOfColumnsAreRefused) {
-  const TypedScene<bf16> scene({.m = 8, .n = 16, .k = 16, .gated = true});
+  const TypedCase<bf16> test_case({.m = 8, .n = 16, .k = 16, .gated = true});
   for (const std::int64_t columns : {16, 31}) {
-    scene.expect_refusal(swiglu_ways(scene, col_major(scene.b().data, 16, columns)), StatusCode::invalid_argument,
-                         "m x k, k x 2n and m x n");
+    test_case.expect_refusal(swiglu_launchers(test_case, col_major(test_case.b().data, 16, columns)),
+                             StatusCode::invalid_argument, "m x k, k x 2n and m x n");
   }
-  const TypedScene<bf16> with_beta({.m = 8, .n = 16, .k = 16, .gated = true, .options = {.beta = 1}});
-  with_beta.expect_refusal(swiglu_ways(with_beta, with_beta.b()), StatusCode::invalid_argument, "beta");
+  const TypedCase<bf16> with_beta({.m = 8, .n = 16, .k = 16, .gated = true, .options = {.beta = 1}});
+  with_beta.expect_refusal(swiglu_launchers(with_beta, with_beta.b()), StatusCode::invalid_argument, "beta");
 }
 
 // Here the halves meet within a line of B.
 TEST_F(Gates, EachHalfGetsItsOwnBiasInEveryOtherLayout) {
-  for (const Sketch& sketch : sketches(Form::single, true)) {
-    const TypedScene<f16, f16, float, by_columns, by_rows, by_columns> scene(sketch);
-    const Stack biases(codec_of<float>, {1, 1, 2 * sketch.n}, small_integers(4));
+  for (const CaseSpec& spec : random_specs(Form::single, true)) {
+    const TypedCase<f16, f16, float, by_columns, by_rows, by_columns> test_case(spec);
+    const GuardedMatrix biases(Element::f32, {1, 1, 2 * spec.n}, small_integers(4));
     const auto biased = [&](std::int64_t row, std::int64_t column) {
-      return static_cast<float>(scene.product({0, row, column}) + biases.at({0, 0, column}));
+      return static_cast<float>(test_case.product({0, row, column}) + biases.at({0, 0, column}));
     };
-    scene.expect(
-        ways<streaming, unaligned_direct>(scene.a(), scene.b(), scene.c(),
-                                          gated(Lopsided{}, bias(biases.data<float>(), 2 * sketch.n))),
-        [&](const Place& at) { return Lopsided{}(biased(at.row, at.column), biased(at.row, at.column + sketch.n)); });
+    test_case.expect(
+        launchers<streaming, unaligned_direct>(test_case.a(), test_case.b(), test_case.c(),
+                                               gated(Lopsided{}, bias(biases.data<float>(), 2 * spec.n))),
+        [&](const Position& at) { return Lopsided{}(biased(at.row, at.column), biased(at.row, at.column + spec.n)); });
   }
 }
 

@@ -16,10 +16,10 @@ using Golden = DeviceTest;
 constexpr std::int64_t k = 70;
 constexpr std::int64_t n = 19;
 
-QuantisedFormulas formulas(const Quantisation& quantisation = {}) {
-  return {quantisation, [](const Place& at) { return (7 * at.row + 3 * at.column) % 15 - 7; },
-          [](const Place& at) { return std::exp2(-((at.row + at.column) % 3)); },
-          [](const Place& at) { return (at.row + 2 * at.column) % 7 - 3; }};
+QuantisedGenerators generators(const Quantisation& quantisation = {}) {
+  return {quantisation, [](const Position& at) { return (7 * at.row + 3 * at.column) % 15 - 7; },
+          [](const Position& at) { return std::exp2(-((at.row + at.column) % 3)); },
+          [](const Position& at) { return (at.row + 2 * at.column) % 7 - 3; }};
 }
 
 struct Stored {
@@ -32,11 +32,9 @@ struct Stored {
 
   template <class B>
   void expect_packed_from(const B& b) const {
-    const Accessible buffer(packed_size(b));
+    const GuardedBuffer buffer(packed_size(b));
     EXPECT_EQ(pack(b, buffer.bytes()).value().record(), record);
-    std::vector<char> packed(buffer.bytes().size());
-    support::copy_to_host(packed.data(), buffer.bytes().data(), packed.size());
-    EXPECT_EQ(packed, bytes);
+    EXPECT_EQ(buffer.read<char>(), bytes);
   }
 
   PackedRecord record;
@@ -46,27 +44,29 @@ struct Stored {
 constexpr Config any_shape{.tile = {16, 32, 128}, .b_staging = direct, .stages = 2, .ring = 2, .alignment = 1};
 
 template <class T, class C, class B>
-void expect_product(const B& b, const Formula& values) {
-  const TypedScene<T, T, C> scene({.m = 5, .n = n, .k = k, .b = values});
-  scene.expect(
-      {{"a direct B", [&](const Options& options) { return gemm<any_shape>(scene.a(), b, scene.c(), options); }}});
+void expect_product(const B& b, const Generator& values) {
+  const TypedCase<T, T, C> test_case({.m = 5, .n = n, .k = k, .b = values});
+  test_case.expect({{"a direct B", [&](const Options& options) {
+                       return gemm<any_shape>(test_case.a(), b, test_case.c(), options);
+                     }}});
 }
 
 template <class T, class C>
 void expect_plain(const std::string& name) {
   const Stored stored(name);
-  const Stack b(codec_of<T>, {1, k, n}, formulas().code);
+  const GuardedMatrix b(element_of<T>(), {1, k, n}, generators().code);
   stored.expect_packed_from(b.view<T>());
-  const Accessible buffer(std::as_bytes(std::span(stored.bytes)));
-  expect_product<T, C>(open_packed<T>(stored.record, buffer.bytes()), formulas().code);
+  const GuardedBuffer buffer(std::as_bytes(std::span(stored.bytes)));
+  expect_product<T, C>(open_packed<T>(stored.record, buffer.bytes()), generators().code);
 }
 
 template <class T, Quantisation quantisation>
 void expect_quantised(const std::string& name) {
   const Stored stored(name);
-  stored.expect_packed_from(QuantisedB<T, quantisation>({1, k, n}, formulas(quantisation)).tensors());
-  const Accessible buffer(std::as_bytes(std::span(stored.bytes)));
-  expect_product<T, float>(open_packed<T, quantisation>(stored.record, buffer.bytes()), formulas(quantisation).value());
+  stored.expect_packed_from(QuantisedB<T, quantisation>({1, k, n}, generators(quantisation)).tensors());
+  const GuardedBuffer buffer(std::as_bytes(std::span(stored.bytes)));
+  expect_product<T, float>(open_packed<T, quantisation>(stored.record, buffer.bytes()),
+                           generators(quantisation).value());
 }
 
 constexpr Quantisation int4_zeros{Codes::int4, 32, true};

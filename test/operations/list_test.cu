@@ -1,78 +1,77 @@
 // grouped_gemm: a list of products in device memory.
 #include <deque>
 
-#include "test/operations/ways.hpp"
-#include "test/support/faults.hpp"
+#include "test/harness/faults.hpp"
+#include "test/operations/typed_case.hpp"
 
 namespace weft::test {
 namespace {
 
 using Lists = DeviceTest;
-using Linear = TypedScene<bf16>;
+using Linear = TypedCase<bf16>;
 
-// Runs the scenes as one list under each staging, with a scale for each. A spoiled entry has the wrong K.
+// Runs the test cases as one list under each staging, with a scale for each. A spoiled entry has the wrong K.
 template <class B>
-void expect_products(std::deque<Linear>& scenes, const B& b_of, const Options& options, int spoiled = -1) {
-  using Entry = Product<Matrix<const bf16, by_rows>, decltype(b_of(scenes[0])), Matrix<bf16, by_rows>>;
+void expect_products(std::deque<Linear>& test_cases, const B& b_of, const Options& options, int spoiled = -1) {
+  using Entry = Product<Matrix<const bf16, by_rows>, decltype(b_of(test_cases[0])), Matrix<bf16, by_rows>>;
   std::vector<Entry> entries;
-  entries.reserve(scenes.size());
-  for (Linear& scene : scenes) entries.push_back({scene.a(), b_of(scene), scene.c()});
+  entries.reserve(test_cases.size());
+  for (Linear& test_case : test_cases) entries.push_back({test_case.a(), b_of(test_case), test_case.c()});
   if (spoiled >= 0) --entries.data()[spoiled].a.cols;
-  const Accessible list(std::as_bytes(std::span(entries)));
-  const Stack scales(codec_of<float>, {std::ssize(scenes), 1, 1}, [](const Place& at) { return 1 << at.member % 2; });
+  const GuardedBuffer list(std::as_bytes(std::span(entries)));
+  const GuardedMatrix scales(Element::f32, {std::ssize(test_cases), 1, 1},
+                             [](const Position& at) { return 1 << at.batch % 2; });
 
   for (const Staging staging : {Staging::shared, direct}) {
-    for (const Linear& scene : scenes) scene.c_stack().restore();
+    for (const Linear& test_case : test_cases) test_case.c_matrix().restore();
     ASSERT_TRUE(succeeds(
         grouped_gemm(list.as<const Entry>(), std::ssize(entries),
                      {.alpha = options.alpha, .beta = options.beta, .b_staging = staging, .fault = options.fault},
                      fuse(Multiply{}, scales.batch_of(scalar(scales.data<float>()))))));
-    for (int i = 0; const Linear& scene : scenes) {
-      const Stack& c = scene.c_stack();
-      EXPECT_TRUE(c.holds(i == spoiled ? c.image() : c.image_of([&](const Place& at) {
-        return scene.product(at) * (1 << i % 2);
-      }))) << "product "
-           << i;
+    for (int i = 0; const Linear& test_case : test_cases) {
+      const GuardedMatrix& c = test_case.c_matrix();
+      const auto scaled = [&](const Position& at) { return test_case.product(at) * (1 << i % 2); };
+      EXPECT_TRUE(i == spoiled ? c.unchanged() : c.holds(scaled)) << "product " << i;
       ++i;
     }
   }
 }
 
-const auto unpacked = [](Linear& scene) { return scene.b(); };
+const auto unpacked = [](Linear& test_case) { return test_case.b(); };
 
-std::deque<Linear> drawn_scenes(const Options& options) {
-  std::deque<Linear> scenes;
-  for (Sketch sketch : sketches(Form::single)) {
-    sketch.options = options;
-    scenes.emplace_back(sketch);
+std::deque<Linear> drawn_test_cases(const Options& options) {
+  std::deque<Linear> test_cases;
+  for (CaseSpec spec : random_specs(Form::single)) {
+    spec.options = options;
+    test_cases.emplace_back(spec);
   }
-  return scenes;
+  return test_cases;
 }
 
 TEST_F(Lists, ProductsDifferInExtentsAndAlignment) {
   const Options options{.alpha = -1, .beta = 2};
-  std::deque<Linear> scenes = drawn_scenes(options);
-  expect_products(scenes, unpacked, options);
+  std::deque<Linear> test_cases = drawn_test_cases(options);
+  expect_products(test_cases, unpacked, options);
 }
 
 #ifdef WEFT_THOROUGH
 
 TEST_F(Lists, BMayBePacked) {
-  std::deque<Linear> scenes = drawn_scenes({});
-  expect_products(scenes, [](Linear& scene) { return scene.packed(scene.b()); }, {});
+  std::deque<Linear> test_cases = drawn_test_cases({});
+  expect_products(test_cases, [](Linear& test_case) { return test_case.packed(test_case.b()); }, {});
 }
 
 #endif
 
 TEST_F(Lists, EmptyProductsAreFineAndOneThatMakesNoSenseGoesToTheFaultWord) {
   for (const float alpha : {1.0F, 0.0F}) {
-    std::deque<Linear> scenes;
+    std::deque<Linear> test_cases;
     for (const auto& [m, k] : {std::pair{20, 128}, {20, 0}, {0, 8}, {20, 256}, {9, 9}, {1, 1}}) {
-      scenes.emplace_back(
-          Sketch{.m = m, .n = 24, .k = k, .options = {.alpha = alpha}, .a = constant(1), .b = constant(1)});
+      test_cases.emplace_back(
+          CaseSpec{.m = m, .n = 24, .k = k, .options = {.alpha = alpha}, .a = constant(1), .b = constant(1)});
     }
     const FaultWord fault;
-    expect_products(scenes, unpacked, {.alpha = alpha, .fault = fault.get()}, 4);
+    expect_products(test_cases, unpacked, {.alpha = alpha, .fault = fault.get()}, 4);
     EXPECT_TRUE(refuses(fault.status(), StatusCode::invalid_argument, {"entry 4 of the list has extents"}));
   }
 }
@@ -81,17 +80,17 @@ using Entry = Product<Matrix<const bf16, by_rows>, Matrix<const bf16, by_columns
 
 // It has the epilogue of the other tests, and so their kernels.
 Status run_alone(const Entry& entry, std::uint64_t* fault) {
-  const Accessible list(std::as_bytes(std::span(&entry, 1)));
-  const Stack one(codec_of<float>, {1, 1, 1}, constant(1));
+  const GuardedBuffer list(std::as_bytes(std::span(&entry, 1)));
+  const GuardedMatrix one(Element::f32, {1, 1, 1}, constant(1));
   const Status status = grouped_gemm(list.as<const Entry>(), 1, {.fault = fault}, tensor_scale(one.data<float>()));
   support::synchronize(nullptr);
   return status;
 }
 
 TEST_F(Lists, ABadEntryTrapsOrIsNamed) {
-  const Linear scene({.m = 16, .n = 16, .k = 32});
+  const Linear test_case({.m = 16, .n = 16, .k = 32});
   const auto spoiled = [&](const auto& spoil) {
-    Entry entry{scene.a(), scene.b(), scene.c()};
+    Entry entry{test_case.a(), test_case.b(), test_case.c()};
     spoil(entry);
     return entry;
   };
@@ -104,25 +103,25 @@ TEST_F(Lists, ABadEntryTrapsOrIsNamed) {
          entry.b.data = reinterpret_cast<const bf16*>(reinterpret_cast<const char*>(entry.b.data) + 1);
        }),
        "pointer"}};
-  const Accessible list(std::as_bytes(std::span(&cases[0].first, 1)));
-  const Stack one(codec_of<float>, {1, 1, 1}, constant(1));
+  const GuardedBuffer list(std::as_bytes(std::span(&cases[0].first, 1)));
+  const GuardedMatrix one(Element::f32, {1, 1, 1}, constant(1));
   expect_trap([&] { return grouped_gemm(list.as<const Entry>(), 1, {}, tensor_scale(one.data<float>())); },
               "entry 0 of the list has extents");
   for (const auto& [entry, cause] : cases) {
     const FaultWord fault;
     ASSERT_TRUE(succeeds(run_alone(entry, fault.get())));
     EXPECT_TRUE(refuses(fault.status(), StatusCode::invalid_argument, {"entry 0", cause}));
-    EXPECT_TRUE(scene.c_stack().holds(scene.c_stack().image()));
+    EXPECT_TRUE(test_case.c_matrix().unchanged());
   }
 }
 
 TEST_F(Lists, TheStrideOfASingleRowDoesNotMatter) {
-  const Linear scene({.m = 1, .n = 24, .k = 72});
+  const Linear test_case({.m = 1, .n = 24, .k = 72});
   const FaultWord fault;
-  const Entry entry{row_major(scene.a().data, 1, 72, 1), scene.b(), row_major(scene.c().data, 1, 24, -5)};
+  const Entry entry{row_major(test_case.a().data, 1, 72, 1), test_case.b(), row_major(test_case.c().data, 1, 24, -5)};
   ASSERT_TRUE(succeeds(run_alone(entry, fault.get())));
   EXPECT_TRUE(succeeds(fault.status()));
-  EXPECT_TRUE(scene.c_stack().holds(scene.c_stack().image_of([&](const Place& at) { return scene.product(at); })));
+  EXPECT_TRUE(test_case.c_matrix().holds([&](const Position& at) { return test_case.product(at); }));
 }
 
 TEST_F(Lists, ABadListIsRefused) {

@@ -3,18 +3,19 @@
 
 #include <weft/block/blockwise_copy.hpp>
 
-#include "test/operations/ways.hpp"
+#include "test/operations/typed_case.hpp"
 
 namespace weft::test {
 namespace {
 
 using OwnParts = DeviceTest;
-using Linear = TypedScene<bf16>;
+using Linear = TypedCase<bf16>;
 
 template <Config config, class Parts>
-Way way_with(const Linear& scene, const auto& a) {
-  return {"own parts",
-          [&scene, a](const Options& options) { return gemm<config, Parts>(a, scene.b(), scene.c(), options); }};
+Launcher launcher_with(const Linear& test_case, const auto& a) {
+  return {"own parts", [&test_case, a](const Options& options) {
+            return gemm<config, Parts>(a, test_case.b(), test_case.c(), options);
+          }};
 }
 
 // A map is made from a Schedule alone, so this is how it finds its table.
@@ -65,16 +66,16 @@ struct WithOrder : Policies {
 constexpr Config square{.tile = {64, 64, 64}, .stages = 3};
 
 TEST_F(OwnParts, ATileMapOrAnOrderSeesWhatThePreviousKernelWritesLate) {
-  const Linear scene({.m = 256, .n = 128, .k = 64});
-  const Stack mask(codec_of<std::int32_t>, {1, 1, 4}, [](const Place& at) { return at.column != 2; });
-  const Stack rows(codec_of<std::int32_t>, {1, 1, 4}, [](const Place& at) { return 3 - at.column; });
+  const Linear test_case({.m = 256, .n = 128, .k = 64});
+  const GuardedMatrix mask(Element::int32, {1, 1, 4}, [](const Position& at) { return at.column != 2; });
+  const GuardedMatrix rows(Element::int32, {1, 1, 4}, [](const Position& at) { return 3 - at.column; });
   for (int round = 0; round < (support::emulated ? 1 : 10); ++round) {
     table_on_device = mask.data<std::int32_t>();
-    scene.expect(
-        {way_with<square, WithMask>(scene, scene.a())},
-        [&](const Place& at) { return at.row / 64 == 2 ? 0 : scene.product(at); }, 0, &mask);
+    test_case.expect(
+        {launcher_with<square, WithMask>(test_case, test_case.a())},
+        [&](const Position& at) { return at.row / 64 == 2 ? 0 : test_case.product(at); }, 0, &mask);
     table_on_device = rows.data<std::int32_t>();
-    scene.expect({way_with<square, WithOrder>(scene, scene.a())}, {}, 0, &rows);
+    test_case.expect({launcher_with<square, WithOrder>(test_case, test_case.a())}, {}, 0, &rows);
   }
 }
 
@@ -126,10 +127,10 @@ constexpr Config shared_by_threads{.tile = {64, 128, 64}, .main_loop = MainLoop:
 constexpr Config direct_by_threads{.tile = {64, 64, 64}, .b_staging = direct, .main_loop = MainLoop::multistage};
 
 TEST_F(OwnParts, APipelineThatFollowsTheManualIsRight) {
-  const Linear scene({.m = 256, .n = 256, .k = 200});
-  scene.expect({way_with<shared_by_threads, WithPipeline>(scene, scene.a()),
-                way_with<direct_by_threads, WithPipeline>(scene, scene.a())},
-               {}, 0, &scene.a_stack());
+  const Linear test_case({.m = 256, .n = 256, .k = 200});
+  test_case.expect({launcher_with<shared_by_threads, WithPipeline>(test_case, test_case.a()),
+                    launcher_with<direct_by_threads, WithPipeline>(test_case, test_case.a())},
+                   {}, 0, &test_case.a_matrix());
 }
 
 // Weft's own pipeline for TMA, less the step that lets a store overlap the next tile.
@@ -153,9 +154,9 @@ struct WithoutResume : Policies {
 };
 
 TEST_F(OwnParts, APipelineNeedNotResumeTheEpilogue) {
-  const Linear scene(
+  const Linear test_case(
       {.m = support::emulated ? 256 : 4096, .n = support::emulated ? 256 : 1024, .k = 256, .multiprocessors = 2});
-  scene.expect({way_with<wide_shared, WithoutResume>(scene, scene.a())});
+  test_case.expect({launcher_with<wide_shared, WithoutResume>(test_case, test_case.a())});
 }
 
 }  // namespace
@@ -192,15 +193,16 @@ namespace {
 constexpr Config direct_a{.tile = {32, 16, 32}, .stages = 2, .ring = 2, .a_staging = direct};
 
 TEST_F(OwnParts, ADescriptorIsAskedOnlyAboutItsOwnIndices) {
-  const Linear scene({.m = 37, .n = 40, .k = 72});
+  const Linear test_case({.m = 37, .n = 40, .k = 72});
   const auto source = [](std::int64_t row) { return row * 5 % 37; };
-  const Stack table(codec_of<std::int32_t>, {1, 1, 37}, [&](const Place& at) { return source(at.column); });
-  const Stack strays(codec_of<std::int32_t>, {1, 1, 1}, constant(0));
+  const GuardedMatrix table(Element::int32, {1, 1, 37}, [&](const Position& at) { return source(at.column); });
+  const GuardedMatrix strays(Element::int32, {1, 1, 1}, constant(0));
   const auto a =
-      global_tensor<16>(scene.a().data, Gathered{table.data<std::int32_t>(), 37, 72, strays.data<std::int32_t>()});
-  scene.expect({way_with<small_shared, Policies>(scene, a), way_with<direct_a, Policies>(scene, a)},
-               [&](const Place& at) { return scene.product({0, source(at.row), at.column}); });
-  EXPECT_TRUE(strays.holds(strays.image()));
+      global_tensor<16>(test_case.a().data, Gathered{table.data<std::int32_t>(), 37, 72, strays.data<std::int32_t>()});
+  test_case.expect(
+      {launcher_with<small_shared, Policies>(test_case, a), launcher_with<direct_a, Policies>(test_case, a)},
+      [&](const Position& at) { return test_case.product({0, source(at.row), at.column}); });
+  EXPECT_TRUE(strays.unchanged());
 }
 
 }  // namespace

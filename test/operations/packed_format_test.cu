@@ -1,5 +1,5 @@
 // Version 1 of the packed format for the types that are not 16 bits wide.
-#include "test/operations/ways.hpp"
+#include "test/operations/typed_case.hpp"
 
 namespace weft::test {
 namespace {
@@ -17,24 +17,24 @@ void expect_version_1(std::uint32_t element) {
   constexpr int k = 70;
   constexpr int n = 19;
   constexpr int steps = (k + depth - 1) / depth;
-  const Stack b(codec_of<T>, {2, k, n}, small_integers(1), by_rows, {3, 1});
-  const Stack packed(codec_of<T>, {2, 2 * steps * lanes, values}, constant(1));
+  const GuardedMatrix b(element_of<T>(), {2, k, n}, small_integers(1), by_rows, {3, 1});
+  const GuardedMatrix packed(element_of<T>(), {2, 2 * steps * lanes, values}, constant(1));
 
   const auto batch = b.batch_of(b.template view<T>());
-  ASSERT_EQ(packed_size(batch), packed.image().size());
-  const auto result = pack(batch, {packed.template data<std::byte>(), packed.image().size()});
+  ASSERT_EQ(packed_size(batch), packed.bytes().size());
+  const auto result = pack(batch, {packed.template data<std::byte>(), packed.bytes().size()});
   ASSERT_TRUE(succeeds(result.status()));
   EXPECT_EQ(result.value().first.record(), (PackedRecord{1, for_amd ? 2 : 1, element, 0, k, n}));
   EXPECT_EQ(result.value().stride, 2 * steps * lanes * values);
-  EXPECT_TRUE(packed.holds(packed.image_of([&](const Place& at) {
+  EXPECT_TRUE(packed.holds([&](const Position& at) {
     const std::int64_t lane = at.row % lanes;
     const std::int64_t v = at.column;
     const std::int64_t column = at.row / lanes / steps * 16 + (for_amd ? lane % 16 : lane / 4 + 8 * (v / in_word % 2));
     const std::int64_t row =
         at.row / lanes % steps * depth +
         (for_amd ? values * (lane / 16) + v : in_word * (lane % 4 + 4 * (v / in_word / 2)) + v % in_word);
-    return row < k && column < n ? b.at({at.member, row, column}) : 0;
-  })));
+    return row < k && column < n ? b.at({at.batch, row, column}) : 0;
+  }));
 }
 
 TEST_F(PackedFormat, TheBytesAndTheRecordAreThoseOfVersion1) {

@@ -1,4 +1,4 @@
-// A quantised B's tensors on the device, from formulas.
+// A quantised B's tensors on the device, from generators.
 #pragma once
 
 #include <cmath>
@@ -7,45 +7,45 @@
 
 #include <weft/quantised.hpp>
 
-#include "test/operations/ways.hpp"
+#include "test/operations/typed_case.hpp"
 
 namespace weft::test {
 
-// For the scales and the zero points, a Place's row is the group.
-struct QuantisedFormulas {
+// For the scales and the zero points, a Position's row is the group.
+struct QuantisedGenerators {
   Quantisation quantisation;
-  Formula code;
-  Formula scale;
-  Formula zero_point;
+  Generator code;
+  Generator scale;
+  Generator zero_point;
 
-  [[nodiscard]] Formula value() const {
-    return [*this](const Place& at) {
+  [[nodiscard]] Generator value() const {
+    return [*this](const Position& at) {
       const int size = quantisation.group_size;
-      const Place group{at.member, size == 0 ? 0 : at.row / size, at.column};
+      const Position group{at.batch, size == 0 ? 0 : at.row / size, at.column};
       return (code(at) - (quantisation.zero_points ? zero_point(group) : 0)) * scale(group);
     };
   }
 };
 
 // Integer codes take their whole range. All values are exact in bf16, and their sums in float.
-inline QuantisedFormulas random_formulas(const Quantisation& quantisation) {
+inline QuantisedGenerators random_generators(const Quantisation& quantisation) {
   const auto integers = [](std::uint64_t seed, int least, int most) {
-    return [=](const Place& at) {
-      const auto place = static_cast<std::uint64_t>((at.member << 48) + (at.row << 24) + at.column);
+    return [=](const Position& at) {
+      const auto place = static_cast<std::uint64_t>((at.batch << 48) + (at.row << 24) + at.column);
       return static_cast<double>(Random(scramble(seed) + place).between(least, most));
     };
   };
   const int half = quantisation.codes == Codes::int8 ? 128 : quantisation.codes == Codes::int4 ? 8 : 16;
   return {quantisation, integers(1, -half, half - 1),
-          [exponent = integers(2, -4, -1)](const Place& at) { return std::exp2(exponent(at)); },
+          [exponent = integers(2, -4, -1)](const Position& at) { return std::exp2(exponent(at)); },
           integers(3, -half, half - 1)};
 }
 
 // A checkpoint's int32 tensor. Field i of the word at `at` is the unsigned form of value(at, i). `less` is
 // then taken from the whole word.
-inline Stack words(const Place& extents, int bits, const std::function<double(const Place&, int)>& value,
-                   std::uint32_t less = 0) {
-  return {codec_of<std::int32_t>, extents, [&](const Place& at) {
+inline GuardedMatrix words(const Position& extents, int bits, const std::function<double(const Position&, int)>& value,
+                           std::uint32_t less = 0) {
+  return {Element::int32, extents, [&](const Position& at) {
             std::uint32_t word = 0;
             for (int i = 0; i < 32 / bits; ++i) {
               word |= (static_cast<unsigned>(static_cast<int>(value(at, i)) + (1 << (bits - 1))) & ((1U << bits) - 1))
@@ -60,54 +60,54 @@ class QuantisedB {
   using Code = std::conditional_t<quantisation.codes == Codes::e4m3, e4m3, std::int8_t>;
 
  public:
-  // The extents are (members, k, n).
-  explicit QuantisedB(const Place& extents, const QuantisedFormulas& formulas = random_formulas(quantisation))
-      : codes(codec_of<Code>, extents, formulas.code, Order, {3, 1}),
-        scales(codec_of<T>, by_group(extents), formulas.scale, Order, {1, 1}),
-        zero_points(codec_of<Code>, by_group(extents), formulas.zero_point, by_rows),
-        members_(extents.member) {}
+  // The extents are (batches, k, n).
+  explicit QuantisedB(const Position& extents, const QuantisedGenerators& generators = random_generators(quantisation))
+      : codes(element_of<Code>(), extents, generators.code, Order, {3, 1}),
+        scales(element_of<T>(), by_group(extents), generators.scale, Order, {1, 1}),
+        zero_points(element_of<Code>(), by_group(extents), generators.zero_point, by_rows),
+        batches_(extents.batch) {}
 
-  [[nodiscard]] auto tensors(std::int64_t member = 0) const {
+  [[nodiscard]] auto tensors(std::int64_t batch = 0) const {
     if constexpr (quantisation.zero_points) {
-      return quantised<quantisation>(view<Code, Order>(codes, member), view<T, Order>(scales, member),
-                                     view<Code, by_rows>(zero_points, member));
+      return quantised<quantisation>(view<Code, Order>(codes, batch), view<T, Order>(scales, batch),
+                                     view<Code, by_rows>(zero_points, batch));
     } else {
-      return quantised<quantisation>(view<Code, Order>(codes, member), view<T, Order>(scales, member));
+      return quantised<quantisation>(view<Code, Order>(codes, batch), view<T, Order>(scales, batch));
     }
   }
 
-  [[nodiscard]] std::size_t bytes() const { return packed_size(tensors()) * static_cast<std::size_t>(members_); }
+  [[nodiscard]] std::size_t bytes() const { return packed_size(tensors()) * static_cast<std::size_t>(batches_); }
 
-  // The members follow one another, and this gives the first.
+  // The matrices of the batch follow one another, and this gives the first.
   QuantisedMatrix<T, quantisation> packed_in(std::span<std::byte> buffer) const {
     QuantisedMatrix<T, quantisation> first;
-    for (std::int64_t member = members_ - 1; member >= 0; --member) {
+    for (std::int64_t batch = batches_ - 1; batch >= 0; --batch) {
       const auto packed =
-          pack(tensors(member), buffer.subspan(static_cast<std::size_t>(member) * packed_size(tensors())));
+          pack(tensors(batch), buffer.subspan(static_cast<std::size_t>(batch) * packed_size(tensors())));
       EXPECT_TRUE(succeeds(packed.status()));
       first = packed.value();
     }
     return first;
   }
 
-  Stack codes;
-  Stack scales;
-  Stack zero_points;
+  GuardedMatrix codes;
+  GuardedMatrix scales;
+  GuardedMatrix zero_points;
 
  private:
-  static Place by_group(const Place& extents) {
+  static Position by_group(const Position& extents) {
     constexpr int size = quantisation.group_size;
-    return {extents.member, size == 0 ? 1 : (extents.row + size - 1) / detail::max(size, 1), extents.column};
+    return {extents.batch, size == 0 ? 1 : (extents.row + size - 1) / detail::max(size, 1), extents.column};
   }
 
   template <class U, Layout ItsOrder>
-  static Matrix<U, ItsOrder> view(const Stack& stack, std::int64_t member) {
-    Batch<Matrix<U, ItsOrder>> all = stack.batch_of(stack.view<U, ItsOrder>());
-    all.first.data += member * all.stride;
+  static Matrix<U, ItsOrder> view(const GuardedMatrix& matrix, std::int64_t batch) {
+    Batch<Matrix<U, ItsOrder>> all = matrix.batch_of(matrix.view<U, ItsOrder>());
+    all.first.data += batch * all.stride;
     return all.first;
   }
 
-  std::int64_t members_;
+  std::int64_t batches_;
 };
 
 }  // namespace weft::test

@@ -18,27 +18,24 @@ constexpr Quantisation fp8_columns{.codes = Codes::e4m3, .group_size = 0, .zero_
 
 template <class Tensors>
 Bytes packed_bytes(const Tensors& tensors) {
-  const Accessible buffer(packed_size(tensors));
+  const GuardedBuffer buffer(packed_size(tensors));
   EXPECT_TRUE(succeeds(pack(tensors, buffer.bytes()).status()));
-  EXPECT_TRUE(buffer.guards_intact());
-  Bytes bytes(buffer.bytes().size());
-  support::copy_to_host(bytes.data(), buffer.bytes().data(), bytes.size());
-  return bytes;
+  return buffer.read<std::uint8_t>();
 }
 
 // As docs/quantised.md has it.
 template <class T>
-Bytes version_1(const QuantisedFormulas& formulas, int k, int n) {
-  const auto [codes, group_size, has_zero_points] = formulas.quantisation;
+Bytes version_1(const QuantisedGenerators& generators, int k, int n) {
+  const auto [codes, group_size, has_zero_points] = generators.quantisation;
   const int bits = codes == Codes::int4 ? 4 : 8;
   const int groups = group_size == 0 ? 1 : (k + group_size - 1) / group_size;
-  const auto number = [&](const Formula& formula, int group, int column) {
-    return group < groups && column < n ? formula({0, group, column}) : 0;
+  const auto number = [&](const Generator& generator, int group, int column) {
+    return group < groups && column < n ? generator({0, group, column}) : 0;
   };
   const auto code = [&](int row, int column) {
     const double padding =
-        has_zero_points ? number(formulas.zero_point, group_size == 0 ? 0 : row / group_size, column) : 0;
-    const auto value = static_cast<float>(row < k && column < n ? formulas.code({0, row, column}) : padding);
+        has_zero_points ? number(generators.zero_point, group_size == 0 ? 0 : row / group_size, column) : 0;
+    const auto value = static_cast<float>(row < k && column < n ? generators.code({0, row, column}) : padding);
     return codes == Codes::e4m3 ? e4m3(value).bits
                                 : static_cast<unsigned>(static_cast<int>(value)) & ((1U << bits) - 1);
   };
@@ -63,10 +60,10 @@ Bytes version_1(const QuantisedFormulas& formulas, int k, int n) {
     }
     constexpr int entries = for_amd ? 16 : 8;
     for (int entry = 0; entry < groups * entries; ++entry) {
-      for (const Formula* formula : {&formulas.scale, &formulas.zero_point}) {
-        if (formula == &formulas.zero_point && !has_zero_points) continue;
+      for (const Generator* generator : {&generators.scale, &generators.zero_point}) {
+        if (generator == &generators.zero_point && !has_zero_points) continue;
         for (int column = entry % entries; column < 16; column += entries) {
-          append(T(static_cast<float>(number(*formula, entry / entries, first + column))).bits, 2);
+          append(T(static_cast<float>(number(*generator, entry / entries, first + column))).bits, 2);
         }
       }
     }
@@ -79,22 +76,22 @@ template <class T, Quantisation quantisation, Layout Order>
 void expect_version_1_and_back(std::uint32_t element) {
   constexpr int k = 170;
   constexpr int n = 19;
-  const QuantisedFormulas formulas = random_formulas(quantisation);
+  const QuantisedGenerators generators = random_generators(quantisation);
   const QuantisedB<T, quantisation, Order> b({1, k, n});
-  const Bytes stored = version_1<T>(formulas, k, n);
+  const Bytes stored = version_1<T>(generators, k, n);
   EXPECT_EQ(packed_bytes(b.tensors()), stored);
 
   const PackedRecord record{1, for_amd ? 2 : 1, element, static_cast<std::uint32_t>(quantisation.group_size), k, n};
-  const Accessible buffer(std::as_bytes(std::span(stored)));
+  const GuardedBuffer buffer(std::as_bytes(std::span(stored)));
   const auto opened = open_packed<T, quantisation>(record, buffer.bytes());
   ASSERT_TRUE(succeeds(opened.status()));
   EXPECT_EQ(opened.value().record(), record);
 
   const QuantisedB<T, quantisation, Order> back({1, k, n}, {quantisation, constant(1), constant(1), constant(1)});
   ASSERT_TRUE(succeeds(unpack(opened.value(), back.tensors())));
-  EXPECT_TRUE(back.codes.holds(b.codes.image()));
-  EXPECT_TRUE(back.scales.holds(b.scales.image()));
-  EXPECT_TRUE(back.zero_points.holds((quantisation.zero_points ? b : back).zero_points.image()));
+  EXPECT_TRUE(back.codes.holds(b.codes.initial()));
+  EXPECT_TRUE(back.scales.holds(b.scales.initial()));
+  EXPECT_TRUE(back.zero_points.holds((quantisation.zero_points ? b : back).zero_points.initial()));
 }
 
 TEST_F(QuantisedFormat, TheBytesAndTheRecordAreThoseOfVersion1AndUnpack) {
@@ -106,26 +103,29 @@ TEST_F(QuantisedFormat, TheBytesAndTheRecordAreThoseOfVersion1AndUnpack) {
 TEST_F(QuantisedFormat, UnsignedCodesCountFromHalfOfTheirRangeAndUnpack) {
   constexpr int k = 70;
   constexpr int n = 19;
-  const QuantisedFormulas f = random_formulas(int4_zeros);
-  const auto raised = [](const Formula& formula) { return [&formula](const Place& at) { return formula(at) + 8; }; };
-  const Stack codes(codec_of<std::uint8_t>, {1, k, n}, raised(f.code));
-  const Stack scales(codec_of<f16>, {1, 3, n}, f.scale);
-  const Stack zero_points(codec_of<std::uint8_t>, {1, 3, n}, raised(f.zero_point));
+  const QuantisedGenerators f = random_generators(int4_zeros);
+  const auto raised = [](const Generator& generator) {
+    return [&generator](const Position& at) { return generator(at) + 8; };
+  };
+  const GuardedMatrix codes(Element::int8, {1, k, n}, raised(f.code));
+  const GuardedMatrix scales(Element::f16, {1, 3, n}, f.scale);
+  const GuardedMatrix zero_points(Element::int8, {1, 3, n}, raised(f.zero_point));
   const auto tensors =
       quantised<int4_zeros>(codes.view<std::uint8_t>(), scales.view<f16>(), zero_points.view<std::uint8_t>());
   EXPECT_EQ(packed_bytes(tensors), version_1<f16>(f, k, n));
 
-  const Accessible buffer(packed_size(tensors));
+  const GuardedBuffer buffer(packed_size(tensors));
   const auto b = pack(tensors, buffer.bytes());
-  for (const Stack* stack : {&codes, &zero_points}) support::fill_bytes(stack->data<void>(), 0, stack->image().size());
+  for (const GuardedMatrix* matrix : {&codes, &zero_points})
+    support::fill_bytes(matrix->data<void>(), 0, matrix->bytes().size());
   ASSERT_TRUE(succeeds(unpack(b.value(), tensors)));
-  EXPECT_TRUE(codes.holds(codes.image()));
-  EXPECT_TRUE(zero_points.holds(zero_points.image()));
+  EXPECT_TRUE(codes.unchanged());
+  EXPECT_TRUE(zero_points.unchanged());
 }
 
 TEST_F(QuantisedFormat, AnotherRecordOrAShortBufferIsRefused) {
   const QuantisedB<f16, int4_zeros> b({1, 64, 16});
-  const Accessible buffer(b.bytes());
+  const GuardedBuffer buffer(b.bytes());
   const PackedRecord record = b.packed_in(buffer.bytes()).record();
   const auto with = [&](std::uint32_t PackedRecord::* field, std::uint32_t value) {
     PackedRecord other = record;
@@ -144,8 +144,8 @@ TEST_F(QuantisedFormat, AnotherRecordOrAShortBufferIsRefused) {
 static_assert(std::is_same_v<QuantisedMatrix<__half, int4_zeros>, QuantisedMatrix<f16, int4_zeros>>);
 
 TEST_F(QuantisedFormat, TensorsThatDoNotFitAreRefused) {
-  const Accessible memory(4096);
-  const Accessible buffer(4096);
+  const GuardedBuffer memory(4096);
+  const GuardedBuffer buffer(4096);
   const auto codes = col_major(memory.as<std::int8_t>(), 64, 16);
   const auto scales = row_major(memory.as<f16>() + 1024, 2, 16);
   const auto zeros = row_major(memory.as<std::int8_t>() + 3072, 2, 16);
@@ -175,16 +175,20 @@ void expect_gptq(bool v2) {
   constexpr int k = 160;
   constexpr int n = 24;
   constexpr int groups = (k + quantisation.group_size - 1) / quantisation.group_size;
-  const QuantisedFormulas f = random_formulas(quantisation);
-  const Stack qweight = words({1, k / in_word, n}, bits,
-                              [&](const Place& at, int i) { return f.code({0, at.row * in_word + i, at.column}); });
-  const auto zero_point = [&](const Place& at, int i) {
+  const QuantisedGenerators f = random_generators(quantisation);
+  const GuardedMatrix qweight = words({1, k / in_word, n}, bits, [&](const Position& at, int i) {
+    return f.code({0, at.row * in_word + i, at.column});
+  });
+  const auto zero_point = [&](const Position& at, int i) {
     return quantisation.zero_points ? f.zero_point({0, at.row, at.column * in_word + i}) : 0;
   };
-  const Stack qzeros = words({1, groups, n / in_word}, bits, zero_point, v2 ? 0 : bits == 4 ? 0x11111111 : 0x01010101);
-  const Stack scales(codec_of<T>, {1, groups, n}, f.scale);
-  const Stack g_idx(codec_of<std::int32_t>, {1, 1, k},
-                    [](const Place& at) { return at.column / quantisation.group_size; });
+  const GuardedMatrix qzeros = words({1, groups, n / in_word}, bits, zero_point,
+                                     v2          ? 0
+                                     : bits == 4 ? 0x11111111
+                                                 : 0x01010101);
+  const GuardedMatrix scales(element_of<T>(), {1, groups, n}, f.scale);
+  const GuardedMatrix g_idx(Element::int32, {1, 1, k},
+                            [](const Position& at) { return at.column / quantisation.group_size; });
   for (const std::int32_t* indices : {g_idx.data<std::int32_t>(), static_cast<std::int32_t*>(nullptr)}) {
     EXPECT_EQ(packed_bytes(gptq<quantisation>(qweight.data<std::int32_t>(), qzeros.data<std::int32_t>(),
                                               scales.data<T>(), indices, k, n, {.v2 = v2})),
@@ -192,7 +196,7 @@ void expect_gptq(bool v2) {
   }
   const auto without_zeros =
       gptq<quantisation>(qweight.data<std::int32_t>(), nullptr, scales.data<T>(), nullptr, k, n, {.v2 = v2});
-  const Accessible buffer(packed_size(without_zeros));
+  const GuardedBuffer buffer(packed_size(without_zeros));
   EXPECT_TRUE(
       refuses(pack(without_zeros, buffer.bytes()).status(), StatusCode::invalid_argument, {"zero points", "null"}));
 }
@@ -204,15 +208,15 @@ TEST_F(QuantisedFormat, GptqPacksAsItsPlainCodesDo) {
 }
 
 TEST_F(QuantisedFormat, AwqPacksAsItsPlainCodesDo) {
-  const QuantisedFormulas f = random_formulas(int4_zeros);
-  const auto interleaved = [](const Formula& formula) {
-    return [&formula](const Place& at, int i) {
-      return formula({0, at.row, at.column * 8 + std::array{0, 2, 4, 6, 1, 3, 5, 7}.data()[i]});
+  const QuantisedGenerators f = random_generators(int4_zeros);
+  const auto interleaved = [](const Generator& generator) {
+    return [&generator](const Position& at, int i) {
+      return generator({0, at.row, at.column * 8 + std::array{0, 2, 4, 6, 1, 3, 5, 7}.data()[i]});
     };
   };
-  const Stack qweight = words({1, 96, 3}, 4, interleaved(f.code));
-  const Stack qzeros = words({1, 3, 3}, 4, interleaved(f.zero_point));
-  const Stack scales(codec_of<f16>, {1, 3, 24}, f.scale);
+  const GuardedMatrix qweight = words({1, 96, 3}, 4, interleaved(f.code));
+  const GuardedMatrix qzeros = words({1, 3, 3}, 4, interleaved(f.zero_point));
+  const GuardedMatrix scales(Element::f16, {1, 3, 24}, f.scale);
   EXPECT_EQ(packed_bytes(
                 awq<int4_zeros>(qweight.data<std::int32_t>(), qzeros.data<std::int32_t>(), scales.data<f16>(), 96, 24)),
             version_1<f16>(f, 96, 24));
@@ -237,13 +241,12 @@ template <class T, Codes codes>
 void expect_every_code() {
   constexpr int bits = detail::bits_of(codes);
   constexpr int in_word = 16 / bits;
-  const Accessible memory(256 * 4 * in_word);
-  std::vector<std::uint32_t> pairs(256 * in_word);
+  const GuardedBuffer memory(256 * 4 * in_word);
   for (const float zero_point : {0, -8, 7, bits == 8 ? -128 : 1, bits == 8 ? 127 : -1}) {
     const T scale(0.0371F * (zero_point + 0.5F));
     ASSERT_TRUE(succeeds(launch(convert_codes<T, codes>, {.blocks = 1, .threads = 256}, memory.as<std::uint32_t>(),
                                 scale, T(zero_point))));
-    support::copy_to_host(pairs.data(), memory.bytes().data(), memory.bytes().size());
+    const std::vector<std::uint32_t> pairs = memory.read<std::uint32_t>();
     for (int i = 0; i < (in_word << bits); ++i) {
       const int field = i / in_word;
       const float code = codes == Codes::e4m3

@@ -4,7 +4,7 @@
 #include <weft/arch/devices.hpp>
 #include <weft/block/cluster.hpp>
 
-#include "test/support/trial.hpp"
+#include "test/harness/operation_case.hpp"
 
 namespace weft::test {
 

@@ -13,6 +13,7 @@
 
 #include "profiler/workload/buffers.hpp"
 #include "profiler/workload/fill.hpp"
+#include "test/harness/fixture.hpp"
 
 namespace weft::profiler {
 namespace {
@@ -28,10 +29,11 @@ constexpr double whole = m * n * k;
 constexpr double sampled = whole / 8;
 
 // The storage of A and B, and that of C.
-class ReferenceTest : public testing::TestWithParam<std::tuple<Storage, Storage>> {
+class ReferenceTest : public test::DeviceTest, public testing::WithParamInterface<std::tuple<Storage, Storage>> {
  protected:
   void SetUp() override {
-    if (!support::has_device()) GTEST_SKIP() << "no GPU";
+    DeviceTest::SetUp();
+    if (IsSkipped()) return;
     const auto [inputs, output] = GetParam();
     a_ = allocate(inputs, m, k);
     b_ = allocate(inputs, k, n);
@@ -133,12 +135,8 @@ INSTANTIATE_TEST_SUITE_P(Layouts, ReferenceTest,
                                           testing::Values(Storage::row, Storage::col)));
 
 // Products of int8 are exact, so a difference of 1 must show.
-class IntegerReferenceTest : public testing::Test {
+class IntegerReferenceTest : public test::DeviceTest {
  protected:
-  void SetUp() override {
-    if (!support::has_device()) GTEST_SKIP() << "no GPU";
-  }
-
   template <class T>
   static std::vector<T> to_host(const support::DenseMatrix& matrix) {
     std::vector<T> values(static_cast<std::size_t>(matrix.elements()));

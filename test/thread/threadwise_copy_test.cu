@@ -4,13 +4,13 @@
 
 #include <weft/thread/threadwise_copy.hpp>
 
-#include "test/arch/harness.hpp"
+#include "test/harness/kernel.hpp"
 
 namespace weft {
 namespace {
 
-using detail::DeviceVector;
 using detail::tabulate;
+using test::DeviceVector;
 using test::succeeds;
 
 TEST(Fragment, PacksTheFirstElementIntoTheLowestBits) {
@@ -77,7 +77,7 @@ void expect_padded_copy(int offset) {
 }
 
 template <class T>
-class ThreadwiseCopy : public detail::GpuTest {};
+class ThreadwiseCopy : public test::DeviceTest {};
 
 using Types = testing::Types<std::int8_t, std::uint8_t, f16, float>;
 TYPED_TEST_SUITE(ThreadwiseCopy, Types);

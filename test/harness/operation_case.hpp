@@ -1,4 +1,4 @@
-// One GEMM problem laid out in guarded device memory, and the check of its result against a float64 reference.
+// The test case for one of the build's operations. The device fills and checks it, so it may take gigabytes.
 #pragma once
 
 #include <gtest/gtest.h>
@@ -9,71 +9,38 @@
 #include <string>
 #include <vector>
 
-#include <weft/arch/targets.hpp>
-
 #include "support/operations/operation.hpp"
-#include "support/runtime/device.hpp"
-#include "test/support/guarded.hpp"
-#include "test/support/status.hpp"
+#include "test/harness/fixture.hpp"
+#include "test/harness/problem.hpp"
+#include "test/harness/products.hpp"
 
 namespace weft::test {
 
-using detail::for_amd;
+std::string to_string(const Problem& problem);
 using support::Operands;
 using support::Operation;
 using support::Signature;
 
-struct Problem {
-  std::int64_t m = 0;
-  std::int64_t n = 0;
-  std::int64_t k = 0;
-  Values a = integers(1);
-  Values b = integers(2);
-  Values c = nans();
-  Options options{};
-  Placing a_placing{};
-  Placing b_placing{};  // before packing, if B is packed
-  Placing c_placing{};
-  Storage packed_from = Storage::col;
-};
-
-std::string to_string(const Problem& problem);
-
-// An epilogue that gives another answer if it runs twice, or on parts of a sum.
-struct Fold {
-  WEFT_HOST_DEVICE float operator()(float value) const { return (value < 0 ? -value : value) + 3; }
-};
-
-// What a call does beyond the plain product.
-struct Fused {
-  float added_to_a = 0;
-  float added_to_b = 0;
-  bool folds = false;
-};
-
-// C must be exact, unless A or B holds reals.
-testing::AssertionResult matches_reference(const AnyMatrix& c, const Problem& problem, const Fused& fused = {});
-
-class Trial {
+class OperationCase {
  public:
   // All is in place when this returns. A packed B needs its operation to be in the build.
-  Trial(const Signature& signature, const Problem& problem);
-  Trial(const Operation& operation, const Problem& problem) : Trial(operation.signature(), problem) {}
+  OperationCase(const Signature& signature, const Problem& problem);
+  OperationCase(const Operation& operation, const Problem& problem) : OperationCase(operation.signature(), problem) {}
 
   [[nodiscard]] const Operands& operands() const { return operands_; }
   [[nodiscard]] const Options& options() const { return problem_.options; }
-  [[nodiscard]] const AnyMatrix& a() const { return a_.view(); }
-  [[nodiscard]] const AnyMatrix& b() const { return b_.view(); }
-  [[nodiscard]] const AnyMatrix& c() const { return c_.view(); }
+  [[nodiscard]] const AnyMatrix& a() const { return a_.any(); }
+  [[nodiscard]] const AnyMatrix& b() const { return b_.any(); }
+  [[nodiscard]] const AnyMatrix& c() const { return c_.any(); }
   [[nodiscard]] std::span<std::byte> packed_b() const { return packed_.bytes(); }
 
   [[nodiscard]] std::size_t workspace_size() const;
-  void give_workspace(std::size_t bytes, int offset = 0, std::uint8_t garbage = 0xA5);
+  void give_workspace(std::size_t bytes, int offset = 0, std::uint8_t garbage = GuardedBuffer::garbage);
   void give_workspace() { give_workspace(workspace_size()); }
   [[nodiscard]] bool wrote_workspace() const { return !workspace_.holds_only(garbage_); }
 
   // Gives C its first values again.
-  void reset_c() const;
+  void reset_c() const { c_.restore(); }
 
   // These enqueue. On the emulator an access outside the operands and the workspace is a fault.
   Status run(const std::function<Status()>& call) const;
@@ -94,8 +61,8 @@ class Trial {
   GuardedMatrix a_;
   GuardedMatrix b_;
   GuardedMatrix c_;
-  GuardedLines packed_;
-  GuardedLines workspace_;
+  GuardedBuffer packed_;
+  GuardedBuffer workspace_;
   std::uint8_t garbage_ = 0;
   Operands operands_;
 };
@@ -108,14 +75,5 @@ Config unscheduled(Config instance);
 
 // One instance for each kernel, with no schedule.
 std::vector<Config> kernels_of(const Operation& operation);
-
-int multiprocessors();
-
-// Skips without a device, and gives each test the emulator's default settings.
-class DeviceTest : public testing::Test {
- protected:
-  void SetUp() override;
-  void TearDown() override;
-};
 
 }  // namespace weft::test

@@ -1,4 +1,4 @@
-// Scenes with their types, and the ways to run a call on them.
+// Test cases with their types, and the launchers that run a call on them.
 //
 // A front door takes half a minute to compile. So a call runs under two configs, one for each staging of B, unless the
 // build is thorough. Then it goes through the front door and its instances.
@@ -9,7 +9,7 @@
 
 #include <weft/gemm.hpp>
 
-#include "test/support/scene.hpp"
+#include "test/harness/gemm_case.hpp"
 
 namespace weft::test {
 
@@ -25,16 +25,16 @@ inline constexpr Staging direct = Staging::direct;
 
 template <class A, class B = A, class C = A, Layout LayoutA = by_rows, Layout LayoutB = by_columns,
           Layout LayoutC = by_rows>
-struct TypedScene : Scene {
-  explicit TypedScene(const Sketch& sketch)
-      : Scene({codec_of<A>, LayoutA}, {codec_of<B>, LayoutB}, {codec_of<C>, LayoutC}, sketch) {}
+struct TypedCase : GemmCase {
+  explicit TypedCase(const CaseSpec& spec)
+      : GemmCase({element_of<A>(), LayoutA}, {element_of<B>(), LayoutB}, {element_of<C>(), LayoutC}, spec) {}
 
-  [[nodiscard]] auto a() const { return a_stack().template view<const A, LayoutA>(); }
-  [[nodiscard]] auto b() const { return b_stack().template view<const B, LayoutB>(); }
-  [[nodiscard]] auto c() const { return c_stack().template view<C, LayoutC>(); }
-  [[nodiscard]] auto all_a() const { return a_stack().batch_of(a()); }
-  [[nodiscard]] auto all_b() const { return b_stack().batch_of(b()); }
-  [[nodiscard]] auto all_c() const { return c_stack().batch_of(c()); }
+  [[nodiscard]] auto a() const { return a_matrix().template view<const A, LayoutA>(); }
+  [[nodiscard]] auto b() const { return b_matrix().template view<const B, LayoutB>(); }
+  [[nodiscard]] auto c() const { return c_matrix().template view<C, LayoutC>(); }
+  [[nodiscard]] auto all_a() const { return a_matrix().batch_of(a()); }
+  [[nodiscard]] auto all_b() const { return b_matrix().batch_of(b()); }
+  [[nodiscard]] auto all_c() const { return c_matrix().batch_of(c()); }
   [[nodiscard]] auto grouped_a() const { return grouped(a(), offsets().template data<const std::int32_t>()); }
 
   auto packed(const auto& view) {
@@ -48,8 +48,8 @@ struct TypedScene : Scene {
 std::vector<Config> sample_of(const std::vector<Config>& instances);
 
 template <Config shared_b, Config direct_b, class A, class B, class C, class Function = Identity>
-std::vector<Way> ways(const A& a, const B& b, const C& c, const Function& epilogue = {}) {
-  std::vector<Way> all;
+std::vector<Launcher> launchers(const A& a, const B& b, const C& c, const Function& epilogue = {}) {
+  std::vector<Launcher> all;
   if constexpr (thorough) {
     for (const Staging staging : {Staging::automatic, Staging::shared, direct}) {
       const auto run = [=](Options options) {

@@ -5,7 +5,8 @@
 #include <optional>
 
 #include "support/runtime/for_each_index.hpp"
-#include "test/support/guarded.hpp"
+#include "test/harness/any_matrix.hpp"
+#include "test/harness/buffer.hpp"
 
 namespace weft::test {
 
@@ -40,7 +41,7 @@ struct Tabulate {
 template <class Value, class Function>
 std::vector<Value> evaluate(const Function& function, std::int64_t first, std::int64_t count) {
   std::vector<Value> values(static_cast<std::size_t>(count));
-  const auto memory = allocate(count * std::int64_t{sizeof(Value)});
+  const auto memory = allocate_scratch(count * std::int64_t{sizeof(Value)});
   support::for_each_index(count, Tabulate<Function, Value>{function, reinterpret_cast<Value*>(memory.get()), first},
                           nullptr);
   support::copy_to_host(values.data(), memory.get(), values.size() * sizeof(Value));
@@ -52,7 +53,7 @@ template <class Check>
 std::optional<Finding> first_wrong(std::int64_t count, const Check& check) {
   if (count == 0) return {};
   unsigned long long lowest = 0;
-  const auto memory = allocate(sizeof lowest);
+  const auto memory = allocate_scratch(sizeof lowest);
   support::fill_bytes(memory.get(), 0xFF, sizeof lowest);
   support::for_each_index(count, LowestWrong<Check>{check, reinterpret_cast<unsigned long long*>(memory.get())},
                           nullptr);
@@ -66,11 +67,11 @@ std::optional<Finding> first_wrong(std::int64_t count, const Check& check) {
 // The same over a matrix's elements.
 template <class Check>
 testing::AssertionResult no_element_wrong(const AnyMatrix& matrix, const Check& check) {
-  const std::optional<Finding> finding = first_wrong(matrix.rows * matrix.cols, check);
+  const std::optional<Finding> finding = first_wrong(matrix.elements(), check);
   if (!finding) return testing::AssertionSuccess();
-  const auto [row, column] = matrix.index(finding->index);
-  return testing::AssertionFailure() << "element (" << row << ", " << column << ") is " << finding->found << ", not "
-                                     << finding->expected;
+  const auto [batch, row, column] = matrix.position(finding->index);
+  return testing::AssertionFailure() << "element (" << row << ", " << column << ") of batch " << batch << " is "
+                                     << finding->found << ", not " << finding->expected;
 }
 
 }  // namespace weft::test

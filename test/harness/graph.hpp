@@ -5,7 +5,7 @@
 
 #include "support/runtime/device.hpp"
 #include "support/runtime/gpu_runtime.hpp"
-#include "test/support/status.hpp"
+#include "test/harness/status.hpp"
 
 namespace weft::test {
 

@@ -1,21 +1,24 @@
-// The contents of a matrix as a formula, so that a device can write or check gigabytes of them.
+// The contents of a matrix as device code computes them, so that it can write or check gigabytes.
 #pragma once
 
 #include <cstdint>
 #include <limits>
 
-#include "test/support/random.hpp"
+#include "support/reference/dense_matrix.hpp"
+#include "test/harness/random.hpp"
 
 namespace weft::test {
 
-// Every value is exact in both bf16 and f16.
+// Except in a table, every value is exact in both bf16 and f16, and all matrices of a batch are alike.
 struct Values {
-  enum class Kind : std::uint8_t { zeros, integers, reals, identity, numbered_rows };
+  enum class Kind : std::uint8_t { zeros, integers, reals, identity, numbered_rows, table };
 
   Kind kind = Kind::zeros;
   float shift = 0;  // added to every element
   std::uint64_t salt = 0;
+  support::DenseMatrix table{};  // on the device
 
+  // For every kind but a table.
   WEFT_HOST_DEVICE float at(std::int64_t row, std::int64_t column) const {
     if (kind == Kind::zeros) return shift;
     if (kind == Kind::identity) return shift + (row == column ? 1.0F : 0.0F);
@@ -26,7 +29,17 @@ struct Values {
     return shift + static_cast<float>(static_cast<int>(bits % 511) - 255) / static_cast<float>(256 << (bits >> 29));
   }
 
-  [[nodiscard]] Values plus(float amount) const { return {kind, shift + amount, salt}; }
+  WEFT_HOST_DEVICE double at(const support::Position& position) const {
+    return kind == Kind::table ? shift + support::load(table, offset_in_table(position))
+                               : at(position.row, position.column);
+  }
+
+  // A table of one matrix serves every batch.
+  WEFT_HOST_DEVICE std::int64_t offset_in_table(const support::Position& position) const {
+    return support::offset_of(table, {table.batches == 1 ? 0 : position.batch, position.row, position.column});
+  }
+
+  [[nodiscard]] Values plus(float amount) const { return {kind, shift + amount, salt, table}; }
 };
 
 inline Values all(float value) { return {Values::Kind::zeros, value}; }

@@ -9,8 +9,8 @@
 
 #include <weft/arch/arch.hpp>
 
-#include "support/runtime/device.hpp"
-#include "test/support/status.hpp"
+#include "test/harness/buffer.hpp"
+#include "test/harness/fixture.hpp"
 
 // The compilation passes for other targets never call an sm90 kernel, and nvcc would report it as unused.
 #ifdef __NVCC__
@@ -19,6 +19,9 @@
 
 namespace weft::detail {
 
+using test::DeviceTest;
+using test::DeviceVector;
+using test::Sm90Test;
 using test::succeeds;
 
 // So far outside any allocation that an access would fault.
@@ -61,27 +64,6 @@ WEFT_DEVICE T* shared_at(int byte_offset = 0) {
   return reinterpret_cast<T*>(dynamic_shared_memory() + byte_offset);
 }
 
-template <class T>
-class DeviceVector {
- public:
-  explicit DeviceVector(const std::vector<T>& values) : buffer_(values.size() * sizeof(T)) {
-    support::copy_to_device(buffer_.data(), values.data(), buffer_.size());
-  }
-  explicit DeviceVector(int count, T value = T{})
-      : DeviceVector(std::vector<T>(static_cast<std::size_t>(count), value)) {}
-
-  [[nodiscard]] T* data() const { return buffer_.as<T>(); }
-
-  [[nodiscard]] std::vector<T> read() const {
-    std::vector<T> values(buffer_.size() / sizeof(T));
-    support::copy_to_host(values.data(), buffer_.data(), buffer_.size());
-    return values;
-  }
-
- private:
-  support::DeviceBuffer buffer_;
-};
-
 // value(0), value(1), and so on.
 template <class T, class Function>
 std::vector<T> tabulate(int count, const Function& value) {
@@ -103,21 +85,4 @@ inline float small_integer(int salt, int row, int column) {
   return static_cast<float>(static_cast<int>(((mixed ^ mixed >> 15) * 0x85EBCA6BU >> 16) % 17) - 8);
 }
 
-namespace {
-
-// Skips unless this build and this device can run a target's kernels.
-template <Target OnTarget>
-class TargetTest : public testing::Test {
- protected:
-  void SetUp() override {
-    if (!support::has_device()) GTEST_SKIP() << "there is no GPU";
-    const int capability = device_info(current_device().value()).value().capability;
-    if (OnTarget == Target::sm90 && (capability != 90 || !builds_for(Target::sm90))) GTEST_SKIP() << "it needs sm90";
-  }
-};
-
-using GpuTest = TargetTest<oldest_target>;
-using Sm90Test = TargetTest<Target::sm90>;
-
-}  // namespace
 }  // namespace weft::detail

@@ -8,25 +8,19 @@
 
 #include <weft/core/fault.hpp>
 
-#include "test/support/stack.hpp"
-#include "test/support/trial.hpp"
+#include "test/harness/buffer.hpp"
+#include "test/harness/fixture.hpp"
 
 namespace weft::test {
 
 class FaultWord {
  public:
-  FaultWord() { support::fill_bytes(get(), 0, sizeof(std::uint64_t)); }
-
   [[nodiscard]] std::uint64_t* get() const { return memory_.as<std::uint64_t>(); }
 
-  [[nodiscard]] Status status() const {
-    std::uint64_t word = 0;
-    support::copy_to_host(&word, get(), sizeof word);
-    return fault_status(word);
-  }
+  [[nodiscard]] Status status() const { return fault_status(memory_.read<std::uint64_t>().front()); }
 
  private:
-  Accessible memory_{sizeof(std::uint64_t)};
+  GuardedBuffer memory_{sizeof(std::uint64_t), 0, 0};
 };
 
 // The emulator names the cause. On a GPU a trap ends the context, so the call is made in a process of its own.
