@@ -51,6 +51,7 @@ function(weft_add_test_harness backend)
     target_link_libraries(${target} PUBLIC ${libraries})
     target_compile_definitions(${target} PUBLIC $<$<BOOL:${WEFT_THOROUGH_TESTS}>:WEFT_THOROUGH>
                                                 WEFT_GOLDEN_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/golden")
+    target_compile_options(${target} PRIVATE $<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<CONFIG:Release>>:-O3>)
     if(backend IN_LIST weft_emulated_targets)
       target_precompile_headers(${target} PRIVATE <gmock/gmock.h> <weft/arch/arch.hpp>)
     endif()
@@ -81,8 +82,8 @@ function(weft_add_tests folder backend)
   weft_build_for(${backend} ${target} ${tests} ${helpers})
   target_link_libraries(${target} PRIVATE weft_test_harness_${backend})
   # A GPU's tests spend their time in kernels and in harness/, so optimising their own host code would be wasted.
-  target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-O0>
-                                           "$<$<COMPILE_LANGUAGE:HIP>:SHELL:-Xarch_host -O0>")
+  # The end of this file does the same for CUDA.
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:HIP>:SHELL:-Xarch_host -O0>")
   if(backend IN_LIST weft_emulated_targets)
     target_precompile_headers(${target} REUSE_FROM weft_test_harness_${backend})
   endif()
@@ -118,3 +119,7 @@ if(cuda IN_LIST WEFT_BACKENDS)
 endif()
 add_subdirectory(build)
 add_subdirectory(package)
+
+# nvcc puts its own -O after any that -Xcompiler gives, and warns of a second one, so the build type's must go. It is
+# only for host code. The folders above have already taken their copies of this variable.
+string(REGEX REPLACE "(^| )-O[0-9]" "" CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
