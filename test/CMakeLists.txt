@@ -5,7 +5,7 @@
 include(GoogleTest)
 weft_require_googletest()
 
-option(WEFT_THOROUGH_TESTS "Run test/operations through the front door's instances, and not only two configs" OFF)
+option(WEFT_THOROUGH_TESTS "Run test/operations through the selector's instances, and not only two configs" OFF)
 # A sample does not compile the two largest folders for a GPU that is absent, nor CUDA's arch. The emulated targets run
 # them.
 set(unused_backends "")

@@ -15,7 +15,7 @@ TARGET = "-gencode=arch=compute_90a,code=sm_90a" if ARCHITECTURE == "90a" else f
 
 
 def kernel_sources() -> list[str]:
-    """A file for each front door, so that they compile side by side."""
+    """A file for each call of weft::gemm, so that they compile side by side."""
     folder = Path("build/kernels")
     folder.mkdir(parents=True, exist_ok=True)
     sources = []

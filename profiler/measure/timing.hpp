@@ -29,7 +29,7 @@ class Timer {
 double median(std::vector<double> values);
 double geometric_mean(const std::vector<double>& values);
 
-// How many calls fill a burst. Whole turns through the copies keep the end of one burst from warming the next's start.
+// How many calls fill a burst. Whole passes through the copies keep the end of one burst from warming the next's start.
 int calls_per_burst(double burst_us, double call_us, int copies);
 
 // Each round runs the bursts forwards and then backwards, so that a steady drift of the clock costs all the same.

@@ -21,46 +21,46 @@ struct alignas(vector_bytes) Vector {
   T values[size];
 };
 
-// A line of the input has `length` vectors of the gate, and then as many of the up half.
+// A row of the input has `length` vectors of the gate, and then as many of the up half.
 template <class T>
 __global__ void __launch_bounds__(threads) apply_swiglu(const Vector<T>* __restrict__ input, Vector<T>* __restrict__ c,
-                                                        std::int64_t lines, std::int64_t length) {
+                                                        std::int64_t rows, std::int64_t length) {
   const std::int64_t at = std::int64_t{blockIdx.x} * threads + threadIdx.x;
   if (at >= length) return;
-  for (std::int64_t line = blockIdx.y; line < lines; line += gridDim.y) {
-    const Vector<T> gate = input[2 * line * length + at];
-    const Vector<T> up = input[(2 * line + 1) * length + at];
+  for (std::int64_t row = blockIdx.y; row < rows; row += gridDim.y) {
+    const Vector<T> gate = input[2 * row * length + at];
+    const Vector<T> up = input[(2 * row + 1) * length + at];
     Vector<T> result;
 #pragma unroll
     for (int i = 0; i < Vector<T>::size; ++i) {
       const auto x = static_cast<float>(gate.values[i]);
       result.values[i] = T(__fdividef(x, 1 + __expf(-x)) * static_cast<float>(up.values[i]));
     }
-    c[line * length + at] = result;
+    c[row * length + at] = result;
   }
 }
 
 // In a column-major input, all of the gate comes before all of the up half.
-std::int64_t lines_of(const support::DenseMatrix& c) { return c.storage == support::Storage::row ? c.rows : 1; }
-std::int64_t line_bytes(const support::DenseMatrix& c) { return static_cast<std::int64_t>(c.bytes()) / lines_of(c); }
+std::int64_t rows_of(const support::DenseMatrix& c) { return c.storage == support::Storage::row ? c.rows : 1; }
+std::int64_t row_bytes(const support::DenseMatrix& c) { return static_cast<std::int64_t>(c.bytes()) / rows_of(c); }
 
 template <class T>
 void launch(const support::DenseMatrix& input, const support::DenseMatrix& c, Stream stream) {
   constexpr std::int64_t tallest_grid = 65'535;
-  const std::int64_t length = line_bytes(c) / vector_bytes;
+  const std::int64_t length = row_bytes(c) / vector_bytes;
   const dim3 blocks(static_cast<unsigned>((length + threads - 1) / threads),
-                    static_cast<unsigned>(std::min(lines_of(c), tallest_grid)));
+                    static_cast<unsigned>(std::min(rows_of(c), tallest_grid)));
   // An earlier refusal may have left an error behind that is not this launch's.
   static_cast<void>(support::gpu::take_last_error());
   apply_swiglu<<<blocks, threads, 0, stream>>>(static_cast<const Vector<T>*>(input.data),
-                                               static_cast<Vector<T>*>(c.data), lines_of(c), length);
+                                               static_cast<Vector<T>*>(c.data), rows_of(c), length);
   support::check(support::gpu::take_last_error(), "launch the peer's SwiGLU");
 }
 
 }  // namespace
 
 SwigluPass::SwigluPass(const support::DenseMatrix& c) : c_(c), input_(c), memory_(2 * c.bytes()) {
-  if (line_bytes(c) % vector_bytes != 0) throw std::runtime_error("its SwiGLU needs a C of whole 16-byte vectors");
+  if (row_bytes(c) % vector_bytes != 0) throw std::runtime_error("its SwiGLU needs a C of whole 16-byte vectors");
   input_.data = memory_.data();
   input_.cols *= 2;
 }

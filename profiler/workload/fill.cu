@@ -21,8 +21,8 @@ struct FillNormal {
   WEFT_DEVICE_FUNCTOR void operator()(std::int64_t i) const {
     const std::uint64_t bits = support::random_bits(support::random_bits(seed) + static_cast<std::uint64_t>(i));
     const float radius = static_cast<float>((bits >> 40) + 1) * 0x1p-24F;
-    const float turn = static_cast<float>(bits & 0xFFFFFF) * 0x1p-24F;
-    const float value = deviation * sqrtf(-2 * logf(radius)) * cosf(6.2831853F * turn);
+    const float angle = static_cast<float>(bits & 0xFFFFFF) * 0x1p-24F;
+    const float value = deviation * sqrtf(-2 * logf(radius)) * cosf(6.2831853F * angle);
     data[i] = T(std::is_integral_v<T> ? fminf(fmaxf(rintf(value), -128), 127) : value);
   }
 };

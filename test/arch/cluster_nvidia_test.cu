@@ -111,16 +111,16 @@ struct PassToken : TestKernel<Target::sm90, 32, 8> {
   int* order;
 
   WEFT_DEVICE void operator()() const {
-    auto* turn = shared_at<Barrier>();
-    if (thread_index() == 0) barrier_init(turn, 1);
+    auto* baton = shared_at<Barrier>();
+    if (thread_index() == 0) barrier_init(baton, 1);
     fence_barrier_init();
     cluster_arrive_relaxed();
     cluster_wait();
     const int rank = block_index();
     if (thread_index() != 0) return;
-    if (rank > 0) barrier_wait(turn, 0);
+    if (rank > 0) barrier_wait(baton, 0);
     order[count_arrival(counter)] = rank;
-    if (rank < 3) barrier_arrive_in(turn, rank + 1);
+    if (rank < 3) barrier_arrive_in(baton, rank + 1);
   }
 };
 

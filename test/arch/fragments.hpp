@@ -7,7 +7,7 @@
 
 namespace weft::detail {
 
-struct Cell {
+struct Coordinate {
   int row;
   int column;
 };
@@ -16,19 +16,19 @@ inline int group_id(int lane) { return lane >> 2; }
 inline int thread_id_in_group(int lane) { return lane % 4; }
 
 // The values of four registers, as (m, k). `packed` is how many a register holds.
-inline Cell cell_of_a(int lane, int i, int packed) {
+inline Coordinate coordinate_of_a(int lane, int i, int packed) {
   const int word = i / packed;
   return {group_id(lane) + (word % 2 == 0 ? 0 : 8),
           thread_id_in_group(lane) * packed + i % packed + (word < 2 ? 0 : 4 * packed)};
 }
 
 // The values of two registers, as (k, n).
-inline Cell cell_of_b(int lane, int i, int packed) {
+inline Coordinate coordinate_of_b(int lane, int i, int packed) {
   return {thread_id_in_group(lane) * packed + i % packed + (i < packed ? 0 : 4 * packed), group_id(lane)};
 }
 
 // As (m, n).
-inline Cell cell_of_d(int lane, int i) {
+inline Coordinate coordinate_of_d(int lane, int i) {
   return {group_id(lane) + (i % 4 < 2 ? 0 : 8), thread_id_in_group(lane) * 2 + (i & 1) + i / 4 * 8};
 }
 

@@ -136,7 +136,7 @@ struct OneInstruction : TestKernel<Target::gfx90a, warp_size> {
 
 // A matrix's elements, by lane and then by value.
 template <class T>
-std::vector<T> deal(const std::vector<Place>& places, const auto& element) {
+std::vector<T> distribute(const std::vector<Place>& places, const auto& element) {
   std::vector<T> values(places.size());
   for (const Place& place : places) {
     values.at(place.lane * (places.size() / warp_size) + place.value) =
@@ -150,11 +150,11 @@ TYPED_TEST(MfmaProduct, AnInstructionAddsTheProductOfItsFragments) {
   using T = typename C::Element;
   const auto matrix = [](int salt) { return [salt](int row, int column) { return small_integer(salt, row, column); }; };
   const InstructionLayout layout = C::layout();
-  const DeviceVector<T> a(deal<T>(layout.a, matrix(1)));
-  const DeviceVector<T> b(deal<T>(layout.b, matrix(2)));
-  const DeviceVector<float> d(deal<float>(layout.d, matrix(3)));
+  const DeviceVector<T> a(distribute<T>(layout.a, matrix(1)));
+  const DeviceVector<T> b(distribute<T>(layout.b, matrix(2)));
+  const DeviceVector<float> d(distribute<float>(layout.d, matrix(3)));
   ASSERT_TRUE(succeeds(run(OneInstruction<C>{{}, a.data(), b.data(), d.data()})));
-  EXPECT_EQ(d.read(), deal<float>(layout.d, [](int i, int j) {
+  EXPECT_EQ(d.read(), distribute<float>(layout.d, [](int i, int j) {
               float sum = small_integer(3, i, j);
               for (int k = 0; k < C::depth; ++k) sum += small_integer(1, i, k) * small_integer(2, k, j);
               return sum;
@@ -186,11 +186,11 @@ void expect_product_of_bytes(std::uint32_t start = 0) {
     };
   };
   const InstructionLayout layout = layout_by_formula(Size, depth);
-  const DeviceVector<T> a(deal<T>(layout.a, [](int i, int k) { return small_integer(1, i, k); }));
-  const DeviceVector<U> b(deal<U>(layout.b, [](int k, int j) { return small_integer(2, k, j); }));
-  const DeviceVector<AccumulatorOf<T>> d(deal<AccumulatorOf<T>>(layout.d, sums_after(0)));
+  const DeviceVector<T> a(distribute<T>(layout.a, [](int i, int k) { return small_integer(1, i, k); }));
+  const DeviceVector<U> b(distribute<U>(layout.b, [](int k, int j) { return small_integer(2, k, j); }));
+  const DeviceVector<AccumulatorOf<T>> d(distribute<AccumulatorOf<T>>(layout.d, sums_after(0)));
   ASSERT_TRUE(succeeds(run(OfBytes<T, U, Size>{{}, a.data(), b.data(), d.data()})));
-  EXPECT_EQ(d.read(), deal<AccumulatorOf<T>>(layout.d, sums_after(depth)));
+  EXPECT_EQ(d.read(), distribute<AccumulatorOf<T>>(layout.d, sums_after(depth)));
 }
 
 using MfmaOfBytes = DeviceTest;

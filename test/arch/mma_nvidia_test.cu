@@ -114,25 +114,25 @@ Matrix all(double value) {
 
 // A matrix's elements, by lane and then by value.
 template <class T>
-std::vector<T> deal(const Matrix& matrix, int values, Cell (*cell_of)(int lane, int i, int packed)) {
+std::vector<T> distribute(const Matrix& matrix, int values, Coordinate (*coordinate_of)(int lane, int i, int packed)) {
   return tabulate<T>(32 * values, [&](int i) {
-    const Cell cell = cell_of(i / values, i % values, 4 / bytes_of<T>);
-    return matrix(cell.row, cell.column);
+    const Coordinate at = coordinate_of(i / values, i % values, 4 / bytes_of<T>);
+    return matrix(at.row, at.column);
   });
 }
 
 template <class Sum>
-std::vector<Sum> deal_sums(const Matrix& matrix) {
-  return deal<Sum>(matrix, 4, [](int lane, int i, int) { return cell_of_d(lane, i); });
+std::vector<Sum> distribute_accumulator(const Matrix& matrix) {
+  return distribute<Sum>(matrix, 4, [](int lane, int i, int) { return coordinate_of_d(lane, i); });
 }
 
 template <class T, class U = T>
 void expect_sums(const Matrix& a, const Matrix& b, const Matrix& c, const Matrix& expected) {
-  const DeviceVector<T> a_fragments(deal<T>(a, 16 / bytes_of<T>, cell_of_a));
-  const DeviceVector<U> b_fragments(deal<U>(b, 8 / bytes_of<U>, cell_of_b));
-  const DeviceVector<AccumulatorOf<T>> d(deal_sums<AccumulatorOf<T>>(c));
+  const DeviceVector<T> a_fragments(distribute<T>(a, 16 / bytes_of<T>, coordinate_of_a));
+  const DeviceVector<U> b_fragments(distribute<U>(b, 8 / bytes_of<U>, coordinate_of_b));
+  const DeviceVector<AccumulatorOf<T>> d(distribute_accumulator<AccumulatorOf<T>>(c));
   ASSERT_TRUE(succeeds(run(Multiply<T, U>{{}, a_fragments.data(), b_fragments.data(), d.data()})));
-  EXPECT_EQ(d.read(), deal_sums<AccumulatorOf<T>>(expected));
+  EXPECT_EQ(d.read(), distribute_accumulator<AccumulatorOf<T>>(expected));
 }
 
 // a(m, k), b(k, n) and c(m, n) give the operands. Every sum must be exact.

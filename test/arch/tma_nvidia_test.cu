@@ -27,12 +27,12 @@ struct Source {
 };
 
 // Where a box's element lies in shared memory. Of every 128 bytes, the n-th has its 16-byte chunks' numbers xored with
-// n, modulo the chunks in a line.
+// n, modulo the chunks in a row.
 template <class T>
-int place_in_box(const TensorMapSpec& spec, int line, int column, int start = 0) {
-  const int byte = start + (line * spec.box_inner + column) * bytes_of<T>;
-  const int chunks_in_line = spec.box_inner * bytes_of<T> / 16;
-  return (((byte / 16) ^ (byte / 128 % chunks_in_line)) * 16 + byte % 16) / bytes_of<T>;
+int place_in_box(const TensorMapSpec& spec, int box_row, int column, int start = 0) {
+  const int byte = start + (box_row * spec.box_inner + column) * bytes_of<T>;
+  const int chunks_in_row = spec.box_inner * bytes_of<T> / 16;
+  return (((byte / 16) ^ (byte / 128 % chunks_in_row)) * 16 + byte % 16) / bytes_of<T>;
 }
 
 WEFT_DEVICE void copy_out(void* out) {
@@ -77,38 +77,37 @@ struct LoadBox : TestKernel<Target::sm90, 32, box_capacity + 8> {
 };
 
 template <class T>
-void expect_load(const Source<T>& source, int line_bytes, int lines, int inner, int outer, int start = 0) {
-  const TensorMapSpec spec = source.spec(line_bytes / bytes_of<T>, lines);
+void expect_load(const Source<T>& source, int row_bytes, int box_rows, int inner, int outer, int start = 0) {
+  const TensorMapSpec spec = source.spec(row_bytes / bytes_of<T>, box_rows);
   const DeviceVector<T> out(box_capacity / bytes_of<T>);
-  LoadBox kernel{{}, {}, inner, outer, start, line_bytes * lines, out.data()};
+  LoadBox kernel{{}, {}, inner, outer, start, row_bytes * box_rows, out.data()};
   ASSERT_TRUE(succeeds(encode_tensor_map(kernel.map, spec)));
   ASSERT_TRUE(succeeds(run(kernel)));
 
   const std::vector<T> elements = source.elements.read();
   std::vector<T> expected(box_capacity / sizeof(T), static_cast<T>(~0U));
-  for (int line = 0; line < lines; ++line) {
+  for (int box_row = 0; box_row < box_rows; ++box_row) {
     for (int i = 0; i < spec.box_inner; ++i) {
-      const int row = outer + line;
+      const int row = outer + box_row;
       const int column = inner + i;
       const bool inside = row >= 0 && row < source.rows && column >= 0 && column < source.columns;
-      expected[place_in_box<T>(spec, line, i, start)] = inside ? elements[row * source.stride + column] : T{0};
+      expected[place_in_box<T>(spec, box_row, i, start)] = inside ? elements[row * source.stride + column] : T{0};
     }
   }
-  EXPECT_EQ(out.read(), expected) << lines << " lines of " << line_bytes << " bytes at " << inner << ", " << outer;
+  EXPECT_EQ(out.read(), expected) << box_rows << " rows of " << row_bytes << " bytes at " << inner << ", " << outer;
 }
 
 TEST_F(Tma, LoadsAreSwizzledByTheWidthOfTheirLines) {
-  for (const int line_bytes : {16, 32, 64, 128}) {
-    expect_load(Source<std::uint8_t>{200, 40, 208}, line_bytes, 19, 32, 3);
-    expect_load(Source<std::uint16_t>{200, 40, 208}, line_bytes, 32, 8, 5);
-    expect_load(Source<std::uint32_t>{200, 40, 208}, line_bytes, 8, 4, 0);
+  for (const int row_bytes : {16, 32, 64, 128}) {
+    expect_load(Source<std::uint8_t>{200, 40, 208}, row_bytes, 19, 32, 3);
+    expect_load(Source<std::uint16_t>{200, 40, 208}, row_bytes, 32, 8, 5);
+    expect_load(Source<std::uint32_t>{200, 40, 208}, row_bytes, 8, 4, 0);
   }
   expect_load(Source<std::uint16_t>{8, 300, 8}, 16, 256, 0, 1);
 }
 
 TEST_F(Tma, TheSwizzleFollowsTheAddressAndNotTheBox) {
-  for (const int line_bytes : {32, 64, 128})
-    expect_load(Source<std::uint16_t>{200, 40, 208}, line_bytes, 12, 0, 0, 384);
+  for (const int row_bytes : {32, 64, 128}) expect_load(Source<std::uint16_t>{200, 40, 208}, row_bytes, 12, 0, 0, 384);
 }
 
 TEST_F(Tma, WhatLiesOutsideTheMatrixIsZeroAndStillCounts) {
@@ -182,14 +181,14 @@ struct StoreBox : TestKernel<Target::sm90, 32, box_capacity> {
   }
 };
 
-// Stores a box of 16 lines into 21 rows of `columns`, which lie in 24 rows of 144. Up to `overrun_end`, the columns
+// Stores a box of 16 rows into 21 rows of `columns`, which lie in 24 rows of 144. Up to `overrun_end`, the columns
 // beyond a row's end must be overwritten, with whatever value.
-void expect_store(int columns, int line_bytes, int inner, int outer, int overrun_end = 0) {
+void expect_store(int columns, int row_bytes, int inner, int outer, int overrun_end = 0) {
   constexpr int stride = 144;
   constexpr std::uint16_t guard = 0xDEAD;
   const DeviceVector<std::uint16_t> image(counting<std::uint16_t>(box_capacity / 2, 1));
   const DeviceVector<std::uint16_t> matrix(24 * stride, guard);
-  const TensorMapSpec spec{matrix.data(), 2, columns, 21, 2 * stride, line_bytes / 2, 16};
+  const TensorMapSpec spec{matrix.data(), 2, columns, 21, 2 * stride, row_bytes / 2, 16};
   StoreBox kernel{{}, {}, inner, outer, image.data()};
   ASSERT_TRUE(succeeds(encode_tensor_map(kernel.map, spec)));
   ASSERT_TRUE(succeeds(run(kernel)));
@@ -204,13 +203,13 @@ void expect_store(int columns, int line_bytes, int inner, int outer, int overrun
     } else {
       const int expected =
           in_box && column < columns ? 1 + place_in_box<std::uint16_t>(spec, row - outer, column - inner) : guard;
-      ASSERT_EQ(stored[i], expected) << "at " << row << ", " << column << " with lines of " << line_bytes << " bytes";
+      ASSERT_EQ(stored[i], expected) << "at " << row << ", " << column << " with rows of " << row_bytes << " bytes";
     }
   }
 }
 
 TEST_F(Tma, StoresUndoTheSwizzle) {
-  for (const int line_bytes : {16, 32, 64, 128}) expect_store(128, line_bytes, 8, 2);
+  for (const int row_bytes : {16, 32, 64, 128}) expect_store(128, row_bytes, 8, 2);
 }
 
 TEST_F(Tma, StoresSkipWhatLiesOutsideTheMatrix) {

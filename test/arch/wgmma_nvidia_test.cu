@@ -25,32 +25,34 @@ using Operand = std::function<float(int row, int k)>;
 struct Layout {
   int start;
   int rows;
-  int line_bytes;  // of the swizzle; 16 for none
+  int swizzle_bytes;  // of the swizzle; 16 for none
   bool k_major;
 
   // The two strides differ and leave gaps, so that no mix-up between them goes unseen.
-  [[nodiscard]] int near() const { return 8 * line_bytes + 256 * (line_bytes / 32) + (line_bytes == 16 ? 16 : 0); }
-  [[nodiscard]] int leading() const { return line_bytes == 16 ? near() : k_major ? 16 : 5 * near(); }
+  [[nodiscard]] int near() const {
+    return 8 * swizzle_bytes + 256 * (swizzle_bytes / 32) + (swizzle_bytes == 16 ? 16 : 0);
+  }
+  [[nodiscard]] int leading() const { return swizzle_bytes == 16 ? near() : k_major ? 16 : 5 * near(); }
   [[nodiscard]] int stride() const {
-    return line_bytes == 16 ? 5 * near() : k_major && line_bytes == 32 ? 2 * near() : near();
+    return swizzle_bytes == 16 ? 5 * near() : k_major && swizzle_bytes == 32 ? 2 * near() : near();
   }
 
-  // Before the swizzle. A line of 32 bytes holds one step only, so the next step has lines of its own.
+  // Before the swizzle. A swizzle of 32 bytes spans one step only, so the next step has rows of its own.
   [[nodiscard]] int address(int row, int k) const {
-    const int line = line_bytes / 2;
-    if (line_bytes == 16) {
+    const int span = swizzle_bytes / 2;
+    if (swizzle_bytes == 16) {
       return start + row / 8 * stride() + k / 8 * leading() +
              (k_major ? row % 8 * 16 + k % 8 * 2 : k % 8 * 16 + row % 8 * 2);
     }
-    if (k_major) return start + row / 8 * stride() + row % 8 * line_bytes + k / line * near() + k % line * 2;
-    return start + row / line * leading() + row % line * 2 + k / 8 * stride() + k % 8 * line_bytes;
+    if (k_major) return start + row / 8 * stride() + row % 8 * swizzle_bytes + k / span * near() + k % span * 2;
+    return start + row / span * leading() + row % span * 2 + k / 8 * stride() + k % 8 * swizzle_bytes;
   }
 
-  // Bits 7 and up, as many as number a line's 16-byte chunks, are xored into bits 4 and up.
-  [[nodiscard]] int swizzle(int address) const { return address ^ address / 128 % (line_bytes / 16) * 16; }
+  // Bits 7 and up, as many as number the swizzle's 16-byte chunks, are xored into bits 4 and up.
+  [[nodiscard]] int swizzle(int address) const { return address ^ address / 128 % (swizzle_bytes / 16) * 16; }
 
   [[nodiscard]] std::uint64_t descriptor(int step) const {
-    const std::uint64_t mode = line_bytes == 128 ? 1 : line_bytes == 64 ? 2 : line_bytes == 32 ? 3 : 0;
+    const std::uint64_t mode = swizzle_bytes == 128 ? 1 : swizzle_bytes == 64 ? 2 : swizzle_bytes == 32 ? 3 : 0;
     const auto encoded = [](int bytes) { return static_cast<std::uint64_t>(bytes / 16); };
     return mode << 62 | encoded(stride()) << 32 | encoded(leading()) << 16 | encoded(address(0, 16 * step));
   }
@@ -124,16 +126,16 @@ struct Multiply : TestKernel<Target::sm90, 128, image_bytes> {
 struct Problem {
   Operand a;
   Operand b;
-  int a_line_bytes = 128;
-  int b_line_bytes = 128;
+  int a_swizzle_bytes = 128;
+  int b_swizzle_bytes = 128;
   bool accumulate = true;
 };
 
 // The sums are by thread and then by value.
 template <class T, class U, int Width, FirstFrom A = FirstFrom::k_major, bool TransposedB = false>
 std::vector<AccumulatorOf<T>> multiply(const Problem& problem, const std::vector<AccumulatorOf<T>>& sums) {
-  const Layout a{1024, 64, problem.a_line_bytes, A != FirstFrom::m_major};
-  const Layout b{b_start, Width, problem.b_line_bytes, !TransposedB};
+  const Layout a{1024, 64, problem.a_swizzle_bytes, A != FirstFrom::m_major};
+  const Layout b{b_start, Width, problem.b_swizzle_bytes, !TransposedB};
   std::vector<std::uint8_t> image(image_bytes, 0x63);  // a large number in every type
   if (A != FirstFrom::registers) a.write<T>(image, problem.a);
   b.write<U>(image, problem.b);
@@ -142,8 +144,8 @@ std::vector<AccumulatorOf<T>> multiply(const Problem& problem, const std::vector
   const DeviceVector<std::uint8_t> device_image(image);
   const DeviceVector<T> a_fragments(tabulate<T>(steps * 128 * values, [&](int i) {
     const int thread = i / values % 128;
-    const Cell cell = cell_of_a(thread % 32, i % values, values / 4);
-    return problem.a(thread / 32 * 16 + cell.row, i / (128 * values) * 2 * values + cell.column);
+    const Coordinate at = coordinate_of_a(thread % 32, i % values, values / 4);
+    return problem.a(thread / 32 * 16 + at.row, i / (128 * values) * 2 * values + at.column);
   }));
   const DeviceVector<AccumulatorOf<T>> d(sums);
   EXPECT_TRUE(succeeds(run(Multiply<T, U, Width, A, TransposedB>{{},
@@ -162,7 +164,7 @@ std::vector<Sum> exact_sums(const Problem& problem, int width, int depth) {
   const int values = width / 2;
   return tabulate<Sum>(128 * values, [&](int i) {
     const int thread = i / values;
-    const auto [m, n] = cell_of_d(thread % 32, i % values);
+    const auto [m, n] = coordinate_of_d(thread % 32, i % values);
     float sum = problem.accumulate ? static_cast<float>(i) : 0;
     for (int k = 0; k < depth; ++k) sum += problem.a(thread / 32 * 16 + m, k) * problem.b(n, k);
     return sum;
@@ -178,12 +180,13 @@ Operand all(float value) {
 
 template <class T, int Width, FirstFrom A, bool TransposedB = false, class U = T>
 void expect_every_swizzle() {
-  for (const int line_bytes : {16, 32, 64, 128}) {
-    const Problem problem{integers(1), integers(2), line_bytes, 2048 / line_bytes,
-                          line_bytes == 16 || line_bytes == 64};
+  for (const int swizzle_bytes : {16, 32, 64, 128}) {
+    const Problem problem{integers(1), integers(2), swizzle_bytes, 2048 / swizzle_bytes,
+                          swizzle_bytes == 16 || swizzle_bytes == 64};
     EXPECT_EQ((multiply<T, U, Width, A, TransposedB>(problem, counting<AccumulatorOf<T>>(64 * Width))),
               exact_sums<AccumulatorOf<T>>(problem, Width, steps * 32 / bytes_of<T>))
-        << "width " << Width << ", lines of " << problem.a_line_bytes << " and " << problem.b_line_bytes << " bytes";
+        << "width " << Width << ", swizzles of " << problem.a_swizzle_bytes << " and " << problem.b_swizzle_bytes
+        << " bytes";
   }
 }
 

@@ -119,9 +119,9 @@ TEST_F(SharedMemory, ALaunchWithLessThanThePlanFails) {
 }
 
 constexpr int threads = 64;
-constexpr int tile_lines = 20;  // which the threads do not divide
+constexpr int tile_rows = 20;  // which the threads do not divide
 constexpr int tile_length = 32;
-constexpr int source_lines = 33;
+constexpr int source_rows = 33;
 constexpr int copied_length = 2 * tile_length;
 
 struct Decrement {
@@ -132,16 +132,16 @@ struct Decrement {
 // length. Identity goes by `start`, which is cp.async where there is one, and another operation through registers.
 template <int Factor, class Operation>
 __global__ void copy_tiles(const f16* source, int length, f16* destination) {
-  constexpr auto plan = make_plan(Region<f16>{2 * tile_lines * tile_length, 16});
+  constexpr auto plan = make_plan(Region<f16>{2 * tile_rows * tile_length, 16});
   f16* const stages = shared_region<0>(plan).data();
-  const auto chunks = dense<int>(Constant<2 * tile_lines>{}, Constant<tile_length / 8>{}, Constant<8>{});
+  const auto chunks = dense<int>(Constant<2 * tile_rows>{}, Constant<tile_length / 8>{}, Constant<8>{});
   const auto tile = shared_tensor<16>(
       stages, transform(transform(chunks, xor_swizzle(), pass_through()), pass_through(), merge<2>()));
   const auto from =
-      global_tensor<16>(source, transform(dense(Constant<source_lines>{}, Multiple<Factor>{length}), pad(), pad()));
-  const auto to = global_tensor<16>(destination, dense(Constant<2 * tile_lines>{}, Constant<copied_length>{}));
+      global_tensor<16>(source, transform(dense(Constant<source_rows>{}, Multiple<Factor>{length}), pad(), pad()));
+  const auto to = global_tensor<16>(destination, dense(Constant<2 * tile_rows>{}, Constant<copied_length>{}));
 
-  auto in = blockwise_copy<threads, tile_lines, tile_length>(from, tile, thread_index());
+  auto in = blockwise_copy<threads, tile_rows, tile_length>(from, tile, thread_index());
   static_assert(decltype(in)::vector_width == Factor);
   for (int i = 0; i < 4; ++i) {
     if constexpr (std::is_same_v<Operation, Identity>) {
@@ -156,7 +156,7 @@ __global__ void copy_tiles(const f16* source, int length, f16* destination) {
     in.move_destination(onwards, 0);
     sync_block();
 
-    auto out = blockwise_copy<threads, tile_lines, tile_length>(tile, to, threads - 1 - thread_index());
+    auto out = blockwise_copy<threads, tile_rows, tile_length>(tile, to, threads - 1 - thread_index());
     out.move_source(i % 2, 0);
     out.move_destination(i / 2, i % 2);
     out.copy();
@@ -165,18 +165,18 @@ __global__ void copy_tiles(const f16* source, int length, f16* destination) {
 
 template <int Factor, class Operation = Identity>
 void expect_tiles_copied(int length) {
-  const DeviceVector<f16> source(tabulate<f16>(source_lines * length, [](int i) { return static_cast<float>(i + 2); }));
-  constexpr int count = 2 * tile_lines * copied_length;
+  const DeviceVector<f16> source(tabulate<f16>(source_rows * length, [](int i) { return static_cast<float>(i + 2); }));
+  constexpr int count = 2 * tile_rows * copied_length;
   const DeviceVector<f16> destination(count, f16(-7.0F));
-  const Launch how{.threads = threads, .shared_bytes = 2 * tile_lines * tile_length * sizeof(f16)};
+  const Launch how{.threads = threads, .shared_bytes = 2 * tile_rows * tile_length * sizeof(f16)};
   ASSERT_TRUE(succeeds(
       launch(copy_tiles<Factor, Operation>, how, static_cast<const f16*>(source.data()), length, destination.data())));
 
   const std::vector<f16> copied = destination.read();
   EXPECT_EQ(std::vector<float>(copied.begin(), copied.end()), tabulate<float>(count, [&](int i) {
-              const int line = i / copied_length;
+              const int row = i / copied_length;
               const int at = i % copied_length;
-              return line < source_lines && at < length ? Operation{}(static_cast<float>(line * length + at + 2)) : 0;
+              return row < source_rows && at < length ? Operation{}(static_cast<float>(row * length + at + 2)) : 0;
             }));
 }
 

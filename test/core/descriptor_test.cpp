@@ -104,24 +104,24 @@ TEST(Transform, ConstantLengthsStayConstant) {
   EXPECT_TRUE((std::is_same_v<decltype(chain.length<1>()), Constant<4>>));
 }
 
-// Lines of 16 elements, 24 apart, of which the compiler knows that both numbers are multiples of 8.
-constexpr auto lines = strided(tuple(6, Multiple<8>{16}), tuple(Multiple<8>{24}, c<1>));
+// Rows of 16 elements, 24 apart, of which the compiler knows that both numbers are multiples of 8.
+constexpr auto gapped = strided(tuple(6, Multiple<8>{16}), tuple(Multiple<8>{24}, c<1>));
 
 // Calls visit(descriptor, the run of its last dimension) for chains that hold every transform.
 template <class Visit>
 void for_each_chain(const Visit& visit) {
-  visit(lines, 8);
-  visit(reorder<1, 0>(lines), 1);
+  visit(gapped, 8);
+  visit(reorder<1, 0>(gapped), 1);
   visit(dense(3, 16), 1);
   visit(dense<int>(c<3>, c<12>), 4);
-  visit(transform(lines, pad(1, 2), pad()), 8);
-  visit(transform(lines, pass_through(), pad(c<2>, c<6>)), 2);
-  visit(transform(lines, pass_through(), pad(4, 4)), 1);
-  visit(transform(lines, slice(1, 3), slice(c<4>, c<8>)), 4);
-  visit(transform(lines, freeze(3), unmerge(Rest{}, c<4>)), 4);
-  visit(transform(lines, pass_through(), embed(tuple(3, c<4>), tuple(c<2>, c<1>))), 2);
-  visit(transform(lines, merge<2>()), 8);
-  visit(transform(reorder<1, 0>(lines), merge<2>()), 1);
+  visit(transform(gapped, pad(1, 2), pad()), 8);
+  visit(transform(gapped, pass_through(), pad(c<2>, c<6>)), 2);
+  visit(transform(gapped, pass_through(), pad(4, 4)), 1);
+  visit(transform(gapped, slice(1, 3), slice(c<4>, c<8>)), 4);
+  visit(transform(gapped, freeze(3), unmerge(Rest{}, c<4>)), 4);
+  visit(transform(gapped, pass_through(), embed(tuple(3, c<4>), tuple(c<2>, c<1>))), 2);
+  visit(transform(gapped, merge<2>()), 8);
+  visit(transform(reorder<1, 0>(gapped), merge<2>()), 1);
   visit(
       transform(transform(transform(dense(6, c<16>), pad(1, 1), pad(c<4>, c<4>)), merge<2>()), unmerge(Rest{}, c<12>)),
       4);
@@ -168,18 +168,18 @@ TEST(Coordinate, SteppingEqualsRecomputing) {
 }
 
 TEST(Tensor, AVectorIsBoundByTheRunTheAlignmentAnd16Bytes) {
-  EXPECT_EQ(global_tensor<16>(static_cast<bf16*>(nullptr), lines).vector_width(1), 8);
-  EXPECT_EQ(global_tensor<16>(static_cast<bf16*>(nullptr), lines).vector_width(0), 1);
-  EXPECT_EQ(global_tensor<4>(static_cast<bf16*>(nullptr), lines).vector_width(1), 2);
-  EXPECT_EQ(global_tensor(static_cast<bf16*>(nullptr), lines).vector_width(1), 1);
-  EXPECT_EQ(global_tensor<256>(static_cast<float*>(nullptr), lines).vector_width(1), 4);
-  EXPECT_EQ(global_tensor<16>(static_cast<std::int8_t*>(nullptr), lines).vector_width(1), 8);
+  EXPECT_EQ(global_tensor<16>(static_cast<bf16*>(nullptr), gapped).vector_width(1), 8);
+  EXPECT_EQ(global_tensor<16>(static_cast<bf16*>(nullptr), gapped).vector_width(0), 1);
+  EXPECT_EQ(global_tensor<4>(static_cast<bf16*>(nullptr), gapped).vector_width(1), 2);
+  EXPECT_EQ(global_tensor(static_cast<bf16*>(nullptr), gapped).vector_width(1), 1);
+  EXPECT_EQ(global_tensor<256>(static_cast<float*>(nullptr), gapped).vector_width(1), 4);
+  EXPECT_EQ(global_tensor<16>(static_cast<std::int8_t*>(nullptr), gapped).vector_width(1), 8);
 }
 
 TEST(Window, StepsOverTheLeadingDimensions) {
   float data[1]{};
   const auto tensor =
-      global_tensor<8>(data, transform(transform(lines, pad(), pad()), pass_through(), unmerge(Rest{}, c<4>)));
+      global_tensor<8>(data, transform(transform(gapped, pad(), pad()), pass_through(), unmerge(Rest{}, c<4>)));
   Window window(tensor, 1, 1);
   EXPECT_EQ(window.size, 4);
   EXPECT_EQ(window.vector_width, 2);

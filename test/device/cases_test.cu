@@ -141,15 +141,15 @@ void if_memory_allows(const Test& test) {
   }
 }
 
-// One operand at a time has the stride, and only a few lines.
+// One operand at a time has the stride, and only a few rows or columns.
 TEST_F(Cases, LeadingDimensionsFromTwoToThe31) {
   const std::pair<std::int64_t, int> strides[] = {{1LL << 31, 3}, {(1LL << 31) + 1, 2}, {(1LL << 32) + 8, 2}};
   if_memory_allows([&] {
     for (const Operation* operation : operations()) {
-      for (const auto& [stride, lines] : strides) {
-        const Spacing wide{.gap = stride - lines};
+      for (const auto& [stride, side] : strides) {
+        const Spacing wide{.gap = stride - side};
         for (Problem problem : {Problem{.a_spacing = wide}, Problem{.b_spacing = wide}, Problem{.c_spacing = wide}}) {
-          problem.m = problem.n = problem.k = lines;
+          problem.m = problem.n = problem.k = side;
           OperationCase test_case(*operation, problem);
           EXPECT_TRUE(test_case.right(test_case.gemm()));
           test_case.give_workspace();
@@ -184,7 +184,8 @@ TEST_F(Cases, EveryKernelTakesLeadingDimensionsBeyondTwoToThe31) {
   });
 }
 
-// One operand at a time has 1,048 lines that are 4 MB apart. A buffer reaches only 2 GB, so it must be rebased.
+// One operand at a time has 1,048 rows or columns that are 4 MB apart. A buffer reaches only 2 GB, so it must be
+// rebased.
 TEST_F(Cases, EveryKernelTakesOperandsThatSpanOver4GB) {
   if (emulated && !for_amd) GTEST_SKIP() << "only AMD has offsets of 32 bits";
   constexpr int many = 1048;
@@ -193,9 +194,9 @@ TEST_F(Cases, EveryKernelTakesOperandsThatSpanOver4GB) {
     for (const Operation* operation : operations().first(std::min<std::size_t>(operations().size(), 3))) {
       const Signature signature = operation->signature();
       const Spacing wide{.gap = (1 << 21) - few};
-      const auto lines = [](Storage storage, Storage wanted) { return storage == wanted ? many : few; };
-      const auto rows = [&](Storage storage) { return lines(storage, Storage::row); };
-      const auto columns = [&](Storage storage) { return lines(storage, Storage::col); };
+      const auto extent = [](Storage storage, Storage wanted) { return storage == wanted ? many : few; };
+      const auto rows = [&](Storage storage) { return extent(storage, Storage::row); };
+      const auto columns = [&](Storage storage) { return extent(storage, Storage::col); };
       std::vector<Problem> problems{{.m = rows(signature.a), .n = few, .k = columns(signature.a), .a_spacing = wide},
                                     {.m = rows(signature.c), .n = columns(signature.c), .k = few, .c_spacing = wide}};
       if (signature.b != Storage::packed) {

@@ -1,4 +1,4 @@
-// gemm<config> with kernels that the front door's lists lack.
+// gemm<config> with kernels that the selector's lists lack.
 #include <type_traits>
 
 #include <weft/gemm.hpp>
@@ -179,7 +179,8 @@ void on_amd(const Test& test) {
   GTEST_SKIP() << "it needs an AMD target";
 }
 
-// Each is unlike the lists in every way: C's lines run across the lanes' sums, and a ring of 1 prefetches nothing.
+// Each is unlike the lists in every way: C is contiguous across the lanes' accumulators, and a ring of 1 prefetches
+// nothing.
 constexpr Config wide_mfma{.tile = {64, 64, 32},
                            .stages = 3,
                            .ring = 1,

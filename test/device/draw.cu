@@ -15,7 +15,7 @@ using support::emulated;
 
 constexpr int vector_elements = 8;
 
-std::int64_t line_length(Storage storage, std::int64_t rows, std::int64_t cols) {
+std::int64_t contiguous_extent(Storage storage, std::int64_t rows, std::int64_t cols) {
   return storage == Storage::row ? cols : rows;
 }
 
@@ -42,8 +42,9 @@ bool has_aligned_inputs(const Call& call) {
   };
   const Signature signature = call.operation->signature();
   const Problem& problem = call.problem;
-  return aligned(line_length(signature.a, problem.m, problem.k), problem.a_spacing) &&
-         (signature.b == Storage::packed || aligned(line_length(signature.b, problem.k, problem.n), problem.b_spacing));
+  return aligned(contiguous_extent(signature.a, problem.m, problem.k), problem.a_spacing) &&
+         (signature.b == Storage::packed ||
+          aligned(contiguous_extent(signature.b, problem.k, problem.n), problem.b_spacing));
 }
 
 std::map<std::string, Goal> list_goals() {
@@ -133,11 +134,11 @@ std::int64_t CallGenerator::covering(std::int64_t tiles, int tile, bool aligned)
   return (tiles - 1) * tile + (aligned ? round_up(last, vector_elements) : last);
 }
 
-Spacing CallGenerator::spacing(std::int64_t line_length, bool aligned) {
+Spacing CallGenerator::spacing(std::int64_t length, bool aligned) {
   if (!aligned && random_.one_in(3)) return {};
-  // Pointers and strides of every alignment, whatever the length of a line.
+  // Pointers and strides of every alignment, whatever the contiguous extent.
   const int unit = aligned ? vector_elements : random_.pick({1, 1, 2, 4, vector_elements, vector_elements});
-  const std::int64_t gap = round_up(line_length, unit) - line_length + unit * random_.pick({0, 0, 1, 2, 5});
+  const std::int64_t gap = round_up(length, unit) - length + unit * random_.pick({0, 0, 1, 2, 5});
   return {gap, unit * random_.between(0, 5)};
 }
 
@@ -164,18 +165,20 @@ void CallGenerator::shape_for(const Goal& goal, bool aligned, Call& call) {
   // The emulator's time goes with the tiles, so its device is as small as lets the goal be reached.
   if (emulated) call.multiprocessors = blocks * (goal.streams ? 2 : 1);
 
-  // A patch is the tiles that a cluster takes at once.
+  // A cluster tile is the tiles that a cluster takes at once.
   const int resident = std::max(call.multiprocessors * most_resident(instance) / blocks, 1);
   const int spare = emulated ? 1 : random_.between(1, 12);
-  const int patches = goal.persists ? resident + spare : spare;
-  int down = std::min(random_.between(1, emulated ? 1 : 16), patches);
-  int across = ceil_div(patches, down);
+  const int cluster_tiles = goal.persists ? resident + spare : spare;
+  int down = std::min(random_.between(1, emulated ? 1 : 16), cluster_tiles);
+  int across = ceil_div(cluster_tiles, down);
   if (random_.one_in(2)) std::swap(down, across);
 
   const int depth = std::max(instance.stages, instance.ring);
   const int k_blocks =
       goal.wraps ? (depth + 1) * cluster.k + random_.between(0, 1) : random_.between(2, 2 * depth + cluster.k);
-  const auto tiles = [&](int count, int per_patch) { return count * per_patch - random_.between(0, per_patch - 1); };
+  const auto tiles = [&](int count, int per_cluster) {
+    return count * per_cluster - random_.between(0, per_cluster - 1);
+  };
   call.problem.m = covering(tiles(down, cluster.m), tile.m, aligned);
   call.problem.n = covering(tiles(across, cluster.n), tile.n, aligned);
   call.problem.k = covering(k_blocks, tile.k, aligned);
@@ -185,9 +188,10 @@ void CallGenerator::place(Call& call, bool aligned_inputs) {
   const Signature signature = call.operation->signature();
   Problem& problem = call.problem;
   const Storage b = signature.b == Storage::packed ? problem.packed_from : signature.b;
-  problem.a_spacing = spacing(line_length(signature.a, problem.m, problem.k), aligned_inputs);
-  problem.b_spacing = spacing(line_length(b, problem.k, problem.n), aligned_inputs && signature.b != Storage::packed);
-  problem.c_spacing = spacing(line_length(signature.c, problem.m, problem.n), random_.one_in(2));
+  problem.a_spacing = spacing(contiguous_extent(signature.a, problem.m, problem.k), aligned_inputs);
+  problem.b_spacing =
+      spacing(contiguous_extent(b, problem.k, problem.n), aligned_inputs && signature.b != Storage::packed);
+  problem.c_spacing = spacing(contiguous_extent(signature.c, problem.m, problem.n), random_.one_in(2));
 }
 
 }  // namespace weft::test

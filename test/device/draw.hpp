@@ -23,7 +23,7 @@ struct Call {
   int multiprocessors = 0;
 };
 
-// Whether every line of A and B starts and ends on a multiple of 16 bytes.
+// Whether A and B have pointers, strides and contiguous extents that are multiples of 16 bytes.
 bool has_aligned_inputs(const Call& call);
 
 // Something that at least one right answer must have gone through.
@@ -54,7 +54,7 @@ class CallGenerator {
  private:
   std::int64_t extent(std::int64_t limit);
   std::int64_t covering(std::int64_t tiles, int tile, bool aligned);
-  Spacing spacing(std::int64_t line_length, bool aligned);
+  Spacing spacing(std::int64_t length, bool aligned);
   Call blank_call(const Operation& operation);
   void shape_for(const Goal& goal, bool aligned, Call& call);
   void place(Call& call, bool aligned_inputs);

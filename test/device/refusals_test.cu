@@ -142,7 +142,7 @@ TEST_F(Refusals, DisjointSlicesOfOneMatrixAreAccepted) {
     const Signature signature = operation->signature();
     if (signature.input != signature.output || signature.a != signature.c) continue;
     for (const int k : {24, 21}) {
-      // A line of the whole holds a line of A, then one of C, then `k` elements of neither.
+      // Along its contiguous dimension the whole holds `k` elements of A, then of C, then of neither.
       const Problem problem{k, k, k};
       const OperationCase test_case(*operation, problem);
       const bool by_rows = signature.a == Storage::row;

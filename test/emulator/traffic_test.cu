@@ -113,7 +113,7 @@ TEST_P(Traffic, DirectBMovesNoByteThroughSharedMemoryAndSharedBMovesAll) {
 TEST_P(Traffic, MaskedElementsCauseNoLoad) {
   for (const Config& config : kernels()) {
     SCOPED_TRACE(to_string(config));
-    // Lines may have to end on a vector's boundary. No tile does.
+    // A contiguous extent may have to end on a vector's boundary. No tile does.
     const int vector = config.alignment / input_bytes;
     const Shape shape{max(config.tile.m - vector, vector), config.tile.n - vector, config.tile.k + vector};
     const Problem problem(*GetParam(), shape);
@@ -141,7 +141,7 @@ TEST_P(Traffic, AlignedKernelsLoad16BytesALane) {
 }
 
 // The one exception. AMD reads an operand that is not contiguous along K an element at a time. Under the 16 x 16 atom,
-// half a wave then wants two lines that are 8 apart, and the swizzle puts those in the same banks.
+// half a wave then wants two rows that are 8 apart, and the swizzle puts those in the same banks.
 int known_conflicts_in_a_k_block(const Config& config, const support::Signature& signature) {
   if (config.instruction != Instruction::mfma_16x16) return 0;
   const bool a_across_k = config.a_staging == Staging::shared && signature.a == Storage::col;

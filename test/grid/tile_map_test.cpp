@@ -82,7 +82,7 @@ Schedule draw_schedule(test::Random& random) {
   return schedule;
 }
 
-// The blocks that share an operand by multicast must load the same part of it in the same turn.
+// The blocks that share an operand by multicast must load the same part of it in the same iteration.
 void expect_in_step(const Work& work, const Work& first_in_k_slice, int rank_in_k_slice, Shape cluster) {
   EXPECT_EQ(work.exists, first_in_k_slice.exists);
   if (!work.exists) return;
@@ -92,9 +92,9 @@ void expect_in_step(const Work& work, const Work& first_in_k_slice, int rank_in_
   EXPECT_EQ(work.n, first_in_k_slice.n + rank_in_k_slice / cluster.m);
 }
 
-// All the work that the blocks ask for from a turn on, by tile.
+// All the work that the blocks ask for from an iteration on, by tile.
 template <class Map>
-std::map<Tile, std::vector<Work>> deal(const Schedule& schedule, std::int64_t first_turn = 0) {
+std::map<Tile, std::vector<Work>> work_by_tile(const Schedule& schedule, std::int64_t first_iteration = 0) {
   const Map map(schedule);
   const int k_slice_size = schedule.cluster.m * schedule.cluster.n;
   EXPECT_EQ(map.blocks() % blocks_of(schedule), 0);
@@ -102,7 +102,7 @@ std::map<Tile, std::vector<Work>> deal(const Schedule& schedule, std::int64_t fi
 
   std::map<Tile, std::vector<Work>> shares;
   for (int block = 0; block < map.blocks(); ++block) {
-    for (std::int64_t iteration = first_turn;; ++iteration) {
+    for (std::int64_t iteration = first_iteration;; ++iteration) {
       const Work work = map.work(block, iteration);
       expect_in_step(work, map.work(block - block % k_slice_size, iteration), block % k_slice_size, schedule.cluster);
       if (!work.exists) break;
@@ -166,7 +166,7 @@ TYPED_TEST(AnyMap, CoversEveryKBlockOfEveryTileOnce) {
   for (int i = 0; i < 1500 && !this->HasFailure(); ++i) {
     SCOPED_TRACE(detail::text("schedule ", i));
     const Schedule schedule = draw_schedule(random);
-    const auto tiles = deal<TypeParam>(schedule);
+    const auto tiles = work_by_tile<TypeParam>(schedule);
     expect_whole_tiles(tiles, schedule, slots_of<TypeParam>(schedule));
     const auto inside = std::count_if(tiles.begin(), tiles.end(), [&](const auto& entry) {
       const auto [m, n] = entry.first;
@@ -182,10 +182,10 @@ TYPED_TEST(AnyMap, EndsRightBeyond32BitsOfTilesAndOfKBlocks) {
     const Schedule schedule{{1000003, 70001}, INT32_MAX - 256, resident, {1, 1, 1}, 8, true, 8};
     const std::int64_t count = schedule.tiles.m * schedule.tiles.n;
     const std::int64_t blocks = TypeParam(schedule).blocks();
-    const std::int64_t first_turn = count / blocks - 2;
-    const auto tiles = deal<TypeParam>(schedule, first_turn);
+    const std::int64_t first_iteration = count / blocks - 2;
+    const auto tiles = work_by_tile<TypeParam>(schedule, first_iteration);
     expect_whole_tiles(tiles, schedule, slots_of<TypeParam>(schedule));
-    EXPECT_EQ(std::ssize(tiles), count - first_turn * blocks);
+    EXPECT_EQ(std::ssize(tiles), count - first_iteration * blocks);
     EXPECT_EQ(tiles.rbegin()->first.first, schedule.tiles.m - 1);
   }
 }

@@ -41,7 +41,7 @@ TEST_F(Gates, BetaAndAnyOtherNumberOfColumnsAreRefused) {
   with_beta.expect_refusal(swiglu_launchers(with_beta, with_beta.b()), StatusCode::invalid_argument, "beta");
 }
 
-// Here the halves meet within a line of B.
+// Here the halves meet within a row of B.
 TEST_F(Gates, EachHalfGetsItsOwnBiasInEveryOtherLayout) {
   for (const CaseSpec& spec : random_specs(Form::single, true)) {
     const TypedCase<f16, f16, float, by_columns, by_rows, by_columns> test_case(spec);

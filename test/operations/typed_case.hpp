@@ -1,7 +1,7 @@
 // Test cases with their types, and the launchers that run a call on them.
 //
-// A front door takes half a minute to compile. So a call runs under two configs, one for each staging of B, unless the
-// build is thorough. Then it goes through the front door and its instances.
+// A call through the selector takes half a minute to compile. So a call runs under two configs, one for each staging of
+// B, unless the build is thorough. Then it goes through the selector and its instances.
 #pragma once
 
 #include <string>
@@ -57,7 +57,7 @@ std::vector<Launcher> launchers(const A& a, const B& b, const C& c, const Functi
         options.fast_math = shared_b.fast_math;
         return gemm(a, b, c, options, epilogue);
       };
-      all.push_back({detail::text("the front door with staging ", static_cast<int>(staging)), run, true});
+      all.push_back({detail::text("the selector with staging ", static_cast<int>(staging)), run, true});
     }
     for (const Config& config : sample_of(instances(a, b, c, epilogue))) {
       if (config.fast_math && !shared_b.fast_math) continue;

@@ -17,7 +17,7 @@ endfunction()
 
 weft_add_user_object(weft_config_first config_module.cu)
 weft_add_user_object(weft_config_second config_module.cu)
-weft_add_user_object(weft_front_door front_door_module.cu)
+weft_add_user_object(weft_selector selector_module.cu)
 weft_add_user_object(weft_legacy_stream null_stream.cu)
 weft_add_user_object(weft_per_thread_stream null_stream.cu --default-stream=per-thread)
 
@@ -28,10 +28,10 @@ target_link_libraries(load_modules PRIVATE ${CMAKE_DL_LIBS})
 foreach(which first second)
   add_library(config_${which} MODULE)
   target_link_libraries(config_${which} PRIVATE weft_config_${which} CUDA::cudart_static)
-  add_library(front_door_${which} MODULE)
-  target_link_libraries(front_door_${which} PRIVATE weft_front_door CUDA::cudart_static)
+  add_library(selector_${which} MODULE)
+  target_link_libraries(selector_${which} PRIVATE weft_selector CUDA::cudart_static)
 endforeach()
-foreach(module config front_door)
+foreach(module config selector)
   foreach(scope global local)
     weft_process_test(${module}_${scope} load_modules ${scope} $<TARGET_FILE:${module}_first>
                       $<TARGET_FILE:${module}_second>)
@@ -50,6 +50,6 @@ endforeach()
 find_package(Python3 3.9 COMPONENTS Interpreter)
 if(Python3_FOUND)
   weft_process_test(symbols Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/check_symbols.py
-                    $<TARGET_OBJECTS:weft_config_first> $<TARGET_OBJECTS:weft_front_door>
+                    $<TARGET_OBJECTS:weft_config_first> $<TARGET_OBJECTS:weft_selector>
                     $<TARGET_OBJECTS:weft_per_thread_stream>)
 endif()

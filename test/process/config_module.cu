@@ -1,4 +1,4 @@
-// A shared library that launches kernels in each way but the front door's. It is compiled twice.
+// A shared library that launches kernels in each way but the selector's. It is compiled twice.
 #include <weft/quantised.hpp>
 
 #include "test/process/ones.hpp"

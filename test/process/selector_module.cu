@@ -1,4 +1,4 @@
-// One object with a front-door call, which is linked into two shared libraries.
+// One object with a call through the selector, which is linked into two shared libraries.
 #include "test/process/ones.hpp"
 
 // A packed B has the shortest list of instances.
