@@ -73,7 +73,7 @@ class Problem {
   support::Operands operands_;
 };
 
-class Traffic : public Emulated<testing::TestWithParam<const Operation*>> {
+class Traffic : public DeviceTest, public testing::WithParamInterface<const Operation*> {
  protected:
   // Each kernel once: a schedule changes which block takes which tile, but not how a block moves its data.
   static std::vector<Config> kernels() {
