@@ -25,3 +25,10 @@
 #else
 #error "Weft's kernels need nvcc, a HIP compiler, or -DWEFT_EMULATE=sm90 (sm80, gfx90a, gfx942) to run on the CPU"
 #endif
+
+namespace weft {
+
+// The target that this file's architecture flags ask for: sm90 if they name it, and else the vendor's oldest.
+static constexpr Target default_target = detail::builds_for(Target::sm90) ? Target::sm90 : detail::oldest_target;
+
+}  // namespace weft

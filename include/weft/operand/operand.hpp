@@ -47,6 +47,12 @@ template <class Operand, int Alignment>
 inline constexpr bool reads_by_buffers = for_amd && Alignment == 16 && is_unchanged<Operand> &&
                                          (Operand::strided || Operand::packed) && gate_run<Operand> == 0;
 
+template <class Operand>
+Operand moved(Operand operand, const StridedMemory& memory) {
+  operand.move_to(memory);
+  return operand;
+}
+
 // Whether the operand differs between the products of a call.
 template <class Operand>
 concept BatchedOrGrouped = requires(Operand operand, Member member) { operand.select(member); };

@@ -63,12 +63,6 @@ constexpr OperandFacts facts_of() {
           .quantisation = quantisation_of<B>};
 }
 
-template <class Operand>
-Operand moved(Operand operand, const StridedMemory& memory) {
-  operand.move_to(memory);
-  return operand;
-}
-
 template <class Gemm, class CallType>
 Status launch_gemm(const LoadedKernel& kernel, const LaunchRequest& request, const void* erased_call) {
   const auto& call = *static_cast<const CallType*>(erased_call);

@@ -6,8 +6,6 @@
 
 namespace weft::detail {
 
-static constexpr Target default_target = builds_for(Target::sm90) ? Target::sm90 : oldest_target;
-
 template <class CallType>
 static constexpr InstanceList instance_list{
     {facts_of<CallType>(), CallType::Form::listed, CallType::bare, builds_for(Target::sm80), builds_for(Target::sm90)}};

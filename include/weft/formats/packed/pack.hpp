@@ -4,8 +4,9 @@
 #include <cstddef>
 #include <span>
 
+#include <weft/device/call/overlap.hpp>
+#include <weft/device/call/views.hpp>
 #include <weft/device/launch/device_kernels.hpp>
-#include <weft/device/launch/instance.hpp>
 #include <weft/formats/packed/matrix.hpp>
 #include <weft/formats/packed/pack_kernel.hpp>
 
