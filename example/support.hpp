@@ -1,6 +1,7 @@
 // What the examples need besides Weft: device memory, inputs and a check. On the emulator, device memory is the host's.
 #pragma once
 
+#include <chrono>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -28,6 +29,8 @@ inline constexpr int skipped = 77;
 
 #ifdef WEFT_EMULATE
 
+inline constexpr bool has_gpu = false;
+
 inline bool find_device() {
   std::puts("Running on the CPU emulator.");
   return true;
@@ -36,8 +39,11 @@ inline bool find_device() {
 inline void* allocate(std::size_t bytes) { return std::malloc(bytes); }
 inline void release(void* data) { std::free(data); }
 inline void copy(void* to, const void* from, std::size_t bytes) { std::memcpy(to, from, bytes); }
+inline void wait_for_device() {}
 
 #else
+
+inline constexpr bool has_gpu = true;
 
 inline bool find_device() {
   int count = 0;
@@ -58,6 +64,8 @@ inline void* allocate(std::size_t bytes) {
   return data;
 }
 inline void release(void* data) { static_cast<void>(GPU(Free)(data)); }
+
+inline void wait_for_device() { require(GPU(DeviceSynchronize)()); }
 
 // Waits for the default stream.
 inline void copy(void* to, const void* from, std::size_t bytes) {
@@ -103,6 +111,35 @@ std::vector<T> small_integers(std::int64_t count, std::uint32_t seed) {
   return values;
 }
 
+// Close to normally distributed, with a variance of 1: each is a sum of four uniform numbers.
+template <class T>
+std::vector<T> normal(std::int64_t count, std::uint64_t seed) {
+  std::vector<T> values(static_cast<std::size_t>(count));
+  for (T& value : values) {
+    float sum = 0;
+    for (int i = 0; i < 4; ++i) {
+      seed = seed * 6364136223846793005 + 1442695040888963407;
+      sum += static_cast<float>(seed >> 40) * 0x1p-24F - 0.5F;
+    }
+    value = T(sum * std::sqrt(3.0F));
+  }
+  return values;
+}
+
+// Prints the mean time of calls that follow one another, after some to warm up.
+template <class Call>
+void print_time(const Call& call, double operations) {
+  constexpr int calls = 20;
+  std::chrono::duration<double> time{};
+  for (int round = 0; round < 2; ++round) {
+    const auto start = std::chrono::steady_clock::now();
+    for (int i = 0; i < calls; ++i) static_cast<void>(call());
+    wait_for_device();
+    time = (std::chrono::steady_clock::now() - start) / calls;
+  }
+  std::printf("  %.1f us, %.0f TFLOP/s\n", time.count() * 1e6, operations / time.count() / 1e12);
+}
+
 // Row i of x times row j of y, where rows have k elements.
 template <class T>
 float dot(const DeviceArray<T>& x, std::int64_t i, const DeviceArray<T>& y, std::int64_t j, std::int64_t k) {
@@ -112,24 +149,25 @@ float dot(const DeviceArray<T>& x, std::int64_t i, const DeviceArray<T>& y, std:
 }
 
 // Prints whether the call succeeded and left expected(row, column) in the row-major y, and gives the exit code.
-// An element may be off by `tolerance` times 1 more than its magnitude.
+// An element may be off by `tolerance` times 1 more than its magnitude. Only every `stride`th is checked.
 template <class Status, class T, class Expected>
 int verdict(const Status& status, const DeviceArray<T>& y, std::int64_t columns, const Expected& expected,
-            float tolerance = 0) {
+            float tolerance = 0, int stride = 1) {
   if (!status.ok()) {
     std::fprintf(stderr, "%s\n", status.message().c_str());
     return EXIT_FAILURE;
   }
-  long long i = 0;
-  for (const float got : y.to_host()) {
+  const std::vector<T> values = y.to_host();
+  const auto size = static_cast<long long>(values.size());
+  for (long long i = 0; i < size; i += stride) {
+    const auto got = static_cast<float>(values[static_cast<std::size_t>(i)]);
     const auto wanted = static_cast<float>(T(static_cast<float>(expected(i / columns, i % columns))));
     if (!(std::fabs(got - wanted) <= tolerance * (std::fabs(wanted) + 1))) {
       std::fprintf(stderr, "Wrong at row %lld, column %lld: %g, not %g\n", i / columns, i % columns, got, wanted);
       return EXIT_FAILURE;
     }
-    ++i;
   }
-  std::printf("All %lld elements are right.\n", i);
+  std::printf("All %lld elements%s are right.\n", (size + stride - 1) / stride, stride > 1 ? " that were checked" : "");
   return EXIT_SUCCESS;
 }
 

@@ -62,7 +62,7 @@ struct ElementBits {
 #ifndef WEFT_EMULATE
 
 __global__ void set_late(SetElement set) {
-  detail::release_next_kernel();
+  release_next_kernel();
   constexpr long long pause_cycles = 400000;
   for (const long long start = clock64(); clock64() - start < pause_cycles;) {
   }

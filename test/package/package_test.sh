@@ -32,7 +32,7 @@ case $way in
     ;;
   git)
     git init --quiet --initial-branch=main origin
-    cp -r "$root"/{CMakeLists.txt,cmake,example,include,instances,profiler,test} origin
+    cp -r "$root"/{CMakeLists.txt,cmake,example,include,profiler,support,test} origin
     git -C origin add --all
     git -C origin -c user.name=test -c user.email=test@localhost -c commit.gpgsign=false commit --quiet --message=Weft
     build_client -DSOURCE="file://$scratch/origin"

@@ -9,6 +9,7 @@
 #include <weft/arch/emulated/backend.hpp>
 #elif defined(__HIP__)
 #include <weft/arch/hip/absent.hpp>
+#include <weft/arch/hip/barrier.hpp>
 #include <weft/arch/hip/execution.hpp>
 #include <weft/arch/hip/memory.hpp>
 #include <weft/arch/hip/mfma.hpp>

@@ -19,6 +19,7 @@ using Eight = Constant<8>;
 
 // What NVIDIA's atoms have in common. Of each 8 x 8 accumulators, a lane holds (row, pair of columns).
 struct MatrixAccumulator {
+  using AccumulatorLayout = MatrixAccumulator;  // atoms with the same one can hand on their accumulators
   static constexpr int rows = 16;
   static constexpr int least_width = 8;  // divides every Width
 
@@ -91,6 +92,7 @@ struct MmaSync : MatrixLayouts<bytes_of<T>> {
 // quarter of a warp reads from swizzled shared memory lie in different banks.
 template <class T, class U = T>
 struct WideMmaSync {
+  using AccumulatorLayout = WideMmaSync;
   using Value = T;
   using InVector = Constant<16 / bytes_of<T>>;
   static constexpr int rows = 16;
@@ -137,6 +139,7 @@ struct WideMmaSync {
 template <class T, class U = T>
 struct Wgmma : MatrixLayouts<bytes_of<T>> {
   using Value = T;
+  using Synchronous = MmaSync<T, U>;  // has the same layouts, and takes the operands that wgmma cannot
   static constexpr bool asynchronous = true;
   // For fp8 it keeps fewer bits than mma.sync.
   static constexpr bool in_usual_k_order = !is_fp8<T>;

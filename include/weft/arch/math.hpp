@@ -1,7 +1,25 @@
-// Arithmetic for epilogues. Host code can call it too, but only the first two give the same bits everywhere.
+// Arithmetic for epilogues. Host code can call it too, but only multiply_add and rounded_product give the same bits
+// everywhere.
 #pragma once
 
 #include <weft/core/qualifiers.hpp>
+
+namespace weft {
+
+// 2 to the power of x, with a relative error of about 2^-22. A GPU gives 0 in place of a subnormal result.
+WEFT_HOST_DEVICE float fast_exp2(float x) {
+#if defined(__CUDA_ARCH__)
+  float power = 0;
+  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(x));
+  return power;
+#elif defined(__HIP_DEVICE_COMPILE__)
+  return __builtin_amdgcn_exp2f(x);
+#else
+  return __builtin_exp2f(x);
+#endif
+}
+
+}  // namespace weft
 
 namespace weft::detail {
 
@@ -30,13 +48,11 @@ WEFT_HOST_DEVICE float rounded_product(float a, float b) {
 WEFT_HOST_DEVICE float fast_sigmoid(float x) {
   [[maybe_unused]] constexpr float log2_e = 1.44269504F;
 #if defined(__CUDA_ARCH__)
-  float power = 0;
   float reciprocal = 0;
-  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(-log2_e * x));
-  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(reciprocal) : "f"(1 + power));
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(reciprocal) : "f"(1 + fast_exp2(-log2_e * x)));
   return reciprocal;
 #elif defined(__HIP_DEVICE_COMPILE__)
-  return __builtin_amdgcn_rcpf(1 + __builtin_amdgcn_exp2f(-log2_e * x));
+  return __builtin_amdgcn_rcpf(1 + fast_exp2(-log2_e * x));
 #else
   return 1 / (1 + __builtin_expf(-x));
 #endif

@@ -14,18 +14,15 @@
 namespace weft::detail {
 
 // A wave is groups of Size lanes, and each lane of a group has one row of either operand.
-template <int Size, int ElementBytes>
-struct MfmaLayouts {
+template <int Size>
+struct MfmaAccumulator {
   static_assert(Size == 16 || Size == 32);
+  using AccumulatorLayout = MfmaAccumulator;
   using Rows = Constant<Size>;
   using Groups = Constant<64 / Size>;
-  using Values = Constant<16 / ElementBytes>;
 
   static constexpr int rows = Size;
   static constexpr int least_width = Size;
-  static constexpr int k = Groups::value * Values::value;
-  static constexpr bool made_of_matrices = false;
-  static constexpr bool in_usual_k_order = Size == 16;
 
   template <int Width, Descriptor D>
   WEFT_HOST_DEVICE static constexpr auto accumulator(const D& d) {
@@ -34,6 +31,17 @@ struct MfmaLayouts {
                                  unmerge(Rest{}, Constant<Width / (4 * Groups::value)>{}, Groups{}, Constant<4>{}));
     return transform(reorder<0, 2, 4, 1, 3, 5>(split), pass_through<2>(), merge<2>(), merge<2>());
   }
+};
+
+template <int Size, int ElementBytes>
+struct MfmaLayouts : MfmaAccumulator<Size> {
+  using Rows = typename MfmaAccumulator<Size>::Rows;
+  using Groups = typename MfmaAccumulator<Size>::Groups;
+  using Values = Constant<16 / ElementBytes>;
+
+  static constexpr int k = Groups::value * Values::value;
+  static constexpr bool made_of_matrices = false;
+  static constexpr bool in_usual_k_order = Size == 16;
 
   template <Descriptor D>
   WEFT_HOST_DEVICE static constexpr auto lhs(const D& d) {

@@ -9,6 +9,15 @@
 #include <weft/core/buffer.hpp>
 #include <weft/core/config.hpp>
 
+namespace weft {
+
+// An mbarrier, in shared memory. On AMD it is a counter.
+struct alignas(8) Barrier {
+  std::uint64_t state;
+};
+
+}  // namespace weft
+
 namespace weft::detail {
 
 inline constexpr int warps_per_warpgroup = 4;
@@ -34,10 +43,13 @@ struct Traffic {
   }
 };
 
-// An mbarrier.
-struct alignas(8) Barrier {
-  std::uint64_t state;
-};
+// A block has 16 hardware barriers: sync_block's, one for the multiplying warps, some for the groups of warps that
+// store together, and those of NamedBarrier. The gridwise GEMM has no NamedBarrier, so there the groups may take the
+// rest.
+inline constexpr int multipliers_barrier = 1;
+inline constexpr int first_group_barrier = 2;
+inline constexpr int first_named_barrier = 8;
+inline constexpr int named_barriers = 8;
 
 // An encoded TensorMapSpec. A kernel must use it where it lies in the kernel's arguments.
 struct alignas(64) TensorMap {

@@ -7,7 +7,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/integers.hpp>
 
-namespace weft::detail {
+namespace weft {
 
 // The blocks that need the same tile of an operand. Each loads its part of the tile for all of them.
 struct Peers {
@@ -28,6 +28,14 @@ struct ClusterPlace {
   Peers sharing_b;
 };
 
+namespace detail {
+
+WEFT_HOST_DEVICE constexpr std::uint16_t rank_mask(int first, int count, int stride) {
+  std::uint32_t bits = 0;
+  for (int i = 0; i < count; ++i) bits |= 1U << (first + i * stride);
+  return static_cast<std::uint16_t>(bits);
+}
+
 // Made on the host, so that a kernel finds its place with a few instructions.
 class ClusterLayout {
  public:
@@ -37,7 +45,8 @@ class ClusterLayout {
       const int n = rank / shape.m % shape.n;
       const int k = rank / shape.m / shape.n;
       ranks_[rank] = static_cast<std::uint32_t>(m | n << 4 | k << 8) |
-                     mask(rank - n * shape.m, shape.n, shape.m) << 16 | mask(rank - m, shape.m, 1) << 24;
+                     std::uint32_t{rank_mask(rank - n * shape.m, shape.n, shape.m)} << 16 |
+                     std::uint32_t{rank_mask(rank - m, shape.m, 1)} << 24;
     }
   }
 
@@ -61,16 +70,11 @@ class ClusterLayout {
   }
 
  private:
-  static constexpr std::uint32_t mask(int first, int count, int stride) {
-    std::uint32_t bits = 0;
-    for (int i = 0; i < count; ++i) bits |= 1U << (first + i * stride);
-    return bits;
-  }
-
   Shape shape_;
   BasicDivisor<int> size_;
   // From the lowest bits: m, n and k in 4 bits each, 4 unused, and the masks of A's and B's peers in 8 each.
   Array<std::uint32_t, max_cluster_blocks> ranks_{};
 };
 
-}  // namespace weft::detail
+}  // namespace detail
+}  // namespace weft

@@ -1,108 +1,80 @@
-// A tile in shared memory, and how a warp moves fragments in and out of it.
+// A tile in shared memory, swizzled as TMA writes it and as wgmma and ldmatrix read it.
 #pragma once
 
-#include <weft/arch/atoms.hpp>
-#include <weft/core/tensor.hpp>
-#include <weft/thread/threadwise_copy.hpp>
+#include <weft/block/blockwise_copy.hpp>
+#include <weft/block/swizzled_layout.hpp>
+#include <weft/block/tile_at.hpp>
 
-namespace weft::detail {
+namespace weft {
+namespace detail {
 
-// The tile has the same contiguous (inner) dimension as in global memory. That dimension is cut into panels of at most
-// 128 bytes. A panel's 16-byte chunks are swizzled, so that the same chunk at 8 consecutive outer indices fills all the
-// banks. TMA writes this layout and wgmma reads it. A panel's width also divides Granule.
-template <class T, int Rows, int Columns, bool KMajor, int Granule = 0>
-struct SharedTile {
-  using Value = T;
-  static constexpr bool k_major = KMajor;
-  static constexpr bool swizzled = true;
-  static constexpr int size = Rows * Columns;
-  static constexpr int outer = KMajor ? Rows : Columns;
-  static constexpr int inner = KMajor ? Columns : Rows;
-  static constexpr int panel_width = gcd(gcd(inner, Granule), 128 / bytes_of<T>);
-  static constexpr int panel_bytes = panel_width * bytes_of<T>;
-  static constexpr int panels = inner / panel_width;
-  static_assert(panel_bytes % 16 == 0 && outer % 8 == 0,
-                "a shared tile's contiguous dimension is a multiple of 16 bytes, and its other one a multiple of 8");
+// The copy of a tile of a (row, column) tensor into a SharedTile.
+template <int Threads, class Tile, class TensorType>
+WEFT_DEVICE auto tile_copy(Tile& tile, const TensorType& tensor, TileAt at, int thread) {
+  using Swizzle = typename Tile::Swizzle;
+  auto copy = blockwise_copy<Threads, Swizzle::outer, Swizzle::inner>(
+      tensor.with(transpose_if<!Swizzle::k_major>(tensor.descriptor)), Swizzle::in_memory_order(elements_of(tile)),
+      thread);
+  copy.move_source(Swizzle::k_major ? at.down : at.across, Swizzle::k_major ? at.across : at.down);
+  return copy;
+}
 
-  // (outer, inner)
-  WEFT_HOST_DEVICE static constexpr auto memory_layout() {
-    constexpr auto chunks =
-        dense<int>(Constant<panels>{}, Constant<outer>{}, Constant<panel_bytes / 16>{}, Constant<16 / bytes_of<T>>{});
-    constexpr auto permuted = transform(chunks, pass_through(), xor_swizzle<128 / panel_bytes>(), pass_through());
-    return transform(reorder<1, 0, 2, 3>(permuted), pass_through(), merge<3>());
-  }
+}  // namespace detail
 
-  // (row, column)
-  WEFT_HOST_DEVICE static constexpr auto row_layout() { return transpose_if<!KMajor>(memory_layout()); }
-
-  WEFT_HOST_DEVICE static constexpr auto in_memory_order(T* data) { return shared_tensor<16>(data, memory_layout()); }
-  WEFT_HOST_DEVICE static constexpr auto by_rows(T* data) { return shared_tensor<16>(data, row_layout()); }
-};
-
-// A warp's fragment in a SharedTile, given as a tensor of (tile down, tile across, lane, value). It moves by ldmatrix
-// and stmatrix where the layout is made of their matrices, and by threadwise copy otherwise.
-template <class Tile, bool ByMatrices, class TensorType>
-class SharedFragment {
-  using W = Window<TensorType>;
-  static constexpr int in_word = 4 / bytes_of<typename Tile::Value>;
-  static constexpr bool transposed = !Tile::k_major;
+// Declare one in a kernel's Shared, or in a ring's stage.
+//
+// On Hopper, threads and the copy engines reach shared memory by different paths, and a fence must come between them.
+// So the elements are private, and each way to them makes that fence.
+template <class T, int Rows, int Columns, Layout Order = Layout::row_major>
+class alignas(detail::for_amd ? 16 : detail::shared_alignment) SharedTile {
+  static constexpr bool by_rows = Order == Layout::row_major;
 
  public:
-  WEFT_DEVICE SharedFragment(const TensorType& tensor, int down, int across, int lane)
-      : tensor_(tensor), down_(down), across_(across), lane_(lane) {}
+  using Value = T;
+  using Swizzle = detail::SwizzledLayout<T, Rows, Columns, by_rows>;
+  using Transposed = SharedTile<T, Columns, Rows, by_rows ? Layout::col_major : Layout::row_major>;
+  static constexpr int rows = Rows;
+  static constexpr int columns = Columns;
+  static constexpr Layout order = Order;
 
-  WEFT_DEVICE FragmentOf<W> read() const {
-    if constexpr (ByMatrices) {
-      FragmentOf<W> fragment{};
-      WEFT_UNROLL
-      for (int i = 0; i < whole; i += 4 * in_word) {
-        fragment.template set_vector<4 * in_word>(i, load_matrices<4, transposed>(row_address<4>(i)));
-      }
-      if constexpr (whole < W::size) {
-        fragment.template set_vector<2 * in_word>(whole, load_matrices<2, transposed>(row_address<2>(whole)));
-      }
-      return fragment;
-    } else {
-      return load(W(tensor_, down_, across_, lane_));
-    }
+  // The same bytes, with rows and columns exchanged.
+  WEFT_DEVICE const Transposed& transposed() const { return *reinterpret_cast<const Transposed*>(this); }
+
+  // Calls function(tensor) with a (row, column) tensor of the elements, for this thread to load or store.
+  template <class Function>
+  WEFT_DEVICE void access(const Function& function) const {
+    function(Swizzle::by_rows(elements_of(*this)));
+    detail::fence_any_async_proxy();
   }
 
-  template <Target target>
-  WEFT_DEVICE void write(const FragmentOf<W>& fragment) const {
-    if constexpr (ByMatrices && target == Target::sm90) {
-      WEFT_UNROLL
-      for (int i = 0; i < whole; i += 8)
-        store_matrices<4, transposed>(row_address<4>(i), fragment.template vector<8>(i));
-      if constexpr (whole < W::size)
-        store_matrices<2, transposed>(row_address<2>(whole), fragment.template vector<4>(whole));
-    } else {
-      store(W(tensor_, down_, across_, lane_), fragment);
-    }
+  // Copies a tile of a (row, column) tensor into this one. The threads 0 to Threads - 1 share the work, and others see
+  // it after a barrier.
+  template <int Threads, class TensorType>
+  WEFT_DEVICE void load(const TensorType& tensor, TileAt at = {}, int thread = thread_index()) {
+    detail::tile_copy<Threads>(*this, tensor, at, thread).template copy<4>();
+    detail::fence_any_async_proxy();
   }
 
  private:
-  static constexpr int whole = W::size - W::size % (4 * in_word);  // values that move four matrices at a time
+  // For Weft's own parts, which make the fences that they need.
+  friend WEFT_DEVICE T* elements_of(const SharedTile& tile) { return const_cast<T*>(tile.elements_); }
 
-  // ldmatrix and stmatrix take the address of one 16-byte row from each lane. A matrix is one word from each lane, so
-  // its row r starts with the first value of lane 4 r or, transposed, with value r % 2 of lane r / 2.
-  template <int Matrices>
-  WEFT_DEVICE auto* row_address(int first_value) const {
-    const int r = lane_index() % 8;
-    const int value = first_value + lane_index() / 8 % Matrices * in_word;
-    return tensor_.data +
-           tensor_.descriptor.offset({down_, across_, transposed ? r / 2 : 4 * r, value + (transposed ? r % 2 : 0)});
-  }
-
-  TensorType tensor_;
-  int down_;
-  int across_;
-  int lane_;
+  T elements_[Swizzle::size];
 };
 
-template <class Tile, bool ByMatrices, class TensorType>
-WEFT_DEVICE SharedFragment<Tile, ByMatrices, TensorType> shared_fragment(const TensorType& tensor, int down, int across,
-                                                                         int lane) {
-  return {tensor, down, across, lane};
+// A (row, column) tensor over Rows * Columns elements of shared memory, swizzled so that BlockwiseCopy and an Mma meet
+// few bank conflicts. `data` is aligned to 16 bytes.
+template <int Rows, int Columns, class T>
+WEFT_HOST_DEVICE constexpr auto swizzled_tile(T* data) {
+  return detail::SwizzledLayout<T, Rows, Columns, true>::by_rows(data);
 }
 
-}  // namespace weft::detail
+namespace detail {
+
+template <class>
+inline constexpr bool is_shared_tile = false;
+template <class T, int Rows, int Columns, Layout Order>
+inline constexpr bool is_shared_tile<SharedTile<T, Rows, Columns, Order>> = true;
+
+}  // namespace detail
+}  // namespace weft

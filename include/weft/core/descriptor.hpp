@@ -214,6 +214,10 @@ inline constexpr bool is_chain<Reordered<Lower, Order, Dims>> = true;
 template <class D, class Dims>
 inline constexpr bool is_chain<Foreign<D, Dims>> = true;
 
+// Whether every index is known to be valid.
+template <class D>
+concept Unguarded = is_chain<D> && !D::guards;
+
 template <int At, class Lower, class Transform>
 WEFT_HOST_DEVICE constexpr Transformed<Lower, Transform, At> layer(const Lower& lower, const Transform& transform) {
   return {lower, transform};

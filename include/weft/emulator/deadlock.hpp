@@ -24,7 +24,7 @@ inline WaitText describe_wait(const Lane& lane) {
     case Wait::block_barrier: {
       const BlockBarrier& barrier = lane.block->barriers[lane.wait.which];
       std::snprintf(text, sizeof text, "at block barrier %d, which %d of %d threads have reached", lane.wait.which,
-                    static_cast<int>(barrier.waiting.size()) * lanes_per_warp,
+                    barrier.reached() * lanes_per_warp,
                     barrier.threads != 0 ? barrier.threads : lane.block->live_warps * lanes_per_warp);
       break;
     }

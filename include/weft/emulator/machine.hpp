@@ -155,9 +155,12 @@ struct Warp {
 // What bar.sync waits at.
 struct BlockBarrier {
   std::vector<Warp*> waiting;
-  int threads = 0;  // that it waits for; 0 for all that have not exited
+  std::vector<Warp*> arrived;  // and gone on
+  int threads = 0;             // that it waits for; 0 for all that have not exited
   bool vote = false;
   Bulletin bulletin;
+
+  [[nodiscard]] int reached() const { return static_cast<int>(waiting.size() + arrived.size()); }
 };
 
 struct Block {
@@ -176,6 +179,7 @@ struct Block {
   std::unique_ptr<std::byte, FreeShared> shared;
   History history;
   BlockBarrier barriers[16];
+  bool has_named_barriers = false;
 
   std::vector<EventId> visits;  // by other blocks and by TMA: these must be over before it exits
   Bulletin exits;

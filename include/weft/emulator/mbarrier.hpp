@@ -1,4 +1,5 @@
-// What lanes do with mbarriers, and the fences that go with them.
+// What lanes do with mbarriers, and the fences that go with them. On AMD they stand for the counters in LDS that
+// do the same job.
 #pragma once
 
 #include <cstring>
@@ -8,7 +9,6 @@
 namespace weft::detail::emulation {
 
 inline int mbarrier_offset(const void* pointer) {
-  require_hopper("an mbarrier");
   return shared_offset(this_lane(), "mbarrier", pointer, mbarrier_bytes, mbarrier_bytes);
 }
 

@@ -8,7 +8,7 @@
 namespace weft::detail::emulation {
 
 inline constexpr WarpInstruction sync_warp{.name = "sync_warp", .needs_all_lanes = false};
-inline constexpr WarpInstruction shuffle{.name = "warp_index", .needs_all_lanes = false, .orders_memory = false};
+inline constexpr WarpInstruction find_warp{.name = "warp_index", .needs_all_lanes = false, .orders_memory = false};
 inline constexpr WarpInstruction elect{.name = "elect_one", .orders_memory = false};
 
 // Which lane it is depends on the seed.
@@ -18,15 +18,40 @@ WEFT_MODEL bool elect_one() {
   return this_lane().index() == cluster().elected_lane;
 }
 
+struct ShuffleOperands {
+  std::uint32_t word;
+  int source;
+  std::uint32_t result;
+};
+
+inline void exchange_words(Warp& warp) {
+  for (int i = 0; i < lanes_per_warp; ++i) {
+    auto& own = operands_of<ShuffleOperands>(warp.lanes[i]);
+    own.result = operands_of<ShuffleOperands>(warp.lanes[own.source]).word;
+  }
+}
+
+inline constexpr WarpInstruction shuffling{.name = "shuffle", .perform = &exchange_words, .orders_memory = false};
+
+WEFT_MODEL std::uint32_t shuffle(std::uint32_t word, int source) {
+  if (source < 0 || source >= lanes_per_warp) {
+    fault(this_lane(), "its shuffle reads lane %d, but a warp has %d", source, lanes_per_warp);
+  }
+  ShuffleOperands operands{word, source, 0};
+  converge(shuffling, &operands);
+  return operands.result;
+}
+
 struct BarrierOperands {
   int barrier;
   int threads;
   bool vote;  // the lane's own, and afterwards whether anyone's was true
+  bool waits = true;
 };
 
 inline void open_if_complete(Block& block, BlockBarrier& barrier) {
   const int warps = barrier.threads == 0 ? block.live_warps : barrier.threads / lanes_per_warp;
-  if (barrier.waiting.empty() || static_cast<int>(barrier.waiting.size()) < warps) return;
+  if (barrier.reached() == 0 || barrier.reached() < warps) return;
   const SharedClock clock = barrier.bulletin.snapshot();
   for (Warp* warp : barrier.waiting) {
     for (int i = 0; i < lanes_per_warp; ++i) {
@@ -40,22 +65,25 @@ inline void open_if_complete(Block& block, BlockBarrier& barrier) {
 
 inline void reach_block_barrier(Warp& warp) {
   const Lane& leader = warp.leader();
-  const auto [id, threads, vote] = operands_of<BarrierOperands>(leader);
+  const auto [id, threads, vote, waits] = operands_of<BarrierOperands>(leader);
   if (id < 0 || id > 15 || threads < 0 || threads % lanes_per_warp != 0) {
     fault(leader, "block barriers are 0 to 15 and count whole warps, but this is %d for %d threads", id, threads);
   }
   BlockBarrier& barrier = warp.block->barriers[id];
-  if (!barrier.waiting.empty() && barrier.threads != threads) {
+  if (barrier.reached() > 0 && barrier.threads != threads) {
     fault(leader, "it waits at block barrier %d for %d threads, and thread %d for %d", id, threads,
-          barrier.waiting.front()->leader().thread, barrier.threads);
+          (barrier.waiting.empty() ? barrier.arrived : barrier.waiting).front()->leader().thread, barrier.threads);
+  }
+  for (const Warp* earlier : barrier.arrived) {
+    if (earlier == &warp) fault(leader, "it reaches block barrier %d again, which has not opened since it arrived", id);
   }
   for (int i = 0; i < lanes_per_warp; ++i) {
     if ((warp.live >> i & 1) != 0 && operands_of<BarrierOperands>(warp.lanes[i]).vote) barrier.vote = true;
   }
   barrier.threads = threads;
-  barrier.waiting.push_back(&warp);
+  (waits ? barrier.waiting : barrier.arrived).push_back(&warp);
   barrier.bulletin.post(leader.view, tick());
-  hold(warp, {Wait::block_barrier, id});
+  if (waits) hold(warp, {Wait::block_barrier, id});
   open_if_complete(*warp.block, barrier);
 }
 
@@ -73,6 +101,14 @@ WEFT_MODEL bool sync_threads(int barrier, int threads, bool vote) {
   BarrierOperands operands{barrier, threads, vote};
   converge(bar_sync, &operands, static_cast<std::uint64_t>(threads) * 16 + static_cast<std::uint64_t>(barrier));
   return operands.vote;
+}
+
+// On AMD it stands for a counter in LDS, which the kernel must have cleared.
+WEFT_MODEL void reach_named(int barrier, int threads, bool waits) {
+  if (amd && !this_lane().block->has_named_barriers) fault(this_lane(), "on AMD, a NamedBarrier needs launch<Kernel>");
+  BarrierOperands operands{barrier, threads, false, waits};
+  const int uniform = (threads * 16 + barrier) * 2 + int{waits};
+  converge(bar_sync, &operands, static_cast<std::uint64_t>(uniform));
 }
 
 inline void pass_cluster_barrier(Warp& warp) {

@@ -20,8 +20,7 @@ struct Deferral {
 // Nothing is buffered if a store cannot defer.
 template <class Tiled, class Operand>
 constexpr Deferral deferral_of() {
-  if constexpr (!Tiled::resumes || Tiled::main_loop != MainLoop::warp_specialised || Tiled::k_warps > 1 ||
-                Tiled::c_staging != Staging::shared) {
+  if constexpr (!Tiled::resumes || !Tiled::has_tma || Tiled::k_warps > 1 || Tiled::c_staging != Staging::shared) {
     return {};
   } else {
     using Staged = StagedStore<Tiled, Operand>;

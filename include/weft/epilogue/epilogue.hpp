@@ -8,18 +8,10 @@
 #include <weft/epilogue/direct_store.hpp>
 #include <weft/epilogue/fusion.hpp>
 #include <weft/epilogue/k_reduction.hpp>
+#include <weft/epilogue/protocol.hpp>
 #include <weft/epilogue/staged_store.hpp>
 
 namespace weft::detail {
-
-template <class Fusion>
-struct EpilogueOptions {
-  float alpha;
-  float beta;
-  WorkspaceSlots workspace;
-  std::int64_t up_column;  // where the second half of a gated B starts
-  Fusion fusion;
-};
 
 template <class Tiled, class C>
 using StoreFor = std::conditional_t<
@@ -46,24 +38,25 @@ class Epilogue {
     EpilogueOptions<Fusion> options;
   };
 
-  static constexpr bool splits_cluster = Reduction::through_cluster;
-  static constexpr bool splits_workspace = Reduction::through_workspace;
-  // Of each tile, that must leave before the next one can start.
-  static constexpr int awaited_bytes =
-      deferral_of<Stored, C>().sent * bytes_of<typename Store::Subtile> * Tiled::threads;
-  WEFT_HOST_DEVICE static constexpr Region<Accumulator> reduction_region() { return Reduction::region(); }
-  WEFT_HOST_DEVICE static constexpr Region<Value> tile_region() { return Store::region(); }
+  static constexpr EpilogueTraits traits{
+      .partials = in_bytes(Reduction::region()),
+      .staging = in_bytes(Store::region()),
+      .splits_warps = true,
+      .splits_cluster = Reduction::through_cluster,
+      .splits_workspace = Reduction::through_workspace,
+      .overlaps = true,
+      .awaited_bytes = deferral_of<Stored, C>().sent * bytes_of<typename Store::Subtile> * Tiled::threads};
 
   static Arguments arguments(const C& c, const EpilogueOptions<Fusion>& options, Status& status) {
     return {Store::arguments(c, status), options};
   }
 
-  WEFT_DEVICE Epilogue(const Arguments& arguments, Accumulator* accumulators, Value* tile, const ClusterPlace& cluster,
-                       int warp)
+  WEFT_DEVICE Epilogue(const Arguments& arguments, const EpiloguePlace& place)
       : options_(arguments.options),
-        reduction_(arguments.options.workspace, accumulators, cluster, warp),
-        store_(arguments.store, tile, warp),
-        warp_(warp) {}
+        reduction_(arguments.options.workspace, reinterpret_cast<Accumulator*>(place.partials), place.cluster,
+                   place.warp),
+        store_(arguments.store, reinterpret_cast<Value*>(place.staging), place.warp),
+        warp_(place.warp) {}
 
   // Shortly before write: the fusion's tensors start on their way while the last K block is multiplied.
   WEFT_DEVICE void expect(const Work& work) const {

@@ -8,16 +8,11 @@
 #include <weft/block/cluster.hpp>
 #include <weft/block/tiled_atom.hpp>
 #include <weft/core/plan.hpp>
+#include <weft/epilogue/protocol.hpp>
 #include <weft/schedule/work.hpp>
 #include <weft/thread/threadwise_copy.hpp>
 
 namespace weft::detail {
-
-// The slots that Work speaks of. There is a counter for each, which is 0 when the kernel starts.
-struct WorkspaceSlots {
-  void* partials = nullptr;
-  int* counters = nullptr;
-};
 
 template <class Tiled>
 class KReduction {

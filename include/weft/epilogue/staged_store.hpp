@@ -7,7 +7,8 @@
 #include <cstdint>
 
 #include <weft/block/blockwise_copy.hpp>
-#include <weft/block/shared_tile.hpp>
+#include <weft/block/shared_fragment.hpp>
+#include <weft/block/swizzled_layout.hpp>
 #include <weft/block/tiled_atom.hpp>
 #include <weft/core/plan.hpp>
 #include <weft/feed/tma_stage_copy.hpp>
@@ -21,13 +22,21 @@ inline Reuse reuse_of(const StridedMemory& c) {
   return c.batches * c.outer * c.inner * c.element_bytes > cached_bytes ? Reuse::none : Reuse::expected;
 }
 
+template <class Operand>
+struct StoreArguments {
+  TensorMap map;
+  Operand c;
+  bool aligned;  // C can be moved in 16-byte vectors, none of which crosses its edge
+  Reuse reuse;
+};
+
 // The interface is DirectStore's.
 template <class Tiled, class Operand>
 class StagedStore {
   using Value = typename Operand::Value;
   using Atom = typename Tiled::Atom;
   static constexpr int full_width = 128 / bytes_of<Value>;
-  static constexpr bool has_tma = Tiled::main_loop == MainLoop::warp_specialised;
+  static constexpr bool has_tma = Tiled::has_tma;
 
  public:
   // AMD has no barrier for a part of a block.
@@ -42,17 +51,13 @@ class StagedStore {
                                                                      : min(subtiles, 2 * full_width / subtile_width);
 
  private:
-  using Tile = SharedTile<Value, group_warps * Atom::rows, subtile_width, Operand::k_major>;
+  using Tile = SwizzledLayout<Value, group_warps * Atom::rows, subtile_width, Operand::k_major>;
   static constexpr int groups = Tiled::warps / group_warps;
   static_assert(group_warps == 1 || first_group_barrier + groups <= 16, "a block has only 16 barriers");
 
  public:
-  struct Arguments {
-    TensorMap map;
-    Operand c;
-    bool aligned;  // C can be moved in 16-byte vectors, none of which crosses its edge
-    Reuse reuse;
-  };
+  using Arguments = StoreArguments<Operand>;
+  static constexpr int barriers = group_warps == 1 ? 0 : groups;
 
   WEFT_HOST_DEVICE static constexpr Region<Value> region() {
     return {groups * buffers * Tile::size, shared_alignment, storing | reducing};
@@ -65,8 +70,9 @@ class StagedStore {
             aligned, reuse_of(c.memory())};
   }
 
-  WEFT_DEVICE StagedStore(const Arguments& arguments, Value* shared, int warp)
+  WEFT_DEVICE StagedStore(const Arguments& arguments, Value* shared, int warp, int first_barrier = first_group_barrier)
       : arguments_(arguments),
+        first_barrier_(first_barrier),
         group_(divide(warp, Constant<group_warps>{}).quotient),
         warp_in_group_(divide(warp, Constant<group_warps>{}).remainder),
         shared_(shared + group_ * buffers * Tile::size) {
@@ -146,7 +152,7 @@ class StagedStore {
     if constexpr (group_warps == 1) {
       sync_warp();
     } else {
-      sync_threads(first_group_barrier + group_, group_warps * warp_size);
+      sync_threads(first_barrier_ + group_, group_warps * warp_size);
     }
   }
 
@@ -169,7 +175,8 @@ class StagedStore {
   WEFT_DEVICE auto fragment_in(Value* data) const {
     constexpr bool by_matrices = is_half<Value> && Atom::made_of_matrices;
     constexpr auto layout = Atom::template accumulator<subtile_width>(Tile::row_layout());
-    return shared_fragment<Tile, by_matrices>(shared_tensor<16>(data, layout), warp_in_group_, 0, fresh_lane_index());
+    return shared_fragment<by_matrices, !Tile::k_major>(shared_tensor<16>(data, layout), warp_in_group_, 0,
+                                                        fresh_lane_index());
   }
 
   template <class From, class To>
@@ -199,6 +206,7 @@ class StagedStore {
   }
 
   const Arguments& arguments_;
+  int first_barrier_;
   int group_;
   int warp_in_group_;
   Value* shared_;

@@ -8,10 +8,8 @@
 #include <cstdint>
 #include <utility>
 
-#include <weft/block/cluster.hpp>
-#include <weft/block/tiled_atom.hpp>
 #include <weft/feed/codes_and_scales.hpp>
-#include <weft/feed/stage_copy.hpp>
+#include <weft/feed/feed.hpp>
 
 namespace weft::detail {
 
@@ -23,8 +21,11 @@ class CodesOrScalesRing {
     int steps;  // along a strip
   };
 
-  static constexpr Traffic traffic() { return {Loads::repeats * Loads::k_steps, 0, 0}; }
-  static constexpr Needs needs() { return {.vector_bytes = 16}; }
+  static constexpr FeedTraits traits{.loads = true,
+                                     .needs_fence = false,
+                                     .max_peers = max_cluster_blocks,
+                                     .needs = {.vector_bytes = 16},
+                                     .traffic = {.global_loads = Loads::repeats * Loads::k_steps}};
 
   static Arguments arguments(const B& b, FeedOptions, Status&) {
     constexpr int most = 0x7FFFFFFF;
@@ -37,11 +38,6 @@ class CodesOrScalesRing {
 
   WEFT_DEVICE CodesOrScalesRing(const Arguments& arguments, std::uint32_t* /*stages*/, WarpPlace place)
       : arguments_(arguments), place_(place) {}
-
-  WEFT_DEVICE void warm_up() const {}
-  WEFT_DEVICE int incoming_bytes() const { return 0; }
-  WEFT_DEVICE void fill(int, Barrier*) const {}
-  WEFT_DEVICE void land(int, int) const {}
 
   WEFT_DEVICE void seek(const Work& work) {
     const auto matrix = narrowed(arguments_.matrix, work.member).template in_memory_order<0>();

@@ -32,7 +32,7 @@ template <class Loads, class B, int StageBytes, class Tile = CodesOrScalesTile<L
                                  16, Tile>>
 class CodesOrScalesStages : public Copy {
  public:
-  static constexpr Traffic traffic() { return {Copy::vectors, Copy::vectors, Loads::repeats * Loads::k_steps}; }
+  static constexpr FeedTraits traits = staged(Copy::traits, StageBytes, Loads::repeats* Loads::k_steps, true);
 
   static typename Copy::Arguments arguments(const B& b, FeedOptions options, Status& status) {
     return Copy::arguments(Loads::template of<std::uint32_t>(b), options, status);

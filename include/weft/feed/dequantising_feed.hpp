@@ -11,8 +11,10 @@
 namespace weft::detail {
 
 // It has no prefetch for constant_b: these kernels are so short that asking for B twice only delays them.
-template <Staging staging, class Tiled, class B, Reuse Policy>
+template <class Side>
 class DequantisingFeed {
+  using Tiled = typename Side::Tiled;
+  using B = typename Side::Operand;
   using Value = typename B::Value;
   using Layout = QuantisedLayout<B::quantisation>;
   using Convert = Dequantiser<Value, B::quantisation>;
@@ -28,20 +30,19 @@ class DequantisingFeed {
 
   // The scales go the way of the codes, unless they do not divide into boxes that TMA can place.
   static constexpr int box_alignment = 128;
-  static constexpr bool stages_codes = staging == Staging::shared;
+  static constexpr bool stages_codes = Side::staging == Staging::shared;
   static constexpr bool stages_scales =
       stages_codes && Scales::tile_bytes > 0 && (gate_run<B> == 0 || Scales::tile_bytes / 2 % box_alignment == 0);
 
- public:
   static constexpr int stage_bytes =
       (stages_codes ? Codes::tile_bytes : 0) + (stages_scales ? round_up(Scales::tile_bytes, box_alignment) : 0);
 
- private:
   template <bool Staged, class Loads, Reuse RingPolicy>
-  using Feed =
-      std::conditional_t<Staged, CodesOrScalesStages<Loads, B, stage_bytes>, CodesOrScalesRing<Loads, B, RingPolicy>>;
-  using CodeFeed = Feed<stages_codes, Codes, Policy>;
+  using Feed = WithEveryStep<
+      std::conditional_t<Staged, CodesOrScalesStages<Loads, B, stage_bytes>, CodesOrScalesRing<Loads, B, RingPolicy>>>;
+  using CodeFeed = Feed<stages_codes, Codes, Side::reuse>;
   using ScaleFeed = Feed<stages_scales, Scales, Reuse::expected>;
+  static constexpr Filler filler = CodeFeed::traits.filler;
 
  public:
   struct Arguments {
@@ -49,9 +50,16 @@ class DequantisingFeed {
     typename ScaleFeed::Arguments scales;
   };
 
-  static constexpr int max_peers = stages_codes ? 1 : max_cluster_blocks;
-  static constexpr Traffic traffic() { return CodeFeed::traffic() + ScaleFeed::traffic(); }
-  static constexpr Needs needs() { return CodeFeed::needs(); }
+  // wgmma waits for the loads of whatever its operand is made from, but scales that are applied later are not among
+  // that.
+  static constexpr FeedTraits traits{
+      .stage_bytes = stage_bytes,
+      .filler = filler,
+      .loads = CodeFeed::traits.loads || ScaleFeed::traits.loads,
+      .needs_fence = stages_codes && (!Tiled::Atom::asynchronous || Tiled::scales_accumulators),
+      .max_peers = stages_codes ? 1 : max_cluster_blocks,
+      .needs = CodeFeed::traits.needs,
+      .traffic = CodeFeed::traits.traffic + ScaleFeed::traits.traffic};
 
   static Arguments arguments(const B& b, FeedOptions options, Status& status) {
     return {CodeFeed::arguments(b, options, status), ScaleFeed::arguments(b, {}, status)};
@@ -62,24 +70,42 @@ class DequantisingFeed {
         scales_(arguments.scales,
                 reinterpret_cast<std::uint32_t*>(stages) + (stages_scales ? Codes::tile_bytes / 4 : 0), place) {}
 
-  WEFT_DEVICE void warm_up() const {
-    codes_.warm_up();
-    scales_.warm_up();
-  }
-  WEFT_DEVICE int incoming_bytes() const { return codes_.incoming_bytes() + scales_.incoming_bytes(); }
   WEFT_DEVICE void seek(const Work& work) {
     codes_.seek(work);
     scales_.seek(work);
   }
-  WEFT_DEVICE void fill(int stage, Barrier* full) {
-    codes_.fill(stage, full);
-    scales_.fill(stage, full);
+
+  // It has the steps that either of its feeds has.
+  WEFT_DEVICE void warm_up() const
+    requires(filler == Filler::tma)
+  {
+    codes_.warm_up();
+    scales_.warm_up();
   }
-  WEFT_DEVICE void load(int slot, bool wanted) {
+  WEFT_DEVICE int incoming_bytes() const
+    requires(filler == Filler::tma)
+  {
+    return codes_.incoming_bytes() + scales_.incoming_bytes();
+  }
+  WEFT_DEVICE void fill(int stage)
+    requires(filler == Filler::threads)
+  {
+    fill_both(stage, nullptr);
+  }
+  WEFT_DEVICE void fill(int stage, Barrier* full)
+    requires(filler == Filler::tma)
+  {
+    fill_both(stage, full);
+  }
+  WEFT_DEVICE void load(int slot, bool wanted)
+    requires(traits.loads)
+  {
     scales_.load(slot, wanted);
     codes_.load(slot, wanted);
   }
-  WEFT_DEVICE void land(int stage, int slot) {
+  WEFT_DEVICE void land(int stage, int slot)
+    requires(filler == Filler::threads || filler == Filler::ring)
+  {
     codes_.land(stage, slot);
     scales_.land(stage, slot);
   }
@@ -148,6 +174,11 @@ class DequantisingFeed {
       return block.scale(repeat, step, accumulator);
     }
   };
+
+  WEFT_DEVICE void fill_both(int stage, Barrier* full) {
+    codes_.fill(stage, full);
+    scales_.fill(stage, full);
+  }
 
   CodeFeed codes_;
   ScaleFeed scales_;

@@ -4,48 +4,42 @@
 #include <cstdint>
 #include <utility>
 
-#include <weft/block/tiled_atom.hpp>
 #include <weft/feed/feed.hpp>
-#include <weft/feed/stage_copy.hpp>
 #include <weft/thread/threadwise_copy.hpp>
 
 namespace weft::detail {
 
-// Policy says whether other warps of the multiprocessor will load the same elements.
-template <class Tiled, class Share, class Operand, int Alignment, Reuse Policy>
+template <class Side>
 class DirectFeed {
-  using Value = typename Operand::Value;
+  using Tiled = typename Side::Tiled;
+  using Share = typename Side::Share;
+  using Operand = typename Side::Operand;
+  using Value = typename Side::Value;
   // A lane's fragment is one vector only if K is contiguous.
-  static constexpr bool buffered = reads_by_buffers<Operand, Alignment> && Operand::k_major;
+  static constexpr bool buffered = reads_by_buffers<Operand, Side::alignment> && Operand::k_major;
   using Source =
-      Window<decltype(std::declval<Operand>().template fragments<Alignment, Share>(start_at<buffered>(0, 0)))>;
+      Window<decltype(std::declval<Operand>().template fragments<Side::alignment, Share>(start_at<buffered>(0, 0)))>;
   static_assert(Share::is_lhs || !Tiled::Atom::asynchronous, "wgmma takes only its left operand from registers");
 
  public:
   using Arguments = Operand;
-  static constexpr int stage_bytes = 0;
-  static constexpr int max_peers = max_cluster_blocks;
-  static constexpr Traffic traffic() {
-    return {Share::repeats * Tiled::k_steps * Source::size / Source::vector_width, 0, 0};
-  }
-  static constexpr Needs needs() {
-    return {vector_bytes<Source>, false, buffered ? Operand::outer_of(Share::rows) : 0};
-  }
+  static constexpr FeedTraits traits{
+      .loads = true,
+      .prefetches = true,
+      .needs_fence = false,
+      .max_peers = max_cluster_blocks,
+      .needs = {.vector_bytes = vector_bytes<Source>, .buffer_outer = buffered ? Operand::outer_of(Share::rows) : 0},
+      .traffic = {.global_loads = Share::repeats * Tiled::k_steps * Source::size / Source::vector_width}};
 
   static Arguments arguments(const Operand& operand, FeedOptions, Status&) { return operand; }
 
   WEFT_DEVICE DirectFeed(const Arguments& arguments, Value*, Peers, WarpPlace place)
       : operand_(arguments), place_(place) {}
 
-  WEFT_DEVICE void warm_up() const {}
-  WEFT_DEVICE int incoming_bytes() const { return 0; }
-  WEFT_DEVICE void fill(int, Barrier*) const {}
-  WEFT_DEVICE void land(int, int) const {}
-
   WEFT_DEVICE void seek(const Work& work) {
-    const std::int64_t tile = tile_of<Share>(work);
+    const std::int64_t tile = Side::tile(work);
     const auto& member = narrowed(operand_, work.member);
-    newest_ = Source(member.template fragments<Alignment, Share>(start_at<buffered>(tile * Share::rows, 0)),
+    newest_ = Source(member.template fragments<Side::alignment, Share>(start_at<buffered>(tile * Share::rows, 0)),
                      (buffered ? 0 : tile) * (Share::repeats * Share::warps) + Share::first_tile(place_),
                      std::int64_t{work.first_k_block} * block_steps + place_.k * Tiled::k_steps, lane_index());
     oldest_ = newest_;
@@ -53,7 +47,7 @@ class DirectFeed {
 
   WEFT_DEVICE void load(int slot, bool wanted) {
     for_each_fragment<Share>([&](int repeat, int step) {
-      ring_[slot][repeat][step] = load_if<Policy>(wanted, fragment_at(newest_, repeat, step));
+      ring_[slot][repeat][step] = load_if<Side::reuse>(wanted, fragment_at(newest_, repeat, step));
     });
     newest_.step(0, block_steps, 0);
   }

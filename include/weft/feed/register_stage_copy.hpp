@@ -19,9 +19,11 @@ class RegisterStageCopy {
 
  public:
   using Arguments = Operand;
-  static constexpr int max_peers = 1;
-  static constexpr int vectors = Copy::count;
-  static constexpr Needs needs() { return {Copy::vector_bytes, false, buffered ? Operand::outer_of(Tile::outer) : 0}; }
+  static constexpr FeedTraits traits{
+      .filler = Filler::ring,
+      .loads = true,
+      .needs = {.vector_bytes = Copy::vector_bytes, .buffer_outer = buffered ? Operand::outer_of(Tile::outer) : 0},
+      .traffic = {.global_loads = Copy::count, .shared_stores = Copy::count}};
 
   static Arguments arguments(const Operand& operand, FeedOptions, Status&) { return operand; }
 
@@ -36,7 +38,6 @@ class RegisterStageCopy {
     source_ = source_at(0);
   }
 
-  WEFT_DEVICE void fill(int, Barrier*) const {}
   WEFT_DEVICE void load(int slot, bool wanted) { ring_[slot] = copy_of(newest_++, 0).fetch(wanted); }
   WEFT_DEVICE void land(int stage, int slot) { copy_of(oldest_++, stage).deposit(ring_[slot], operand_.operation); }
 

@@ -5,17 +5,10 @@
 #include <utility>
 
 #include <weft/block/blockwise_copy.hpp>
-#include <weft/block/cluster.hpp>
-#include <weft/core/status.hpp>
+#include <weft/feed/feed.hpp>
 #include <weft/operand/batched_and_grouped.hpp>
 
 namespace weft::detail {
-
-// What the host tells a feed about a launch.
-struct FeedOptions {
-  int peers = 1;
-  Reuse reuse = Reuse::expected;
-};
 
 // cp.async where it can. Narrow vectors and element-wise operations must pass through registers, and wait there while
 // a K block is multiplied.
@@ -38,8 +31,7 @@ class ThreadStageCopy {
     Operand operand;
     bool better_aligned;
   };
-  static constexpr int max_peers = 1;
-  static constexpr Needs needs() { return {Copy<Alignment>::vector_bytes}; }
+  static constexpr FeedTraits traits{.filler = Filler::threads, .needs = {Copy<Alignment>::vector_bytes}};
 
   static Arguments arguments(const Operand& operand, FeedOptions, Status&) {
     if constexpr (may_do_better) {
@@ -59,7 +51,7 @@ class ThreadStageCopy {
     held_ = {};  // The compiler cannot see that the last tile's are dead, and would keep them through the epilogue.
   }
 
-  WEFT_DEVICE void fill(int stage, Barrier*) {
+  WEFT_DEVICE void fill(int stage) {
     if constexpr (may_do_better) {
       if (better_aligned()) return copy_to<better_alignment>(stage).start();
     }
@@ -71,8 +63,6 @@ class ThreadStageCopy {
       copy_to<Alignment>(stage).copy(arguments_.operand.operation);
     }
   }
-
-  WEFT_DEVICE void load(int, bool) const {}
 
   WEFT_DEVICE void land(int stage, int) {
     if constexpr (holds) {

@@ -30,7 +30,8 @@ inline TensorMap tensor_map(const StridedMemory& matrix, int box_inner, int box_
 //
 // TMA zero-fills what lies beyond the outer dimension several times slower than it loads. Rows beyond the matrix only
 // reach elements of C that are never stored, so a K-major operand leaves them unwritten: its last box is shorter.
-template <class Operand, class Tile>
+// NeedsZeros rules that out.
+template <class Operand, class Tile, bool NeedsZeros = false>
 class TmaStageCopy {
   using Value = typename Operand::Value;
   static_assert(is_plain<Operand>,
@@ -43,7 +44,7 @@ class TmaStageCopy {
   static constexpr int half_outer = Tile::k_major ? half_rows : Tile::outer;
   static_assert(halves == 1 || gate_run<Operand> == half_rows,
                 "TMA takes a gated B only as the first_operand, or with one warp along N");
-  static constexpr bool skips_rows = Tile::k_major && halves == 1 && !IsGrouped<Operand>;
+  static constexpr bool skips_rows = Tile::k_major && halves == 1 && !IsGrouped<Operand> && !NeedsZeros;
 
  public:
   struct Arguments {
@@ -55,8 +56,10 @@ class TmaStageCopy {
     Operand operand;
   };
   // Each peer's box must be a whole period of the swizzle.
-  static constexpr int max_peers = gcd(half_outer / 8, max_cluster_blocks);
-  static constexpr Needs needs() { return {.tma = true}; }
+  static constexpr FeedTraits traits{.filler = Filler::tma,
+                                     .prefetches = true,
+                                     .max_peers = gcd(half_outer / 8, max_cluster_blocks),
+                                     .needs = {.tma = true}};
 
   static Arguments arguments(const Operand& operand, FeedOptions options, Status& status) {
     const int outer = static_cast<int>(operand.outer);
@@ -108,9 +111,6 @@ class TmaStageCopy {
       }
     });
   }
-
-  WEFT_DEVICE void load(int, bool) const {}
-  WEFT_DEVICE void land(int, int) const {}
 
   // As fill, but only as far as the L2.
   WEFT_DEVICE void prefetch() {

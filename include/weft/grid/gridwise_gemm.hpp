@@ -7,9 +7,6 @@
 
 #include <weft/block/block_gemm.hpp>
 #include <weft/block/shared_memory.hpp>
-#include <weft/feed/dequantising_feed.hpp>
-#include <weft/feed/direct_feed.hpp>
-#include <weft/feed/shared_feed.hpp>
 #include <weft/grid/config_checks.hpp>
 #include <weft/grid/policies.hpp>
 #include <weft/operand/gated_operand.hpp>
@@ -68,6 +65,7 @@ struct GridwiseGemm {
                 check_config<config, Value, GivenB::packed>() && check_policies<Parts, Form::grouped>());
 
   using MainLoop = typename Parts::template Pipeline<config, Value>;
+  static_assert(Pipeline<MainLoop>, "the policies' Pipeline lacks one of the constants of the concept Pipeline");
   // Only Weft's own pipelines know the steps that let a product or a store run on after the call that started it.
   static constexpr bool overlaps = std::is_same_v<MainLoop, Policies::Pipeline<config, Value>>;
   static_assert((MainLoop::barriers_per_stage > 0) == (config.main_loop == weft::MainLoop::warp_specialised),
@@ -78,18 +76,24 @@ struct GridwiseGemm {
   using B = std::conditional_t<is_gated<Fusion>,
                                GatedOperand<GivenB, (Tiled::swapped ? config.tile.n : Tiled::width) / 2>, GivenB>;
 
-  template <Staging staging, class Share, class Operand, Reuse Policy>
-  using Feed = std::conditional_t<staging == Staging::shared, SharedFeed<Tiled, Share, Operand, config.alignment>,
-                                  DirectFeed<Tiled, Share, Operand, config.alignment, Policy>>;
-  using FeedA = Feed<config.a_staging, typename Tiled::A, A, Reuse::expected>;
-  static constexpr Reuse b_reuse = config.warps.m == 1 ? Reuse::none : Reuse::expected;
-  using FeedB = std::conditional_t<code_bits<B> == 0, Feed<config.b_staging, typename Tiled::B, B, b_reuse>,
-                                   DequantisingFeed<config.b_staging, Tiled, B, b_reuse>>;
+  using SideA = FeedSide<Tiled, typename Tiled::A, A, config.a_staging, config.alignment>;
+  using SideB = FeedSide<Tiled, typename Tiled::B, B, config.b_staging, config.alignment>;
+  static_assert(check_feed<typename Parts::template Feed<SideA>, SideA>() &&
+                check_feed<typename Parts::template Feed<SideB>, SideB>());
+  using FeedA = WithEveryStep<typename Parts::template Feed<SideA>>;
+  using FeedB = WithEveryStep<typename Parts::template Feed<SideB>>;
+
+  using Rhs = typename std::conditional_t<Tiled::swapped, A, B>::Value;
+  using Gemm = std::conditional_t<overlaps, BlockGemm<Tiled, Rhs>, SynchronousGemm<Tiled, Rhs>>;
+
   using OneMap =
       std::conditional_t<!SplitsK && !replaces_tile_map<Parts>, ForVendor<PersistentWalk<>>, typename Parts::TileMap>;
   using Map = typename Form::template Map<OneMap, config>;
-  using Output = typename Parts::template Epilogue<Tiled, C, Fusion>;
-  static_assert(OperandFeed<FeedA> && OperandFeed<FeedB> && TileMap<OneMap> && Pipeline<MainLoop>);
+  static_assert(TileMap<OneMap>, "the policies' TileMap lacks a part of the concept TileMap");
+
+  using GivenOutput = typename Parts::template Epilogue<Tiled, C, Fusion>;
+  static_assert(check_epilogue<GivenOutput, Tiled, C, Fusion>());
+  using Output = std::conditional_t<GivenOutput::traits.overlaps, GivenOutput, WithoutOverlap<GivenOutput>>;
 
   enum RegionName : std::uint8_t { a_stages, b_stages, partials, c_tile, barriers };
 
@@ -98,7 +102,8 @@ struct GridwiseGemm {
         Region<Value>{count * FeedA::stage_bytes / bytes_of<Value>, shared_alignment, MainLoop::stage_phases},
         Region<typename B::Value>{count * FeedB::stage_bytes / bytes_of<Value>, shared_alignment,
                                   MainLoop::stage_phases},
-        Output::reduction_region(), Output::tile_region(), Region<Barrier>{count * MainLoop::barriers_per_stage});
+        Region<std::byte>{Output::traits.partials}, Region<std::byte>{Output::traits.staging},
+        Region<Barrier>{count * MainLoop::barriers_per_stage});
   }
 
   WEFT_HOST_DEVICE static constexpr int stages_that_fit() {
@@ -112,6 +117,9 @@ struct GridwiseGemm {
   static constexpr int stages = config.stages > 0 ? config.stages : stages_that_fit();
   static_assert(stages >= MainLoop::min_stages && stages <= 32,
                 "a main loop takes 2 to 32 stages, and the multistage one at least 3 under wgmma");
+
+  static_assert(RunsWith<MainLoop, stages, FeedA, FeedB, Gemm, Output, BlockContext<Map>>,
+                "the policies' Pipeline needs a static run<Stages>(a, b, gemm, epilogue, block)");
 
   static constexpr Target target = config.target;
   static constexpr bool fp8 = is_fp8<Value>;
@@ -138,9 +146,9 @@ struct GridwiseGemm {
     const WarpPlace place = Tiled::place(block.warp);
     FeedA a(arguments.a, region_in<a_stages>(shared, plan).data(), block.cluster.sharing_a, place);
     FeedB b(arguments.b, region_in<b_stages>(shared, plan).data(), block.cluster.sharing_b, place);
-    std::conditional_t<overlaps, BlockGemm<Tiled>, SynchronousGemm<Tiled>> gemm;
-    Output epilogue(arguments.c, region_in<partials>(shared, plan).data(), region_in<c_tile>(shared, plan).data(),
-                    block.cluster, block.warp);
+    Gemm gemm(block.warp);
+    Output epilogue(arguments.c, {region_in<partials>(shared, plan).data(), region_in<c_tile>(shared, plan).data(),
+                                  block.cluster, block.warp});
     if constexpr (!overlaps) wait_for_previous_kernel();
     MainLoop::template run<stages>(a, b, gemm, epilogue, block);
   }

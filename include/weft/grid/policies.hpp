@@ -4,6 +4,9 @@
 #include <type_traits>
 
 #include <weft/epilogue/epilogue.hpp>
+#include <weft/feed/dequantising_feed.hpp>
+#include <weft/feed/direct_feed.hpp>
+#include <weft/feed/shared_feed.hpp>
 #include <weft/pipeline/multistage.hpp>
 #include <weft/pipeline/warp_specialised.hpp>
 #include <weft/schedule/die_local.hpp>
@@ -33,6 +36,11 @@ struct Policies {
   using Pipeline = std::conditional_t<config.main_loop == MainLoop::warp_specialised,
                                       detail::WarpSpecialised<config, Element>, detail::Multistage<config>>;
 
+  template <class Side>
+  using Feed = std::conditional_t<
+      (detail::code_bits<typename Side::Operand> > 0), detail::DequantisingFeed<Side>,
+      std::conditional_t<Side::staging == Staging::shared, detail::SharedFeed<Side>, detail::DirectFeed<Side>>>;
+
   template <class TiledAtom, class C, class Fusion>
   using Epilogue = detail::Epilogue<TiledAtom, C, Fusion>;
 };
@@ -41,6 +49,8 @@ namespace detail {
 
 template <template <Config, class> class>
 struct PipelineName {};
+template <template <class> class>
+struct FeedName {};
 template <template <class, class, class> class>
 struct EpilogueName {};
 
@@ -49,6 +59,8 @@ inline constexpr bool replaces_tile_map = !std::is_same_v<typename Parts::TileMa
 template <class Parts>
 inline constexpr bool replaces_pipeline =
     !std::is_same_v<PipelineName<Parts::template Pipeline>, PipelineName<Policies::Pipeline>>;
+template <class Parts>
+inline constexpr bool replaces_feed = !std::is_same_v<FeedName<Parts::template Feed>, FeedName<Policies::Feed>>;
 template <class Parts>
 inline constexpr bool replaces_epilogue =
     !std::is_same_v<EpilogueName<Parts::template Epilogue>, EpilogueName<Policies::Epilogue>>;
@@ -74,15 +86,18 @@ struct Joined : First, Second {};
   name(TileOrder) name(TileWalk) name(Walk) name(Scheduler) name(TileScheduler) name(BlockToCTileMap)
 #define WEFT_PIPELINE_NAMES(name) name(PipeLine) name(pipeline) name(Pipelines) name(Pipline) name(Pipeine) \
   name(Piepline) name(Pipelin) name(MainLoop) name(Mainloop) name(main_loop)
+#define WEFT_FEED_NAMES(name) name(feed) name(Feeds) name(FeedA) name(FeedB) name(AFeed) name(BFeed) name(OperandFeed)
 #define WEFT_EPILOGUE_NAMES(name) name(EpiLogue) name(epilogue) name(Epilogues) name(Epilog) name(Epiloge) \
   name(Epilouge) name(Epliogue)
 // clang-format on
 
 WEFT_DEFINE_NAME_PROBE(misnames_tile_map, WEFT_TILE_MAP_NAMES)
 WEFT_DEFINE_NAME_PROBE(misnames_pipeline, WEFT_PIPELINE_NAMES)
+WEFT_DEFINE_NAME_PROBE(misnames_feed, WEFT_FEED_NAMES)
 WEFT_DEFINE_NAME_PROBE(misnames_epilogue, WEFT_EPILOGUE_NAMES)
 
 #undef WEFT_EPILOGUE_NAMES
+#undef WEFT_FEED_NAMES
 #undef WEFT_PIPELINE_NAMES
 #undef WEFT_TILE_MAP_NAMES
 #undef WEFT_DEFINE_NAME_PROBE
@@ -90,18 +105,42 @@ WEFT_DEFINE_NAME_PROBE(misnames_epilogue, WEFT_EPILOGUE_NAMES)
 #undef WEFT_DECLARE_NAME
 // NOLINTEND(bugprone-macro-parentheses,readability-identifier-naming)
 
+template <class F, class Side>
+constexpr bool check_feed() {
+  static_assert(
+      FeedPolicy<F, Side>,
+      "the policies' Feed lacks a part of the concept FeedPolicy, or its traits declare other steps than it has");
+  static_assert(
+      F::traits.filler == Filler::none || (F::traits.filler == Filler::tma) == Side::Tiled::has_tma,
+      "the feed's filler does not suit Config::main_loop: TMA needs warp_specialised, and threads multistage");
+  static_assert(F::traits.stage_bytes % 16 == 0, "a feed's stage_bytes is a multiple of 16");
+  return true;
+}
+
+template <class E, class Tiled, class C, class Fusion>
+constexpr bool check_epilogue() {
+  static_assert(EpiloguePolicy<E, Tiled, C, Fusion>,
+                "the policies' Epilogue lacks a part of the concept EpiloguePolicy, or its traits declare other steps "
+                "than it has");
+  static_assert(Tiled::k_warps == 1 || E::traits.splits_warps,
+                "the policies' Epilogue does not add up the warps along K: set Config::warps.k to 1");
+  return true;
+}
+
 template <class Parts, bool Grouped>
 constexpr bool check_policies() {
   if constexpr (!std::is_same_v<Parts, Policies>) {
     // A final class cannot be probed.
     using Probed = std::conditional_t<std::is_final_v<Parts>, Policies, Parts>;
-    constexpr bool replaces_any = replaces_tile_map<Parts> || replaces_pipeline<Parts> || replaces_epilogue<Parts>;
+    constexpr bool replaces_any =
+        replaces_tile_map<Parts> || replaces_pipeline<Parts> || replaces_feed<Parts> || replaces_epilogue<Parts>;
     constexpr bool misnames_any = (misnames_tile_map<Probed> && !replaces_tile_map<Parts>) ||
                                   (misnames_pipeline<Probed> && !replaces_pipeline<Parts>) ||
+                                  (misnames_feed<Probed> && !replaces_feed<Parts>) ||
                                   (misnames_epilogue<Probed> && !replaces_epilogue<Parts>);
     static_assert(replaces_any && !misnames_any,
                   "a member of these policies would be ignored, or they replace nothing: the members are TileMap, "
-                  "Pipeline and Epilogue");
+                  "Pipeline, Feed and Epilogue");
     static_assert(!Grouped || !replaces_tile_map<Parts>,
                   "a grouped call finds its tiles on the device, so it cannot take the policies' TileMap");
   }

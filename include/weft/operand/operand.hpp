@@ -69,3 +69,15 @@ WEFT_DEVICE decltype(auto) narrowed(const Operand& operand, const Member& member
 }
 
 }  // namespace weft::detail
+
+namespace weft {
+
+// The matrix of an operand that a work belongs to, as a tensor that is guarded on all sides. For A and B it is (rows,
+// K), and for C (the left operand's rows, the right one's). Alignment is what the caller knows it to have, in bytes.
+template <int Alignment = 0, class Operand>
+WEFT_DEVICE auto tensor_of(const Operand& operand, const Work& work) {
+  const auto tensor = detail::narrowed(operand, work.member).template in_memory_order<Alignment>();
+  return tensor.with(detail::transpose_if<!Operand::k_major>(tensor.descriptor));
+}
+
+}  // namespace weft

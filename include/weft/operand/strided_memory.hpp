@@ -7,7 +7,7 @@
 #include <weft/arch/types.hpp>
 #include <weft/core/integers.hpp>
 
-namespace weft::detail {
+namespace weft {
 
 // What a kernel asks of a strided operand.
 struct Needs {
@@ -15,6 +15,10 @@ struct Needs {
   bool tma = false;
   int buffer_outer = 0;  // how much of the outer dimension a buffer must span
 };
+
+}  // namespace weft
+
+namespace weft::detail {
 
 // A matrix as memory sees it: `outer` runs of `inner` contiguous elements, `stride` elements apart. A batch has several
 // such matrices.

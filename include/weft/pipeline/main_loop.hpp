@@ -4,13 +4,12 @@
 #include <weft/block/tiled_atom.hpp>
 #include <weft/core/plan.hpp>
 #include <weft/feed/feed.hpp>
+#include <weft/feed/register_ring.hpp>
 #include <weft/schedule/work.hpp>
 
 namespace weft {
 
-// A pipeline runs a block from its first instruction to its last. Its
-//   template <int Stages> static void run(a, b, gemm, epilogue, const BlockContext& block)
-// takes two feeds, the block GEMM and the epilogue, and must wait for the previous kernel before it uses them.
+// A pipeline runs a block from its first instruction to its last. These constants size the launch and the plan.
 template <class P>
 concept Pipeline = requires {
   { P::threads } -> std::convertible_to<int>;
@@ -21,9 +20,16 @@ concept Pipeline = requires {
   { P::multicasts } -> std::convertible_to<bool>;
 };
 
+// Its other half: run takes two OperandFeeds, the block GEMM, the epilogue and the block's context.
+template <class P, int Stages, class A, class B, class Gemm, class Epilogue, class Block>
+concept RunsWith = requires(A& a, B& b, Gemm& gemm, Epilogue& epilogue, const Block& block) {
+  P::template run<Stages>(a, b, gemm, epilogue, block);
+};
+
 namespace detail {
 
-// How many of the newest K blocks the block GEMM may still use when it returns.
+// At most how many of the newest K blocks the block GEMM still uses when it returns. It sizes the stages and the rings,
+// before there is a block GEMM to ask.
 constexpr int lag_of(const Config& config) {
   return config.instruction == Instruction::wgmma && !config.scale_sums ? 1 : 0;
 }
@@ -41,59 +47,6 @@ constexpr int held_registers(const Config& config, int element_bytes, bool fp8) 
          (config.warps.m * config.warps.n * config.warps.k * warp_size);
 }
 
-// Calls body(k, k % Ring) for each K block. The loop is unrolled Ring times, which makes the slot a constant.
-//
-// AMD's compiler would join a loop's exits, lose count of the loads in flight and wait for them all. So there the whole
-// passes over the ring have a loop with one exit, and the rest follows it.
-template <int Ring, class Body>
-WEFT_DEVICE void for_each_slot(int k_blocks, const Body& body) {
-  int first = 0;
-  WEFT_NO_UNROLL
-  for (; !for_amd || first + Ring <= k_blocks; first += Ring) {
-    WEFT_UNROLL
-    for (int slot = 0; slot < Ring; ++slot) {
-      if (!for_amd && first + slot >= k_blocks) return;
-      body(first + slot, slot);
-    }
-  }
-  if constexpr (for_amd) {
-    WEFT_UNROLL
-    for (int slot = 0; slot + 1 < Ring; ++slot) {
-      if (first + slot < k_blocks) body(first + slot, slot);
-    }
-  }
-}
-
-// Keeps the register rings as full as the block GEMM allows: it still uses the newest Lag slots that it was given.
-//
-// ptxas counts all the loads that outlive an iteration of the loop on one scoreboard, so a warp that waits for the
-// oldest waits for the newest too. A deep ring is therefore refilled by halves, just after the wait for the other half.
-// A shallow one would then have too little in flight.
-template <int Ring, int Lag>
-struct Rings {
-  static constexpr bool by_halves = !for_amd && Ring % 2 == 0 && Ring >= 6;
-  static constexpr int ahead = by_halves ? Ring / 2 : Ring - Lag;
-  static constexpr int at_once = by_halves ? Ring / 2 : 1;
-
-  WEFT_DEVICE static void prime(OperandFeed auto& a, OperandFeed auto& b, int k_blocks) {
-    WEFT_UNROLL
-    for (int slot = 0; slot < ahead; ++slot) load(a, b, slot, slot < k_blocks);
-  }
-
-  // After K block k has been multiplied from `slot`.
-  WEFT_DEVICE static void refill(OperandFeed auto& a, OperandFeed auto& b, int k, int slot, int k_blocks) {
-    if (slot % at_once != 0) return;
-    WEFT_UNROLL
-    for (int i = ahead; i < ahead + at_once; ++i) load(a, b, (slot + i) % Ring, k + i < k_blocks);
-  }
-
- private:
-  WEFT_DEVICE static void load(OperandFeed auto& a, OperandFeed auto& b, int slot, bool wanted) {
-    b.load(slot, wanted);
-    a.load(slot, wanted);
-  }
-};
-
 WEFT_DEVICE void seek(OperandFeed auto& a, OperandFeed auto& b, const Work& work) {
   a.seek(work);
   b.seek(work);
@@ -106,9 +59,9 @@ WEFT_DEVICE int next_of(int i) {
 
 // Waits for the previous kernel. If B has been declared constant, the warps that load it first send the L2 for its
 // start. AMD's kernels do not overlap, so there is no wait to fill.
-template <bool LoadsB>
-WEFT_DEVICE void wait_for_inputs(OperandFeed auto& b, const Work& work, int early_k_blocks) {
-  if constexpr (LoadsB && !for_amd && requires { b.prefetch(); }) {
+template <bool LoadsB, OperandFeed B>
+WEFT_DEVICE void wait_for_inputs(B& b, const Work& work, int early_k_blocks) {
+  if constexpr (LoadsB && !for_amd && B::traits.prefetches) {
     auto ahead = b;
     ahead.seek(work);
     WEFT_NO_UNROLL

@@ -6,12 +6,14 @@
 
 namespace weft::detail {
 
-template <class Tiled>
-class SynchronousGemm : public BlockGemm<Tiled> {
-  static constexpr bool by_tma = Tiled::main_loop == MainLoop::warp_specialised;
+template <class Tiled, class U>
+class SynchronousGemm : public BlockGemm<Tiled, U> {
+  static constexpr bool by_tma = Tiled::has_tma;
 
  public:
   static constexpr int lag = 0;
+
+  using BlockGemm<Tiled, U>::BlockGemm;
 
   template <class A, class B>
   WEFT_DEVICE void accumulate(const A& a, const B& b) {
@@ -20,7 +22,7 @@ class SynchronousGemm : public BlockGemm<Tiled> {
       fence_async_proxy();
       sync_threads(multipliers_barrier, Tiled::threads);
     }
-    BlockGemm<Tiled>::accumulate(a, b);
+    BlockGemm<Tiled, U>::accumulate(a, b);
     if constexpr (Tiled::Atom::asynchronous) wgmma_wait<0>();
     // TMA could overtake loads from the stage that are still queued.
     if constexpr (by_tma) {

@@ -77,7 +77,7 @@ class StreamKWalk {
   [[nodiscard]] std::int64_t blocks() const { return whole_.blocks(); }
 
   WEFT_HOST_DEVICE Work work(int block, std::int64_t iteration) const {
-    const detail::ClusterPlace place = whole_.place(block);
+    const ClusterPlace place = whole_.place(block);
     const bool owns = place.cluster < last_.cluster_tiles;
     const int iterations = owns ? 1 : place.cluster < last_.cluster_tiles + last_.helpers ? last_.helper_iterations : 0;
     const int k_blocks = owns ? last_.owner_k_blocks : last_.helper_k_blocks;

@@ -59,7 +59,7 @@ class PersistentWalk {
   [[nodiscard]] std::int64_t blocks() const { return clusters_ * layout_.size(); }
 
   WEFT_HOST_DEVICE Work work(int block, std::int64_t iteration) const {
-    const detail::ClusterPlace place = layout_.place(block);
+    const ClusterPlace place = layout_.place(block);
     const std::int64_t cluster_tile = iteration * clusters_ + place.cluster;
     if (cluster_tile >= count_) return {};
     const TileIndex at = tile(cluster_tile, place);
@@ -72,9 +72,9 @@ class PersistentWalk {
             .next_k_blocks = cluster_tile + clusters_ < count_ ? k_share_ : 0};
   }
 
-  WEFT_HOST_DEVICE detail::ClusterPlace place(int block) const { return layout_.place(block); }
+  WEFT_HOST_DEVICE ClusterPlace place(int block) const { return layout_.place(block); }
 
-  WEFT_HOST_DEVICE TileIndex tile(std::int64_t cluster_tile, const detail::ClusterPlace& place) const {
+  WEFT_HOST_DEVICE TileIndex tile(std::int64_t cluster_tile, const ClusterPlace& place) const {
     const TileIndex at = order_.tile(cluster_tile);
     return {at.m * place.shape.m + place.at.m, at.n * place.shape.n + place.at.n};
   }

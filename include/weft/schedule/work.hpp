@@ -46,9 +46,5 @@ inline constexpr unsigned multiplying = 1;
 inline constexpr unsigned storing = 2;
 inline constexpr unsigned reducing = 4;  // and storing the accumulators
 
-// The hardware barriers, after sync_block's.
-inline constexpr int multipliers_barrier = 1;
-inline constexpr int first_group_barrier = 2;
-
 }  // namespace detail
 }  // namespace weft

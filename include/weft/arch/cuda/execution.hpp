@@ -12,6 +12,7 @@ namespace weft {
 // Grids and blocks have one dimension.
 WEFT_DEVICE int thread_index() { return static_cast<int>(threadIdx.x); }
 WEFT_DEVICE int block_index() { return static_cast<int>(blockIdx.x); }
+WEFT_DEVICE int block_count() { return static_cast<int>(gridDim.x); }
 WEFT_DEVICE int lane_index() { return static_cast<int>(threadIdx.x % warp_size); }
 
 // The whole warp must call this. The shuffle tells the compiler that the lanes agree.
@@ -20,7 +21,33 @@ WEFT_DEVICE int warp_index() { return __shfl_sync(~0U, static_cast<int>(threadId
 WEFT_DEVICE void sync_block() { __syncthreads(); }
 WEFT_DEVICE void sync_warp() { __syncwarp(); }
 
+// Programmatic dependent launch. A kernel may start while the previous one runs, so a thread must call this before
+// it touches global memory.
+WEFT_DEVICE void wait_for_previous_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+// Lets the next kernel start, up to its own wait.
+WEFT_DEVICE void release_next_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
 namespace detail {
+
+// The best target whose instructions this compilation pass can hold. The host's pass stands for all of them.
+#if defined(__CUDA_ARCH_FEAT_SM90_ALL) || !defined(__CUDA_ARCH__)
+inline constexpr Target pass_target = Target::sm90;
+#else
+inline constexpr Target pass_target = Target::sm80;
+#endif
+
+// The word of lane `source`, or of the lane whose number differs from this one's in `bits`. The whole warp calls them.
+WEFT_DEVICE std::uint32_t shuffle_word(std::uint32_t word, int source) { return __shfl_sync(~0U, word, source); }
+WEFT_DEVICE std::uint32_t shuffle_word_xor(std::uint32_t word, int bits) { return __shfl_xor_sync(~0U, word, bits); }
 
 // As sync_block, but it need order only the accesses to shared memory, so global loads stay in flight.
 WEFT_DEVICE void sync_shared() { __syncthreads(); }
@@ -28,6 +55,13 @@ WEFT_DEVICE void sync_shared() { __syncthreads(); }
 // Waits at one of the barriers 1 to 15 until `threads` threads, in whole warps, have reached it.
 WEFT_DEVICE void sync_threads(int barrier, int threads) {
   asm volatile("bar.sync %0, %1;" ::"r"(barrier), "r"(threads) : "memory");
+}
+
+// The barriers that NamedBarrier stands for, numbered from 0. The whole block prepares them before their first use.
+WEFT_DEVICE void prepare_named_barriers() {}
+WEFT_DEVICE void sync_named(int id, int warps) { sync_threads(first_named_barrier + id, warps * warp_size); }
+WEFT_DEVICE void arrive_named(int id, int warps) {
+  asm volatile("bar.arrive %0, %1;" ::"r"(first_named_barrier + id), "r"(warps * warp_size) : "memory");
 }
 
 // As sync_threads, and tells whether any of the threads passed true.
@@ -47,6 +81,19 @@ WEFT_DEVICE bool elect_one() {
   return elected != 0;
 }
 
+// This block's place in its cluster, and the number of blocks in that. sm90.
+WEFT_DEVICE int cluster_rank() {
+  int rank = 0;
+  asm("mov.u32 %0, %%cluster_ctarank;" : "=r"(rank));
+  return rank;
+}
+
+WEFT_DEVICE int cluster_size() {
+  int size = 0;
+  asm("mov.u32 %0, %%cluster_nctarank;" : "=r"(size));
+  return size;
+}
+
 // The two halves of a barrier for all threads of the cluster that have not exited. Whole warps call them. Arriving
 // publishes only the writes to the block's own shared memory: a full release would wait for the L2. sm90.
 WEFT_DEVICE void cluster_arrive() {
@@ -62,21 +109,6 @@ WEFT_DEVICE void cluster_wait() { asm volatile("barrier.cluster.wait.aligned;" :
 // As cluster_arrive, but it publishes nothing.
 WEFT_DEVICE void cluster_arrive_relaxed() { asm volatile("barrier.cluster.arrive.relaxed.aligned;" ::: "memory"); }
 
-// Programmatic dependent launch. A kernel may start while the previous one runs, so a thread must call this before
-// it touches global memory.
-WEFT_DEVICE void wait_for_previous_kernel() {
-#if __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.wait;" ::: "memory");
-#endif
-}
-
-// Lets the next kernel start, up to its own wait.
-WEFT_DEVICE void release_next_kernel() {
-#if __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.launch_dependents;");
-#endif
-}
-
 // Warpgroups trade registers. Each must do so in its own branch of one if/else. sm90.
 template <int Registers>
 WEFT_DEVICE void shrink_registers() {
@@ -89,8 +121,11 @@ WEFT_DEVICE void grow_registers() {
 }
 
 // Fails the launch. An assert would make ptxas serialise wgmma, so the reason shows only on the emulator.
-WEFT_DEVICE void trap(const char* /*reason*/) { __trap(); }
-WEFT_DEVICE void trap(Fault /*fault*/) { __trap(); }
+//
+// PTX's brkpt and trap are the same machine instruction. But ptxas takes a trap as a way to the kernel's one exit,
+// where the branches of a trade in registers then meet, and it gives neither of them more than an equal share.
+WEFT_DEVICE void trap(const char* /*reason*/) { asm volatile("brkpt;" ::: "memory"); }
+WEFT_DEVICE void trap(Fault /*fault*/) { trap("a fault"); }
 
 // Tells the emulator of a fault that does not end the kernel.
 WEFT_DEVICE void note_fault(Fault /*fault*/) {}

@@ -257,4 +257,11 @@ WEFT_DEVICE void store_matrices(void* row, const Words<4 * Count>& w) {
 // A thread that wrote shared memory calls this before the barrier after which TMA or wgmma reads it. sm90.
 WEFT_DEVICE void fence_async_proxy() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
 
+// The same in code for any target. It does nothing where there is no TMA.
+WEFT_DEVICE void fence_any_async_proxy() {
+#if defined(__CUDA_ARCH_FEAT_SM90_ALL)
+  fence_async_proxy();
+#endif
+}
+
 }  // namespace weft::detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 #include <weft/arch/types.hpp>
 #include <weft/core/fault.hpp>
@@ -13,22 +14,39 @@ static_assert(warp_size == detail::emulation::lanes_per_warp);
 
 inline int thread_index() { return static_cast<int>(detail::emulation::threadIdx.x); }
 inline int block_index() { return static_cast<int>(detail::emulation::blockIdx.x); }
+inline int block_count() { return static_cast<int>(detail::emulation::gridDim.x); }
 inline int lane_index() { return thread_index() % warp_size; }
 
 inline int warp_index() {
-  detail::emulation::converge(detail::emulation::shuffle);
+  detail::emulation::converge(detail::emulation::find_warp);
   return thread_index() / warp_size;
 }
 
 inline void sync_block() { detail::emulation::sync_threads(0, 0, false); }
 inline void sync_warp() { detail::emulation::converge(detail::emulation::sync_warp); }
 
+inline void wait_for_previous_kernel() { detail::emulation::this_lane().may_touch_global = true; }
+
+// Kernels run one after another.
+inline void release_next_kernel() {}
+
 namespace detail {
+
+inline constexpr Target pass_target = for_amd ? oldest_target : Target::WEFT_EMULATE;
+
+inline std::uint32_t shuffle_word(std::uint32_t word, int source) { return emulation::shuffle(word, source); }
+inline std::uint32_t shuffle_word_xor(std::uint32_t word, int bits) { return shuffle_word(word, lane_index() ^ bits); }
 
 // The model finds no races in global memory, so it cannot tell this from sync_block.
 inline void sync_shared() { sync_block(); }
 
 inline void sync_threads(int barrier, int threads) { emulation::sync_threads(barrier, threads, false); }
+
+inline void prepare_named_barriers() { emulation::this_lane().block->has_named_barriers = true; }
+inline void sync_named(int id, int warps) { emulation::reach_named(first_named_barrier + id, warps * warp_size, true); }
+inline void arrive_named(int id, int warps) {
+  emulation::reach_named(first_named_barrier + id, warps * warp_size, false);
+}
 
 inline bool sync_threads_any(int barrier, int threads, bool vote) {
   emulation::require_nvidia("sync_threads_any");
@@ -37,14 +55,11 @@ inline bool sync_threads_any(int barrier, int threads, bool vote) {
 
 inline bool elect_one() { return emulation::elect_one(); }
 
+inline int cluster_rank() { return emulation::own_rank(); }
+inline int cluster_size() { return emulation::cluster().grid.cluster; }
 inline void cluster_arrive() { emulation::cluster_arrive(emulation::Order::fenced); }
 inline void cluster_wait() { emulation::cluster_wait(); }
 inline void cluster_arrive_relaxed() { emulation::cluster_arrive(emulation::Order::finished); }
-
-inline void wait_for_previous_kernel() { emulation::this_lane().may_touch_global = true; }
-
-// Kernels run one after another.
-inline void release_next_kernel() {}
 
 template <int Registers>
 void shrink_registers() {

@@ -13,6 +13,8 @@ namespace weft::detail {
 
 __device__ bool sync_threads_any(int barrier, int threads, bool vote);
 __device__ bool elect_one();
+__device__ int cluster_rank();
+__device__ int cluster_size();
 __device__ void cluster_arrive();
 __device__ void cluster_arrive_relaxed();
 __device__ void cluster_wait();
@@ -33,11 +35,9 @@ template <int Count, bool Transposed>
 __device__ void store_matrices(void* row, const Words<4 * Count>& w);
 __device__ void fence_async_proxy();
 
-__device__ void barrier_init(Barrier* barrier, int arrivals);
 __device__ void fence_barrier_init();
 __device__ void barrier_arrive_expecting(Barrier* barrier, int bytes);
 __device__ void barrier_arrive_in(Barrier* barrier, int rank);
-__device__ void barrier_wait(Barrier* barrier, int parity);
 
 __device__ void prefetch_tensor_map(const TensorMap& map);
 __device__ void tma_load(void* to, const TensorMap& map, BoxCorner at, Barrier* barrier, Reuse reuse);

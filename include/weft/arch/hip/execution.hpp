@@ -13,6 +13,7 @@ namespace weft {
 
 WEFT_DEVICE int thread_index() { return static_cast<int>(__builtin_amdgcn_workitem_id_x()); }
 WEFT_DEVICE int block_index() { return static_cast<int>(__builtin_amdgcn_workgroup_id_x()); }
+WEFT_DEVICE int block_count() { return static_cast<int>(gridDim.x); }
 WEFT_DEVICE int lane_index() { return static_cast<int>(__builtin_amdgcn_workitem_id_x() % warp_size); }
 
 // In a scalar register, so that buffers may depend on it.
@@ -31,7 +32,21 @@ WEFT_DEVICE void sync_warp() {
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
 }
 
+// A kernel starts only when the previous one has ended.
+WEFT_DEVICE void wait_for_previous_kernel() {}
+WEFT_DEVICE void release_next_kernel() {}
+
 namespace detail {
+
+inline constexpr Target pass_target = Target::gfx90a;
+
+// The instruction counts lanes in bytes.
+WEFT_DEVICE std::uint32_t shuffle_word(std::uint32_t word, int source) {
+  return static_cast<std::uint32_t>(__builtin_amdgcn_ds_bpermute(4 * source, static_cast<int>(word)));
+}
+WEFT_DEVICE std::uint32_t shuffle_word_xor(std::uint32_t word, int bits) {
+  return shuffle_word(word, lane_index() ^ bits);
+}
 
 // A fence may wait for the global loads too. This waits only for the counter of LDS.
 WEFT_DEVICE void sync_shared() {
@@ -44,10 +59,6 @@ WEFT_DEVICE void sync_shared() {
 
 // A block has one barrier, so `threads` must be all of them.
 WEFT_DEVICE void sync_threads(int /*barrier*/, int /*threads*/) { sync_block(); }
-
-// A kernel starts only when the previous one has ended.
-WEFT_DEVICE void wait_for_previous_kernel() {}
-WEFT_DEVICE void release_next_kernel() {}
 
 WEFT_DEVICE void trap(const char* /*reason*/) { __builtin_trap(); }
 WEFT_DEVICE void trap(Fault /*fault*/) { __builtin_trap(); }

@@ -115,4 +115,6 @@ WEFT_DEVICE void commit_async_copies() {}
 template <int Pending>
 WEFT_DEVICE void wait_async_copies() {}
 
+WEFT_DEVICE void fence_any_async_proxy() {}
+
 }  // namespace weft::detail

@@ -7,6 +7,7 @@
 #include <weft/device/launch/device_kernels.hpp>
 #include <weft/device/launch/instance.hpp>
 #include <weft/device/launch/workspace.hpp>
+#include <weft/operand/check_needs.hpp>
 
 namespace weft::detail {
 
@@ -19,31 +20,6 @@ struct Dispatch {
   WorkspacePlan workspace{};
 };
 
-inline Status check_operand(const char* name, const StridedMemory& operand, Needs needs) {
-  if (operand.meets(needs)) return {};
-  if (needs.tma && !operand.within_tma_limits()) {
-    return unsupported("this instance copies ", name, " by TMA, which takes extents up to ", tma_max_extent,
-                       " and strides up to ", tma_max_stride_bytes, " bytes");
-  }
-  if (!operand.fits_buffer(needs.buffer_outer)) {
-    return unsupported("this instance reads ", name, " through buffers, which take strides up to ",
-                       max_buffer_bytes / needs.buffer_outer, " bytes");
-  }
-  const int alignment = needs.tma ? max(tma_alignment, needs.vector_bytes) : needs.vector_bytes;
-  if (const auto excess = operand.address() % static_cast<unsigned>(alignment); excess != 0) {
-    return unsupported("this instance needs the pointer to ", name, " to be aligned to ", alignment,
-                       " bytes, but it is ", excess, " bytes past such an address");
-  }
-  const auto no_multiple = [&](const char* what, std::int64_t elements, int bytes) {
-    return unsupported("this instance needs the ", what, " of ", name, " to be a multiple of ",
-                       bytes / operand.element_bytes, " elements (", bytes, " bytes), but it is ", elements);
-  };
-  if (operand.batch_stride * operand.element_bytes % alignment != 0)
-    return no_multiple("batch stride", operand.batch_stride, alignment);
-  return operand.aligned_to(alignment) ? no_multiple("contiguous extent", operand.inner, needs.vector_bytes)
-                                       : no_multiple("leading dimension", operand.stride, alignment);
-}
-
 // How many bytes of workspace it takes to make the operand fit, if it may be realigned.
 inline Result<std::size_t> fit_operand(const char* name, const StridedMemory& operand, const OperandLimits& limits,
                                        bool realign) {
@@ -51,7 +27,7 @@ inline Result<std::size_t> fit_operand(const char* name, const StridedMemory& op
   if (realign && limits.realignable && realigned(operand).meets(limits.needs)) {
     return std::size_t{realigned(operand).span_bytes()};
   }
-  return check_operand(name, operand, limits.needs);
+  return check_operand("this instance", name, operand, limits.needs);
 }
 
 // The checks that do not depend on the schedule.

@@ -92,8 +92,8 @@ Status launch_gemm(const LoadedKernel& kernel, const LaunchRequest& request, con
 template <class Feed, class Operand>
 OperandLimits limits_of(int alignment) {
   const bool one_matrix = !BatchedOrGrouped<Operand> || IsGrouped<Operand>;
-  OperandLimits limits{.needs = Feed::needs(),
-                       .max_peers = Feed::max_peers,
+  OperandLimits limits{.needs = Feed::traits.needs,
+                       .max_peers = Feed::traits.max_peers,
                        .packed = Operand::packed,
                        .realignable = is_plain<Operand> && one_matrix,
                        .half_multiple = 1,
@@ -118,11 +118,11 @@ static Instance make_instance() {
           .regions = plan.regions,
           .a = limits_of<typename Gemm::FeedA, A>(config.alignment),
           .b = limits_of<typename Gemm::FeedB, typename Gemm::B>(config.alignment),
-          .awaited_bytes = Gemm::Output::awaited_bytes,
+          .awaited_bytes = Gemm::Output::traits.awaited_bytes,
           .fp8 = is_fp8<typename A::Value>,
           .multicasts = Gemm::MainLoop::multicasts,
-          .splits_cluster = Gemm::Output::splits_cluster,
-          .splits_workspace = Gemm::Output::splits_workspace && StreamsK<typename Gemm::Map>,
+          .splits_cluster = Gemm::Output::traits.splits_cluster,
+          .splits_workspace = Gemm::Output::traits.splits_workspace && StreamsK<typename Gemm::Map>,
           .accumulates_in_order =
               config.warps.k == 1 && Gemm::Tiled::Atom::in_usual_k_order && !config.fast_math && !config.scale_sums,
           .launch = &launch_gemm<Gemm, CallType>};

@@ -1,0 +1,224 @@
+// The product of two tiles by some warps. It owns its accumulator, its fences and its waits. mma.hpp chooses the atom.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+#include <weft/block/mma_operands.hpp>
+#include <weft/block/relayout.hpp>
+
+namespace weft {
+namespace detail {
+
+// Whether runs of K are multiplied by themselves, and then folded into the accumulator.
+enum class Folding : std::uint8_t {
+  none,
+  promoted,  // They are added in float, because wgmma keeps only about 14 bits of a sum of fp8.
+  scaled,    // The left operand lacks its scales, and gives the one for each run.
+};
+
+}  // namespace detail
+
+// All of its warps make each call, with the same operands. U is the right operand's element type.
+template <class TilingType, class U, detail::Folding Folds>
+class TiledMma {
+  using Atom = typename TilingType::Atom;
+
+ public:
+  using Tiling = TilingType;
+  using Value = typename Atom::Value;
+  using Accumulator = typename Tiling::Accumulators;
+  template <class T>
+  using Tile = RegisterTile<T, typename Tiling::Layout>;
+  using LhsRegisters = detail::RegisterOperand<typename Tiling::Lhs>;
+  using RhsRegisters = detail::RegisterOperand<typename Tiling::Rhs>;
+
+  static constexpr Shape tile{Tiling::lhs_rows, Tiling::rhs_rows, Tiling::tile_k};
+  static constexpr int warps = Tiling::warps;
+  static constexpr int threads = Tiling::threads;
+  // 1 if a product may still run when accumulate returns, and else 0.
+  static constexpr int lag = Atom::asynchronous && Folds == detail::Folding::none ? 1 : 0;
+
+  // The accumulator starts at zero.
+  WEFT_DEVICE TiledMma() : TiledMma(warp_index()) {}
+  WEFT_DEVICE explicit TiledMma(int warp) : place_(Tiling::place(warp)) {}
+
+  // Under wgmma this costs nothing: the next product overwrites the accumulator.
+  WEFT_DEVICE void clear() {
+    if constexpr (promoted) partial_ = {};  // Otherwise they would hold their registers until the next product.
+    if constexpr (lag > 0) {
+      products_ = 0;
+    } else {
+      accumulator_ = {};
+    }
+  }
+
+  // Starts to add lhs * transpose(rhs). The operands must stay as they are until a wait has covered this product.
+  template <class Lhs, class Rhs>
+  WEFT_DEVICE void accumulate(Lhs&& lhs, const Rhs& rhs) {
+    using Left = std::remove_cvref_t<Lhs>;
+    static_assert(!detail::is_register_operand<Left> || std::is_lvalue_reference_v<Lhs>,
+                  "wgmma reads its left operand until the wait, so give the registers a name that lives that long");
+    constexpr bool by_wgmma = Atom::asynchronous && detail::suits_wgmma<typename Tiling::Lhs, Left>() &&
+                              detail::suits_wgmma<typename Tiling::Rhs, Rhs>();
+    const auto& left = detail::fragments_of<typename Tiling::Lhs, Value, by_wgmma>(lhs, place_);
+    const auto& right = detail::fragments_of<typename Tiling::Rhs, U, by_wgmma>(rhs, place_);
+    // What the caller did to the accumulator must not sink below the fence.
+    if constexpr (by_wgmma && detail::is_shared_tile<Rhs>) pin(accumulator_.subtiles);
+
+    if constexpr (Atom::asynchronous && !by_wgmma) {
+      static_assert(Folds != detail::Folding::scaled);
+      multiply_steps<typename Atom::Synchronous>(wait().subtiles, left, right, {0, 0, Tiling::k_steps}, true);
+    } else if constexpr (promoted) {
+      fold_runs<detail::gcd(Tiling::k_steps, 128 / Atom::k)>(
+          partial_.subtiles, left, right, [](float sum, float run, int, int, int) { return sum + run; });
+    } else if constexpr (Folds == detail::Folding::scaled) {
+      Accumulator unscaled;
+      fold_runs<Left::run>(unscaled.subtiles, left, right, [&](float sum, float run, int repeat, int step, int i) {
+        return detail::multiply_add(run, left.scale(repeat, step, i), sum);
+      });
+    } else {
+      multiply_steps<Atom>(accumulator_.subtiles, left, right, {0, 0, Tiling::k_steps}, products_ > 0);
+      if constexpr (lag > 0) ++products_;
+    }
+    if constexpr (!by_wgmma && (Atom::asynchronous || detail::is_shared_tile<Left> || detail::is_shared_tile<Rhs>)) {
+      detail::fence_any_async_proxy();
+    }
+  }
+
+  template <class Lhs, class Rhs>
+  WEFT_DEVICE void multiply(Lhs&& lhs, const Rhs& rhs) {
+    clear();
+    accumulate(std::forward<Lhs>(lhs), rhs);
+  }
+
+  // Waits for all of this warp's products, whichever Mma started them, but the newest.
+  WEFT_DEVICE static void wait_for_previous() {
+    if constexpr (lag > 0) detail::wgmma_wait<1>();
+  }
+
+  // Waits for this Mma's products, and gives the accumulator, which the caller may change. Each argument is another Mma
+  // that has started one product since, which need not be waited for.
+  template <class... Later>
+  WEFT_DEVICE Accumulator& wait(const Later&... /*later*/) {
+    if constexpr (lag > 0) {
+      detail::wgmma_wait<(0 + ... + Later::lag)>();
+      pin(accumulator_.subtiles);
+      if (products_ == 0) {
+        accumulator_ = {};
+        pin(accumulator_.subtiles);  // so that this stays a branch, and does not become a select for each register
+        products_ = 1;
+      }
+    }
+    return accumulator_;
+  }
+
+  // Rounds a register tile of Tile.m x Tile.k to this Mma's type, as its left operand.
+  template <class T, class Layout>
+  WEFT_DEVICE static LhsRegisters as_operand(const RegisterTile<T, Layout>& source) {
+    static_assert(std::is_same_v<Layout, detail::RegisterLayout<typename Atom::AccumulatorLayout, Tiling::lhs_rows,
+                                                                Tiling::tile_k, Tiling::lhs_warps, 1>>,
+                  "as_operand takes a tile of Tile.m x Tile.k, from an Mma with the same WarpsM and a WarpsN of 1");
+    const auto numbers = source.template convert<float>();
+    return LhsRegisters::from([&](int repeat, int step) {
+      return detail::fragment_of<Value>(detail::Relayout<Atom>::step_of(numbers[repeat], step)).words;
+    });
+  }
+
+  // These load an operand into registers, for several products to use.
+  template <class Operand>
+  WEFT_DEVICE LhsRegisters load_lhs(const Operand& operand) const {
+    return held<typename Tiling::Lhs, Value>(operand);
+  }
+
+  template <class Operand>
+  WEFT_DEVICE RhsRegisters load_rhs(const Operand& operand) const {
+    return held<typename Tiling::Rhs, U>(operand);
+  }
+
+ private:
+  static constexpr bool promoted = Folds == detail::Folding::promoted;
+  using Subtile = Array<typename Tiling::Accumulator, Tiling::atom_accumulators>;
+
+  struct Steps {
+    int first_repeat;
+    int start;
+    int end;
+  };
+
+  // While one warpgroup folds, another has the tensor cores.
+  template <int Run, int Repeats, class Lhs, class Rhs, class Fold>
+  WEFT_DEVICE void fold_runs(Subtile (&partial)[Repeats], const Lhs& lhs, const Rhs& rhs, const Fold& fold) {
+    WEFT_UNROLL
+    for (int first = 0; first < Tiling::repeats; first += Repeats) {
+      WEFT_UNROLL
+      for (int start = 0; start < Tiling::k_steps; start += Run) {
+        WEFT_UNROLL
+        for (int i = 0; i < (promoted ? 0 : Repeats); ++i) partial[i] = {};
+        multiply_steps<Atom>(partial, lhs, rhs, {first, start, start + Run}, false);
+        if constexpr (Atom::asynchronous) {
+          detail::wgmma_wait<0>();
+          pin(partial);
+        }
+        WEFT_UNROLL
+        for (int i = 0; i < Repeats; ++i) {
+          Subtile& sums = accumulator_[first + i];
+          WEFT_UNROLL
+          for (int j = 0; j < sums.size; ++j) sums[j] = fold(sums[j], partial[i][j], first + i, start, j);
+          if constexpr (promoted) pin(sums);
+        }
+      }
+    }
+  }
+
+  // Unless `adds`, the first wgmma overwrites the sums, which saves clearing them.
+  template <class By, int Repeats, class Lhs, class Rhs>
+  WEFT_DEVICE static void multiply_steps(Subtile (&sums)[Repeats], const Lhs& lhs, const Rhs& rhs, Steps steps,
+                                         [[maybe_unused]] bool adds) {
+    if constexpr (By::asynchronous) detail::wgmma_fence();
+    WEFT_UNROLL
+    for (int step = steps.start; step < steps.end; ++step) {
+      const auto& wide = rhs(0, step);
+      WEFT_UNROLL
+      for (int i = 0; i < Repeats; ++i) {
+        if constexpr (By::asynchronous) {
+          By::multiply(sums[i], lhs(steps.first_repeat + i, step), wide, adds || step > steps.start);
+        } else {
+          By::multiply(sums[i], lhs(steps.first_repeat + i, step), wide);
+        }
+      }
+    }
+    if constexpr (By::asynchronous) detail::wgmma_commit();
+  }
+
+  template <class Share, class T, class Operand>
+  WEFT_DEVICE detail::RegisterOperand<Share> held(const Operand& operand) const {
+    const auto result = detail::RegisterOperand<Share>::from(detail::fragments_of<Share, T, false>(operand, place_));
+    if constexpr (detail::is_shared_tile<Operand>) detail::fence_any_async_proxy();
+    return result;
+  }
+
+  WEFT_DEVICE static void pin(Subtile& sums) {
+    WEFT_UNROLL
+    for (int j = 0; j < sums.size; ++j) detail::pin_register(sums[j]);
+  }
+
+  template <int Repeats>
+  WEFT_DEVICE static void pin(Subtile (&sums)[Repeats]) {
+    WEFT_UNROLL
+    for (int i = 0; i < Repeats; ++i) pin(sums[i]);
+  }
+
+  struct Partial {
+    Subtile subtiles[1];
+  };
+  struct NoPartial {};
+
+  WarpPlace place_;
+  Accumulator accumulator_{};
+  std::conditional_t<promoted, Partial, NoPartial> partial_{};
+  int products_ = 0;  // since the last clear
+};
+
+}  // namespace weft

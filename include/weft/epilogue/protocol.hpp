@@ -1,0 +1,85 @@
+// What takes a finished tile from the accumulators to C: what it declares and has, and what a pipeline may ask of it.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+
+#include <weft/block/cluster.hpp>
+#include <weft/core/plan.hpp>
+#include <weft/core/status.hpp>
+#include <weft/schedule/work.hpp>
+
+namespace weft {
+namespace detail {
+
+// The slots that Work speaks of. There is a counter for each, which is 0 when the kernel starts.
+struct WorkspaceSlots {
+  void* partials = nullptr;
+  int* counters = nullptr;
+};
+
+}  // namespace detail
+
+struct EpilogueTraits {
+  // Its two regions of the shared-memory plan.
+  Region<std::byte> partials{};
+  Region<std::byte> staging{};
+  // Whether it adds up a tile whose K was split over a block's warps, over a cluster, or through the workspace. A
+  // config that needs what it lacks is refused.
+  bool splits_warps = false;
+  bool splits_cluster = false;
+  bool splits_workspace = false;
+  // It has expect(work), which comes during a tile's last K block, and resume(k), which comes in K block k of the next.
+  bool overlaps = false;
+  int awaited_bytes = 0;  // of each tile, that must leave before the next one can start: for the selector
+};
+
+template <class Fusion>
+struct EpilogueOptions {
+  float alpha;
+  float beta;
+  detail::WorkspaceSlots workspace;
+  std::int64_t up_column;  // where the second half of a gated B starts
+  Fusion fusion;
+};
+
+// Where a warp finds itself.
+struct EpiloguePlace {
+  std::byte* partials;
+  std::byte* staging;
+  const ClusterPlace& cluster;
+  int warp;
+};
+
+// Every multiplying warp calls write for each tile, and finish before the block exits.
+template <class E, class Tiled, class C, class Fusion>
+concept EpiloguePolicy = requires(E epilogue, const C& c, const EpilogueOptions<Fusion>& options, Status& status,
+                                  const typename E::Arguments& arguments, const EpiloguePlace& place,
+                                  typename Tiled::Accumulators& accumulators, const Work& work) {
+  { E::traits } -> std::convertible_to<EpilogueTraits>;
+  { E::arguments(c, options, status) } -> std::same_as<typename E::Arguments>;
+  E(arguments, place);
+  epilogue.write(accumulators, work);
+  epilogue.finish();
+} && E::traits.overlaps == requires(E epilogue, const Work& work) {
+  epilogue.expect(work);
+} && E::traits.overlaps == requires(E epilogue) { epilogue.resume(0); };
+
+namespace detail {
+
+// An epilogue as a pipeline gets it, if it does not overlap.
+template <class E>
+struct WithoutOverlap : E {
+  using E::E;
+  WEFT_DEVICE void expect(const Work&) const {}
+  WEFT_DEVICE void resume(int) const {}
+};
+
+template <class T>
+WEFT_HOST_DEVICE constexpr Region<std::byte> in_bytes(Region<T> region) {
+  return {region.count * bytes_of<T>, region.alignment, region.phases};
+}
+
+}  // namespace detail
+}  // namespace weft
