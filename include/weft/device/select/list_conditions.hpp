@@ -1,0 +1,55 @@
+// The conditions under which a row of instance_lists.hpp applies.
+#pragma once
+
+#include <weft/grid/resolve.hpp>
+
+namespace weft::detail {
+
+// What a call's types and the build's flags say.
+struct ListFacts {
+  OperandFacts operands;
+  bool any_alignment;  // the host cannot see the matrices
+  bool bare;           // one product, with no tensors in its epilogue
+  bool sm80;
+  bool sm90;
+};
+
+struct ListConditions {
+  ListFacts facts;
+
+  static constexpr bool always = true;
+
+  // The elements of A.
+  bool half = facts.operands.element_bytes == 2;
+  bool fp32 = facts.operands.element_bytes == 4;
+  bool fp8 = facts.operands.fp8;
+  bool int8 = facts.operands.element_bytes == 1 && !fp8;
+
+  // The format of B. A quantised one is packed too.
+  bool packed = facts.operands.b_packed;
+  bool quantised = facts.operands.code_bits > 0;
+  bool int4 = facts.operands.code_bits == 4;
+  bool few_scales = facts.operands.quantisation.group_size % 128 == 0;
+
+  // Plain operands have no element-wise operation and no descriptor.
+  bool a_plain = facts.operands.a_plain;
+  bool plain = a_plain && (facts.operands.b_plain || packed);
+
+  // The layouts. The matrix instructions transpose only 16-bit elements.
+  bool a_k_major = facts.operands.a_k_major;
+  bool b_k_major = facts.operands.b_k_major;
+  bool k_major = a_k_major && b_k_major;
+  bool readable = half || k_major;
+  bool c_row_major = facts.operands.c_row_major;
+
+  // The call.
+  bool gated = facts.operands.gated;
+  bool bare = facts.bare;
+  bool may_be_aligned = !facts.any_alignment;
+
+  // The targets that get kernels. Only sm90 has fp8, and its kernels for a quantised B need TMA to copy A.
+  bool on_sm90 = !for_amd && (quantised ? facts.sm90 && a_plain : facts.sm90 || fp8);
+  bool on_sm80 = !for_amd && (quantised ? facts.sm80 || !a_plain : facts.sm80 && !fp8);
+};
+
+}  // namespace weft::detail
