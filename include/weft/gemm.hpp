@@ -28,10 +28,16 @@ static Status gemm(const A& a, const B& b, const C& c, const Options& options = 
 // Compiles the one kernel that `config` describes, and refuses what that kernel cannot take.
 template <Config config, class Parts = Policies, class A, class B, class C, class Function = Identity>
 static Status gemm(const A& a, const B& b, const C& c, const Options& options = {}, const Function& epilogue = {}) {
-  auto call = detail::make_call(a, b, c, epilogue);
-  return detail::run_instance(detail::instance_of<config, decltype(call), Parts>(), config,
-                              detail::workspace_kernel_for<config, decltype(call)>(),
-                              detail::make_request(call, a, b, c, options));
+  auto call = detail::make_call<!detail::replaces_epilogue<Parts>>(a, b, c, epilogue);
+  using Call = detail::Checked<config, decltype(call), Parts>;
+  if constexpr (detail::Mistake<Call>) {
+    Call::report();
+    return {};
+  } else {
+    return detail::run_instance(detail::instance_of<config, Call, Parts>(), config,
+                                detail::workspace_kernel_for<config, Call>(),
+                                detail::make_request(call, a, b, c, options));
+  }
 }
 
 // Multiplies a list of products in one launch. The list is in device memory, and the host never reads it. So an entry
@@ -82,9 +88,15 @@ static std::size_t workspace_size(const A& a, const B& b, const C& c, const Opti
 template <Config config, class Parts = Policies, class A, class B, class C, class Function = Identity>
 static std::size_t workspace_size(const A& a, const B& b, const C& c, const Options& options = {},
                                   const Function& epilogue = {}) {
-  auto call = detail::make_call(a, b, c, epilogue);
-  return detail::instance_workspace(detail::instance_of<config, decltype(call), Parts>(), config,
-                                    detail::make_request(call, a, b, c, options));
+  auto call = detail::make_call<!detail::replaces_epilogue<Parts>>(a, b, c, epilogue);
+  using Call = detail::Checked<config, decltype(call), Parts>;
+  if constexpr (detail::Mistake<Call>) {
+    Call::report();
+    return {};
+  } else {
+    return detail::instance_workspace(detail::instance_of<config, Call, Parts>(), config,
+                                      detail::make_request(call, a, b, c, options));
+  }
 }
 
 }  // namespace weft

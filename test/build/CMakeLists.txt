@@ -2,25 +2,26 @@
 
 option(WEFT_TEST_FLAGS "Test programs built with each set of architecture flags; needs a GPU" OFF)
 
-function(weft_expect_one_error test pattern)
-  add_test(NAME ${test} COMMAND ${CMAKE_COMMAND} "-DCOMMAND=${ARGN};-std=c++20;-I${PROJECT_SOURCE_DIR}/include"
+function(weft_expect_one_error test pattern compiler)
+  add_test(NAME ${test} COMMAND ${CMAKE_COMMAND} "-DCOMMAND=${compiler};-std=c++20;-I${PROJECT_SOURCE_DIR}/include;${ARGN}"
                                 "-DPATTERN=${pattern}" -P ${CMAKE_CURRENT_SOURCE_DIR}/ExpectOneError.cmake)
   set_tests_properties(${test} PROPERTIES LABELS build)
 endfunction()
+
+set(weft_check_syntax ${CMAKE_CXX_COMPILER} -fsyntax-only -DWEFT_EMULATE=sm90 -idirafter ${Boost_INCLUDE_DIRS} -x c++)
+include(${CMAKE_CURRENT_SOURCE_DIR}/mistakes.cmake)
 
 # At least the eight stages' 393,216 bytes are needed, and an H100 gives a block 232,448.
 set(too_many_stages ${CMAKE_CURRENT_SOURCE_DIR}/too_many_stages.cu)
 set(needed_and_available "FitsSharedMemory<[^\n]*(39|4[0-9])[0-9][0-9][0-9][0-9][^\n]*232448")
 if(sm90 IN_LIST WEFT_BACKENDS)
-  weft_expect_one_error(sm90.build.too_many_stages ${needed_and_available} ${CMAKE_CXX_COMPILER} -fsyntax-only
-                        -DWEFT_EMULATE=sm90 -idirafter ${Boost_INCLUDE_DIRS} -x c++ ${too_many_stages})
+  weft_expect_one_error(sm90.build.too_many_stages ${needed_and_available} ${weft_check_syntax} ${too_many_stages})
   set(mistakes unknown_member misspelt_member tile_map_for_groups pipeline_without_barriers)
   set(causes "would be ignored" "would be ignored" "a grouped call finds its tiles" "the feeds follow Config::main_loop")
   set(number 0)
   foreach(mistake cause IN ZIP_LISTS mistakes causes)
     math(EXPR number "${number} + 1")
-    weft_expect_one_error(sm90.build.${mistake} ${cause} ${CMAKE_CXX_COMPILER} -fsyntax-only -DWEFT_EMULATE=sm90
-                          -DMISTAKE=${number} -idirafter ${Boost_INCLUDE_DIRS} -x c++
+    weft_expect_one_error(sm90.build.${mistake} ${cause} ${weft_check_syntax} -DMISTAKE=${number}
                           ${CMAKE_CURRENT_SOURCE_DIR}/ignored_parts.cu)
   endforeach()
 endif()

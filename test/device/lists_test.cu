@@ -1,7 +1,9 @@
 // What every list of instances must hold, whatever the types of the call.
 #include <vector>
 
+#include <weft/device/select/describe.hpp>
 #include <weft/device/select/instance_lists.hpp>
+#include <weft/grid/config_checks.hpp>
 
 #include "test/harness/operation_case.hpp"
 
@@ -53,6 +55,17 @@ TEST(InstanceLists, EachStagingHasAKernelThatTakesAnyAlignmentAndSumsInOrder) {
       }
       ASSERT_TRUE(found) << facts.operands.element_bytes << " bytes, codes of " << facts.operands.code_bits
                          << " bits, gated " << facts.operands.gated << ", staging " << static_cast<int>(staging);
+    }
+  }
+}
+
+// So a user can give any of them to gemm<config>.
+TEST(InstanceLists, NoInstanceBreaksARule) {
+  for (const detail::ListFacts& facts : every_kind_of_call()) {
+    const detail::InstanceList list(facts);
+    for (int i = 0; i < list.size(); ++i) {
+      const detail::BrokenRule broken = detail::config_rules(list[i], {facts.operands}, list[i].target);
+      ASSERT_FALSE(broken) << weft::to_string(list[i]) << ": " << broken.message;
     }
   }
 }

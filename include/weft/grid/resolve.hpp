@@ -101,6 +101,7 @@ constexpr int ring_for(Config config, OperandFacts facts) {
 
 constexpr Config resolve(Config config, OperandFacts facts, Target default_target) {
   choose(config.target, facts.fp8 ? fp8_target : default_target);
+  choose(config.resident_blocks, 1);
   config.scale_sums = config.scale_sums && facts.code_bits > 0;
   choose(config.a_staging, Staging::shared);
   choose(config.b_staging, facts.b_packed ? Staging::direct : Staging::shared);

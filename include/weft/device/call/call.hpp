@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include <weft/device/call/problem.hpp>
+#include <weft/device/call/type_checks.hpp>
 #include <weft/device/call/views.hpp>
 #include <weft/device/launch/device_kernels.hpp>
 #include <weft/epilogue/fusion.hpp>
@@ -85,18 +86,22 @@ auto call_of(const A& a, const B& b, const C& c, const Function& epilogue, const
 template <class View>
 inline constexpr bool is_batch<Result<View>> = is_batch<View>;
 
-template <class A, class B, class C, class Function>
-auto make_call(const A& a, const B& b, const C& c, const Function& epilogue) {
-  static_assert(is_batch<C> || (!is_batch<A> && !is_batch<B>),
-                "with a batched A or B, C must be batched too, or A grouped");
-  static_assert(!IsGrouped<decltype(operand_of<Role::c>(c))>, "only A takes grouped(), and C then has the same groups");
-  return call_of(a, b, c, epilogue, std::conditional_t<is_batch<C>, Batches, OneProduct>{});
-}
+template <class View>
+inline constexpr bool is_grouped_view = false;
+template <class View>
+inline constexpr bool is_grouped_view<Grouped<View>> = true;
 
-template <class A, class B, class C, class Function>
-auto make_call(const Grouped<A>& a, const B& b, const C& c, const Function& epilogue) {
-  static_assert(is_batch<B>, "a grouped A needs a batched B, with a matrix for each group");
-  return call_of(a, b, Grouped<C>{c, a.offsets}, epilogue, RowGroups{a.offsets});
+// Gives a Call, or the first Mistake in these types.
+template <bool CallsFunctor = true, class A, class B, class C, class Function>
+auto make_call(const A& a, const B& b, const C& c, const Function& epilogue) {
+  using Found = decltype(first_mistake<A, B, C, Function, false, CallsFunctor>());
+  if constexpr (Mistake<Found>) {
+    return Found{};
+  } else if constexpr (is_grouped_view<A>) {
+    return call_of(a, b, Grouped<C>{c, a.offsets}, epilogue, RowGroups{a.offsets});
+  } else {
+    return call_of(a, b, c, epilogue, std::conditional_t<is_batch<C>, Batches, OneProduct>{});
+  }
 }
 
 template <class Extra>
@@ -143,6 +148,11 @@ static Request make_request(const CallType& call, const A& a, const B& b, const 
     status = first_failure({status, check_offsets(call.form.offsets, problem, options)});
   if (!status.ok()) request.problem = status;
   return request;
+}
+
+template <Mistake CallType, class A, class B, class C>
+static Request make_request(const CallType&, const A&, const B&, const C&, const Options& options) {
+  return {Problem{}, options, nullptr, nullptr};
 }
 
 }  // namespace weft::detail

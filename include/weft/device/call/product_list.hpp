@@ -5,7 +5,6 @@
 #include <utility>
 
 #include <weft/device/call/call.hpp>
-#include <weft/formats/quantised/layout.hpp>
 
 namespace weft::detail {
 
@@ -101,26 +100,26 @@ struct ProductList {
   }
 };
 
-template <class Entry, class Function>
-auto make_list_call(const Entry* list, const Function& epilogue) {
-  static_assert(!is_gated<Function>, "grouped_gemm takes no gated epilogue");
-  static_assert(code_bits<ListedOperand<Role::b, Entry>> == 0, "a list takes no quantised B: use weft::grouped");
-  static_assert(is_unchanged<ListedOperand<Role::a, Entry>> && is_unchanged<ListedOperand<Role::b, Entry>>,
-                "a list takes no element-wise operation");
-  return Call<ListedOperand<Role::a, Entry>, ListedOperand<Role::b, Entry>, ListedOperand<Role::c, Entry>,
-              ListedOperand<Role::c_transposed, Entry>, decltype(as_fused(epilogue)), ProductList<Entry>>{
-      {{}, list}, {{}, list}, {{}, list}, {{}, list}, as_fused(epilogue), {list}};
+template <class A, class B, class C, class Function>
+auto make_list_call(const Product<A, B, C>* list, const Function& epilogue) {
+  using Entry = Product<A, B, C>;
+  using Found = decltype(first_mistake<A, B, C, Function, true, true>());
+  if constexpr (Mistake<Found>) {
+    return Found{};
+  } else {
+    return Call<ListedOperand<Role::a, Entry>, ListedOperand<Role::b, Entry>, ListedOperand<Role::c, Entry>,
+                ListedOperand<Role::c_transposed, Entry>, decltype(as_fused(epilogue)), ProductList<Entry>>{
+        {{}, list}, {{}, list}, {{}, list}, {{}, list}, as_fused(epilogue), {list}};
+  }
 }
 
-template <class Function, class... Extras>
-constexpr bool has_only_scalars(const Fused<Function, Extras...>*) {
-  return (... && (!Extras::by_row && !Extras::by_column));
+template <Mistake CallType>
+Result<Problem> make_list_problem(const CallType&, std::int64_t, const Options&) {
+  return Problem{};
 }
 
 template <class CallType>
 Result<Problem> make_list_problem(const CallType& call, std::int64_t count, const Options& options) {
-  static_assert(has_only_scalars(static_cast<const typename CallType::Fusion*>(nullptr)),
-                "the products of a list differ in their extents, so their epilogue takes only scalars");
   if (count < 0 || count > max_group_extent)
     return invalid_argument("the list has ", count, " products, but must have 0 to ", max_group_extent);
   if (count == 0) return Problem{};

@@ -1,14 +1,26 @@
 // The only templates that make GEMM kernels. arch/kernel.hpp says why they are static.
 #pragma once
 
+#include <type_traits>
+
 #include <weft/device/select/instance_lists.hpp>
 #include <weft/device/select/selection_cache.hpp>
+#include <weft/grid/config_checks.hpp>
 
 namespace weft::detail {
 
+// As the initialiser of the variable below, this would crash nvcc 12.4.
 template <class CallType>
-static constexpr InstanceList instance_list{
-    {facts_of<CallType>(), CallType::Form::listed, CallType::bare, builds_for(Target::sm80), builds_for(Target::sm90)}};
+static constexpr InstanceList make_instance_list() {
+  return InstanceList({.operands = facts_of<CallType>(),
+                       .any_alignment = CallType::Form::listed,
+                       .bare = CallType::bare,
+                       .sm80 = builds_for(Target::sm80),
+                       .sm90 = builds_for(Target::sm90)});
+}
+
+template <class CallType>
+static constexpr InstanceList instance_list = make_instance_list<CallType>();
 
 template <class CallType, int... I>
 static const Catalog& catalog_of(Indices<I...>) {
@@ -23,12 +35,40 @@ static const Catalog& catalog_of(Indices<I...>) {
 
 template <class CallType>
 static const Catalog& catalog_of() {
-  return catalog_of<CallType>(IndicesBelow<instance_list<CallType>.size()>{});
+  if constexpr (Mistake<CallType>) {
+    CallType::report();
+    static const Catalog none{};
+    return none;
+  } else {
+    return catalog_of<CallType>(IndicesBelow<instance_list<CallType>.size()>{});
+  }
 }
+
+template <int Line>
+struct BadConfig {
+  static void report() { config_rules<Line>({}, {}, {}); }
+};
+
+// The line of the first rule that `config` breaks. A mistake in the call's types comes before those.
+template <Config config, class CallType, class Parts>
+static constexpr int rule_broken_by() {
+  if constexpr (Mistake<CallType>) {
+    return no_rule;
+  } else {
+    constexpr ConfigFacts facts{.operands = facts_of<CallType>(),
+                                .c_bytes = bytes_of<typename CallType::C::Value>,
+                                .own_pipeline = replaces_pipeline<Parts>,
+                                .own_epilogue = replaces_epilogue<Parts>};
+    return config_rules(config, facts, default_target).line;
+  }
+}
+
+// CallType, unless the config is a Mistake for it.
+template <Config config, class CallType, class Parts, int Line = rule_broken_by<config, CallType, Parts>()>
+using Checked = std::conditional_t<Line == no_rule, CallType, BadConfig<Line>>;
 
 template <Config config, class CallType, class Parts>
 static const Instance& instance_of() {
-  static_assert(config.tile.m > 0 && config.tile.n > 0 && config.tile.k > 0, "a tile needs all three extents");
   constexpr Config resolved = without_schedule(resolve(config, facts_of<CallType>(), default_target));
   static const Instance instance = make_instance<resolved, splits_k(config), CallType, Parts>();
   return instance;

@@ -1,0 +1,170 @@
+// What the types of a call's views and epilogue must satisfy. They are checked before anything else uses them.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+#include <weft/device/call/functor_checks.hpp>
+#include <weft/device/call/views.hpp>
+#include <weft/formats/quantised/matrix.hpp>
+#include <weft/grid/element_checks.hpp>
+
+namespace weft::detail {
+
+enum class ViewKind : std::uint8_t { none, pointer, matrix, packed, tensor };
+
+// What a view's type says. Its kind is that of the innermost view.
+struct ViewFacts {
+  ViewKind kind = ViewKind::none;
+  bool quantised = false;
+  bool is_const = false;
+  bool row_major = false;
+  bool elementwise = false;
+  bool bad_operation = false;
+  int rank = 2;
+  int batches = 0;  // how often it has been through batched()
+  int groups = 0;   // and through grouped()
+};
+
+template <class View>
+struct ViewTraits {
+  static constexpr ViewFacts facts() {
+    return {.kind = std::is_pointer_v<std::decay_t<View>> ? ViewKind::pointer : ViewKind::none};
+  }
+};
+
+template <class T, Layout Order>
+struct ViewTraits<Matrix<T, Order>> {
+  static constexpr ViewFacts facts() {
+    return {.kind = ViewKind::matrix, .is_const = std::is_const_v<T>, .row_major = Order == Layout::row_major};
+  }
+};
+
+template <class T>
+struct ViewTraits<PackedMatrix<T>> {
+  static constexpr ViewFacts facts() { return {.kind = ViewKind::packed}; }
+};
+
+template <class T, Codes codes, int GroupSize, bool ZeroPoints>
+struct ViewTraits<QuantisedView<T, codes, GroupSize, ZeroPoints>> {
+  static constexpr ViewFacts facts() { return {.kind = ViewKind::packed, .quantised = true}; }
+};
+
+template <class T, class D, int Alignment>
+struct ViewTraits<Tensor<T, D, Space::global, Alignment>> {
+  static constexpr ViewFacts facts() { return {.kind = ViewKind::tensor, .rank = D::rank}; }
+};
+
+template <class View>
+struct ViewTraits<Result<View>> : ViewTraits<View> {};
+
+template <class View, class Operation>
+struct ViewTraits<Elementwise<View, Operation>> {
+  static constexpr ViewFacts facts() {
+    ViewFacts facts = ViewTraits<View>::facts();
+    facts.elementwise = true;
+    if constexpr (sees_device_code<Operation>) {
+      facts.bad_operation = std::is_same_v<ResultOf<Operation, float&>, NotCallable>;
+    }
+    return facts;
+  }
+};
+
+template <class View>
+struct ViewTraits<Batch<View>> {
+  static constexpr ViewFacts facts() {
+    ViewFacts facts = ViewTraits<View>::facts();
+    ++facts.batches;
+    return facts;
+  }
+};
+
+template <class View>
+struct ViewTraits<Grouped<View>> {
+  static constexpr ViewFacts facts() {
+    ViewFacts facts = ViewTraits<View>::facts();
+    ++facts.groups;
+    return facts;
+  }
+};
+
+// `listed` is for the entries of grouped_gemm.
+template <int Reported = no_rule>
+constexpr BrokenRule view_rules(const ViewFacts& a, const ViewFacts& b, const ViewFacts& c, bool listed) {
+  WEFT_RULE(a.kind != ViewKind::pointer, "A must be a view, not a pointer: give weft::row_major(a, m, k) or col_major");
+  WEFT_RULE(b.kind != ViewKind::pointer, "B must be a view, not a pointer: give weft::row_major(b, k, n) or col_major");
+  WEFT_RULE(c.kind != ViewKind::pointer, "C must be a view, not a pointer: give weft::row_major(c, m, n) or col_major");
+  WEFT_RULE(a.kind != ViewKind::none, "A must come from row_major, col_major, elementwise, im2col or global_tensor");
+  WEFT_RULE(a.kind != ViewKind::packed, "A cannot be packed or quantised: only B can");
+  WEFT_RULE(a.rank == 2, "A, as a tensor, must have the two dimensions (M, K)");
+  WEFT_RULE(b.kind == ViewKind::matrix || b.kind == ViewKind::packed,
+            "B must come from row_major, col_major, elementwise, pack or open_packed. What quantised, gptq and awq "
+            "give goes through pack first");
+  WEFT_RULE(c.kind == ViewKind::matrix, "C must come from row_major or col_major");
+  WEFT_RULE(!c.is_const, "C is written, so its elements must not be const");
+  WEFT_RULE(!c.elementwise, "C cannot be elementwise: give its operation as the epilogue");
+  WEFT_RULE(!a.bad_operation && !b.bad_operation,
+            "the operation of an elementwise A or B needs a const operator() that takes one float");
+
+  WEFT_RULE(!listed || !b.quantised, "B cannot be quantised in grouped_gemm's list: use weft::grouped");
+  WEFT_RULE(!listed || (!a.elementwise && !b.elementwise), "A and B cannot be elementwise in grouped_gemm's list");
+  WEFT_RULE(!listed || (a.kind == ViewKind::matrix && a.batches + a.groups + b.batches + c.batches == 0),
+            "A, B and C are single matrices in grouped_gemm's list");
+
+  WEFT_RULE(b.groups == 0 && c.groups == 0, "B and C cannot be grouped: only A takes grouped(), and C gets its groups");
+  WEFT_RULE(a.batches <= 1 && b.batches <= 1 && c.batches <= 1, "A, B and C can each be batched only once");
+  WEFT_RULE(a.batches == 0 || a.kind == ViewKind::matrix, "A cannot be batched if it is a tensor");
+  if (a.groups == 0) {
+    WEFT_RULE(c.batches > 0 || a.batches == 0, "C must be batched when A is");
+    WEFT_RULE(c.batches > 0 || b.batches == 0, "C must be batched when B is, unless A is grouped");
+    return {};
+  }
+  WEFT_RULE(a.groups == 1 && a.batches == 0 && a.row_major, "A must be one row-major matrix to be grouped");
+  WEFT_RULE(b.batches > 0, "B must be batched when A is grouped, with a matrix for each group");
+  WEFT_RULE(c.batches == 0 && c.row_major, "C must be one row-major matrix when A is grouped");
+  return {};
+}
+
+template <Role role, class View>
+using ValueOf = typename decltype(operand_of<role>(std::declval<const View&>()))::Value;
+
+template <int Line>
+struct BadViews {
+  static void report() { view_rules<Line>({}, {}, {}, false); }
+};
+
+template <class A, class B, class C, int Line>
+struct BadElements {
+  static void report() { element_rules<A, B, C, Line>(); }
+};
+
+template <int Line>
+struct BadFunctor {
+  static void report() { functor_rules<Line>({}, false); }
+};
+
+struct NoMistake {};
+
+// CallsFunctor is false under a user's Policies::Epilogue, which may use the functor as it likes.
+template <class A, class B, class C, class Function, bool Listed, bool CallsFunctor>
+auto first_mistake() {
+  constexpr int of_views =
+      view_rules(ViewTraits<A>::facts(), ViewTraits<B>::facts(), ViewTraits<C>::facts(), Listed).line;
+  if constexpr (of_views != no_rule) {
+    return BadViews<of_views>{};
+  } else {
+    using ValueA = ValueOf<Role::a, A>;
+    using ValueB = ValueOf<Role::b, B>;
+    using ValueC = ValueOf<Role::c, C>;
+    constexpr int of_elements = element_rules<ValueA, ValueB, ValueC>().line;
+    if constexpr (of_elements != no_rule) {
+      return BadElements<ValueA, ValueB, ValueC, of_elements>{};
+    } else {
+      constexpr int of_functor = functor_rules(functor_facts<Function, ValueC, CallsFunctor>(), Listed).line;
+      return std::conditional_t<of_functor != no_rule, BadFunctor<of_functor>, NoMistake>{};
+    }
+  }
+}
+
+}  // namespace weft::detail
