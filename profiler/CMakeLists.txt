@@ -64,12 +64,16 @@ foreach(backend IN LISTS weft_gpu_backends)
   endif()
 endforeach()
 
-# bin/libweft_experts.so, which script/versus_torch.py loads.
+# bin/libweft_experts.so and bin/libweft_examples.so, which script/versus_torch.py and script/versus_examples.py load.
 if(cuda IN_LIST WEFT_BACKENDS)
   add_library(weft_experts MODULE EXCLUDE_FROM_ALL)
   weft_build_for(cuda weft_experts workload/binding.cu cli/experts_library.cu workload/routing.cpp)
   target_link_libraries(weft_experts PRIVATE weft_instances_cuda)
-  # PyTorch loads a CUDA runtime of its own, whose functions must not replace those linked here.
-  target_link_options(weft_experts PRIVATE LINKER:--exclude-libs,ALL)
-  set_target_properties(weft_experts PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  add_library(weft_examples MODULE EXCLUDE_FROM_ALL)
+  weft_build_for(cuda weft_examples cli/examples_library.cu)
+  foreach(module weft_experts weft_examples)
+    # PyTorch loads a CUDA runtime of its own, whose functions must not replace those linked here.
+    target_link_options(${module} PRIVATE LINKER:--exclude-libs,ALL)
+    set_target_properties(${module} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  endforeach()
 endif()

@@ -2,7 +2,6 @@
 
 import argparse
 import ctypes
-import importlib
 import itertools
 import math
 import statistics
@@ -11,17 +10,8 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
 
-# Imported by name, so that the linters need no PyTorch.
-torch: Any = importlib.import_module("torch")
-Tensor: TypeAlias = Any
-
-# Enqueues one product on the current stream, with the given copy of B, and gives C.
-Call: TypeAlias = Callable[[int], Tensor]
-
-BURST_US = 2000
-MOST_COPIES = 200
+from paired import Tensor, burst_of, compare, copies_of, positive, torch
 
 
 @dataclass(frozen=True)
@@ -37,7 +27,7 @@ class Case:
 
 
 class Weft:
-    """The functions of profiler/experts_library.cu."""
+    """The functions of profiler/cli/experts_library.cu."""
 
     def __init__(self, path: Path) -> None:
         self.library = ctypes.CDLL(str(path.resolve()))
@@ -74,39 +64,6 @@ class Weft:
             self.library.weft_close_layer(handle)
 
 
-class Burst:
-    """Calls in a CUDA graph, which rotate through the copies of B."""
-
-    def __init__(self, call: Call, calls: int, copies: int) -> None:
-        self.calls = calls
-        self.graph = torch.cuda.CUDAGraph()
-        with torch.cuda.graph(self.graph):
-            # Each result is dropped before the next is made, so that PyTorch too writes one C again and again.
-            for index in range(calls - 1):
-                call(index % copies)
-            self.result = call((calls - 1) % copies)
-        self.result.fill_(math.nan)
-        self.graph.replay()
-
-    def us(self) -> float:
-        start, stop = (torch.cuda.Event(enable_timing=True) for _ in range(2))
-        # On an idle device the start event would fire while the host is still submitting the graph.
-        torch.cuda._sleep(400_000)
-        start.record()
-        self.graph.replay()
-        stop.record()
-        stop.synchronize()
-        return float(start.elapsed_time(stop)) * 1000 / self.calls
-
-
-def burst_of(call: Call, copies: int) -> Burst:
-    # The first call loads its kernels, which a capture may not allow.
-    call(0)
-    calls = max(2, math.ceil(BURST_US / max(5, Burst(call, 2, copies).us())))
-    # Whole turns through the copies keep the end of one burst from warming the next's start.
-    return Burst(call, calls if calls < copies else calls // copies * copies, copies)
-
-
 def check_agreement(case: Case, ours: Tensor, peer: Tensor) -> None:
     """Both sum in float and round once to bf16, so they differ by little more than one unit in the last place."""
     allowed = peer.float().abs() * 2**-7 + 2 * math.sqrt(case.k) * (case.k + 64) * 2**-23
@@ -117,27 +74,12 @@ def check_agreement(case: Case, ours: Tensor, peer: Tensor) -> None:
         raise RuntimeError(f"at row {row}, column {column}, {values}")
 
 
-def compare(ours: Burst, peer: Burst, rounds: int) -> tuple[float, float, float]:
-    """The medians of our time, the peer's, and the speed-up."""
-    pairs = []
-    for _ in range(rounds):
-        times = [burst.us() for burst in (peer, ours, ours, peer)]
-        pairs.append(((times[1] + times[2]) / 2, (times[0] + times[3]) / 2))
-    return (
-        statistics.median(us for us, _ in pairs),
-        statistics.median(peer_us for _, peer_us in pairs),
-        statistics.median(peer_us / us for us, peer_us in pairs),
-    )
-
-
 def measure(weft: Weft, case: Case, pack: bool, rounds: int) -> tuple[float, float, float]:
     like = {"device": "cuda", "dtype": torch.bfloat16}
     a = torch.randn(case.m, case.k, **like)
     c = torch.empty(case.m, case.n, **like)
-    weights = [torch.randn(case.experts, case.n, case.k, **like)]
-    rotation_bytes = 8 * torch.cuda.get_device_properties(torch.cuda.current_device()).L2_cache_size
-    copies = min(max(2, rotation_bytes // weights[0].nbytes + 1), MOST_COPIES)
-    weights += [weights[0].clone() for _ in range(copies - 1)]
+    weights = copies_of(torch.randn(case.experts, case.n, case.k, **like))
+    copies = len(weights)
     offsets = torch.tensor(weft.route(case), device="cuda", dtype=torch.int32)
     # PyTorch takes where each expert's rows end.
     ends = offsets[1:].clone()
@@ -153,12 +95,6 @@ def measure(weft: Weft, case: Case, pack: bool, rounds: int) -> tuple[float, flo
         peer = burst_of(lambda copy: torch._grouped_mm(a, weights[copy].transpose(1, 2), offs=ends), copies)
         check_agreement(case, ours.result, peer.result)
         return compare(ours, peer, rounds)
-
-
-def positive(text: str) -> int:
-    if not 0 < int(text) < 2**31:
-        raise ValueError(text)
-    return int(text)
 
 
 def parse_arguments() -> argparse.Namespace:
