@@ -1,11 +1,19 @@
 set(examples gemm gemm_b_direct gemm_bias_gelu gemm_swiglu gemm_batched gemm_experts gemm_int8 gemm_int4
              convolution own_tile_map own_kernel tutorial)
+set(tile_layer_examples own_gemm attention)
 
 # On the emulator they take longer to optimise or instrument than to run, and the tests do both.
 set(WEFT_SANITIZE OFF)
 
-foreach(backend IN LISTS weft_newest_backends)
-  foreach(example IN LISTS examples)
+foreach(backend IN LISTS WEFT_BACKENDS)
+  set(chosen "")
+  if(backend IN_LIST weft_newest_backends)
+    set(chosen ${examples} ${tile_layer_examples})
+  elseif(backend STREQUAL "sm80")
+    # Without TMA and wgmma, the tile layer is other code.
+    set(chosen ${tile_layer_examples})
+  endif()
+  foreach(example IN LISTS chosen)
     # The README's program makes the same slow call, and test/package compiles that.
     if(example STREQUAL "gemm" AND backend STREQUAL "cuda" AND cuda IN_LIST WEFT_ABSENT_GPUS)
       continue()

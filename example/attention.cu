@@ -91,12 +91,6 @@ struct Attention {
   }
 
   WEFT_DEVICE void consume(Shared& shared, auto& q_ring, auto& k_ring, auto& v_ring) const {
-    // The two warpgroups take turns to start their products, so that one's softmax runs during the other's MMAs.
-    const int group = weft::warp_index() / 4;
-    const weft::NamedBarrier own_turn(group, 8);
-    const weft::NamedBarrier others_turn(1 - group, 8);
-    if (group == 1) others_turn.arrive();
-
     auto writer = o.writer(shared.o);
     Scores scores;
     Output output;
@@ -115,11 +109,9 @@ struct Attention {
       // Each block's scores are made while the previous block's weights multiply their values.
       for (int block = 1; block < blocks; ++block) {
         key = k_ring.next();
-        own_turn.sync();
         scores.multiply(*query, *key);
         auto value = v_ring.next();
         output.accumulate(weights, value->transposed());
-        others_turn.arrive();
 
         auto& next = scores.wait(output);
         key.release();

@@ -6,8 +6,8 @@ include(GoogleTest)
 weft_require_googletest()
 
 option(WEFT_THOROUGH_TESTS "Run test/operations through the selector's instances, and not only two configs" OFF)
-# A sample does not compile the two largest folders for a GPU that is absent, nor CUDA's arch. The emulated targets run
-# them.
+# A sample does not compile the three largest folders for a GPU that is absent, nor CUDA's arch. The emulated targets
+# run them.
 set(unused_backends "")
 if(NOT WEFT_THOROUGH_TESTS)
   set(unused_backends ${WEFT_ABSENT_GPUS})
@@ -72,8 +72,9 @@ function(weft_add_tests folder backend)
   if(NOT tests OR (folder STREQUAL "emulator" AND backend IN_LIST weft_gpu_backends) OR
      (folder MATCHES "^(arch|emulator|profiler)$" AND NOT backend STREQUAL "host" AND
       NOT backend IN_LIST weft_newest_backends) OR
+     (folder STREQUAL "kernel" AND backend STREQUAL "gfx90a" AND NOT backend IN_LIST weft_newest_backends) OR
      (folder STREQUAL "operations" AND NOT backend IN_LIST operations_backends) OR
-     ("${folder}.${backend}" MATCHES "^device|^arch.cuda$" AND backend IN_LIST unused_backends))
+     ("${folder}.${backend}" MATCHES "^device|^kernel|^arch.cuda$" AND backend IN_LIST unused_backends))
     return()
   endif()
   weft_glob(helpers ${folder} ${extension} EXCLUDE)

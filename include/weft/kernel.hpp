@@ -3,11 +3,11 @@
 #pragma once
 
 #include <weft/block/block_product.hpp>
-#include <weft/block/mma.hpp>
+#include <weft/block/mma/mma.hpp>
 #include <weft/block/named_barrier.hpp>
-#include <weft/block/register_tile_copy.hpp>
 #include <weft/block/roles.hpp>
 #include <weft/block/shared_memory.hpp>
+#include <weft/block/tiles/register_tile_copy.hpp>
 #include <weft/epilogue/ready_made.hpp>
 #include <weft/formats/packed/pack.hpp>
 #include <weft/kernel/feed.hpp>

@@ -49,6 +49,12 @@ weft_expect_mistake(floats_into_int32 "the epilogue must give integers"
 weft_expect_mistake(gated_list "the epilogue cannot be gated"
                     "grouped_gemm<Rows<bf16>, Rows<bf16>, Rows<bf16>>(nullptr, 1, {}, swiglu())")
 
+weft_expect_mistake(odd_mma "an Mma's Tile.m must" "launch<Square<Mma<bf16, Shape{100, 128, 64}, 4>>>({}, a)")
+weft_expect_mistake(mma_over_registers "does not fit the registers"
+                    "launch<Square<Mma<bf16, Shape{256, 256, 64}, 4>>>({}, a)")
+weft_expect_mistake(shared_too_large "a kernel's Shared is larger" "launch<Square<Small, 64, 40>>({}, a)")
+weft_expect_mistake(source_of_another_layout "a TileSource takes" "launch<Square<Small>>({}, b)")
+
 if(cuda IN_LIST WEFT_BACKENDS)
   add_test(NAME cuda.build.device_functors
            COMMAND ${CMAKE_CUDA_COMPILER} -std=c++20 -I${PROJECT_SOURCE_DIR}/include -arch=sm_80 --extended-lambda -c

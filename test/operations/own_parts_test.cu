@@ -1,7 +1,7 @@
 // Parts that a user writes, from the public names alone.
 #include <cstdint>
 
-#include <weft/block/blockwise_copy.hpp>
+#include <weft/kernel.hpp>
 
 #include "test/operations/typed_case.hpp"
 
@@ -132,6 +132,77 @@ TEST_F(OwnParts, APipelineThatFollowsTheManualIsRight) {
                     launcher_with<direct_by_threads, WithPipeline>(test_case, test_case.a())},
                    {}, 0, &test_case.a_matrix());
 }
+
+// The same steps under TMA: a warp after the multiplying ones fills the stages.
+template <Config config, class Element>
+struct Specialised {
+  static constexpr int consumers = config.warps.m * config.warps.n * config.warps.k;
+  static constexpr int threads = (consumers + 1) * warp_size;
+  static constexpr int min_stages = 2;
+  static constexpr int max_stages = 3;
+  static constexpr int barriers_per_stage = 2;
+  static constexpr Phases stage_phases = all_phases;
+  static constexpr bool multicasts = true;
+
+  template <int Stages>
+  WEFT_DEVICE static void run(auto& a, auto& b, auto& gemm, auto& epilogue, const auto& block) {
+    StageBarriers<Stages> stages(block.barriers, block.cluster);
+    if (thread_index() == 0) stages.initialise(consumers);
+    stages.wait_until_initialised();
+    const bool produces = block.warp == consumers;
+    if (produces && !elect_lane()) return;
+
+    for (std::int64_t iteration = 0;; ++iteration) {
+      const Work work = block.work(iteration);
+      if (!work.exists) break;
+      a.seek(work);
+      b.seek(work);
+      if (produces) {
+        for (int k = 0; k < work.k_blocks; ++k) produce(a, b, stages);
+      } else {
+        gemm.begin();
+        for (int k = 0; k < work.k_blocks; ++k) consume(a, b, gemm, stages);
+        epilogue.write(gemm.finish(), work);
+      }
+    }
+    produces ? stages.wait_for_neighbours() : epilogue.finish();
+  }
+
+  WEFT_DEVICE static void produce(auto& a, auto& b, auto& stages) {
+    Barrier* full = stages.wait_until_empty();
+    stages.commit(a.incoming_bytes() + b.incoming_bytes());
+    a.fill(stages.stage(), full);
+    b.fill(stages.stage(), full);
+    stages.advance();
+  }
+
+  WEFT_DEVICE static void consume(auto& a, auto& b, auto& gemm, auto& stages) {
+    a.load(0, true);
+    b.load(0, true);
+    const int stage = stages.wait_until_full();
+    gemm.accumulate(a.fragments(stage, 0), b.fragments(stage, 0));
+    stages.release(stage);
+  }
+};
+
+struct WithProducer : Policies {
+  template <Config config, class Element>
+  using Pipeline = Specialised<config, Element>;
+};
+
+constexpr Config clustered{.tile = {64, 64, 64}, .target = Target::sm90, .cluster = {2, 1, 1}};
+
+using OwnHopperParts = Sm90Test;
+
+template <class Parts>
+void expect_right_on_hopper() {
+  if constexpr (!for_amd) {
+    const Linear test_case({.m = 256, .n = 200, .k = 264});
+    test_case.expect({launcher_with<clustered, Parts>(test_case, test_case.a())}, {}, 0, &test_case.a_matrix());
+  }
+}
+
+TEST_F(OwnHopperParts, AWarpSpecialisedPipelineThatFollowsTheManualIsRight) { expect_right_on_hopper<WithProducer>(); }
 
 // Weft's own pipeline for TMA, less the step that lets a store overlap the next tile.
 template <Config config, class Element>

@@ -1,4 +1,4 @@
-"""Checks that the manual's links lead somewhere, that the tutorial's code is that of example/tutorial.cu, and that CI
+"""Checks that the manual's links lead somewhere, that the code of its two guides is code that is tested, and that CI
 runs the README's commands as the README spells them.
 """
 
@@ -13,6 +13,10 @@ def anchors(page: Path) -> set[str]:
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
+def unindented(code: str) -> str:
+    return re.sub(r"^ +", "", code, flags=re.MULTILINE)
+
+
 def faults(root: Path) -> Iterator[str]:
     for page in [*sorted(root.glob("*.md")), root / "client_example/README.md", *sorted(root.glob("docs/*.md"))]:
         prose = re.sub(r"```.*?```", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
@@ -20,10 +24,11 @@ def faults(root: Path) -> Iterator[str]:
             target = page.parent / path if path else page
             if not target.exists() or (anchor and anchor not in anchors(target)):
                 yield f"{page.name} links to {path}#{anchor}, which does not exist"
-    program = (root / "example/tutorial.cu").read_text(encoding="utf-8")
-    for block in re.findall(r"```cpp\n(.*?)```", (root / "docs/tutorial.md").read_text(encoding="utf-8"), re.DOTALL):
-        if block not in program:
-            yield f"tutorial.cu lacks the block that starts: {block.splitlines()[0]}"
+    for name, sources in (("tutorial.md", "example/*.cu"), ("kernels.md", "test/kernel/manual_test.cu")):
+        programs = unindented("".join(path.read_text(encoding="utf-8") for path in root.glob(sources)))
+        for block in re.findall(r"```cpp\n(.*?)```", (root / "docs" / name).read_text(encoding="utf-8"), re.DOTALL):
+            if unindented(block) not in programs:
+                yield f"{sources} lacks the block of {name} that starts: {block.splitlines()[0]}"
     commands = (root / "README.md").read_text(encoding="utf-8").partition("```sh\n")[2].partition("```")[0]
     stages = (root / ".ci/run").read_text(encoding="utf-8").splitlines()
     for line in commands.splitlines():

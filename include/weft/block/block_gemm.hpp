@@ -1,8 +1,8 @@
 // The gridwise GEMM's Mma, as a pipeline sees it: with A and B, whichever of them is the left operand.
 #pragma once
 
+#include <weft/block/mma/tiled_mma.hpp>
 #include <weft/block/tiled_atom.hpp>
-#include <weft/block/tiled_mma.hpp>
 
 namespace weft::detail {
 

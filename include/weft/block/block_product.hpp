@@ -1,8 +1,8 @@
 // An Mma that waits for each product, for the simplest kernels.
 #pragma once
 
-#include <weft/block/mma.hpp>
-#include <weft/block/register_tile_copy.hpp>
+#include <weft/block/mma/mma.hpp>
+#include <weft/block/tiles/register_tile_copy.hpp>
 
 namespace weft {
 

@@ -49,6 +49,7 @@ class Roles {
   template <class Produce, class Consume, class... Rings>
   WEFT_DEVICE static void specialise(const Produce& produce, const Consume& consume, Rings&... rings) {
     const int warp = warp_index();
+    if (block_threads() != threads) detail::trap("the kernel's traits.threads must be its Roles::threads");
     if (thread_index() == 0) (initialise(rings), ...);
     sync_block();
     if constexpr ((... || (Rings::blocks > 1))) {

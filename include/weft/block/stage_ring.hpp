@@ -2,7 +2,7 @@
 #pragma once
 
 #include <weft/block/stage_barriers.hpp>
-#include <weft/block/tile_at.hpp>
+#include <weft/block/tiles/tile_at.hpp>
 
 namespace weft {
 

@@ -6,8 +6,8 @@
 
 #include <cstdint>
 
-#include <weft/block/mma_tiling.hpp>
-#include <weft/block/tile_at.hpp>
+#include <weft/block/mma/mma_tiling.hpp>
+#include <weft/block/tiles/tile_at.hpp>
 #include <weft/core/config.hpp>
 
 namespace weft::detail {

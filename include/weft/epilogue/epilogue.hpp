@@ -44,6 +44,7 @@ class Epilogue {
       .splits_warps = true,
       .splits_cluster = Reduction::through_cluster,
       .splits_workspace = Reduction::through_workspace,
+      .fuses_tensors = true,
       .overlaps = true,
       .awaited_bytes = deferral_of<Stored, C>().sent * bytes_of<typename Store::Subtile> * Tiled::threads};
 

@@ -30,6 +30,7 @@ struct EpilogueTraits {
   bool splits_warps = false;
   bool splits_cluster = false;
   bool splits_workspace = false;
+  bool fuses_tensors = false;  // It takes a fusion that has tensors or a gate, and not only a functor.
   // It has expect(work), which comes during a tile's last K block, and resume(k), which comes in K block k of the next.
   bool overlaps = false;
   int awaited_bytes = 0;  // of each tile, that must leave before the next one can start: for the selector

@@ -7,9 +7,9 @@
 #include <cstdint>
 
 #include <weft/block/blockwise_copy.hpp>
-#include <weft/block/shared_fragment.hpp>
-#include <weft/block/swizzled_layout.hpp>
 #include <weft/block/tiled_atom.hpp>
+#include <weft/block/tiles/shared_fragment.hpp>
+#include <weft/block/tiles/swizzled_layout.hpp>
 #include <weft/core/plan.hpp>
 #include <weft/feed/tma_stage_copy.hpp>
 #include <weft/schedule/work.hpp>

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include <weft/block/cluster.hpp>
-#include <weft/block/mma_tiling.hpp>
+#include <weft/block/mma/mma_tiling.hpp>
 #include <weft/core/status.hpp>
 #include <weft/operand/operand.hpp>
 

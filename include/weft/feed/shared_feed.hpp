@@ -3,7 +3,7 @@
 
 #include <type_traits>
 
-#include <weft/block/mma_operands.hpp>
+#include <weft/block/mma/mma_operands.hpp>
 #include <weft/feed/register_stage_copy.hpp>
 #include <weft/feed/tma_stage_copy.hpp>
 

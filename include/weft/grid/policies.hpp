@@ -124,6 +124,8 @@ constexpr bool check_epilogue() {
                 "than it has");
   static_assert(Tiled::k_warps == 1 || E::traits.splits_warps,
                 "the policies' Epilogue does not add up the warps along K: set Config::warps.k to 1");
+  static_assert(E::traits.fuses_tensors || !(has_tensors<Fusion> || is_gated<Fusion>),
+                "the policies' Epilogue takes only a functor, and would ignore this call's tensors or gate");
   return true;
 }
 

@@ -99,6 +99,8 @@ K make_kernel([[maybe_unused]] LaunchContext& context, Indices<I...>, const Argu
 template <class K, class... Arguments>
 static Status launch(const Grid& grid, const Arguments&... arguments) {
   using Body = detail::KernelBody<K>;
+  static_assert(Body::shared_bytes <= detail::shared_capacity(default_target),
+                "a kernel's Shared is larger than a block's shared memory: take fewer stages or smaller tiles");
   if (Status status = detail::check_grid(grid, K::traits.cluster); !status.ok() || grid.blocks == 0) return status;
   const Result<detail::DeviceKernels> device = detail::kernels_for(grid.stream);
   if (!device.ok()) return device.status();

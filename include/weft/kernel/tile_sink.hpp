@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include <weft/block/tile_at.hpp>
+#include <weft/block/tiles/tile_at.hpp>
 #include <weft/device/call/overlap.hpp>
 #include <weft/epilogue/direct_store.hpp>
 #include <weft/epilogue/staged_store.hpp>
@@ -88,15 +88,17 @@ class TileSink {
   template <class View>
   TileSink(const detail::ViewArgument<View>& view) {
     const auto operand = view.template operand<detail::Role::c>({}, count_);
-    static_assert(std::is_same_v<decltype(operand), const Operand>,
-                  "a TileSink takes a matrix, or a batch of them, with its own element type and layout");
+    constexpr bool matches = std::is_same_v<decltype(operand), const Operand>;
+    static_assert(matches, "a TileSink takes a matrix, or a batch of them, with its own element type and layout");
     if (count_ > 1 && detail::batch_overlaps_itself(detail::erase(static_cast<const View&>(view)).memory)) {
       view.refuse(
           detail::invalid_argument("the matrices of argument ", view.position, " are written, but share elements"));
     }
-    Status& status = view.context->status;
-    arguments_ = view.context->hopper ? Largest::arguments(operand, status)
-                                      : StoreFor<detail::oldest_target>::arguments(operand, status);
+    if constexpr (matches) {
+      Status& status = view.context->status;
+      arguments_ = view.context->hopper ? Largest::arguments(operand, status)
+                                        : StoreFor<detail::oldest_target>::arguments(operand, status);
+    }
   }
 
   WEFT_DEVICE Writer writer(Buffers& buffers) const { return {*this, buffers, warp_index()}; }

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <type_traits>
 
-#include <weft/block/shared_tile.hpp>
 #include <weft/block/stage_ring.hpp>
+#include <weft/block/tiles/shared_tile.hpp>
 #include <weft/feed/tma_stage_copy.hpp>
 #include <weft/kernel/argument.hpp>
 
@@ -49,10 +49,13 @@ class TileSource {
   TileSource(const detail::ViewArgument<View>& view, std::integral_constant<detail::Role, role>) {
     const bool by_tma = suits_tma && view.context->hopper;
     const auto operand = view.template operand<role>({.vector_bytes = Options.alignment, .tma = by_tma}, count_);
-    static_assert(std::is_same_v<decltype(operand), const Operand>,
+    constexpr bool matches = std::is_same_v<decltype(operand), const Operand>;
+    static_assert(matches,
                   "a TileSource takes a matrix, or a batch of them, with the element type and the layout of its tile");
-    arguments_.operand = operand;
-    if (by_tma) arguments_ = ByTma::arguments(operand, {.peers = Options.peers}, view.context->status);
+    if constexpr (matches) {
+      arguments_.operand = operand;
+      if (by_tma) arguments_ = ByTma::arguments(operand, {.peers = Options.peers}, view.context->status);
+    }
   }
 
   // For StageLoader. It gives the bytes that TMA will report.

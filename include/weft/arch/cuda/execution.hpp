@@ -13,6 +13,7 @@ namespace weft {
 WEFT_DEVICE int thread_index() { return static_cast<int>(threadIdx.x); }
 WEFT_DEVICE int block_index() { return static_cast<int>(blockIdx.x); }
 WEFT_DEVICE int block_count() { return static_cast<int>(gridDim.x); }
+WEFT_DEVICE int block_threads() { return static_cast<int>(blockDim.x); }
 WEFT_DEVICE int lane_index() { return static_cast<int>(threadIdx.x % warp_size); }
 
 // The whole warp must call this. The shuffle tells the compiler that the lanes agree.

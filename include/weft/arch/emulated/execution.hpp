@@ -15,6 +15,7 @@ static_assert(warp_size == detail::emulation::lanes_per_warp);
 inline int thread_index() { return static_cast<int>(detail::emulation::threadIdx.x); }
 inline int block_index() { return static_cast<int>(detail::emulation::blockIdx.x); }
 inline int block_count() { return static_cast<int>(detail::emulation::gridDim.x); }
+inline int block_threads() { return static_cast<int>(detail::emulation::blockDim.x); }
 inline int lane_index() { return thread_index() % warp_size; }
 
 inline int warp_index() {

@@ -14,6 +14,7 @@ namespace weft {
 WEFT_DEVICE int thread_index() { return static_cast<int>(__builtin_amdgcn_workitem_id_x()); }
 WEFT_DEVICE int block_index() { return static_cast<int>(__builtin_amdgcn_workgroup_id_x()); }
 WEFT_DEVICE int block_count() { return static_cast<int>(gridDim.x); }
+WEFT_DEVICE int block_threads() { return static_cast<int>(blockDim.x); }
 WEFT_DEVICE int lane_index() { return static_cast<int>(__builtin_amdgcn_workitem_id_x() % warp_size); }
 
 // In a scalar register, so that buffers may depend on it.

@@ -4,9 +4,9 @@
 
 #include <type_traits>
 
-#include <weft/block/register_tile.hpp>
-#include <weft/block/shared_fragment.hpp>
-#include <weft/block/shared_tile.hpp>
+#include <weft/block/tiles/register_tile.hpp>
+#include <weft/block/tiles/shared_fragment.hpp>
+#include <weft/block/tiles/shared_tile.hpp>
 
 namespace weft {
 namespace detail {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <weft/arch/atoms.hpp>
-#include <weft/block/register_tile.hpp>
+#include <weft/block/tiles/register_tile.hpp>
 #include <weft/core/config.hpp>
 
 namespace weft {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <weft/block/blockwise_copy.hpp>
-#include <weft/block/swizzled_layout.hpp>
-#include <weft/block/tile_at.hpp>
+#include <weft/block/tiles/swizzled_layout.hpp>
+#include <weft/block/tiles/tile_at.hpp>
 
 namespace weft {
 namespace detail {

@@ -5,8 +5,8 @@
 #include <type_traits>
 #include <utility>
 
-#include <weft/block/mma_operands.hpp>
-#include <weft/block/relayout.hpp>
+#include <weft/block/mma/mma_operands.hpp>
+#include <weft/block/mma/relayout.hpp>
 
 namespace weft {
 namespace detail {

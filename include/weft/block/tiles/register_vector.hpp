@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include <weft/block/named_barrier.hpp>
-#include <weft/block/register_layout.hpp>
+#include <weft/block/tiles/register_layout.hpp>
 #include <weft/core/bits.hpp>
 #include <weft/thread/shuffle.hpp>
 

@@ -3,7 +3,7 @@
 
 #include <type_traits>
 
-#include <weft/block/register_vector.hpp>
+#include <weft/block/tiles/register_vector.hpp>
 
 namespace weft {
 

@@ -5,9 +5,9 @@
 #include <type_traits>
 
 #include <weft/arch/matrix_descriptor.hpp>
-#include <weft/block/mma_tiling.hpp>
-#include <weft/block/shared_fragment.hpp>
-#include <weft/block/shared_tile.hpp>
+#include <weft/block/mma/mma_tiling.hpp>
+#include <weft/block/tiles/shared_fragment.hpp>
+#include <weft/block/tiles/shared_tile.hpp>
 
 namespace weft::detail {
 

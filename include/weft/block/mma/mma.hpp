@@ -4,7 +4,7 @@
 #include <type_traits>
 
 #include <weft/arch/matrix_rules.hpp>
-#include <weft/block/tiled_mma.hpp>
+#include <weft/block/mma/tiled_mma.hpp>
 
 namespace weft {
 
@@ -35,7 +35,9 @@ struct ChooseMma {
     if (Tile.m < 1 || Tile.m % (16 * WarpsM) != 0) return 3;
     if (Tile.n < 1 || Tile.n % ((for_amd ? 16 : 8) * WarpsN) != 0) return 4;
     if (Tile.k < 1 || k_bytes % (for_amd ? 64 : 32) != 0) return 5;
-    return Tile.m * Tile.n / threads > (for_amd ? 256 : 224) ? 6 : 0;
+    constexpr int spare = 32;  // registers, for operands and addresses
+    const int registers = for_amd ? min(256 + spare, 131072 / threads) : min(256, 65536 / threads);
+    return Tile.m * Tile.n / threads > registers - spare ? 6 : 0;
   }();
   static_assert(fault != 1, "an Mma takes two of bf16, f16, float or int8, or any mix of this vendor's fp8 types");
   static_assert(fault != 2, "an Mma's WarpsM and WarpsN are at least 1, and together have at most 1024 threads");
@@ -44,7 +46,7 @@ struct ChooseMma {
   static_assert(fault != 5, "an Mma's Tile.k must be a multiple of 32 bytes, and of 64 on AMD");
   static_assert(fault != 6,
                 "an Mma's Tile.m x Tile.n does not fit the registers of its warps: a lane can hold 224 accumulators, "
-                "or 256 on AMD");
+                "or 256 on AMD, and fewer if there are over 8 warps");
 
   using Atom = AtomFor<fault == 0 ? instruction : Instruction::mma_sync, T, U>;
   using Tiling =
