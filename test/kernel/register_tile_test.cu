@@ -12,6 +12,7 @@ constexpr int rows = 64;
 constexpr int columns = 96;
 using Product = Mma<bf16, Shape{rows, columns, 32}, 2, 2>;
 using Tile = Product::Accumulator;
+using Turned = Mma<bf16, Shape{columns, rows, 32}, 1, 4>::Accumulator;
 
 // y = x - the row's largest + the column's sum + 1000 * row + column
 struct Reductions {
@@ -52,7 +53,6 @@ TEST_F(RegisterTiles, ReduceBroadcastAndKnowTheirPlaces) {
 // y = transpose(x), through a shared tile that one layout of warps stores and another loads.
 template <class T, Layout Order>
 struct Transposition {
-  using Turned = typename Mma<bf16, Shape{columns, rows, 32}, 1, 4>::Accumulator;
   using Shared = SharedTile<T, rows, columns, Order>;
   static constexpr KernelTraits traits{.threads = Product::threads};
 

@@ -1,5 +1,6 @@
 // Parts that a user writes, from the public names alone.
 #include <cstdint>
+#include <vector>
 
 #include <weft/kernel.hpp>
 
@@ -198,7 +199,8 @@ template <class Parts>
 void expect_right_on_hopper() {
   if constexpr (!for_amd) {
     const Linear test_case({.m = 256, .n = 200, .k = 264});
-    test_case.expect({launcher_with<clustered, Parts>(test_case, test_case.a())}, {}, 0, &test_case.a_matrix());
+    const std::vector<Launcher> launchers{launcher_with<clustered, Parts>(test_case, test_case.a())};
+    test_case.expect(launchers, {}, 0, &test_case.a_matrix());
   }
 }
 

@@ -60,6 +60,12 @@ struct ChooseMma {
 // of that number. The left operand is Tile.m x Tile.k elements of T, and the right one Tile.n x Tile.k of U. TiledMma
 // has the functions.
 template <class T, Shape Tile, int WarpsM, int WarpsN = 1, MmaOptions Options = MmaOptions{}, class U = T>
-using Mma = typename detail::ChooseMma<T, U, Tile, WarpsM, WarpsN, Options>::Type;
+class Mma : public detail::ChooseMma<T, U, Tile, WarpsM, WarpsN, Options>::Type {
+  // Mma is no alias of this, because nvcc would lose a Shape{...} that is given to it inside another template.
+  using Base = typename detail::ChooseMma<T, U, Tile, WarpsM, WarpsN, Options>::Type;
+
+ public:
+  using Base::Base;
+};
 
 }  // namespace weft
