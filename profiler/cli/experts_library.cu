@@ -56,11 +56,11 @@ const char* weft_open_layer(void* a, void* b, void* c, void* offsets, std::int64
                             std::int64_t experts, bool packed, void** layer) {
   return cause_of_failure([&] {
     const support::Operation& operation = experts_operation(packed);
-    const profiler::Formula formula{.a = {a, Element::bf16, Storage::row, m, k},
-                                    .b = {b, Element::bf16, Storage::col, k, n, experts},
-                                    .c = {c, Element::bf16, Storage::row, m, n},
-                                    .variant = support::Variant::experts,
-                                    .offsets = {offsets, Element::int32, Storage::row, 1, experts + 1}};
+    const support::Formula formula{.a = {a, Element::bf16, Storage::row, m, k},
+                                   .b = {b, Element::bf16, Storage::col, k, n, experts},
+                                   .c = {c, Element::bf16, Storage::row, m, n},
+                                   .variant = support::Variant::experts,
+                                   .offsets = {offsets, Element::int32, Storage::row, 1, experts + 1}};
     Layer opened{operation, {operation, formula, nullptr}};
     opened.workspace = support::DeviceBuffer(operation.workspace_size(opened.binding.operands(), {}));
     support::synchronize(nullptr);

@@ -26,8 +26,14 @@ class SharedKernelFeed : public TileSource<SharedTile<typename Product::Value, P
   template <class Body>
   WEFT_DEVICE void for_each_k_block(TileAt, int k_blocks, const Body& body) const {
     WEFT_NO_UNROLL
-    for (int k = 0; k < k_blocks; ++k) body([](const Tile& tile) -> const Tile& { return tile; });
+    for (int k = 0; k < k_blocks; ++k) body(AsItIs{});
   }
+
+ private:
+  struct AsItIs {
+    WEFT_DEVICE const Tile& operator()(const Tile& tile) const { return tile; }
+    void operator()(const Tile&&) const = delete;
+  };
 };
 
 template <class Product, class GivenOperand, int Ring>
