@@ -14,6 +14,10 @@ if(NOT WEFT_THOROUGH_TESTS)
 endif()
 set(operations_backends ${weft_newest_backends})
 list(REMOVE_ITEM operations_backends "" ${unused_backends})
+# The sanitizers double the time to compile that folder, so in a sample they get it for one vendor.
+if(WEFT_SANITIZE AND NOT WEFT_THOROUGH_TESTS AND sm90 IN_LIST operations_backends)
+  list(REMOVE_ITEM operations_backends gfx942)
+endif()
 
 # Enabling HIP sets these for Clang, whatever compiles C++.
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")

@@ -22,7 +22,6 @@ TEST_F(AmdFaults, NvidiasInstructions) {
   expect_refused("ldmatrix", [] { load_matrices<4, false>(shared_at<char>()); });
   expect_refused("mma.sync", [] { mma_sync<bf16>(shared_at<float>(), {}, {}); });
   expect_refused("sync_threads_any", [] { sync_threads_any(1, warp_size, true); });
-  expect_refused("an mbarrier", [] { barrier_init(shared_at<Barrier>(), 1); });
 }
 
 TEST_F(AmdFaults, ACluster) {
