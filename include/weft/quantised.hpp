@@ -90,20 +90,20 @@ std::size_t packed_size(const detail::QuantisedTensors<T, quantisation, Writable
   return detail::quantised_bytes<quantisation>(b.k(), b.n()).value();
 }
 
-// Enqueues the packing into `buffer`: device memory, aligned to 16 bytes. A weight that the format cannot hold makes
-// its column NaN. `fault`, a word of device memory that starts as 0, then gets the cause for fault_status.
+// Gives a Result<QuantisedMatrix>, and enqueues the packing into `buffer`: device memory, aligned to 16 bytes. A weight
+// that the format cannot hold makes its column NaN. `fault`, a word of device memory that starts as 0, then gets the
+// cause for fault_status.
 template <class T, Quantisation quantisation, bool Writable>
-static Result<QuantisedMatrix<T, quantisation>> pack(const detail::QuantisedTensors<T, quantisation, Writable>& b,
-                                                     std::span<std::byte> buffer, Stream stream = nullptr,
-                                                     std::uint64_t* fault = nullptr) {
-  using View = QuantisedMatrix<T, quantisation>;
+static auto pack(const detail::QuantisedTensors<T, quantisation, Writable>& b, std::span<std::byte> buffer,
+                 Stream stream = nullptr, std::uint64_t* fault = nullptr) {
+  using View = typename detail::ViewFor<T, quantisation.codes, quantisation.group_size, quantisation.zero_points>::Type;
   Status status =
       detail::check_packed_buffer(b.k(), b.n(), detail::quantised_bytes<quantisation>(b.k(), b.n()), buffer);
   if (status.ok()) {
     status =
         detail::launch_quantised_pack<false>(b, View(View::written(b.k(), b.n(), buffer, {}).value()), stream, fault);
   }
-  return View::written(b.k(), b.n(), buffer, status);
+  return Result<View>(View::written(b.k(), b.n(), buffer, status));
 }
 
 // Enqueues the reverse. `to` comes from weft::quantised.

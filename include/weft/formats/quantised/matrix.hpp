@@ -29,50 +29,55 @@ struct QuantisedFormat {
   static Result<std::size_t> bytes(std::int64_t k, std::int64_t n) { return quantised_bytes<quantisation>(k, n); }
 };
 
-// The Quantisation is spelt member by member: nvcc emits bad host code for a type that has a struct as an argument, if
-// a template has named it before the user does.
-template <class T, Codes codes, int GroupSize, bool ZeroPoints>
-class QuantisedView : public PackedView<QuantisedFormat<T, Quantisation{codes, GroupSize, ZeroPoints}>> {
- public:
-  static constexpr Quantisation quantisation{codes, GroupSize, ZeroPoints};
+}  // namespace detail
 
-  QuantisedView() = default;
-  QuantisedView(const typename QuantisedView::PackedView& view) : QuantisedView::PackedView(view) {}
+// A view of a packed, quantised B, from pack or open_packed. It owns nothing, and goes where B goes. T is A's type.
+// It is no alias, because nvcc would hand on the Quantisation in a way that it cannot spell for the host's compiler.
+template <class T, Quantisation quantisation>
+class QuantisedMatrix : public detail::PackedView<detail::QuantisedFormat<detail::Element<T>, quantisation>> {
+ public:
+  QuantisedMatrix() = default;
+  QuantisedMatrix(const typename QuantisedMatrix::PackedView& view) : QuantisedMatrix::PackedView(view) {}
 
   [[nodiscard]] const std::byte* data() const { return this->bytes(); }
 };
 
-template <Role role, class T, Codes codes, int GroupSize, bool ZeroPoints>
-auto operand_of(const QuantisedView<T, codes, GroupSize, ZeroPoints>& b) {
+namespace detail {
+
+template <Role role, class T, Quantisation quantisation>
+auto operand_of(const QuantisedMatrix<T, quantisation>& b) {
   static_assert(role == Role::b, "only B can be quantised");
-  constexpr Quantisation quantisation{codes, GroupSize, ZeroPoints};
   using Layout = QuantisedLayout<quantisation>;
-  return QuantisedOperand<T, quantisation>{reinterpret_cast<const std::uint8_t*>(b.data()),
-                                           ceil_div(b.cols(), packed_rows), Layout::code_bytes(b.rows()),
-                                           Layout::strip_bytes(b.rows())};
+  return QuantisedOperand<Element<T>, quantisation>{reinterpret_cast<const std::uint8_t*>(b.data()),
+                                                    ceil_div(b.cols(), packed_rows), Layout::code_bytes(b.rows()),
+                                                    Layout::strip_bytes(b.rows())};
 }
 
-template <class T, Codes codes, int GroupSize, bool ZeroPoints>
-AnyView erase(const QuantisedView<T, codes, GroupSize, ZeroPoints>& b) {
+template <class T, Quantisation quantisation>
+AnyView erase(const QuantisedMatrix<T, quantisation>& b) {
   return erase_packed(b, operand_of<Role::b>(b).memory());
 }
 
+// nvcc spells a type for the host's compiler as it was first named. If that was with a template's own Quantisation
+// parameter, the spelling does not compile. So Weft's templates name a view only through this, member by member.
+template <class T, Codes codes, int GroupSize, bool ZeroPoints>
+struct ViewFor {
+  using Type = QuantisedMatrix<Element<T>, Quantisation{codes, GroupSize, ZeroPoints}>;
+};
+
 }  // namespace detail
 
-// A view of a packed, quantised B, from pack or open_packed. It owns nothing, and goes where B goes. T is A's type.
+// Gives a Result<QuantisedMatrix> that views a buffer which pack once wrote, after checking its record. The buffer is
+// in device memory.
 template <class T, Quantisation quantisation>
-using QuantisedMatrix =
-    detail::QuantisedView<detail::Element<T>, quantisation.codes, quantisation.group_size, quantisation.zero_points>;
-
-// Views a buffer that pack once wrote, after checking its record. The buffer is in device memory.
-template <class T, Quantisation quantisation>
-Result<QuantisedMatrix<T, quantisation>> open_packed(const PackedRecord& record, std::span<const std::byte> buffer) {
-  return QuantisedMatrix<T, quantisation>::open(record, buffer);
+auto open_packed(const PackedRecord& record, std::span<const std::byte> buffer) {
+  using View = typename detail::ViewFor<T, quantisation.codes, quantisation.group_size, quantisation.zero_points>::Type;
+  return Result<View>(View::open(record, buffer));
 }
 
 // Quantised matrices that follow one another, each of packed_size bytes. Their batch stride counts in bytes.
-template <class T, Codes codes, int GroupSize, bool ZeroPoints>
-auto batched(const detail::QuantisedView<T, codes, GroupSize, ZeroPoints>& first, std::int64_t count) {
+template <class T, Quantisation quantisation>
+auto batched(const QuantisedMatrix<T, quantisation>& first, std::int64_t count) {
   return batched(first, count, detail::erase(first).memory.span());
 }
 
