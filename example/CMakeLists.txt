@@ -1,5 +1,5 @@
 set(examples gemm gemm_b_direct gemm_bias_gelu gemm_swiglu gemm_batched gemm_experts gemm_int8 gemm_int4
-             convolution own_tile_map own_kernel tutorial)
+             convolution contraction own_tile_map own_kernel tutorial)
 set(tile_layer_examples own_gemm attention)
 
 # On the emulator they take longer to optimise or instrument than to run, and the tests do both.
@@ -9,6 +9,10 @@ foreach(backend IN LISTS WEFT_BACKENDS)
   set(chosen "")
   if(backend IN_LIST weft_newest_backends)
     set(chosen ${examples} ${tile_layer_examples})
+    # It compiles two of the selector's lists, which test/operations also runs on each emulated target.
+    if(NOT backend STREQUAL "gfx942" OR WEFT_THOROUGH_TESTS)
+      list(APPEND chosen expert_layer)
+    endif()
   elseif(backend STREQUAL "sm80")
     # Without TMA and wgmma, the tile layer is other code.
     set(chosen ${tile_layer_examples})

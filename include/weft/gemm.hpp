@@ -10,9 +10,9 @@
 #include <cstdint>
 #include <vector>
 
-#include <weft/device/call/product_list.hpp>
 #include <weft/device/launch/entry_points.hpp>
 #include <weft/device/launch/instantiate.hpp>
+#include <weft/device/launch/list_launch.hpp>
 #include <weft/epilogue/ready_made.hpp>
 #include <weft/formats/packed/pack.hpp>
 
@@ -40,14 +40,18 @@ static Status gemm(const A& a, const B& b, const C& c, const Options& options = 
   }
 }
 
-// Multiplies a list of products in one launch. The list is in device memory, and the host never reads it. So an entry
+// Multiplies a list of products. The list is in device memory, and the host never reads it. So an entry
 // that makes no sense is a fault on the device (see Options::fault), and a C that overlaps something else goes unseen.
 template <class A, class B, class C, class Function = Identity>
 static Status grouped_gemm(const Product<A, B, C>* products, std::int64_t count, const Options& options = {},
                            const Function& epilogue = {}) {
-  auto call = detail::make_list_call(products, epilogue);
-  return detail::run_selected(detail::catalog_of<decltype(call)>(),
-                              {detail::make_list_problem(call, count, options), options, &call, &detail::kernels_for});
+  return detail::run_list(products, count, options, epilogue);
+}
+
+// The workspace with which grouped_gemm gives the aligned entries TMA and wgmma on Hopper.
+template <class A, class B, class C>
+std::size_t workspace_size(const Product<A, B, C>* /*products*/, std::int64_t count) {
+  return detail::list_workspace_size(count);
 }
 
 // Give the functions below the epilogue that gemm will get: with another, they compile kernels of their own.

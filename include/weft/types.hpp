@@ -7,6 +7,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/elements.hpp>
 #include <weft/core/fault.hpp>
+#include <weft/core/gather.hpp>
 #include <weft/core/groups.hpp>
 #include <weft/core/matrix.hpp>
 #include <weft/core/status.hpp>

@@ -130,7 +130,9 @@ class TypedOperation<Input, Output, storage_a, storage_b, storage_c, Variant::li
   [[nodiscard]] Result<SelectorReport> selector_report(const Operands&, const Options&) const override {
     return no_instances();
   }
-  [[nodiscard]] std::size_t workspace_size(const Operands&, const Options&) const override { return 0; }
+  [[nodiscard]] std::size_t workspace_size(const Operands& operands, const Options&) const override {
+    return weft::workspace_size(static_cast<const typename TypedOperation::Entry*>(operands.products), operands.count);
+  }
 
  private:
   static Status no_instances() { return detail::unsupported("a list of products has no instances"); }

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "test/harness/kernel.hpp"
+#include "test/harness/matrix_map.hpp"
 
 namespace weft::detail {
 namespace {
@@ -73,7 +74,7 @@ TEST_F(Mbarriers, APhaseWaitsForAllExpectedBytes) {
   const DeviceVector<std::uint32_t> in(counting<std::uint32_t>(64 * rounds, 1));
   const DeviceVector<std::uint32_t> out(64 * rounds);
   CountBytes kernel{{}, {}, out.data()};
-  ASSERT_TRUE(succeeds(encode_tensor_map(kernel.map, {in.data(), 4, 4, 16 * rounds, 16, 4, 8})));
+  ASSERT_TRUE(succeeds(MatrixMap{in.data(), 4, 4, 16 * rounds, 16, 4, 8}.encode(kernel.map)));
   ASSERT_TRUE(succeeds(run(kernel)));
   EXPECT_EQ(out.read(), in.read());
 }

@@ -5,6 +5,7 @@
 #include <weft/core/integers.hpp>
 
 #include "test/harness/kernel.hpp"
+#include "test/harness/matrix_map.hpp"
 
 namespace weft::detail {
 namespace {
@@ -21,7 +22,7 @@ struct Source {
   int stride;
   DeviceVector<T> elements{tabulate<T>(rows * stride, [](int i) { return sizeof(T) == 1 ? 1 + i % 251 : 1 + i; })};
 
-  [[nodiscard]] TensorMapSpec spec(int box_inner, int box_outer) const {
+  [[nodiscard]] MatrixMap spec(int box_inner, int box_outer) const {
     return {elements.data(), bytes_of<T>, columns, rows, stride * bytes_of<T>, box_inner, box_outer};
   }
 };
@@ -29,7 +30,7 @@ struct Source {
 // Where a box's element lies in shared memory. Of every 128 bytes, the n-th has its 16-byte chunks' numbers xored with
 // n, modulo the chunks in a row.
 template <class T>
-int place_in_box(const TensorMapSpec& spec, int box_row, int column, int start = 0) {
+int place_in_box(const MatrixMap& spec, int box_row, int column, int start = 0) {
   const int byte = start + (box_row * spec.box_inner + column) * bytes_of<T>;
   const int chunks_in_row = spec.box_inner * bytes_of<T> / 16;
   return (((byte / 16) ^ (byte / 128 % chunks_in_row)) * 16 + byte % 16) / bytes_of<T>;
@@ -78,10 +79,10 @@ struct LoadBox : TestKernel<Target::sm90, 32, box_capacity + 8> {
 
 template <class T>
 void expect_load(const Source<T>& source, int row_bytes, int box_rows, int inner, int outer, int start = 0) {
-  const TensorMapSpec spec = source.spec(row_bytes / bytes_of<T>, box_rows);
+  const MatrixMap spec = source.spec(row_bytes / bytes_of<T>, box_rows);
   const DeviceVector<T> out(box_capacity / bytes_of<T>);
   LoadBox kernel{{}, {}, inner, outer, start, row_bytes * box_rows, out.data()};
-  ASSERT_TRUE(succeeds(encode_tensor_map(kernel.map, spec)));
+  ASSERT_TRUE(succeeds(spec.encode(kernel.map)));
   ASSERT_TRUE(succeeds(run(kernel)));
 
   const std::vector<T> elements = source.elements.read();
@@ -145,11 +146,11 @@ struct ShareBox : TestKernel<Target::sm90, 32, box_capacity + 8> {
 
 TEST_F(Tma, MulticastReachesTheBlocksOfItsMask) {
   const Source<std::uint16_t> source{64, 64, 64};
-  const TensorMapSpec spec = source.spec(64, 16);
+  const MatrixMap spec = source.spec(64, 16);
   constexpr int elements = box_capacity / 2;
   const DeviceVector<std::uint16_t> out(6 * elements);
   ShareBox kernel{{}, {}, out.data()};
-  ASSERT_TRUE(succeeds(encode_tensor_map(kernel.map, spec)));
+  ASSERT_TRUE(succeeds(spec.encode(kernel.map)));
   ASSERT_TRUE(succeeds(run(kernel, 6, 3)));
 
   std::vector<std::uint16_t> expected(6 * elements, 0xFFFF);
@@ -188,9 +189,9 @@ void expect_store(int columns, int row_bytes, int inner, int outer, int overrun_
   constexpr std::uint16_t guard = 0xDEAD;
   const DeviceVector<std::uint16_t> image(counting<std::uint16_t>(box_capacity / 2, 1));
   const DeviceVector<std::uint16_t> matrix(24 * stride, guard);
-  const TensorMapSpec spec{matrix.data(), 2, columns, 21, 2 * stride, row_bytes / 2, 16};
+  const MatrixMap spec{matrix.data(), 2, columns, 21, 2 * stride, row_bytes / 2, 16};
   StoreBox kernel{{}, {}, inner, outer, image.data()};
-  ASSERT_TRUE(succeeds(encode_tensor_map(kernel.map, spec)));
+  ASSERT_TRUE(succeeds(spec.encode(kernel.map)));
   ASSERT_TRUE(succeeds(run(kernel)));
 
   const std::vector<std::uint16_t> stored = matrix.read();
@@ -223,10 +224,10 @@ TEST_F(Tma, StoresOverrunARaggedRowToTheEndOfItsChunk) { expect_store(130, 128, 
 TEST_F(Tma, TensorMapsHaveLimits) {
   const DeviceVector<std::uint16_t> matrix(64);
   const auto encodes = [&](const auto& change) {
-    TensorMapSpec spec{matrix.data(), 2, 64, 1, 128, 64, 8};
+    MatrixMap spec{matrix.data(), 2, 64, 1, 128, 64, 8};
     change(spec);
     TensorMap map;
-    return encode_tensor_map(map, spec).ok();
+    return spec.encode(map).ok();
   };
   EXPECT_TRUE(encodes([&](auto& spec) { spec.data = matrix.data() + tma_alignment / 2; }));
   EXPECT_FALSE(encodes([&](auto& spec) { spec.data = matrix.data() + 4; }));

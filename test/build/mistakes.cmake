@@ -29,7 +29,7 @@ weft_expect_mistake(odd_warps "Config::warps.m must" "gemm<Config{.warps = {3, 1
 weft_expect_mistake(one_stage "Config::stages must" "gemm<Config{.stages = 1}>(a, b, c)")
 weft_expect_mistake(odd_ring "Config::ring must be even" "gemm<Config{.ring = 3}>(a, int4_b, c)")
 weft_expect_mistake(tma_for_images "Config::main_loop must"
-                    "gemm<Config{.main_loop = MainLoop::warp_specialised}>(im2col<8>(a.data, {}), b, c)")
+                    "gemm<Config{.main_loop = MainLoop::warp_specialised}>(im2col<4>(a.data, {}), b, c)")
 
 weft_expect_mistake(doubles "A's elements" "gemm(Rows<double>{}, Rows<double>{}, Rows<double>{})")
 weft_expect_mistake(mixed_inputs "A and B must have the same" "gemm(Rows<f16>{}, b, c)" sm_80)
@@ -38,6 +38,8 @@ weft_expect_mistake(const_c "C is written" "gemm(a, b, a)")
 weft_expect_mistake(pointers "A must be a view" "gemm(a.data, b.data, c.data)")
 weft_expect_mistake(packed_a "A cannot be packed" "gemm(packed_b, b, c)")
 weft_expect_mistake(unbatched_c "C must be batched" "gemm(batched(a, 2), b, c)")
+weft_expect_mistake(gathered_c "only A takes gather" "gemm(a, b, gather(c, nullptr, 1))")
+weft_expect_mistake(k_groups_by_rows "A must be one column-major" "gemm(grouped_along_k(a, nullptr), a, batched(c, 2))")
 weft_expect_mistake(types_and_config "C is written" "gemm<Config{.tile = {100}}>(a, b, a)")
 
 weft_expect_mistake(functor_without_tensor "the epilogue's functor needs" "gemm(a, b, c, {}, TakesTwo{})")

@@ -212,7 +212,7 @@ TEST_F(Configs, AStrideTooLongForABufferIsRefusedWithTheLimit) {
                                   {.m = 2, .n = 8, .k = 8, .a_spacing = {1 << 25}});
     const Status status = gemm<direct_a, RowByRow>(typed<bf16, row>(test_case.a()), typed<bf16, row>(test_case.b()),
                                                    typed<float, row>(test_case.c()));
-    EXPECT_TRUE(refuses(status, StatusCode::unsupported, {"reads A through buffers", "up to 67108864 bytes"}));
+    EXPECT_TRUE(refuses(status, StatusCode::unsupported, {"reads A by 32-bit offsets", "up to 67108864 bytes"}));
   });
 }
 

@@ -19,7 +19,7 @@ std::vector<detail::ListFacts> every_kind_of_call() {
   };
   for (const auto [bytes, fp8, code_bits] :
        {Type{2, false, 0}, {4, false, 0}, {1, false, 0}, {1, true, 0}, {2, false, 4}, {2, false, 8}}) {
-    for (unsigned flags = 0; flags < 1U << 10; ++flags) {
+    for (unsigned flags = 0; flags < 1U << 11; ++flags) {
       const auto has = [&](int bit) { return (flags >> bit & 1) != 0; };
       const bool packed = has(0) || code_bits > 0;
       const detail::OperandFacts operands{
@@ -33,7 +33,9 @@ std::vector<detail::ListFacts> every_kind_of_call() {
           .c_row_major = has(5),
           .gated = has(6),
           .code_bits = code_bits,
-          .quantisation = {code_bits == 4 ? Codes::int4 : Codes::int8, has(7) ? 128 : 32}};
+          .quantisation = {code_bits == 4 ? Codes::int4 : Codes::int8, has(7) ? 128 : 32},
+          .a_by_producers = has(10) && !has(1),
+          .b_by_producers = has(10) && !has(2) && !packed};
       all.push_back({.operands = operands, .bare = has(8), .sm80 = !for_amd && has(9), .sm90 = !for_amd && !has(9)});
     }
   }

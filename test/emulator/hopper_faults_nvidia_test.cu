@@ -7,6 +7,7 @@
 #include <weft/arch/matrix_descriptor.hpp>
 
 #include "test/emulator/planted.hpp"
+#include "test/harness/matrix_map.hpp"
 
 namespace weft::detail {
 namespace {
@@ -87,7 +88,7 @@ TEST_F(HopperFaults, AWgmmaWithoutItsFencesAndWaits) {
 TensorMap map_of_matrix() {
   alignas(16) static std::uint16_t matrix[64 * 64];
   TensorMap map{};
-  EXPECT_TRUE(succeeds(encode_tensor_map(map, {matrix, 2, 64, 64, 128, 64, 8})));
+  EXPECT_TRUE(succeeds(MatrixMap{matrix, 2, 64, 64, 128, 64, 8}.encode(map)));
   return map;
 }
 

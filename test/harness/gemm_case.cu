@@ -71,9 +71,13 @@ std::vector<std::int32_t> covering_offsets(const CaseSpec& spec) {
 
 }  // namespace
 
-std::vector<CaseSpec> random_specs(Form form, bool gated) {
+int drawn_cases(int times) {
   const char* asked = std::getenv("WEFT_TEST_CASES");
-  const int count = asked != nullptr ? std::stoi(asked) : emulated ? 5 : 10;
+  return times * (asked != nullptr ? std::stoi(asked) : emulated ? 5 : 10);
+}
+
+std::vector<CaseSpec> random_specs(Form form, bool gated) {
+  const int count = drawn_cases();
   std::vector<CaseSpec> all;
   all.reserve(static_cast<std::size_t>(count));
   for (int number = 0; number < count; ++number) all.push_back(draw(form, gated, number));

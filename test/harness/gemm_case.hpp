@@ -34,6 +34,9 @@ struct CaseSpec {
 
 enum class Form : std::uint8_t { single, batch, groups };
 
+// How many cases a property test of an operation draws. WEFT_TEST_CASES sets the number that `times` multiplies.
+int drawn_cases(int times = 1);
+
 // Seeded specs with ragged edges, several tiles for each block, odd places for C, and every kind of spacing.
 std::vector<CaseSpec> random_specs(Form form, bool gated = false);
 

@@ -20,13 +20,14 @@ class Convolved {
                     .a = [&](const Position& at) { return window_element(shape, at.row, at.column); }}) {}
 
   [[nodiscard]] std::vector<Launcher> launchers_for(const Convolution& shape, int offset = 0) const {
-    return launchers<wide_shared_by_threads, small_direct>(im2col<8>(images_.data<bf16>() + offset, shape),
-                                                           test_case_.b(), test_case_.c());
+    return launchers<paired, small_direct>(im2col<8>(images_.data<bf16>() + offset, shape), test_case_.b(),
+                                           test_case_.c());
   }
   [[nodiscard]] const GemmCase& test_case() const { return test_case_; }
 
  private:
-  static constexpr Config wide_shared_by_threads{.tile = {64, 32, 64}, .stages = 3};
+  static constexpr Config paired{
+      .tile = {64, 32, 128}, .stages = 2, .cluster = {1, detail::builds_for(Target::sm90) ? 2 : 1, 1}};
 
   [[nodiscard]] double window_element(const Convolution& shape, std::int64_t row, std::int64_t k) const {
     const auto [height, width] = shape.output();
@@ -43,12 +44,13 @@ class Convolved {
   TypedCase<bf16> test_case_;
 };
 
+// On Hopper, TMA reads those whose channels are a multiple of 64.
 TEST_F(Convolutions, WithPaddingStrideAndDilation) {
   Random random(1);
   const auto area = [&](int least, int most) { return Area{random.between(least, most), random.between(least, most)}; };
-  for (int i = 0; i < (support::emulated ? 6 : 30); ++i) {
+  for (int i = 0; i < drawn_cases(2); ++i) {
     const Convolution shape{random.between(1, 3),
-                            8 * random.between(1, 3),
+                            (i % 2 == 0 ? 8 : 64) * random.between(1, 3),
                             area(1, support::emulated ? 12 : 40),
                             area(1, 3),
                             area(0, 3),

@@ -41,6 +41,24 @@ TEST_F(Groups, SomeOrAllMayBeEmpty) {
   expect_plain(spec, constant(-1));
 }
 
+// The lanes of a warp look for a tile's group together, several groups each.
+TEST_F(Groups, FewOfHundredsMayHaveRows) {
+  CaseSpec spec{.n = 16, .k = 16, .batches = 600, .offsets = {0}};
+  for (int group = 0; group < spec.batches; ++group) {
+    spec.offsets.push_back(spec.offsets.back() + (group % 151 == 150 ? 70 : group % 97 == 3 ? 2 : 0));
+  }
+  spec.m = spec.offsets.back();
+  expect_plain(spec);
+
+  spec.offsets[500] = 0;
+  const TypedCase<bf16> test_case(spec);
+  for (const Launcher& launcher : plain_launchers(test_case, test_case.grouped_a())) {
+    const FaultWord fault;
+    ASSERT_TRUE(succeeds(launcher.run({.fault = fault.get()})));
+    EXPECT_TRUE(refuses(fault.status(), StatusCode::invalid_argument, {"offset 500 of the groups is below"}));
+  }
+}
+
 TEST_F(Groups, RowsBeforeTheFirstOffsetAndAfterTheLastAreLeftAlone) {
   const FaultWord fault;
   expect_plain({.m = 90, .n = 32, .k = 48, .batches = 2, .offsets = {7, 30, 60}, .options = {.fault = fault.get()}});

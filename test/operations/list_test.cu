@@ -22,12 +22,19 @@ void expect_products(std::deque<Linear>& test_cases, const B& b_of, const Option
   const GuardedMatrix scales(Element::f32, {std::ssize(test_cases), 1, 1},
                              [](const Position& at) { return 1 << at.batch % 2; });
 
-  for (const Staging staging : {Staging::shared, direct}) {
+  const GuardedBuffer workspace(workspace_size(list.as<const Entry>(), std::ssize(entries)), 1);
+
+  // On Hopper, the first of these gives the aligned entries TMA.
+  for (const auto& [staging, memory] :
+       {std::pair{Staging::automatic, workspace.bytes()}, {Staging::shared, {}}, {direct, {}}}) {
     for (const Linear& test_case : test_cases) test_case.c_matrix().restore();
-    ASSERT_TRUE(succeeds(
-        grouped_gemm(list.as<const Entry>(), std::ssize(entries),
-                     {.alpha = options.alpha, .beta = options.beta, .b_staging = staging, .fault = options.fault},
-                     fuse(Multiply{}, scales.batch_of(scalar(scales.data<float>()))))));
+    ASSERT_TRUE(succeeds(grouped_gemm(list.as<const Entry>(), std::ssize(entries),
+                                      {.alpha = options.alpha,
+                                       .beta = options.beta,
+                                       .workspace = memory,
+                                       .b_staging = staging,
+                                       .fault = options.fault},
+                                      fuse(Multiply{}, scales.batch_of(scalar(scales.data<float>()))))));
     for (int i = 0; const Linear& test_case : test_cases) {
       const GuardedMatrix& c = test_case.c_matrix();
       const auto scaled = [&](const Position& at) { return test_case.product(at) * (1 << i % 2); };

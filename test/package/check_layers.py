@@ -10,6 +10,7 @@ from pathlib import Path
 # From the top. The empty name stands for the headers that are in no folder.
 LAYERS = [
     "",
+    "experts",
     "kernel",
     "device",
     "grid",

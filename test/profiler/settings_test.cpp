@@ -98,6 +98,7 @@ TEST(Settings, BadCombinationsAreRefusedWithTheCause) {
       {"--b-type int4 --group-size 48", "--group-size"},
       {"--group-size 32", "requires --b-type"},
       {"--b-type int8 --experts 2 --list", "excludes"},
+      {"--vs cudnn", "only a convolution"},
       {"--vs cutlass --type f16", "only a plain linear layer"},
       {"--csv same --json ./same", "a file each"},
       {"--save-tuning new", "--sweep"},

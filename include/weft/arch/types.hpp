@@ -51,23 +51,9 @@ inline constexpr int first_group_barrier = 2;
 inline constexpr int first_named_barrier = 8;
 inline constexpr int named_barriers = 8;
 
-// An encoded TensorMapSpec. A kernel must use it where it lies in the kernel's arguments.
+// An encoded TensorMapSpec. A kernel must use it where it lies in its arguments, or where rewrite_tensor_map put it.
 struct alignas(64) TensorMap {
   std::uint64_t opaque[16];
-};
-
-// Matrices, and the box of one of them that a TMA copy moves. `inner` is the contiguous dimension.
-struct TensorMapSpec {
-  const void* data;
-  int element_bytes;
-  std::int64_t inner;
-  std::int64_t outer;
-  std::int64_t stride_bytes;
-  int box_inner;  // 16, 32, 64 or 128 bytes' worth, which is also the width of the swizzle (none for 16)
-  int box_outer;
-  std::int64_t batches = 1;
-  std::int64_t batch_stride_bytes = 0;
-  bool swizzled = true;  // if not, box_inner is any multiple of 16 bytes, up to 256 elements
 };
 
 inline constexpr int tma_alignment = 16;
@@ -75,6 +61,12 @@ inline constexpr int tma_max_box = 256;
 // Coordinates are 32-bit, and must stay so for the tiles of a cluster that overhang the matrix.
 inline constexpr std::int64_t tma_max_extent = (std::int64_t{1} << 31) - 8192;
 inline constexpr std::int64_t tma_max_stride_bytes = (std::int64_t{1} << 40) - tma_alignment;
+
+// For images of two dimensions: the corners of im2col mode's window, its steps, and the shifts.
+inline constexpr int im2col_least_corner = -128;
+inline constexpr int im2col_most_corner = 127;
+inline constexpr int im2col_most_step = 8;
+inline constexpr int im2col_most_shift = 255;
 
 inline constexpr int max_cluster_blocks = 8;
 

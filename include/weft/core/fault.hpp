@@ -21,6 +21,9 @@ enum class FaultCause : std::uint8_t {
   extents_differ,
   bad_leading_dimension,
   bad_pointer,
+  bad_gather_index,
+  bad_scatter_index,
+  bad_expert,
 };
 
 // The message is `before`, the index, and `after`.
@@ -49,13 +52,19 @@ constexpr FaultText text_of(FaultCause cause) {
     case FaultCause::offset_falls:
       return {"offset ", " of the groups is below the one before it, or below 0"};
     case FaultCause::offset_beyond_rows:
-      return {"offset ", " of the groups is beyond the rows of A"};
+      return {"offset ", " of the groups is beyond the rows of A, or its columns for groups along K"};
     case FaultCause::extents_differ:
       return {"entry ", " of the list has extents that are not m x k, k x n and m x n, each from 0 to 2^31 - 8192"};
     case FaultCause::bad_leading_dimension:
       return {"entry ", " of the list has a leading dimension that is below its extent, or over 2^31 - 8192"};
     case FaultCause::bad_pointer:
       return {"entry ", " of the list has a pointer that is null, or not aligned to its element"};
+    case FaultCause::bad_gather_index:
+      return {"index ", " of the gather is not a row of its matrix"};
+    case FaultCause::bad_scatter_index:
+      return {"index ", " of the scatter is not a row of its matrix"};
+    case FaultCause::bad_expert:
+      return {"entry ", " of the routing is not the number of an expert"};
     case FaultCause::none:
       break;
   }

@@ -57,6 +57,19 @@ Grouped<View> grouped(const View& a, const std::int32_t* offsets) {
   return {a, offsets};
 }
 
+template <class View>
+struct GroupedAlongK {
+  View columns{};
+  const std::int32_t* offsets = nullptr;
+};
+
+// An A whose columns [offsets[g], offsets[g + 1]) are multiplied by the same rows of B, into matrix g of a batched C.
+// The offsets are as for `grouped`. The product of an empty group is zero.
+template <class View>
+GroupedAlongK<View> grouped_along_k(const View& a, const std::int32_t* offsets) {
+  return {a, offsets};
+}
+
 // An entry of grouped_gemm's list: the views of c = a * b.
 template <class A, class B, class C>
 struct Product {

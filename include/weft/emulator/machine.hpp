@@ -99,6 +99,7 @@ struct Lane {
   int copy_groups = 0;  // committed so far
   std::vector<AsyncCopy> copies;
   std::vector<AsyncRead> tma_stores;
+  std::vector<const void*> acquired_maps;  // tensor maps in global memory
   BufferTrace buffers;
 
   [[nodiscard]] int index() const { return thread % lanes_per_warp; }

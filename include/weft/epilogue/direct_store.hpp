@@ -40,7 +40,7 @@ class DirectStore {
 
  private:
   WEFT_DEVICE auto window(std::int64_t down, std::int64_t across) const {
-    const auto c = narrowed(reread(c_), member_).template by_rows<0>();
+    const auto c = by_rows<0>(narrowed(reread(c_), member_));
     return Window(c.with(Tiled::Atom::template accumulator<subtile_width>(c.descriptor)), down, across,
                   fresh_lane_index());
   }

@@ -5,13 +5,15 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include <weft/block/blockwise_copy.hpp>
 #include <weft/block/tiled_atom.hpp>
 #include <weft/block/tiles/shared_fragment.hpp>
 #include <weft/block/tiles/swizzled_layout.hpp>
 #include <weft/core/plan.hpp>
-#include <weft/feed/tma_stage_copy.hpp>
+#include <weft/operand/affine_boxes.hpp>
+#include <weft/operand/batched_and_grouped.hpp>
 #include <weft/schedule/work.hpp>
 
 namespace weft::detail {
@@ -26,8 +28,10 @@ template <class Operand>
 struct StoreArguments {
   TensorMap map;
   Operand c;
-  bool aligned;  // C can be moved in 16-byte vectors, none of which crosses its edge
+  bool aligned;  // C can be moved in 16-byte vectors, none of which crosses its edge, or in those of its descriptor
+  bool by_tma;
   Reuse reuse;
+  std::conditional_t<IsDescribed<Operand>, AffineBoxes, MatrixBoxes> boxes;
 };
 
 // The interface is DirectStore's.
@@ -37,6 +41,9 @@ class StagedStore {
   using Atom = typename Tiled::Atom;
   static constexpr int full_width = 128 / bytes_of<Value>;
   static constexpr bool has_tma = Tiled::has_tma;
+  static constexpr bool buffered = for_amd && Operand::strided;
+  static constexpr bool may_use_tma =
+      has_tma && (is_plain<Operand> || (IsDescribed<Operand> && needs_producers<Operand>()));
 
  public:
   // AMD has no barrier for a part of a block.
@@ -64,10 +71,20 @@ class StagedStore {
   }
 
   static Arguments arguments(const Operand& c, Status& status) {
-    const bool aligned =
-        c.memory().meets({.vector_bytes = 16, .tma = has_tma, .buffer_outer = for_amd ? Tile::outer : 0});
-    return {has_tma && aligned ? tensor_map(c.memory(), Tile::panel_width, Tile::outer, status) : TensorMap{}, c,
-            aligned, reuse_of(c.memory())};
+    const Needs needs{.vector_bytes = 16, .tma = may_use_tma, .buffer_outer = buffered ? Tile::outer : 0};
+    Arguments arguments{.map = {},
+                        .c = c,
+                        .aligned = c.memory().meets(needs),
+                        .by_tma = false,
+                        .reuse = reuse_of(c.memory()),
+                        .boxes = {}};
+    if constexpr (may_use_tma) {
+      const auto plan = c.boxes({Tile::panel_width, Tile::outer});
+      arguments.by_tma = arguments.aligned && plan.possible;
+      if (arguments.by_tma) arguments.map = plan.encode(status);
+      arguments.boxes = plan.boxes;
+    }
+    return arguments;
   }
 
   WEFT_DEVICE StagedStore(const Arguments& arguments, Value* shared, int warp, int first_barrier = first_group_barrier)
@@ -76,8 +93,8 @@ class StagedStore {
         group_(divide(warp, Constant<group_warps>{}).quotient),
         warp_in_group_(divide(warp, Constant<group_warps>{}).remainder),
         shared_(shared + group_ * buffers * Tile::size) {
-    if constexpr (has_tma) {
-      if (arguments.aligned && warp == 0 && elect_one()) prefetch_tensor_map(arguments.map);
+    if constexpr (may_use_tma) {
+      if (arguments.by_tma && warp == 0 && elect_one()) prefetch_tensor_map(arguments.map);
     }
   }
 
@@ -99,7 +116,7 @@ class StagedStore {
   }
 
   WEFT_DEVICE void finish() const {
-    if constexpr (has_tma) {
+    if constexpr (may_use_tma) {
       if (leads()) wait_tma_stores<0>();
     }
   }
@@ -125,21 +142,21 @@ class StagedStore {
   // Moves the next buffer to C.
   template <bool KnownAligned = false>
   WEFT_DEVICE void send(std::int64_t down, std::int64_t across) {
-    if constexpr (has_tma) fence_async_proxy();
+    if constexpr (may_use_tma) fence_async_proxy();
     sync_group();
     const std::int64_t outer = outer_tile(down, across);
     const std::int64_t inner = inner_tile(down, across);
     if (!KnownAligned && !aligned()) {
       if constexpr (!KnownAligned) drain<0>(outer, inner);
-    } else if constexpr (!has_tma) {
+    } else if constexpr (!may_use_tma) {
       drain<16>(outer, inner);
-    } else if (IsGrouped<Operand> && (outer + 1) * Tile::outer > member_.rows) {
-      if constexpr (IsGrouped<Operand>) drain_last_rows(outer, inner);
+    } else if (IsDescribed<Operand> && !arguments_.by_tma) {
+      if constexpr (IsDescribed<Operand>) drain<16>(outer, inner);
     } else if (leads()) {
       BoxCorner corner = arguments_.c.corner_of(member_);
       corner.inner += static_cast<int>(inner) * Tile::inner;
       corner.outer += static_cast<int>(outer) * Tile::outer;
-      tma_store(arguments_.map, corner, buffer(), arguments_.reuse);
+      tma_store(arguments_.map, arguments_.boxes.at(corner), buffer(), arguments_.reuse);
     }
     next_ = next_ + 1 == buffers ? 0 : next_ + 1;
   }
@@ -158,7 +175,7 @@ class StagedStore {
 
   template <int Count>
   WEFT_DEVICE void claim_buffers() const {
-    if constexpr (has_tma) {
+    if constexpr (may_use_tma) {
       if (leads()) wait_tma_stores<buffers - Count>();
     }
     sync_group();
@@ -187,7 +204,7 @@ class StagedStore {
 
   template <int Alignment>
   WEFT_DEVICE void drain(std::int64_t outer, std::int64_t inner) const {
-    if constexpr (for_amd && Alignment == 16) {
+    if constexpr (buffered && Alignment == 16) {
       const Origin origin{outer * Tile::outer, inner * Tile::inner};
       group_copy(Tile::in_memory_order(buffer()), narrowed(arguments_.c, member_).template in_memory_order<16>(origin))
           .template copy<4>();
@@ -197,12 +214,6 @@ class StagedStore {
       copy.move_destination(outer, inner);
       copy.template copy<Alignment == 16 ? 4 : 16>();
     }
-  }
-
-  // TMA would run on into the next group. claim_buffers counts on a store for each buffer, so none may stay pending.
-  WEFT_DEVICE void drain_last_rows(std::int64_t outer, std::int64_t inner) const {
-    if (outer * Tile::outer < member_.rows) drain<16>(outer, inner);
-    if (leads()) wait_tma_stores<0>();
   }
 
   const Arguments& arguments_;

@@ -54,7 +54,11 @@ class DirectFeed {
 
   // As load, but only as far as the L2.
   WEFT_DEVICE void prefetch() {
-    for_each_fragment<Share>([&](int repeat, int step) { prefetch_window(fragment_at(newest_, repeat, step)); });
+    WEFT_NO_UNROLL
+    for (int step = 0; step < Tiled::k_steps; ++step) {
+      WEFT_UNROLL
+      for (int repeat = 0; repeat < Share::repeats; ++repeat) prefetch_window(fragment_at(newest_, repeat, step));
+    }
     newest_.step(0, block_steps, 0);
   }
 

@@ -17,6 +17,9 @@ enum class Filler : std::uint8_t {
   threads,  // fill(stage) starts the next K block, and land(stage, slot) stores what had to wait in registers
   ring,     // land(stage, slot) stores what load brought
   tma,      // warm_up() once, and then incoming_bytes() and fill(stage, barrier) for each K block
+  // As tma, unless by_threads() says that this launch needs all the producer's threads. Each of those then calls
+  // copy(stage, thread) for each K block. Either way, they call prepare(thread) after seek.
+  producers,
 };
 
 struct FeedTraits {
@@ -73,7 +76,11 @@ concept FeedPolicy =
     (F::traits.filler == Filler::threads) == requires(F feed) { feed.fill(0); } &&
     (F::traits.filler == Filler::threads || F::traits.filler == Filler::ring) == requires(F feed) {
       feed.land(0, 0);
-    } && (F::traits.filler == Filler::tma) == requires(F feed, Barrier* full) {
+    } && (F::traits.filler == Filler::producers) == requires(F feed) {
+      feed.by_threads();
+      feed.prepare(0);
+      feed.copy(0, 0);
+    } && (F::traits.filler == Filler::tma || F::traits.filler == Filler::producers) == requires(F feed, Barrier* full) {
       feed.warm_up();
       feed.incoming_bytes();
       feed.fill(0, full);
@@ -96,24 +103,44 @@ namespace detail {
 template <class F>
 class WithEveryStep : public F {
   static constexpr Filler filler = F::traits.filler;
+  static constexpr bool has_tma = filler == Filler::tma || filler == Filler::producers;
 
  public:
   static constexpr int stage_bytes = F::traits.stage_bytes;
 
   using F::F;
 
+  WEFT_DEVICE bool by_threads() const {
+    if constexpr (filler == Filler::producers) {
+      return F::by_threads();
+    } else {
+      return false;
+    }
+  }
+  WEFT_DEVICE void prepare([[maybe_unused]] int thread) {
+    if constexpr (filler == Filler::producers) F::prepare(thread);
+  }
+  WEFT_DEVICE void copy([[maybe_unused]] int stage, [[maybe_unused]] int thread) {
+    if constexpr (filler == Filler::producers) {
+      if (F::by_threads()) F::copy(stage, thread);
+    }
+  }
   WEFT_DEVICE void warm_up() const {
-    if constexpr (filler == Filler::tma) F::warm_up();
+    if constexpr (has_tma) {
+      if (!by_threads()) F::warm_up();
+    }
   }
   WEFT_DEVICE int incoming_bytes() const {
-    if constexpr (filler == Filler::tma) {
-      return F::incoming_bytes();
+    if constexpr (has_tma) {
+      return by_threads() ? 0 : F::incoming_bytes();
     } else {
       return 0;
     }
   }
   WEFT_DEVICE void fill([[maybe_unused]] int stage, [[maybe_unused]] Barrier* full) {
-    if constexpr (filler == Filler::tma) F::fill(stage, full);
+    if constexpr (has_tma) {
+      if (!by_threads()) F::fill(stage, full);
+    }
     if constexpr (filler == Filler::threads) F::fill(stage);
   }
   WEFT_DEVICE void land([[maybe_unused]] int stage, [[maybe_unused]] int slot) {

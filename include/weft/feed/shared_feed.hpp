@@ -4,8 +4,8 @@
 #include <type_traits>
 
 #include <weft/block/mma/mma_operands.hpp>
+#include <weft/feed/producer_stage_copy.hpp>
 #include <weft/feed/register_stage_copy.hpp>
-#include <weft/feed/tma_stage_copy.hpp>
 
 namespace weft::detail {
 
@@ -20,7 +20,7 @@ using StageTile =
 
 template <class Tiled, class Operand, int Alignment, class Tile>
 using StageCopy = std::conditional_t<
-    Tiled::has_tma, TmaStageCopy<Operand, Tile>,
+    Tiled::has_tma, ProducerStageCopy<Operand, Tile>,
     std::conditional_t<for_amd, RegisterStageCopy<Operand, Tile, Tiled::threads, Alignment, Tiled::ring>,
                        ThreadStageCopy<Operand, Tile, Tiled::threads, Alignment>>>;
 

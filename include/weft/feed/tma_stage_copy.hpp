@@ -2,29 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 
 #include <weft/feed/stage_copy.hpp>
 
 namespace weft::detail {
-
-// A failure goes to `status`, unless that holds an earlier one. An empty matrix is never copied, and needs no map.
-inline TensorMap tensor_map(const StridedMemory& matrix, int box_inner, int box_outer, Status& status,
-                            bool swizzled = true) {
-  TensorMap map{};
-  if (status.ok() && !matrix.empty()) {
-    status = encode_tensor_map(map, {.data = matrix.data,
-                                     .element_bytes = matrix.element_bytes,
-                                     .inner = matrix.inner,
-                                     .outer = matrix.outer,
-                                     .stride_bytes = matrix.stride * matrix.element_bytes,
-                                     .box_inner = box_inner,
-                                     .box_outer = box_outer,
-                                     .batches = matrix.batches,
-                                     .batch_stride_bytes = matrix.batch_stride * matrix.element_bytes,
-                                     .swizzled = swizzled});
-  }
-  return map;
-}
 
 // For the producer's one thread. Its loop bounds how short a K block can be, so seek does all that it can beforehand.
 //
@@ -34,8 +16,9 @@ inline TensorMap tensor_map(const StridedMemory& matrix, int box_inner, int box_
 template <class Operand, class Tile, bool NeedsZeros = false>
 class TmaStageCopy {
   using Value = typename Operand::Value;
-  static_assert(is_plain<Operand>,
-                "TMA takes no packed B, element-wise operation or descriptor: use the multistage main loop");
+  static_assert(HasBoxes<Operand> && is_unchanged<Operand>,
+                "TMA takes no packed B or element-wise operation: use the multistage main loop");
+  using Boxes = decltype(std::declval<Operand>().boxes(BoxRequest{}).boxes);
   static_assert(Tile::outer <= tma_max_box, "a box of TMA has an outer extent of at most 256");
 
   // A gated B's tile has rows from each of its halves.
@@ -44,7 +27,8 @@ class TmaStageCopy {
   static constexpr int half_outer = Tile::k_major ? half_rows : Tile::outer;
   static_assert(halves == 1 || gate_run<Operand> == half_rows,
                 "TMA takes a gated B only as the first_operand, or with one warp along N");
-  static constexpr bool skips_rows = Tile::k_major && halves == 1 && !IsGrouped<Operand> && !NeedsZeros;
+  static constexpr bool skips_rows =
+      is_plain<Operand> && Tile::k_major && halves == 1 && !IsGrouped<Operand> && !NeedsZeros;
 
  public:
   struct Arguments {
@@ -54,25 +38,28 @@ class TmaStageCopy {
     int box_outer;
     Reuse reuse;
     Operand operand;
+    bool possible;  // A plain operand is only refused, so this is for the others.
+    Boxes boxes;
   };
   // Each peer's box must be a whole period of the swizzle.
   static constexpr FeedTraits traits{.filler = Filler::tma,
-                                     .prefetches = true,
+                                     .prefetches = is_plain<Operand>,
                                      .max_peers = gcd(half_outer / 8, max_cluster_blocks),
                                      .needs = {.tma = true}};
 
   static Arguments arguments(const Operand& operand, FeedOptions options, Status& status) {
-    const int outer = static_cast<int>(operand.outer);
+    const int outer = IsListed<Operand> ? 1 : static_cast<int>(operand.outer);
     const int box_outer = half_outer / options.peers;
-    const auto map = [&](bool used, int box) {
-      return used ? tensor_map(operand.memory(), Tile::panel_width, box, status, Tile::swizzled) : TensorMap{};
-    };
-    return {.whole_box = map(uses_whole_box(outer, box_outer), box_outer),
-            .last_box = map(uses_last_box(outer, box_outer), outer % box_outer),
+    const auto plan = [&](int box) { return operand.boxes({Tile::panel_width, box, Tile::swizzled}); };
+    const auto whole = plan(box_outer);
+    return {.whole_box = uses_whole_box(outer, box_outer) ? whole.encode(status) : TensorMap{},
+            .last_box = uses_last_box(outer, box_outer) ? plan(outer % box_outer).encode(status) : TensorMap{},
             .outer = outer,
             .box_outer = box_outer,
             .reuse = options.reuse,
-            .operand = operand};
+            .operand = operand,
+            .possible = whole.possible,
+            .boxes = whole.boxes};
   }
 
   WEFT_DEVICE TmaStageCopy(const Arguments& arguments, Value* stages, Peers peers)
@@ -104,17 +91,27 @@ class TmaStageCopy {
   WEFT_DEVICE void fill(int stage, Barrier* full) {
     for_each_box([&](BoxCorner from, int outer) {
       Value* to = stages_ + stage * Tile::size + (outer + own_outer_start()) * Tile::panel_width;
+      const auto at = arguments_.boxes.at(from);
       if (peers_.count > 1) {
-        tma_multicast(to, *map_, from, full, arguments_.reuse, peers_.mask);
+        tma_multicast(to, *map_, at, full, reuse(), peers_.mask);
       } else {
-        tma_load(to, *map_, from, full, arguments_.reuse);
+        tma_load(to, *map_, at, full, reuse());
       }
     });
   }
 
   // As fill, but only as far as the L2.
-  WEFT_DEVICE void prefetch() {
+  WEFT_DEVICE void prefetch()
+    requires is_plain<Operand>
+  {
     for_each_box([&](BoxCorner from, int) { tma_prefetch(*map_, from); });
+  }
+
+ protected:
+  // After seek.
+  WEFT_DEVICE void use_map(const TensorMap& map, Reuse reuse) {
+    map_ = &map;
+    reuse_ = reuse;
   }
 
  private:
@@ -128,6 +125,7 @@ class TmaStageCopy {
   }
   static bool uses_last_box(int outer, int box_outer) { return skips_rows && outer % box_outer != 0; }
 
+  WEFT_DEVICE Reuse reuse() const { return IsListed<Operand> ? reuse_ : arguments_.reuse; }
   WEFT_DEVICE int own_outer_start() const { return peers_.index * arguments_.box_outer; }
   WEFT_DEVICE int outer_left() const { return arguments_.outer - next_.outer; }
 
@@ -153,6 +151,7 @@ class TmaStageCopy {
   Value* stages_;
   Peers peers_;
   const TensorMap* map_ = nullptr;  // null if this block's box lies beyond the matrix
+  Reuse reuse_ = Reuse::expected;
   BoxCorner next_{};
 };
 

@@ -10,6 +10,7 @@
 #include <weft/grid/config_checks.hpp>
 #include <weft/grid/policies.hpp>
 #include <weft/operand/gated_operand.hpp>
+#include <weft/operand/indexed.hpp>
 #include <weft/pipeline/synchronous_gemm.hpp>
 
 namespace weft::detail {
@@ -23,10 +24,17 @@ struct CursorOf {};
 template <HasCursor Map>
 struct CursorOf<Map> : Map::Cursor {};
 
-// What a pipeline knows about its block. A thread asks for each iteration once, and in order.
+// Whether all the lanes of a warp must ask the map together.
 template <class Map>
+concept ByWholeWarps = Map::by_whole_warps;
+
+// What a pipeline knows about its block. A thread asks for each iteration once, and in order.
+template <class Map, class Checks>
 struct BlockContext {
+  static constexpr bool by_whole_warps = ByWholeWarps<Map>;
+
   const Map& map;
+  const Checks& checks;
   ClusterPlace cluster;
   int warp;
   Barrier* barriers;
@@ -34,9 +42,17 @@ struct BlockContext {
   mutable CursorOf<Map> cursor{};
 
   WEFT_DEVICE Work work(std::int64_t iteration) const {
-    if constexpr (!reads_no_memory<Map>) {
+    if constexpr (requires { map.is_ready_at_start(); } && !Checks::any) {
+      if (iteration == 0 && !map.is_ready_at_start()) wait_for_previous_kernel();
+    } else if constexpr (!reads_no_memory<Map> || Checks::any) {
       if (iteration == 0) wait_for_previous_kernel();
     }
+    const Work found = from_map(iteration);
+    checks(found);
+    return found;
+  }
+
+  WEFT_DEVICE Work from_map(std::int64_t iteration) const {
     if constexpr (HasCursor<Map>) {
       return reread(map).work(block_index(), iteration, cursor);
     } else {
@@ -44,6 +60,18 @@ struct BlockContext {
     }
   }
 };
+
+template <class MainLoop, class A, class B, bool Wefts>
+constexpr int threads_of() {
+  if constexpr (A::traits.filler == Filler::producers || B::traits.filler == Filler::producers) {
+    static_assert(
+        Wefts,
+        "only Weft's pipeline has producer threads for a descriptor or a gather: set Config::main_loop to multistage");
+    return MainLoop::threads_with_producers;
+  } else {
+    return MainLoop::threads;
+  }
+}
 
 // The wide atom is for a direct operand that can be loaded 16 bytes at a time along K.
 template <Config config, class A, class B>
@@ -88,7 +116,9 @@ struct GridwiseGemm {
 
   using OneMap =
       std::conditional_t<!SplitsK && !replaces_tile_map<Parts>, ForVendor<PersistentWalk<>>, typename Parts::TileMap>;
-  using Map = typename Form::template Map<OneMap, config>;
+  using Map = typename Form::template Map<OneMap, config, overlaps>;
+  using Checks = IndexChecks<A, C, config.tile.m, Tiled::threads>;
+  using Block = BlockContext<Map, Checks>;
   static_assert(TileMap<OneMap>, "the policies' TileMap lacks a part of the concept TileMap");
 
   using GivenOutput = typename Parts::template Epilogue<Tiled, C, Fusion>;
@@ -118,12 +148,12 @@ struct GridwiseGemm {
   static_assert(stages >= MainLoop::min_stages && stages <= 32,
                 "a main loop takes 2 to 32 stages, and the multistage one at least 3 under wgmma");
 
-  static_assert(RunsWith<MainLoop, stages, FeedA, FeedB, Gemm, Output, BlockContext<Map>>,
+  static_assert(RunsWith<MainLoop, stages, FeedA, FeedB, Gemm, Output, Block>,
                 "the policies' Pipeline needs a static run<Stages>(a, b, gemm, epilogue, block)");
 
   static constexpr Target target = config.target;
   static constexpr bool fp8 = is_fp8<Value>;
-  static constexpr int threads = MainLoop::threads;
+  static constexpr int threads = threads_of<MainLoop, FeedA, FeedB, overlaps>();
   static constexpr int resident_blocks = config.resident_blocks;
   static constexpr int shared_bytes = plan_for(stages).bytes;
   // NOLINTNEXTLINE(bugprone-sizeof-expression): sizeof instantiates the class, which holds the real assertion
@@ -136,13 +166,18 @@ struct GridwiseGemm {
     Map map;
     ClusterLayout cluster;
     int early_k_blocks;
+    Checks checks;
   };
 
   WEFT_DEVICE static void run(const Arguments& arguments) {
     constexpr auto plan = plan_for(stages);
     std::byte* shared = held_shared_memory();
-    const BlockContext<Map> block{arguments.map, arguments.cluster.place(block_index()), warp_index(),
-                                  region_in<barriers>(shared, plan).data(), arguments.early_k_blocks};
+    const Block block{arguments.map,
+                      arguments.checks,
+                      arguments.cluster.place(block_index()),
+                      warp_index(),
+                      region_in<barriers>(shared, plan).data(),
+                      arguments.early_k_blocks};
     const WarpPlace place = Tiled::place(block.warp);
     FeedA a(arguments.a, region_in<a_stages>(shared, plan).data(), block.cluster.sharing_a, place);
     FeedB b(arguments.b, region_in<b_stages>(shared, plan).data(), block.cluster.sharing_b, place);

@@ -111,7 +111,8 @@ constexpr bool check_feed() {
       FeedPolicy<F, Side>,
       "the policies' Feed lacks a part of the concept FeedPolicy, or its traits declare other steps than it has");
   static_assert(
-      F::traits.filler == Filler::none || (F::traits.filler == Filler::tma) == Side::Tiled::has_tma,
+      F::traits.filler == Filler::none ||
+          (F::traits.filler == Filler::tma || F::traits.filler == Filler::producers) == Side::Tiled::has_tma,
       "the feed's filler does not suit Config::main_loop: TMA needs warp_specialised, and threads multistage");
   static_assert(F::traits.stage_bytes % 16 == 0, "a feed's stage_bytes is a multiple of 16");
   return true;

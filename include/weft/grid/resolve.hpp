@@ -22,6 +22,8 @@ struct OperandFacts {
   bool gated = false;
   int code_bits = 0;  // of a quantised B
   Quantisation quantisation{};
+  bool a_by_producers = false;  // It is not plain, but the warp-specialised loop can copy it all the same.
+  bool b_by_producers = false;
 };
 
 template <class T>
@@ -119,10 +121,15 @@ constexpr Config resolve(Config config, OperandFacts facts, Target default_targe
 
   const bool a_shared = config.a_staging == Staging::shared;
   const bool b_shared = config.b_staging == Staging::shared;
-  const bool b_in_boxes = (facts.b_plain || facts.code_bits > 0) &&
+  // A config that would be beyond the limits of the producers gets the multistage loop.
+  const bool k_major = facts.a_k_major && facts.b_k_major;
+  const bool has_producers = max(max(config.tile.m, config.tile.n), k_major ? 0 : config.tile.k) <= tma_max_box &&
+                             config.warps.m * config.warps.n * config.warps.k <= 4 * warps_per_warpgroup;
+  const bool a_in_boxes = facts.a_plain || (facts.a_by_producers && has_producers);
+  const bool b_in_boxes = (facts.b_plain || (facts.b_by_producers && has_producers) || facts.code_bits > 0) &&
                           (!facts.gated || config.first_operand == FirstOperand::b || config.warps.n == 1);
   const bool tma = config.target == Target::sm90 && config.alignment == tma_alignment && (a_shared || b_shared) &&
-                   (!a_shared || facts.a_plain) && (!b_shared || b_in_boxes);
+                   (!a_shared || a_in_boxes) && (!b_shared || b_in_boxes);
   choose(config.main_loop, tma ? MainLoop::warp_specialised : MainLoop::multistage);
   choose(config.c_staging, config.tile.m >= 64 && config.tile.n >= 32 ? Staging::shared : Staging::direct);
   return config;
@@ -134,7 +141,9 @@ constexpr Config without_schedule(Config config) {
   config.band = 0;
   config.stream_k = false;
   config.realign = false;
-  return config;
+  // g++ 12 remembers that a member was copied from a const Shape, and then takes the config for another template
+  // argument than nvcc does. The host would ask for a kernel that the device's code lacks. The cast makes it forget.
+  return __builtin_bit_cast(Config, config);
 }
 
 }  // namespace weft::detail

@@ -15,7 +15,7 @@ inline Status check_operand(const char* kernel, const char* name, const StridedM
                        " and strides up to ", tma_max_stride_bytes, " bytes");
   }
   if (!operand.fits_buffer(needs.buffer_outer)) {
-    return unsupported(kernel, " reads ", name, " through buffers, which take strides up to ",
+    return unsupported(kernel, " reads ", name, " by 32-bit offsets, which take strides up to ",
                        max_buffer_bytes / needs.buffer_outer, " bytes");
   }
   const int alignment = needs.tma ? max(tma_alignment, needs.vector_bytes) : needs.vector_bytes;

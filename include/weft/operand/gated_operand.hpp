@@ -28,6 +28,15 @@ struct GatedOperand : Operand {
     return Operand::takes_vectors(bytes) && seam % bytes == 0;
   }
 
+  // A box never has rows of both halves.
+  [[nodiscard]] auto boxes(BoxRequest request) const
+    requires HasBoxes<Operand>
+  {
+    (Operand::k_major ? request.any_outer_start : request.any_inner_start) =
+        half % (Operand::k_major ? request.outer : request.inner) != 0;
+    return Operand::boxes(request);
+  }
+
   template <int Alignment>
   WEFT_HOST_DEVICE auto in_memory_order(Whole = {}) const {
     const auto tensor = Operand::template in_memory_order<Alignment>();

@@ -1,12 +1,19 @@
 // A, B and C as a kernel sees them. A and B are both (rows, K), so everything below the grid treats them alike.
+//
+// An operand is a tensor: in_memory_order<Alignment>() gives it as (outer, inner), guarded on all sides. There are
+// three kinds of memory behind one: a strided matrix, a packed B, and a user's descriptor. Gathers, batches, groups and
+// gates each wrap another operand and transform its tensor. An operand that TMA may be able to move also has
+// boxes(request) and corner_of(member), which the same wrappers transform: see boxes.hpp.
 #pragma once
 
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 #include <weft/arch/atoms.hpp>
 #include <weft/core/matrix.hpp>
 #include <weft/core/tensor.hpp>
+#include <weft/operand/boxes.hpp>
 #include <weft/operand/strided_memory.hpp>
 #include <weft/schedule/work.hpp>
 
@@ -36,6 +43,32 @@ inline constexpr bool is_unchanged = std::is_same_v<typename Operand::Operation,
 // Whether a copy engine can move it: it is a strided matrix whose elements are multiplied just as they lie in memory.
 template <class Operand>
 inline constexpr bool is_plain = is_unchanged<Operand> && Operand::strided;
+
+template <class Operand>
+concept IsDescribed = Operand::described;
+template <class Operand>
+concept IsIndexed = Operand::indexed;
+template <class Operand>
+concept IsListed = Operand::listed;
+
+// Whether it is not plain, but a producer can still copy it as it lies: by TMA if the call allows, and else by threads,
+// 16 bytes at a time.
+template <class Operand>
+constexpr bool needs_producers() {
+  if constexpr (IsDescribed<Operand>) {
+    using Guarded = decltype(std::declval<Operand>().template in_memory_order<0>());
+    return Guarded::vector_width(1) * bytes_of<typename Operand::Value> == 16;
+  } else {
+    return is_unchanged<Operand> && (IsIndexed<Operand> || (IsListed<Operand> && HasBoxes<Operand>));
+  }
+}
+
+// (rows, K). It takes an Origin too, if the operand does.
+template <int Alignment, class Operand>
+WEFT_HOST_DEVICE auto by_rows(const Operand& operand, auto... origin) {
+  const auto tensor = operand.template in_memory_order<Alignment>(origin...);
+  return tensor.with(transpose_if<!Operand::k_major>(tensor.descriptor));
+}
 
 // The run in which a gated B's halves are interleaved, or 0 for any other operand.
 template <class Operand>
@@ -76,8 +109,7 @@ namespace weft {
 // K), and for C (the left operand's rows, the right one's). Alignment is what the caller knows it to have, in bytes.
 template <int Alignment = 0, class Operand>
 WEFT_DEVICE auto tensor_of(const Operand& operand, const Work& work) {
-  const auto tensor = detail::narrowed(operand, work.member).template in_memory_order<Alignment>();
-  return tensor.with(detail::transpose_if<!Operand::k_major>(tensor.descriptor));
+  return detail::by_rows<Alignment>(detail::narrowed(operand, work.member));
 }
 
 }  // namespace weft

@@ -38,7 +38,22 @@ struct StridedOperand {
     return (reinterpret_cast<std::uintptr_t>(data) | lengths) % static_cast<unsigned>(bytes) == 0;
   }
 
-  // Where one product's matrix starts in the tensor map of memory().
+  WEFT_HOST_DEVICE void keep_outer(int first, int count) {
+    data += first * stride;
+    outer = count;
+  }
+
+  [[nodiscard]] BoxPlan<MatrixBoxes> boxes(BoxRequest request) const {
+    return {.possible = outer > 0 && inner > 0,
+            .spec = {.data = data,
+                     .element_bytes = bytes_of<T>,
+                     .extents = {inner, outer, 1, 1, 1},
+                     .stride_bytes = {0, stride * bytes_of<T>, stride * bytes_of<T>},
+                     .box = {request.inner, request.outer, 1, 1, 1},
+                     .swizzled = request.swizzled}};
+  }
+
+  // Where one product's matrix starts in the tensor map.
   WEFT_HOST_DEVICE BoxCorner corner_of(const Member&) const { return {}; }
 
   static constexpr int outer_of(int tile_outer) { return tile_outer; }
@@ -67,16 +82,9 @@ struct StridedOperand {
     return Tensor<T, std::remove_const_t<decltype(guarded)>, Space::buffer, Alignment>{rest, guarded};
   }
 
-  // (row, column). This and the next take an Origin too.
-  template <int Alignment>
-  WEFT_HOST_DEVICE auto by_rows(auto... origin) const {
-    const auto tensor = in_memory_order<Alignment>(origin...);
-    return tensor.with(transpose_if<!KMajor>(tensor.descriptor));
-  }
-
   template <int Alignment, class Share>
   WEFT_HOST_DEVICE auto fragments(auto... origin) const {
-    const auto tensor = by_rows<Alignment>(origin...);
+    const auto tensor = by_rows<Alignment>(*this, origin...);
     return tensor.with(Share::fragments(tensor.descriptor));
   }
 };

@@ -13,7 +13,7 @@ namespace weft {
 struct Needs {
   int vector_bytes = 1;  // divides the address, the strides and the contiguous extent
   bool tma = false;
-  int buffer_outer = 0;  // how much of the outer dimension a buffer must span
+  int buffer_outer = 0;  // how much of the outer dimension a 32-bit offset must span
 };
 
 }  // namespace weft

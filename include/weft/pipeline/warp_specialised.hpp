@@ -1,8 +1,10 @@
 // The pipeline for Hopper: one thread drives TMA and runs ahead, into the next tile too, while the others multiply.
+// An operand that TMA cannot move gets the threads of four warps beside it.
 #pragma once
 
 #include <cstdint>
 
+#include <weft/block/blockwise_copy.hpp>
 #include <weft/block/roles.hpp>
 #include <weft/pipeline/main_loop.hpp>
 
@@ -24,8 +26,12 @@ class WarpSpecialised {
       Team::can_trade &&
       held_registers(config, bytes_of<Element>, is_fp8<Element>) + working_registers > Team::equal_share;
 
+  template <class A, class B>
+  static constexpr bool may_copy = A::traits.filler == Filler::producers || B::traits.filler == Filler::producers;
+
  public:
   static constexpr int threads = trades_registers ? Team::threads : (consumers + 1) * warp_size;
+  static constexpr int threads_with_producers = Team::threads;
   static constexpr int min_stages = 2;
   // Direct loads in flight need room in the L1, which is what shared memory leaves over.
   static constexpr int max_stages = has_direct_feed(config) ? config.ring + 1 : 16;
@@ -37,16 +43,21 @@ class WarpSpecialised {
 
   // A block that fills a multiprocessor cannot start until the previous kernel's has left, and then has about half a
   // microsecond before it holds up the stream. So different warps do the parts of the prologue side by side.
-  template <int Stages>
-  WEFT_DEVICE static void run(OperandFeed auto& a, OperandFeed auto& b, auto& gemm, auto& epilogue, const auto& block) {
+  template <int Stages, OperandFeed A, OperandFeed B, class Block>
+  WEFT_DEVICE static void run(A& a, B& b, auto& gemm, auto& epilogue, const Block& block) {
     StageBarriers<Stages> stages(block.barriers, block.cluster);
+    const int producers = a.by_threads() || b.by_threads() ? warps_per_warpgroup : 1;
     if (block.warp >= consumers) {
       const Work first = block.work(0);
       stages.wait_until_initialised();
       if constexpr (trades_registers) Team::become_producer();
-      if (block.warp == consumers && elect_lane()) produce(a, b, stages, block, first);
+      if constexpr (may_copy<A, B> || Block::by_whole_warps) {
+        if (block.warp < consumers + producers) produce_by_warps(a, b, stages, block, first);
+      } else {
+        if (block.warp == consumers && elect_lane()) produce(a, b, stages, block, first);
+      }
     } else {
-      if (block.warp == 1 % consumers && elect_lane()) stages.initialise(consumers);
+      if (block.warp == 1 % consumers && elect_lane()) stages.initialise(consumers, producers);
       if (block.warp == 2 % consumers && elect_lane()) a.warm_up();
       if (block.warp == 3 % consumers && elect_lane()) b.warm_up();
       stages.wait_until_initialised();
@@ -62,17 +73,65 @@ class WarpSpecialised {
     seek(a, b, work);
     wait_for_inputs<B::traits.filler == Filler::tma>(b, work, block.early_k_blocks);
     for (std::int64_t iteration = 1; work.exists; work = block.work(iteration++), seek(a, b, work)) {
-      const int bytes = a.incoming_bytes() + b.incoming_bytes();
-      WEFT_NO_UNROLL
-      for (int k = 0; k < work.k_blocks; ++k) {
-        Barrier* full = stages.wait_until_empty();
-        stages.commit(bytes);
-        b.fill(stages.stage(), full);
-        a.fill(stages.stage(), full);
-        stages.advance();
-      }
+      fill_by_tma(a, b, stages, work);
     }
     stages.wait_for_neighbours();
+  }
+
+  // The same where the feeds or the tile map need every lane.
+  WEFT_DEVICE static void produce_by_warps(OperandFeed auto& a, OperandFeed auto& b, auto& stages, const auto& block,
+                                           Work work) {
+    const int thread = thread_index() - consumers * warp_size;
+    const bool copies = a.by_threads() || b.by_threads();
+    wait_for_previous_kernel();
+    for (std::int64_t iteration = 1; work.exists; work = block.work(iteration++)) {
+      seek(a, b, work);
+      b.prepare(thread);
+      a.prepare(thread);
+      if (copies) {
+        fill_by_threads(a, b, stages, work, thread, block.warp == consumers);
+      } else if (elect_lane()) {
+        fill_by_tma(a, b, stages, work);
+      }
+      sync_warp();
+    }
+    if (copies) {
+      commit_copies();
+      wait_copies();
+    }
+    if (elect_lane()) stages.wait_for_neighbours();
+  }
+
+  WEFT_DEVICE static void fill_by_tma(OperandFeed auto& a, OperandFeed auto& b, auto& stages, const Work& work) {
+    const int bytes = a.incoming_bytes() + b.incoming_bytes();
+    WEFT_NO_UNROLL
+    for (int k = 0; k < work.k_blocks; ++k) {
+      Barrier* full = stages.wait_until_empty();
+      stages.commit(bytes);
+      b.fill(stages.stage(), full);
+      a.fill(stages.stage(), full);
+      stages.advance();
+    }
+  }
+
+  // Each warp arrives at a stage by itself, and one of them also drives TMA for an operand that has it.
+  WEFT_DEVICE static void fill_by_threads(OperandFeed auto& a, OperandFeed auto& b, auto& stages, const Work& work,
+                                          int thread, bool drives_tma) {
+    const int bytes = drives_tma ? a.incoming_bytes() + b.incoming_bytes() : 0;
+    WEFT_NO_UNROLL
+    for (int k = 0; k < work.k_blocks; ++k) {
+      Barrier* full = stages.wait_until_empty();
+      a.copy(stages.stage(), thread);
+      b.copy(stages.stage(), thread);
+      if (drives_tma && elect_lane()) {
+        b.fill(stages.stage(), full);
+        a.fill(stages.stage(), full);
+      }
+      barrier_expect_copies(full);
+      sync_warp();
+      if (elect_lane()) stages.commit(bytes);
+      stages.advance();
+    }
   }
 
   template <OperandFeed A, OperandFeed B, class Gemm>
@@ -104,6 +163,8 @@ class WarpSpecialised {
     gemm.begin();
     for_each_slot<config.ring>(work.k_blocks, [&](int k, int slot) {
       const int stage = stages.wait_until_full();
+      // wgmma sees what threads have copied only after a fence.
+      if (Gemm::reads_by_wgmma && (a.by_threads() || b.by_threads())) fence_async_proxy();
       gemm.accumulate(a.fragments(stage, slot), b.fragments(stage, slot));
       // Only a fence keeps TMA from overtaking loads from the stage that are still queued.
       if constexpr (A::traits.needs_fence || B::traits.needs_fence) {

@@ -14,10 +14,10 @@ WEFT_DEVICE void report(std::uint64_t* word, Fault fault) {
   note_fault(fault);
 }
 
-// For a fault that would not show, and that every block finds.
+// For a fault that would not show.
 WEFT_DEVICE void report_or_trap(std::uint64_t* word, Fault fault) {
   if (word == nullptr) trap(fault);
-  if (block_index() == 0) report(word, fault);
+  report(word, fault);
 }
 
 }  // namespace weft::detail

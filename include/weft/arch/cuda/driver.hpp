@@ -35,6 +35,9 @@ struct Driver {
   int (*encode_tiled)(TensorMap*, int type, std::uint32_t rank, const void* data, const std::int64_t* extents,
                       const std::int64_t* strides, const int* box, const int* steps, int interleave, int swizzle,
                       int l2_promotion, int fill);
+  int (*encode_im2col)(TensorMap*, int type, std::uint32_t rank, const void* data, const std::int64_t* extents,
+                       const std::int64_t* strides, const int* lower_corner, const int* upper_corner, int channels,
+                       int pixels, const int* steps, int interleave, int swizzle, int l2_promotion, int fill);
 };
 
 // `version` is that of the signature, as CUDA_VERSION spells it.
@@ -60,6 +63,7 @@ template <class Function>
     find_in_driver(found.push_context, "cuCtxPushCurrent", 12000);
     find_in_driver(found.pop_context, "cuCtxPopCurrent", 12000);
     find_in_driver(found.encode_tiled, "cuTensorMapEncodeTiled", 12000);
+    find_in_driver(found.encode_im2col, "cuTensorMapEncodeIm2col", 12000);
     return found;
   }();
   return functions;
@@ -68,16 +72,19 @@ template <class Function>
 inline Status encode_tensor_map(TensorMap& map, const TensorMapSpec& spec) {
   if (driver().encode_tiled == nullptr) return unsupported("TMA needs a driver for CUDA 12.0 or later");
 
-  const std::int64_t extents[] = {spec.inner, spec.outer, spec.batches};
-  const std::int64_t strides[] = {spec.stride_bytes, spec.batches == 1 ? spec.stride_bytes : spec.batch_stride_bytes};
-  const int box[] = {spec.box_inner, spec.box_outer, 1};
-  const int steps[] = {1, 1, 1};
+  const auto rank = static_cast<std::uint32_t>(spec.rank);
+  const std::int64_t* strides = spec.stride_bytes.items + 1;
+  const int steps[] = {1, spec.im2col() ? spec.window.step[0] : 1, spec.im2col() ? spec.window.step[1] : 1, 1, 1};
   const int unsigned_type = spec.element_bytes / 2;  // 0, 1 and 2 are uint8, uint16 and uint32
-  const int inner_bytes = spec.box_inner * spec.element_bytes;
+  const int inner_bytes = spec.box[0] * spec.element_bytes;
   const int swizzle = !spec.swizzled ? 0 : inner_bytes == 128 ? 3 : inner_bytes / 32;
   constexpr int promote_to_256_bytes = 3;
-  const int error = driver().encode_tiled(&map, unsigned_type, 3, spec.data, extents, strides, box, steps, 0, swizzle,
-                                          promote_to_256_bytes, 0);
+  const int error = spec.im2col()
+                        ? driver().encode_im2col(&map, unsigned_type, rank, spec.data, spec.extents.items, strides,
+                                                 spec.window.lower.items, spec.window.upper.items, spec.box[0],
+                                                 spec.box[1], steps, 0, swizzle, promote_to_256_bytes, 0)
+                        : driver().encode_tiled(&map, unsigned_type, rank, spec.data, spec.extents.items, strides,
+                                                spec.box.items, steps, 0, swizzle, promote_to_256_bytes, 0);
   if (error != 0) return {StatusCode::runtime_error, text("could not encode a tensor map: driver error ", error)};
   return {};
 }

@@ -148,17 +148,8 @@ static Kernel kernel_of() {
 }
 
 inline Status encode_tensor_map(TensorMap& map, const TensorMapSpec& spec) {
-  static_assert(sizeof(emulation::TiledMatrix) <= sizeof map);
-  return emulation::encode_tensor_map(&map, {.data = static_cast<std::byte*>(const_cast<void*>(spec.data)),
-                                             .row_bytes = spec.inner * spec.element_bytes,
-                                             .rows = spec.outer,
-                                             .stride_bytes = spec.stride_bytes,
-                                             .element_bytes = spec.element_bytes,
-                                             .inner_bytes = spec.box_inner * spec.element_bytes,
-                                             .box_outer = spec.box_outer,
-                                             .batches = spec.batches,
-                                             .batch_stride_bytes = spec.batch_stride_bytes,
-                                             .swizzled = spec.swizzled});
+  static_assert(sizeof(emulation::EncodedMap) <= sizeof map);
+  return emulation::encode_tensor_map(&map, spec);
 }
 
 }  // namespace detail

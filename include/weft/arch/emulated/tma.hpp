@@ -10,20 +10,29 @@ namespace weft::detail {
 
 inline void prefetch_tensor_map(const TensorMap& map) { emulation::decode_tensor_map(&map); }
 
-inline void tma_load(void* to, const TensorMap& map, BoxCorner at, Barrier* barrier, Reuse /*reuse*/) {
-  emulation::tma_load(to, &map, at, barrier, 1U << emulation::own_rank());
+template <class Corner = BoxCorner>
+void tma_load(void* to, const TensorMap& map, const Corner& at, Barrier* barrier, Reuse /*reuse*/) {
+  emulation::tma_load(to, emulation::locate_box(&map, at), barrier, 1U << emulation::own_rank());
 }
 
-inline void tma_multicast(void* to, const TensorMap& map, BoxCorner at, Barrier* barrier, Reuse /*reuse*/,
-                          std::uint16_t blocks) {
-  emulation::tma_load(to, &map, at, barrier, blocks);
+template <class Corner = BoxCorner>
+void tma_multicast(void* to, const TensorMap& map, const Corner& at, Barrier* barrier, Reuse /*reuse*/,
+                   std::uint16_t blocks) {
+  emulation::tma_load(to, emulation::locate_box(&map, at), barrier, blocks);
 }
 
 inline void tma_prefetch(const TensorMap& map, BoxCorner at) { emulation::locate_box(&map, at); }
 
-inline void tma_store(const TensorMap& map, BoxCorner at, const void* from, Reuse /*reuse*/) {
-  emulation::tma_store(&map, at, from);
+template <class Corner = BoxCorner>
+void tma_store(const TensorMap& map, const Corner& at, const void* from, Reuse /*reuse*/) {
+  emulation::tma_store(emulation::locate_box(&map, at), from);
 }
+
+inline void rewrite_tensor_map(TensorMap* to, const TensorMap& pattern, const MatrixPlace& matrix) {
+  emulation::rewrite_tensor_map(to, &pattern, matrix);
+}
+
+inline void acquire_tensor_map(const TensorMap& map) { emulation::this_lane().acquired_maps.push_back(&map); }
 
 template <int Pending>
 void wait_tma_stores() {

@@ -40,11 +40,16 @@ __device__ void barrier_arrive_expecting(Barrier* barrier, int bytes);
 __device__ void barrier_arrive_in(Barrier* barrier, int rank);
 
 __device__ void prefetch_tensor_map(const TensorMap& map);
-__device__ void tma_load(void* to, const TensorMap& map, BoxCorner at, Barrier* barrier, Reuse reuse);
-__device__ void tma_multicast(void* to, const TensorMap& map, BoxCorner at, Barrier* barrier, Reuse reuse,
+template <class Corner>
+__device__ void tma_load(void* to, const TensorMap& map, const Corner& at, Barrier* barrier, Reuse reuse);
+template <class Corner>
+__device__ void tma_multicast(void* to, const TensorMap& map, const Corner& at, Barrier* barrier, Reuse reuse,
                               std::uint16_t blocks);
 __device__ void tma_prefetch(const TensorMap& map, BoxCorner at);
-__device__ void tma_store(const TensorMap& map, BoxCorner at, const void* from, Reuse reuse);
+template <class Corner>
+__device__ void tma_store(const TensorMap& map, const Corner& at, const void* from, Reuse reuse);
+__device__ void rewrite_tensor_map(TensorMap* to, const TensorMap& pattern, const MatrixPlace& matrix);
+__device__ void acquire_tensor_map(const TensorMap& map);
 template <int Pending>
 __device__ void wait_tma_stores();
 

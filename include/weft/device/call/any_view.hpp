@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <span>
 
 #include <weft/core/status.hpp>
 #include <weft/operand/strided_memory.hpp>
@@ -69,6 +68,10 @@ inline Status check_view(const char* name, const AnyView& view) {
     return invalid_argument("the pointer to ", name, " must be aligned to the ", view.described_alignment,
                             " bytes that its type promises");
   }
+  if (memory.batch_stride * memory.element_bytes % max(view.described_alignment, 1) != 0) {
+    return invalid_argument("the batch stride of ", name, " must be a multiple of the ", view.described_alignment,
+                            " bytes that its type promises");
+  }
   return {};
 }
 
@@ -83,7 +86,9 @@ inline StridedMemory normalised(StridedMemory memory) {
   return memory;
 }
 
-inline StridedMemory memory_of(std::span<const std::byte> buffer) {
+// `buffer` is a span of bytes. To copy or convert one outside a template would make every file that includes this check
+// the standard's concepts of ranges, which takes longer than most of Weft's headers.
+inline StridedMemory memory_of(const auto& buffer) {
   const auto bytes = static_cast<std::int64_t>(min<std::size_t>(buffer.size(), max_span_bytes));
   return {buffer.data(), 1, 1, bytes, bytes};
 }

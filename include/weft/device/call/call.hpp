@@ -4,49 +4,14 @@
 #include <cstdint>
 #include <type_traits>
 
-#include <weft/device/call/problem.hpp>
+#include <weft/device/call/described_overlap.hpp>
+#include <weft/device/call/forms.hpp>
 #include <weft/device/call/type_checks.hpp>
 #include <weft/device/call/views.hpp>
 #include <weft/device/launch/device_kernels.hpp>
 #include <weft/epilogue/fusion.hpp>
-#include <weft/schedule/batches.hpp>
-#include <weft/schedule/groups.hpp>
 
 namespace weft::detail {
-
-// A form gives the tile map for its products, from the one that the policies have for a single product.
-struct OneProduct {
-  static constexpr bool grouped = false;
-  static constexpr bool listed = false;
-
-  template <class OneMap, Config>
-  using Map = OneMap;
-
-  template <class M>
-  M map(const Schedule& schedule, const Problem&) const {
-    return M(schedule);
-  }
-};
-
-struct Batches : OneProduct {
-  template <class OneMap, Config>
-  using Map = BatchTileMap<OneMap>;
-};
-
-struct RowGroups {
-  static constexpr bool grouped = true;
-  static constexpr bool listed = false;
-
-  const std::int32_t* offsets;
-
-  template <class, Config config>
-  using Map = GroupTileMap<RowOffsets, config.tile.m>;
-
-  template <class M>
-  M map(const Schedule& schedule, const Problem& problem) const {
-    return M(schedule, RowOffsets(offsets, problem.m, schedule, problem.fault));
-  }
-};
 
 // The operands lie where the caller said. A launch moves them to where its Problem says.
 template <class OperandA, class OperandB, class OperandC, class TransposedC, class FusionType, class FormType>
@@ -56,8 +21,12 @@ struct Call {
   using C = OperandC;
   using Fusion = FusionType;
   using Form = FormType;
-  static constexpr CallKind kind{Form::grouped, is_gated<Fusion>, std::is_integral_v<typename C::Value>};
+  static constexpr CallKind kind{.grouped = Form::grouped && !Form::along_k,
+                                 .along_k = Form::along_k,
+                                 .gated = is_gated<Fusion>,
+                                 .integer_c = std::is_integral_v<typename C::Value>};
   static constexpr bool bare = std::is_same_v<Form, OneProduct> && !has_tensors<Fusion> && !is_gated<Fusion>;
+  static constexpr bool described = IsDescribed<A> || IsDescribed<B> || IsDescribed<C>;
 
   A a;
   B b;
@@ -86,19 +55,16 @@ auto call_of(const A& a, const B& b, const C& c, const Function& epilogue, const
 template <class View>
 inline constexpr bool is_batch<Result<View>> = is_batch<View>;
 
-template <class View>
-inline constexpr bool is_grouped_view = false;
-template <class View>
-inline constexpr bool is_grouped_view<Grouped<View>> = true;
-
 // Gives a Call, or the first Mistake in these types.
 template <bool CallsFunctor = true, class A, class B, class C, class Function>
 auto make_call(const A& a, const B& b, const C& c, const Function& epilogue) {
   using Found = decltype(first_mistake<A, B, C, Function, false, CallsFunctor>());
   if constexpr (Mistake<Found>) {
     return Found{};
-  } else if constexpr (is_grouped_view<A>) {
-    return call_of(a, b, Grouped<C>{c, a.offsets}, epilogue, RowGroups{a.offsets});
+  } else if constexpr (ViewTraits<A>::facts().groups > 0) {
+    return call_of(a, b, Grouped<C>{c, a.offsets}, epilogue, RowGroups{{}, a.offsets});
+  } else if constexpr (ViewTraits<A>::facts().groups_along_k > 0) {
+    return call_of(a, GroupedAlongK<B>{b, a.offsets}, c, epilogue, KGroups{{}, a.offsets});
   } else {
     return call_of(a, b, c, epilogue, std::conditional_t<is_batch<C>, Batches, OneProduct>{});
   }
@@ -146,6 +112,11 @@ static Request make_request(const CallType& call, const A& a, const B& b, const 
   Status status = check_extras<CallType::C::k_major>(call.fusion.extras, problem, options);
   if constexpr (CallType::Form::grouped)
     status = first_failure({status, check_offsets(call.form.offsets, problem, options)});
+  if constexpr (IsIndexed<typename CallType::A>)
+    status = first_failure({status, check_indices(call.a.rows, problem, options)});
+  if constexpr (IsIndexed<typename CallType::C>)
+    status = first_failure({status, check_indices(call.c.rows, problem, options)});
+  if constexpr (CallType::described) status = first_failure({status, check_described(call.a, call.b, call.c, options)});
   if (!status.ok()) request.problem = status;
   return request;
 }

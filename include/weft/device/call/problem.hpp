@@ -6,6 +6,7 @@
 #include <initializer_list>
 
 #include <weft/core/fault.hpp>
+#include <weft/core/gather.hpp>
 #include <weft/device/call/any_view.hpp>
 #include <weft/device/call/options.hpp>
 #include <weft/device/call/overlap.hpp>
@@ -15,6 +16,7 @@ namespace weft::detail {
 // What a call's types say beyond its views.
 struct CallKind {
   bool grouped = false;  // the host does not know the groups' extents
+  bool along_k = false;  // The groups divide K, and C is a batch.
   bool gated = false;
   bool integer_c = false;
 };
@@ -29,8 +31,13 @@ struct Problem {
   std::int64_t products = 1;
   bool grouped = false;
   std::uint64_t* fault = nullptr;
+  bool along_k = false;
+  std::int64_t given_k = 0;  // whatever alpha is
 
   [[nodiscard]] bool empty() const { return m == 0 || n == 0 || products == 0; }
+
+  // For groups along K it is a guess: that they are even.
+  [[nodiscard]] std::int64_t k_of_product() const { return along_k ? ceil_div(k, products) : k; }
 
   // How many products have rows, at most.
   [[nodiscard]] std::int64_t busy_products() const { return grouped ? min(products, m) : products; }
@@ -92,12 +99,17 @@ inline Result<Problem> make_problem(const AnyView& a, const AnyView& b, const An
                   .c = normalised(c.memory),
                   .products = products,
                   .grouped = kind.grouped,
-                  .fault = options.fault};
+                  .fault = options.fault,
+                  .along_k = kind.along_k,
+                  .given_k = a.cols};
   if (problem.empty()) return problem;
   if (problem.k > max_k) return unsupported("K is ", problem.k, ", but must be at most ", max_k);
   if (kind.grouped && max(max(problem.m, problem.n), products) > max_group_extent) {
     return unsupported("a grouped call has at most ", max_group_extent, " rows, columns and groups, but this has ",
                        problem.m, ", ", problem.n, " and ", products);
+  }
+  if (kind.along_k && max(max(problem.m, problem.n), max(problem.k, products)) > max_group_extent) {
+    return unsupported("groups along K take an M, an N, a K and a count of up to ", max_group_extent);
   }
   if (batch_overlaps_itself(c.memory))
     return invalid_argument("C's batch stride is ", c.memory.batch_stride, ", so its matrices share elements");
@@ -115,16 +127,25 @@ inline Result<Problem> make_problem(const AnyView& a, const AnyView& b, const An
   return problem;
 }
 
-inline Status check_offsets(const std::int32_t* offsets, const Problem& problem, const Options& options) {
-  const std::int64_t count = problem.products + 1;
-  const AnyView view{1, count, {offsets, sizeof *offsets, 1, count, count}};
-  if (Status status = check_view("the list of offsets", view); !status.ok()) return status;
+// A table of 32-bit integers that the kernel reads, and checks.
+inline Status check_table(const char* name, const std::int32_t* table, std::int64_t count, const Problem& problem,
+                          const Options& options) {
+  const AnyView view{1, count, {table, sizeof *table, 1, count, count}};
+  if (Status status = check_view(name, view); !status.ok()) return status;
   const StridedMemory word{options.fault, sizeof *options.fault, options.fault != nullptr ? 1 : 0, 1, 1};
   if (overlap(word, view.memory) || overlap(word, problem.a) || overlap(word, problem.b)) {
     return invalid_argument("the fault word must not overlap an input");
   }
-  return first_failure({check_input("the list of offsets", view.memory, problem, options),
-                        check_input("the fault word", word, problem, options)});
+  return first_failure(
+      {check_input(name, view.memory, problem, options), check_input("the fault word", word, problem, options)});
+}
+
+inline Status check_offsets(const std::int32_t* offsets, const Problem& problem, const Options& options) {
+  return check_table("the list of offsets", offsets, problem.products + 1, problem, options);
+}
+
+inline Status check_indices(const Gather& rows, const Problem& problem, const Options& options) {
+  return check_table("the list of indices", rows.table, rows.count, problem, options);
 }
 
 // One of an epilogue's tensors. It may be C itself: the thread that writes an element has read it first.

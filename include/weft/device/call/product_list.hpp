@@ -2,114 +2,107 @@
 #pragma once
 
 #include <cstdint>
-#include <utility>
+#include <type_traits>
 
 #include <weft/device/call/call.hpp>
+#include <weft/device/call/list_entries.hpp>
+#include <weft/operand/listed.hpp>
 
 namespace weft::detail {
 
-// Stands for matrices that the host cannot see: it meets only the needs that every matrix meets.
-inline StridedMemory least_aligned(int element_bytes) {
-  alignas(16) static constexpr char somewhere[16]{};
-  return {somewhere + element_bytes, element_bytes, 1, 1, 1};
-}
+template <Role role>
+struct OperandInEntry {
+  static constexpr bool is_a = role == Role::a;
 
-template <Role role, class Entry>
-WEFT_HOST_DEVICE auto operand_in(const Entry& product) {
-  if constexpr (role == Role::a) {
-    return operand_of<role>(product.a);
-  } else if constexpr (role == Role::b) {
-    return operand_of<role>(product.b);
-  } else {
-    return operand_of<role>(product.c);
-  }
-}
-
-template <Role role, class Entry, class Operand = decltype(operand_in<role>(std::declval<Entry>()))>
-struct ListedOperand : Operand {
-  const Entry* list;
-
-  [[nodiscard]] StridedMemory memory() const {
-    return Operand::packed ? StridedMemory{} : least_aligned(bytes_of<typename Operand::Value>);
-  }
-  void move_to(const StridedMemory&) {}
-
-  WEFT_HOST_DEVICE void select(const Member& member) {
-    static_cast<Operand&>(*this) = operand_in<role>(list[member.index]);
-  }
-};
-
-template <class Entry, int TileColumns, int TileK>
-struct ListedExtents {
-  const Entry* list;
-  bool multiplies;  // unless alpha is 0
-  std::uint64_t* fault;
-
-  // After a fault, the entry has no tiles.
-  WEFT_DEVICE GroupExtents extents(int group, const GroupExtents&) const {
-    const Entry product = list[group];
-    const std::int64_t m = product.c.rows;
-    const std::int64_t n = product.c.cols;
-    const std::int64_t k = product.a.cols;
-    const auto countable = [](std::int64_t extent) { return extent >= 0 && extent <= max_group_extent; };
-    const bool reads = multiplies && m > 0 && n > 0;
-    FaultCause cause = countable(m) && countable(n) && countable(k) ? FaultCause::none : FaultCause::extents_differ;
-    if (cause == FaultCause::none) cause = fault_in(product.a, m, k, reads);
-    if (cause == FaultCause::none) cause = fault_in(product.b, k, n, reads);
-    if (cause == FaultCause::none) cause = fault_in(product.c, m, n, true);
-    if (cause != FaultCause::none) {
-      report_or_trap(fault, {cause, group});
-      return {};
+  template <class Entry>
+  WEFT_HOST_DEVICE auto operator()(const Entry& product) const {
+    if constexpr (role == Role::a) {
+      return operand_of<role>(product.a);
+    } else if constexpr (role == Role::b) {
+      return operand_of<role>(product.b);
+    } else {
+      return operand_of<role>(product.c);
     }
-    return {0, static_cast<int>(m), ceil_div(static_cast<int>(n), TileColumns),
-            multiplies ? ceil_div(static_cast<int>(k), TileK) : 0};
-  }
-
- private:
-  template <class T, Layout Order>
-  WEFT_DEVICE static FaultCause fault_in(const Matrix<T, Order>& matrix, std::int64_t rows, std::int64_t cols,
-                                         bool accessed) {
-    if (matrix.rows != rows || matrix.cols != cols) return FaultCause::extents_differ;
-    if (stride_of(matrix) < (Order == Layout::row_major ? cols : rows) || stride_of(matrix) > max_group_extent) {
-      return FaultCause::bad_leading_dimension;
-    }
-    const auto address = reinterpret_cast<std::uintptr_t>(matrix.data);
-    const bool usable = address != 0 && address % sizeof(T) == 0;
-    return usable || rows == 0 || cols == 0 || !accessed ? FaultCause::none : FaultCause::bad_pointer;
-  }
-
-  template <class T>
-  WEFT_DEVICE static FaultCause fault_in(const PackedMatrix<T>& matrix, std::int64_t rows, std::int64_t cols, bool) {
-    return matrix.rows() == rows && matrix.cols() == cols ? FaultCause::none : FaultCause::extents_differ;
   }
 };
 
 template <class Entry>
-struct ProductList {
+struct ProductList : OneProduct {
   static constexpr bool grouped = true;
   static constexpr bool listed = true;
 
   const Entry* list;
+  Entries taken = Entries::all;
 
-  template <class, Config config>
-  using Map = GroupTileMap<ListedExtents<Entry, config.tile.n, config.tile.k>, config.tile.m>;
+  static constexpr bool splits_k(const Config&) { return false; }
+
+  template <class, Config config, bool ByWholeWarps>
+  using Map = GroupTileMap<ListedExtents<Entry>, config.tile.m, ByWholeWarps>;
 
   template <class M>
-  M map(const Schedule& schedule, const Problem& problem) const {
-    return M(schedule, {list, problem.k > 0, problem.fault});
+  M map(const Schedule& schedule, const Problem& problem, Shape tile) const {
+    return M(schedule, entries(problem, tile), schedule.resident_clusters);
+  }
+
+  [[nodiscard]] ListedExtents<Entry> entries(const Problem& problem, Shape tile) const {
+    return {list, taken, problem.k > 0, problem.fault, BasicDivisor<int>(tile.n), BasicDivisor<int>(tile.k)};
   }
 };
 
-template <class A, class B, class C, class Function>
-auto make_list_call(const Product<A, B, C>* list, const Function& epilogue) {
+// What the aligned entries' launch needs in the workspace.
+struct ListWorkspace {
+  TensorMap* a_maps = nullptr;
+  TensorMap* b_maps = nullptr;
+  PreparedExtents extents{};
+};
+
+template <class Entry>
+struct AlignedProductList : ProductList<Entry> {
+  PreparedExtents prepared;
+  LoadedKernel maps_kernel{};
+
+  template <class, Config config, bool ByWholeWarps>
+  using Map = GroupTileMap<PreparedExtents, config.tile.m, ByWholeWarps>;
+
+  template <class M>
+  M map(const Schedule& schedule, const Problem&, Shape) const {
+    return M(schedule, prepared, schedule.resident_clusters);
+  }
+
+  template <class Arguments>
+  Status prepare(const Arguments& gemm, const Problem& problem, Shape tile, Stream stream) const {
+    using Maps = ListMapsKernel<Entry>;
+    typename Maps::Arguments arguments{
+        .sides = {{gemm.a.whole_box, gemm.a.operand.maps, gemm.a.box_outer, gemm.a.operand.k_major}},
+        .entries = this->entries(problem, tile),
+        .prepared = prepared,
+        .count = static_cast<int>(problem.products)};
+    if constexpr (requires { gemm.b.whole_box; })
+      arguments.sides[1] = {gemm.b.whole_box, gemm.b.operand.maps, gemm.b.box_outer, false};
+    return maps_kernel.launch(2 * ceil_div(arguments.count, Maps::threads), 1, stream, &arguments);
+  }
+};
+
+template <bool Aligned, class A, class B, class C, class Function>
+auto make_list_call(const Product<A, B, C>* list, const Function& epilogue, const ListWorkspace& workspace = {}) {
   using Entry = Product<A, B, C>;
   using Found = decltype(first_mistake<A, B, C, Function, true, true>());
   if constexpr (Mistake<Found>) {
     return Found{};
   } else {
-    return Call<ListedOperand<Role::a, Entry>, ListedOperand<Role::b, Entry>, ListedOperand<Role::c, Entry>,
-                ListedOperand<Role::c_transposed, Entry>, decltype(as_fused(epilogue)), ProductList<Entry>>{
-        {{}, list}, {{}, list}, {{}, list}, {{}, list}, as_fused(epilogue), {list}};
+    using Form = std::conditional_t<Aligned, AlignedProductList<Entry>, ProductList<Entry>>;
+    Form form{};
+    form.list = list;
+    if constexpr (Aligned) {
+      form.taken = Entries::aligned;
+      form.prepared = workspace.extents;
+    }
+    return Call<ListedOperand<Entry, OperandInEntry<Role::a>, Aligned>,
+                ListedOperand<Entry, OperandInEntry<Role::b>, Aligned>,
+                ListedOperand<Entry, OperandInEntry<Role::c>, Aligned>,
+                ListedOperand<Entry, OperandInEntry<Role::c_transposed>, Aligned>, decltype(as_fused(epilogue)), Form>{
+        {{}, list, workspace.a_maps}, {{}, list, workspace.b_maps}, {{}, list, nullptr},
+        {{}, list, nullptr},          as_fused(epilogue),           form};
   }
 }
 
@@ -140,6 +133,10 @@ Result<Problem> make_list_problem(const CallType& call, std::int64_t count, cons
   Status status =
       first_failure({check_options(options, CallType::kind), check_extras<true>(call.fusion.extras, problem, options)});
   if (!status.ok()) return status;
+  const std::int64_t bytes = count * static_cast<std::int64_t>(sizeof *call.form.list);
+  if (overlap(memory_of(options.workspace), {call.form.list, 1, 1, bytes, bytes})) {
+    return invalid_argument("the workspace must not overlap the list");
+  }
   return problem;
 }
 

@@ -25,6 +25,10 @@ struct ViewFacts {
   int rank = 2;
   int batches = 0;  // how often it has been through batched()
   int groups = 0;   // and through grouped()
+  int groups_along_k = 0;
+  int gathers = 0;
+  int scatters = 0;
+  bool gathers_groups = false;  // A gather has been applied to groups.
 };
 
 template <class View>
@@ -46,14 +50,21 @@ struct ViewTraits<PackedMatrix<T>> {
   static constexpr ViewFacts facts() { return {.kind = ViewKind::packed}; }
 };
 
-template <class T, Codes codes, int GroupSize, bool ZeroPoints>
-struct ViewTraits<QuantisedView<T, codes, GroupSize, ZeroPoints>> {
+template <class T, Quantisation quantisation>
+struct ViewTraits<QuantisedMatrix<T, quantisation>> {
   static constexpr ViewFacts facts() { return {.kind = ViewKind::packed, .quantised = true}; }
 };
 
 template <class T, class D, int Alignment>
 struct ViewTraits<Tensor<T, D, Space::global, Alignment>> {
-  static constexpr ViewFacts facts() { return {.kind = ViewKind::tensor, .rank = D::rank}; }
+  using Given = Tensor<T, D, Space::global, Alignment>;
+
+  static constexpr ViewFacts facts() {
+    return {.kind = ViewKind::tensor,
+            .is_const = std::is_const_v<T>,
+            .row_major = Given::vector_width(D::rank - 1) >= Given::vector_width(0),
+            .rank = D::rank};
+  }
 };
 
 template <class View>
@@ -89,6 +100,47 @@ struct ViewTraits<Grouped<View>> {
   }
 };
 
+template <class View>
+struct ViewTraits<GroupedAlongK<View>> {
+  static constexpr ViewFacts facts() {
+    ViewFacts facts = ViewTraits<View>::facts();
+    ++facts.groups_along_k;
+    return facts;
+  }
+};
+
+template <class View, bool Written>
+struct ViewTraits<Indexed<View, Written>> {
+  static constexpr ViewFacts facts() {
+    ViewFacts facts = ViewTraits<View>::facts();
+    facts.gathers_groups = facts.groups > 0;
+    ++(Written ? facts.scatters : facts.gathers);
+    return facts;
+  }
+};
+
+template <int Reported>
+constexpr BrokenRule index_rules(const ViewFacts& a, const ViewFacts& b, const ViewFacts& c) {
+  const auto sound = [](const ViewFacts& view) {
+    return view.gathers + view.scatters == 0 || (view.gathers + view.scatters == 1 && view.kind == ViewKind::matrix &&
+                                                 view.row_major && view.batches + view.groups_along_k == 0);
+  };
+  WEFT_RULE(a.scatters + b.gathers + b.scatters + c.gathers == 0, "only A takes gather(), and only C scatter()");
+  WEFT_RULE(sound(a) && sound(c), "gather and scatter take one row-major matrix, and cannot be batched");
+  WEFT_RULE(!a.gathers_groups, "A must be gathered before it is grouped: give grouped(gather(...), offsets)");
+  return {};
+}
+
+template <int Reported>
+constexpr BrokenRule k_group_rules(const ViewFacts& a, const ViewFacts& b, const ViewFacts& c) {
+  WEFT_RULE(a.groups_along_k == 1 && a.kind == ViewKind::matrix && !a.row_major && a.batches + a.groups == 0,
+            "A must be one column-major matrix to be grouped along K");
+  WEFT_RULE(b.kind == ViewKind::matrix && b.row_major && b.batches == 0,
+            "B must be one row-major matrix when A is grouped along K");
+  WEFT_RULE(c.batches > 0, "C must be batched when A is grouped along K, with a matrix for each group");
+  return {};
+}
+
 // `listed` is for the entries of grouped_gemm.
 template <int Reported = no_rule>
 constexpr BrokenRule view_rules(const ViewFacts& a, const ViewFacts& b, const ViewFacts& c, bool listed) {
@@ -97,32 +149,42 @@ constexpr BrokenRule view_rules(const ViewFacts& a, const ViewFacts& b, const Vi
   WEFT_RULE(c.kind != ViewKind::pointer, "C must be a view, not a pointer: give weft::row_major(c, m, n) or col_major");
   WEFT_RULE(a.kind != ViewKind::none, "A must come from row_major, col_major, elementwise, im2col or global_tensor");
   WEFT_RULE(a.kind != ViewKind::packed, "A cannot be packed or quantised: only B can");
-  WEFT_RULE(a.rank == 2, "A, as a tensor, must have the two dimensions (M, K)");
-  WEFT_RULE(b.kind == ViewKind::matrix || b.kind == ViewKind::packed,
-            "B must come from row_major, col_major, elementwise, pack or open_packed. What quantised, gptq and awq "
+  WEFT_RULE(a.rank == 2 && b.rank == 2 && c.rank == 2,
+            "A, B and C, as tensors, must have two dimensions: merge the others");
+  WEFT_RULE(b.kind != ViewKind::none,
+            "B must come from row_major, col_major, elementwise, global_tensor, pack or open_packed. What quantised, "
+            "gptq and awq "
             "give goes through pack first");
-  WEFT_RULE(c.kind == ViewKind::matrix, "C must come from row_major or col_major");
+  WEFT_RULE(c.kind == ViewKind::matrix || c.kind == ViewKind::tensor,
+            "C must come from row_major, col_major or global_tensor");
   WEFT_RULE(!c.is_const, "C is written, so its elements must not be const");
   WEFT_RULE(!c.elementwise, "C cannot be elementwise: give its operation as the epilogue");
   WEFT_RULE(!a.bad_operation && !b.bad_operation,
             "the operation of an elementwise A or B needs a const operator() that takes one float");
 
+  const auto single = [](const ViewFacts& view) {
+    return view.kind != ViewKind::tensor &&
+           view.batches + view.groups + view.groups_along_k + view.gathers + view.scatters == 0;
+  };
   WEFT_RULE(!listed || !b.quantised, "B cannot be quantised in grouped_gemm's list: use weft::grouped");
   WEFT_RULE(!listed || (!a.elementwise && !b.elementwise), "A and B cannot be elementwise in grouped_gemm's list");
-  WEFT_RULE(!listed || (a.kind == ViewKind::matrix && a.batches + a.groups + b.batches + c.batches == 0),
-            "A, B and C are single matrices in grouped_gemm's list");
+  WEFT_RULE(!listed || (single(a) && single(b) && single(c)), "A, B and C are single matrices in grouped_gemm's list");
 
-  WEFT_RULE(b.groups == 0 && c.groups == 0, "B and C cannot be grouped: only A takes grouped(), and C gets its groups");
+  WEFT_RULE(b.groups + c.groups + b.groups_along_k + c.groups_along_k == 0,
+            "B and C cannot be grouped: only A takes grouped(), and C gets its groups");
   WEFT_RULE(a.batches <= 1 && b.batches <= 1 && c.batches <= 1, "A, B and C can each be batched only once");
-  WEFT_RULE(a.batches == 0 || a.kind == ViewKind::matrix, "A cannot be batched if it is a tensor");
+  if (const BrokenRule broken = index_rules<Reported>(a, b, c)) return broken;
+  if (a.groups_along_k > 0) return k_group_rules<Reported>(a, b, c);
   if (a.groups == 0) {
     WEFT_RULE(c.batches > 0 || a.batches == 0, "C must be batched when A is");
     WEFT_RULE(c.batches > 0 || b.batches == 0, "C must be batched when B is, unless A is grouped");
     return {};
   }
-  WEFT_RULE(a.groups == 1 && a.batches == 0 && a.row_major, "A must be one row-major matrix to be grouped");
+  WEFT_RULE(a.groups == 1 && a.batches == 0 && a.row_major,
+            "A must be one matrix that is contiguous along K to be grouped");
   WEFT_RULE(b.batches > 0, "B must be batched when A is grouped, with a matrix for each group");
-  WEFT_RULE(c.batches == 0 && c.row_major, "C must be one row-major matrix when A is grouped");
+  WEFT_RULE(c.batches == 0 && c.row_major && c.kind == ViewKind::matrix,
+            "C must be one row-major matrix when A is grouped");
   return {};
 }
 

@@ -10,6 +10,7 @@
 #include <weft/formats/packed/matrix.hpp>
 #include <weft/operand/batched_and_grouped.hpp>
 #include <weft/operand/described.hpp>
+#include <weft/operand/indexed.hpp>
 #include <weft/operand/strided.hpp>
 
 namespace weft::detail {
@@ -19,9 +20,7 @@ enum class Role : std::uint8_t { a, b, c, c_transposed };
 
 template <Role role, class View>
 void operand_of(const View&) {
-  static_assert(sizeof(View) == 0,
-                "a matrix must come from row_major, col_major, batched or grouped; an input also from "
-                "elementwise, A also from global_tensor, and B also from pack");
+  static_assert(sizeof(View) == 0, "this is not a view: see docs/api.md");
 }
 
 template <Role role, class T, Layout Order, class Operation = Identity>
@@ -63,9 +62,10 @@ AnyView erase(const PackedMatrix<T>& b) {
 }
 
 template <Role role, class T, class D, int Alignment>
-auto operand_of(const Tensor<T, D, Space::global, Alignment>& a) {
-  static_assert(role == Role::a && D::rank == 2, "a tensor goes where A goes, and its dimensions are (M, K)");
-  return DescribedOperand<Tensor<const T, D, Space::global, Alignment>>{{a.data, a.descriptor}, {}};
+auto operand_of(const Tensor<T, D, Space::global, Alignment>& tensor) {
+  using Element = std::conditional_t<role == Role::a || role == Role::b, const T, T>;
+  return described < role == Role::b ||
+         role == Role::c_transposed > (Tensor<Element, D, Space::global, Alignment>{tensor.data, tensor.descriptor});
 }
 
 template <class T, class D, int Alignment>
@@ -74,11 +74,29 @@ AnyView erase(const Tensor<T, D, Space::global, Alignment>& a) {
       a.descriptor.template length<0>(), a.descriptor.template length<1>(), {a.data, bytes_of<T>}, false, Alignment};
 }
 
+template <Role role, class View, bool Written>
+auto operand_of(const Indexed<View, Written>& view) {
+  const auto matrix = operand_of<role>(view.matrix);
+  constexpr FaultCause cause = Written ? FaultCause::bad_scatter_index : FaultCause::bad_gather_index;
+  return IndexedOperand<std::remove_const_t<decltype(matrix)>, cause>{
+      matrix, {{}, view.indices, view.count}, matrix.operation};
+}
+
+// The checks of a matrix are those of the whole one, of which the view has some rows.
+template <class View, bool Written>
+AnyView erase(const Indexed<View, Written>& view) {
+  AnyView erased = erase(view.matrix);
+  erased.refusal = check_view(Written ? "C" : "A", erased);
+  if (erased.refusal.ok() && erased.rows == 0 && view.count > 0) {
+    erased.refusal = invalid_argument("there are ", view.count, " indices, but their matrix has no rows");
+  }
+  erased.rows = view.count;
+  return erased;
+}
+
 template <Role role, class View>
 auto operand_of(const Batch<View>& batch) {
   using Operand = decltype(operand_of<role>(batch.first));
-  static_assert((Operand::strided || Operand::packed) && !BatchedOrGrouped<Operand>,
-                "a batch is made of matrices, plain or packed");
   return BatchedOperand<Operand>{operand_of<role>(batch.first), batch.count, stride_of(batch)};
 }
 
@@ -94,15 +112,23 @@ AnyView erase(const Batch<View>& batch) {
 template <Role role, class View>
 auto operand_of(const Grouped<View>& groups) {
   using Operand = decltype(operand_of<role>(groups.rows));
-  static_assert(role != Role::b && Operand::strided && !BatchedOrGrouped<Operand> &&
-                    Operand::k_major != (role == Role::c_transposed),
-                "in a grouped call, A and C are row-major matrices");
-  return GroupedOperand<Operand>{operand_of<role>(groups.rows)};
+  // What follows a group of A reaches only rows that C's group does not have.
+  return GroupedOperand<Operand, role != Role::a && Operand::strided>{operand_of<role>(groups.rows)};
 }
 
 template <class View>
 AnyView erase(const Grouped<View>& groups) {
   return erase(groups.rows);
+}
+
+template <Role role, class View>
+auto operand_of(const GroupedAlongK<View>& groups) {
+  return GroupedOperand<decltype(operand_of<role>(groups.columns)), true>{operand_of<role>(groups.columns)};
+}
+
+template <class View>
+AnyView erase(const GroupedAlongK<View>& groups) {
+  return erase(groups.columns);
 }
 
 // A call with a Result that holds no view returns its refusal.

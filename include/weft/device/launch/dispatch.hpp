@@ -55,7 +55,7 @@ inline Result<Dispatch> admit(const Instance& instance, bool realign, const Prob
   if (!kernel.ok()) return kernel.status();
 
   const Schedule schedule{.tiles = {0, ceil_div(problem.n, tile.n)},
-                          .k_blocks = static_cast<int>(ceil_div(problem.k, tile.k)),
+                          .k_blocks = static_cast<int>(ceil_div(problem.k_of_product(), tile.k)),
                           .dies = device.info().dies,
                           .members = problem.products};
   return Dispatch{&instance, kernel.value(), instance.config, schedule, {a.value(), b.value()}};
@@ -72,7 +72,8 @@ inline const char* schedule_fault(const Instance& instance, const Config& config
     return "a cluster along M or N must divide the tile that it shares into a power of two of boxes, whose outer "
            "extent is at least 8";
   }
-  if (k > 1 && !instance.splits_cluster) return "a cluster along K needs sm90, and a call that is not grouped";
+  if (k > 1 && !instance.splits_cluster)
+    return "a cluster along K needs sm90, and for groups a tile of at most 32 rows. Lists and groups along K have none";
   if (config.stream_k && !instance.splits_workspace) {
     return "stream-K needs StreamKWalk, C through shared memory, one warp along K and a call that is not grouped";
   }

@@ -18,7 +18,7 @@ Answer with_problem(const Request& request, const Answer& if_empty, const Action
   return action(problem.value(), device.value());
 }
 
-inline Status run_selected(const Catalog& catalog, const Request& request) {
+Status run_selected(const auto& catalog, const Request& request) {
   return with_problem(request, Status{}, [&](const Problem& problem, const DeviceKernels& device) {
     SelectionCache* cache = catalog.selections();
     const Result<Selection> selection = cache != nullptr ? cache->select(catalog, problem, request.options, device)
@@ -37,13 +37,13 @@ inline Status run_instance(const Instance& instance, const Config& schedule, con
   });
 }
 
-inline Status run_listed(const Catalog& catalog, const Config& config, const Request& request) {
+Status run_listed(const auto& catalog, const Config& config, const Request& request) {
   const Instance* instance = find_instance(catalog, config);
   if (instance == nullptr) return invalid_argument(to_string(config), " is not among the instances for these views");
   return run_instance(*instance, config, catalog.workspace_kernel, request);
 }
 
-inline Result<Choice> explain_selection(const Catalog& catalog, const Request& request) {
+Result<Choice> explain_selection(const auto& catalog, const Request& request) {
   const Result<Choice> nothing = Choice{catalog.instances.back().config, "C is empty, so nothing is launched"};
   return with_problem(request, nothing, [&](const Problem& problem, const DeviceKernels& device) -> Result<Choice> {
     const Result<Selection> selection = select(catalog, problem, request.options, device);
@@ -53,7 +53,7 @@ inline Result<Choice> explain_selection(const Catalog& catalog, const Request& r
   });
 }
 
-inline std::size_t largest_workspace(const Catalog& catalog, const Request& request) {
+std::size_t largest_workspace(const auto& catalog, const Request& request) {
   using Bytes = Result<std::size_t>;
   return with_problem(request, Bytes(0),
                       [&](const Problem& problem, const DeviceKernels& device) {

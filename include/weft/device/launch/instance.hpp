@@ -48,7 +48,7 @@ struct Instance {
 };
 
 // As a variable template, this would crash nvcc 12.4.
-template <class CallType, class A = typename CallType::A, class B = typename CallType::B>
+template <class CallType, class Parts = Policies, class A = typename CallType::A, class B = typename CallType::B>
 constexpr OperandFacts facts_of() {
   return {.element_bytes = bytes_of<typename A::Value>,
           .fp8 = is_fp8<typename A::Value>,
@@ -60,7 +60,9 @@ constexpr OperandFacts facts_of() {
           .c_row_major = CallType::C::k_major,
           .gated = CallType::kind.gated,
           .code_bits = code_bits<B>,
-          .quantisation = quantisation_of<B>};
+          .quantisation = quantisation_of<B>,
+          .a_by_producers = needs_producers<A>() && !replaces_pipeline<Parts>,
+          .b_by_producers = needs_producers<B>() && !replaces_pipeline<Parts>};
 }
 
 template <class Gemm, class CallType>
@@ -71,15 +73,18 @@ Status launch_gemm(const LoadedKernel& kernel, const LaunchRequest& request, con
   typename Gemm::B b{moved(call.b, problem.b)};
   if constexpr (CallType::kind.gated) b.half = problem.n / 2;
 
+  constexpr Shape tile{Gemm::SideA::rows, Gemm::SideB::rows, Gemm::SideA::k};
   Status status;
   const typename Gemm::Arguments arguments{
       Gemm::FeedA::arguments(moved(call.a, problem.a), {schedule.cluster.n}, status),
       Gemm::FeedB::arguments(b, {schedule.cluster.m, b_reuse}, status),
       Gemm::Output::arguments(moved(call.template output<Gemm::Tiled::swapped>(), problem.c),
                               {alpha, beta, slots, problem.n / 2, call.fusion}, status),
-      call.form.template map<typename Gemm::Map>(schedule, problem),
+      call.form.template map<typename Gemm::Map>(schedule, problem, tile),
       ClusterLayout(schedule.cluster),
-      early_k_blocks};
+      early_k_blocks,
+      {call.a, call.template output<Gemm::Tiled::swapped>(), problem.fault}};
+  if (status.ok()) status = call.form.prepare(arguments, problem, tile, stream);
   if (!status.ok()) return status;
 
   const std::int64_t blocks = arguments.map.blocks();
@@ -92,12 +97,13 @@ Status launch_gemm(const LoadedKernel& kernel, const LaunchRequest& request, con
 template <class Feed, class Operand>
 OperandLimits limits_of(int alignment) {
   const bool one_matrix = !BatchedOrGrouped<Operand> || IsGrouped<Operand>;
-  OperandLimits limits{.needs = Feed::traits.needs,
-                       .max_peers = Feed::traits.max_peers,
-                       .packed = Operand::packed,
-                       .realignable = is_plain<Operand> && one_matrix,
-                       .half_multiple = 1,
-                       .code_bits = code_bits<Operand>};
+  OperandLimits limits{
+      .needs = Feed::traits.needs,
+      .max_peers = Feed::traits.max_peers,
+      .packed = Operand::packed,
+      .realignable = (is_plain<Operand> || (IsIndexed<Operand> && is_unchanged<Operand>)) && one_matrix,
+      .half_multiple = 1,
+      .code_bits = code_bits<Operand>};
   if constexpr (gate_run<Operand> > 0) limits.half_multiple = Operand::half_multiple(alignment);
   return limits;
 }
@@ -108,8 +114,8 @@ static Instance make_instance() {
   using A = typename CallType::A;
   using C = decltype(std::declval<CallType>().template output<config.first_operand == FirstOperand::b>());
   using Form = typename CallType::Form;
-  using Gemm = GridwiseGemm<config, SplitsK && !Form::grouped, A, typename CallType::B, C, typename CallType::Fusion,
-                            Form, Parts>;
+  using Gemm = GridwiseGemm<config, SplitsK && Form::splits_k(config), A, typename CallType::B, C,
+                            typename CallType::Fusion, Form, Parts>;
   constexpr auto plan = Gemm::plan_for(Gemm::stages);
   Config complete = config;
   complete.stages = Gemm::stages;

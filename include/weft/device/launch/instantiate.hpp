@@ -55,7 +55,7 @@ static constexpr int rule_broken_by() {
   if constexpr (Mistake<CallType>) {
     return no_rule;
   } else {
-    constexpr ConfigFacts facts{.operands = facts_of<CallType>(),
+    constexpr ConfigFacts facts{.operands = facts_of<CallType, Parts>(),
                                 .c_bytes = bytes_of<typename CallType::C::Value>,
                                 .own_pipeline = replaces_pipeline<Parts>,
                                 .own_epilogue = replaces_epilogue<Parts>};
@@ -69,7 +69,7 @@ using Checked = std::conditional_t<Line == no_rule, CallType, BadConfig<Line>>;
 
 template <Config config, class CallType, class Parts>
 static const Instance& instance_of() {
-  constexpr Config resolved = without_schedule(resolve(config, facts_of<CallType>(), default_target));
+  constexpr Config resolved = without_schedule(resolve(config, facts_of<CallType, Parts>(), default_target));
   static const Instance instance = make_instance<resolved, splits_k(config), CallType, Parts>();
   return instance;
 }

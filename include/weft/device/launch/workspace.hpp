@@ -51,8 +51,8 @@ inline WorkspaceJob::Realignment realign(StridedMemory& operand, std::byte* copy
 }
 
 // Enqueues the WorkspaceKernel, and points the request to what it will have written.
-inline Status ready_workspace(const WorkspacePlan& plan, std::span<std::byte> workspace, const LoadedKernel& kernel,
-                              LaunchRequest& request) {
+inline Status ready_workspace(const WorkspacePlan& plan, const std::span<std::byte>& workspace,
+                              const LoadedKernel& kernel, LaunchRequest& request) {
   const auto address = reinterpret_cast<std::uintptr_t>(workspace.data());
   std::byte* next = workspace.data() + (WorkspacePlan::padded(address) - address);
   const auto take = [&](std::size_t bytes) { return std::exchange(next, next + WorkspacePlan::padded(bytes)); };

@@ -13,6 +13,7 @@ namespace weft::detail {
 
 class SelectionCache;
 
+// The functions that take one do so as `auto`, so that a file which names its own config never instantiates them.
 struct Catalog {
   std::span<const Instance> instances;
   Kernel workspace_kernel;
@@ -41,7 +42,7 @@ void for_each_schedule(const Instance& instance, const Visit& visit) {
 
 // A template, so that only its callers compile the container.
 template <class Configs>
-Configs list_instances(const Catalog& catalog) {
+Configs list_instances(const auto& catalog) {
   Configs configs;
   for (const Instance& instance : catalog.instances) {
     for_each_schedule(instance, [&](const Config& config) { configs.push_back(config); });
@@ -49,7 +50,7 @@ Configs list_instances(const Catalog& catalog) {
   return configs;
 }
 
-inline const Instance* find_instance(const Catalog& catalog, const Config& config) {
+const Instance* find_instance(const auto& catalog, const Config& config) {
   for (const Instance& instance : catalog.instances) {
     if (instance.config == without_schedule(config)) return &instance;
   }
@@ -59,7 +60,7 @@ inline const Instance* find_instance(const Catalog& catalog, const Config& confi
 // Calls visit(dispatch) for each way to run the problem, however much workspace it takes. If there is none, it returns
 // the refusal of the last instance with the right staging: the lists end with those that refuse the least.
 template <class Visit>
-Status for_each_dispatch(const Catalog& catalog, const Problem& problem, const Options& options,
+Status for_each_dispatch(const auto& catalog, const Problem& problem, const Options& options,
                          const DeviceKernels& device, const Visit& visit) {
   Status refusal = unsupported("no instance has the b_staging that the options ask for");
   for (const Instance& instance : catalog.instances) {

@@ -60,11 +60,12 @@ class CostModel {
         busiest_(occupation_of(dispatch, device)),
         m_(static_cast<double>(problem.m) * static_cast<double>(problem.grouped ? 1 : problem.products)),
         n_(static_cast<double>(problem.n)),
-        k_(static_cast<double>(problem.k) * problem.a.element_bytes / 2),
+        k_(static_cast<double>(problem.k_of_product()) * problem.a.element_bytes / 2),
         tile_k_(config_.tile.k * problem.a.element_bytes / 2.0),
         code_bits_(dispatch.instance->b.code_bits),
         b_size_(quantised() ? code_bits_ / 16.0 : 1),
-        distinct_bs_(static_cast<double>(min(problem.b.batches, problem.busy_products()))) {}
+        distinct_bs_(static_cast<double>(problem.along_k ? problem.products
+                                                         : min(problem.b.batches, problem.busy_products()))) {}
 
   // The blocks' own loops, the memory and the L2 overlap, but not perfectly.
   [[nodiscard]] double microseconds() const {

@@ -30,13 +30,13 @@ class InstanceTables : ListConditions {
     const bool fast_sm90 = on_sm90 && may_be_aligned && !quantised;
     const bool fast_sm80 = on_sm80 && may_be_aligned && !quantised;
     const bool fast_cdna = for_amd && may_be_aligned && !quantised;
-    const bool by_tma = !fp32 && readable && plain;
+    const bool by_tma = !fp32 && readable && copied;
     return {{
       // When                                    Target         Table
       {fast_cdna && readable,                    oldest_target, cdna()},
       {for_amd && !quantised,                    oldest_target, cdna_shared_fallback()},
       {fast_sm90 && fp32,                        sm90,          floats(sm90)},
-      {fast_sm90 && !fp32 && readable && !plain, sm90,          hopper_by_threads()},
+      {fast_sm90 && !fp32 && readable && !copied, sm90,          hopper_by_threads()},
       {fast_sm90 && by_tma && gated,             sm90,          hopper_gated()},
       {fast_sm90 && by_tma && !gated && packed,  sm90,          hopper_packed()},
       {fast_sm90 && by_tma && !gated && !packed, sm90,          hopper()},
@@ -134,7 +134,7 @@ class InstanceTables : ListConditions {
 
   // The exact ones, then tf32.
   [[nodiscard]] constexpr InstanceTable floats(Target target) const {
-    const bool wgmma = target == sm90 && k_major && plain && !packed;
+    const bool wgmma = target == sm90 && k_major && copied && !packed;
     return {{
       {!packed, {.tile = {128, 128, 32}, .warps = {2, 4, 1}, .main_loop = multistage}},
       {always,  {.tile = { 16,  64, 64}, .warps = {1, 2, 4}, .main_loop = multistage}},
@@ -243,7 +243,7 @@ class InstanceTables : ListConditions {
     const bool light = few_scales && int4;
     return {{
       {always,             {.tile = { 32, 128,  128}, .b_staging = shared, .warps = {1, 8, 1},
-                            .resident_blocks = bare && few_scales ? 2 : 1, .scale_sums = true}},
+                            .resident_blocks = bare && a_plain && few_scales ? 2 : 1, .scale_sums = true}},
       {always,             {.tile = { 32,  64,  256}, .b_staging = shared, .warps = {1, 4, 2}}},
       {always,             {.tile = { 64,  64,  256}, .b_staging = shared, .warps = {1, 4, 2}}},
       {always,             {.tile = { 64, 128,  128}, .b_staging = shared}},

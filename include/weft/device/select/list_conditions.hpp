@@ -35,6 +35,10 @@ struct ListConditions {
   bool a_plain = facts.operands.a_plain;
   bool plain = a_plain && (facts.operands.b_plain || packed);
 
+  // Whether the warp-specialised loop can copy them, by TMA or by its producer's threads.
+  bool a_copied = a_plain || facts.operands.a_by_producers;
+  bool copied = a_copied && (facts.operands.b_plain || facts.operands.b_by_producers || packed);
+
   // The layouts. The matrix instructions transpose only 16-bit elements.
   bool a_k_major = facts.operands.a_k_major;
   bool b_k_major = facts.operands.b_k_major;
@@ -47,9 +51,9 @@ struct ListConditions {
   bool bare = facts.bare;
   bool may_be_aligned = !facts.any_alignment;
 
-  // The targets that get kernels. Only sm90 has fp8, and its kernels for a quantised B need TMA to copy A.
-  bool on_sm90 = !for_amd && (quantised ? facts.sm90 && a_plain : facts.sm90 || fp8);
-  bool on_sm80 = !for_amd && (quantised ? facts.sm80 || !a_plain : facts.sm80 && !fp8);
+  // The targets that get kernels. Only sm90 has fp8, and its kernels for a quantised B need a producer to copy A.
+  bool on_sm90 = !for_amd && (quantised ? facts.sm90 && a_copied : facts.sm90 || fp8);
+  bool on_sm80 = !for_amd && (quantised ? facts.sm80 || !a_copied : facts.sm80 && !fp8);
 };
 
 }  // namespace weft::detail

@@ -30,8 +30,10 @@ inline std::string problem_key(const CallTypes& types, const Problem& problem, c
     key += facts.b_packed ? "_packed" : !facts.b_plain ? "_other" : facts.b_k_major ? "_col" : "_row";
   }
   key += text(facts.c_row_major ? "_row" : "_col", facts.gated ? "_gated" : "", types.tensors ? "_tensors" : "",
-              problem.grouped ? "_grouped" : "", options.fast_math ? "_fast" : "",
-              options.batch_invariant ? "_invariant" : "");
+              problem.grouped   ? "_grouped"
+              : problem.along_k ? "_along_k"
+                                : "",
+              options.fast_math ? "_fast" : "", options.batch_invariant ? "_invariant" : "");
   return key + text(" ", problem.products, "x", problem.m, "x", problem.n, "x", problem.k);
 }
 

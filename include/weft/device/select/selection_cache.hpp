@@ -12,12 +12,12 @@ namespace weft::detail {
 // A model calls with the same few shapes again and again, and weighing every instance costs more than a launch.
 class SelectionCache {
  public:
-  Result<Selection> select(const Catalog& catalog, const Problem& problem, const Options& options,
+  Result<Selection> select(const auto& catalog, const Problem& problem, const Options& options,
                            const DeviceKernels& device) {
     const Key key{.catalog = &catalog,
                   .device = device.info(),
                   .sizes = {problem.m, problem.n, problem.k, problem.a.stride, problem.b.stride, problem.c.stride,
-                            problem.products, problem.a.batch_stride, problem.b.batch_stride},
+                            problem.products, problem.a.batch_stride, problem.b.batch_stride, problem.a.outer},
                   .memory = {problem.a.address() % 16, problem.b.address() % 16, problem.c.address() % 16,
                              options.workspace.size()},
                   .b_staging = options.b_staging,
@@ -38,7 +38,7 @@ class SelectionCache {
   struct Key {
     const Catalog* catalog;
     DeviceInfo device;
-    Array<std::int64_t, 9> sizes;
+    Array<std::int64_t, 10> sizes;
     Array<std::size_t, 4> memory;
     Staging b_staging;
     bool batch_invariant;

@@ -17,14 +17,14 @@ struct Selection {
 };
 
 // Null if there is no tuning, or it does not know the problem.
-inline const TunedEntry* tuned_entry(const Catalog& catalog, const Problem& problem, const Options& options) {
+const TunedEntry* tuned_entry(const auto& catalog, const Problem& problem, const Options& options) {
   if (options.tuning == nullptr) return nullptr;
   return instances_in(*options.tuning).find(problem_key(catalog.types, problem, options));
 }
 
 // The entry's tile under its schedule, or the reason why that cannot be run.
-inline Result<Dispatch> dispatch_tuned(const Catalog& catalog, const TunedEntry& entry, const Problem& problem,
-                                       const Options& options, const DeviceKernels& device) {
+Result<Dispatch> dispatch_tuned(const auto& catalog, const TunedEntry& entry, const Problem& problem,
+                                const Options& options, const DeviceKernels& device) {
   if (!entry.config.ok()) return entry.config.status();
   const Config& wanted = entry.config.value();
   const Instance* nearest = nullptr;
@@ -40,8 +40,8 @@ inline Result<Dispatch> dispatch_tuned(const Catalog& catalog, const TunedEntry&
   return room.ok() ? dispatch : room;
 }
 
-inline Result<Selection> select(const Catalog& catalog, const Problem& problem, const Options& options,
-                                const DeviceKernels& device) {
+Result<Selection> select(const auto& catalog, const Problem& problem, const Options& options,
+                         const DeviceKernels& device) {
   if (options.tuning != nullptr) {
     if (Status status = instances_in(*options.tuning).check(device.info()); !status.ok()) return status;
   }

@@ -17,7 +17,7 @@ inline Result<std::size_t> packed_bytes(const AnyView& b) {
   return packed_bytes(b.rows, b.cols, b.memory.element_bytes, b.memory.batches);
 }
 
-inline Status check_pack(const AnyView& b, std::span<std::byte> buffer) {
+Status check_pack(const AnyView& b, const auto& buffer) {
   if (Status status = check_view("B", b); !status.ok()) return status;
   if (Status status = check_packed_buffer(b.rows, b.cols, packed_bytes(b), buffer); !status.ok()) return status;
   if (overlap(memory_of(buffer.first(packed_bytes(b).value())), normalised(b.memory))) {

@@ -33,7 +33,7 @@ struct PackKernel {
          i += std::int64_t{arguments.blocks} * warps) {
       const auto [tile, step] = divide(i, arguments.k_steps);
       const auto [batch, own_tile] = divide(tile, arguments.row_tiles);
-      const auto b = narrowed(arguments.from, {batch}).template by_rows<0>();
+      const auto b = by_rows<0>(narrowed(arguments.from, {batch}));
       const auto fragments = b.with(PackedLayouts<typename Operand::Value>::lhs(b.descriptor));
       threadwise_copy(Window(fragments, own_tile, step, lane_index()),
                       Window(arguments.to.tiles(), tile, step, lane_index()), arguments.from.operation);

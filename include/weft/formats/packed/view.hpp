@@ -15,7 +15,7 @@ inline constexpr std::uint32_t packed_family = for_amd ? 2 : 1;
 inline constexpr int packed_alignment = 16;
 
 inline Status check_packed_buffer(std::int64_t k, std::int64_t n, const Result<std::size_t>& bytes,
-                                  std::span<const std::byte> buffer) {
+                                  const auto& buffer) {
   if (!bytes.ok() || bytes.value() == 0) return bytes.status();
   if (buffer.size() < bytes.value()) {
     return invalid_argument("the buffer has ", buffer.size(), " bytes, but a packed ", k, " x ", n, " B needs ",
@@ -54,13 +54,13 @@ class PackedView {
   [[nodiscard]] WEFT_HOST_DEVICE std::int64_t cols() const { return refused_ ? 0 : record_.cols; }
   [[nodiscard]] PackedRecord record() const { return record_for(rows(), cols()); }
 
-  static Result<PackedView> open(const PackedRecord& record, std::span<const std::byte> buffer) {
+  static Result<PackedView> open(const PackedRecord& record, const std::span<const std::byte>& buffer) {
     const Status status = check(record, buffer);
     return {PackedView(record, buffer, !status.ok()), status};
   }
 
   // What pack returns. It may have been given only its own part of a batch's buffer, whose end is then not known.
-  static Result<PackedView> written(std::int64_t k, std::int64_t n, std::span<const std::byte> buffer,
+  static Result<PackedView> written(std::int64_t k, std::int64_t n, const std::span<const std::byte>& buffer,
                                     const Status& status) {
     PackedView view(record_for(k, n), buffer, !status.ok());
     if (status.ok()) view.bytes_ = max_span_bytes;
@@ -82,13 +82,13 @@ class PackedView {
     return {packed_version, packed_family, Format::element, Format::group_size, k, n};
   }
 
-  static Status check(const PackedRecord& record, std::span<const std::byte> buffer) {
+  static Status check(const PackedRecord& record, const std::span<const std::byte>& buffer) {
     return first_failure(
         {check_record(record, Format::element, Format::group_size),
          check_packed_buffer(record.rows, record.cols, Format::bytes(record.rows, record.cols), buffer)});
   }
 
-  PackedView(const PackedRecord& record, std::span<const std::byte> buffer, bool refused)
+  PackedView(const PackedRecord& record, const std::span<const std::byte>& buffer, bool refused)
       : data_(buffer.data()), bytes_(memory_of(buffer).inner), record_(record), refused_(refused) {}
 
   const std::byte* data_ = nullptr;
