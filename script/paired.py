@@ -1,10 +1,13 @@
 """Times two calls on PyTorch's tensors in paired bursts, by the method in docs/profiler.md."""
 
+import ctypes
 import importlib
+import itertools
 import math
 import statistics
-from collections.abc import Callable
-from typing import Any, TypeAlias
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
 
 # Imported by name, so that the linters need no PyTorch.
 torch: Any = importlib.import_module("torch")
@@ -13,6 +16,7 @@ Tensor: TypeAlias = Any
 # Enqueues one product on the current stream, with the given copy of B, and gives C.
 Call: TypeAlias = Callable[[int], Tensor]
 
+LIKE = {"device": "cuda", "dtype": torch.bfloat16}
 BURST_US = 2000
 MOST_COPIES = 200
 
@@ -67,6 +71,38 @@ def compare(ours: Burst, peer: Burst, rounds: int) -> tuple[float, float, float]
         statistics.median(peer_us for _, peer_us in pairs),
         statistics.median(peer_us / us for us, peer_us in pairs),
     )
+
+
+class Pair(NamedTuple):
+    name: str
+    operations: float
+    ours: Burst
+    peer: Burst
+
+
+class Library:
+    """The functions of one of profiler/modules/."""
+
+    def __init__(self, path: Path) -> None:
+        self.library = ctypes.CDLL(str(path.resolve()))
+
+    def call(self, name: str, *arguments: object) -> None:
+        function = getattr(self.library, name)
+        function.restype = ctypes.c_char_p
+        if cause := function(*(ctypes.c_void_p(x.data_ptr()) if isinstance(x, torch.Tensor) else x for x in arguments)):
+            raise RuntimeError(f"Weft: {cause.decode()}")
+
+    def enqueue(self, name: str, *arguments: object) -> None:
+        self.call(name, *arguments, ctypes.c_void_p(torch.cuda.current_stream().cuda_stream))
+
+
+def print_pairs(sources: list[Iterator[Pair]], rounds: int) -> None:
+    """Checks that each pair agrees, and times it. A generator keeps its tensors alive while their graphs run."""
+    print(f"{'':24}        us  TFLOP/s   peer us speed-up")
+    for name, operations, ours, peer in itertools.chain(*sources):
+        torch.testing.assert_close(ours.result, peer.result, rtol=2**-6, atol=2**-6)
+        us, peer_us, speedup = compare(ours, peer, rounds)
+        print(f"{name:24} {us:9.1f} {operations / us / 1e6:8.0f} {peer_us:9.1f} {speedup:8.3f}", flush=True)
 
 
 def positive(text: str) -> int:

@@ -6,43 +6,18 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import NamedTuple
 
-from paired import Burst, Call, Tensor, burst_of, compare, copies_of, positive, torch
+from paired import LIKE, Call, Library, Pair, Tensor, burst_of, copies_of, positive, print_pairs, torch
 
 HEAD_SIZE = 128
 WORKSPACE_BYTES = 64 << 20
-LIKE = {"device": "cuda", "dtype": torch.bfloat16}
 
 
-class Pair(NamedTuple):
-    name: str
-    operations: float
-    ours: Burst
-    peer: Burst
-
-
-class Examples:
-    """The functions of profiler/cli/examples_library.cu."""
-
-    def __init__(self, path: Path) -> None:
-        self.library = ctypes.CDLL(str(path.resolve()))
-        self.library.weft_packed_size.restype = ctypes.c_size_t
-
-    def call(self, name: str, *arguments: object) -> None:
-        function = getattr(self.library, name)
-        function.restype = ctypes.c_char_p
-        if cause := function(*(ctypes.c_void_p(x.data_ptr()) if isinstance(x, torch.Tensor) else x for x in arguments)):
-            raise RuntimeError(f"Weft: {cause.decode()}")
-
-    def enqueue(self, name: str, *arguments: object) -> None:
-        self.call(name, *arguments, ctypes.c_void_p(torch.cuda.current_stream().cuda_stream))
-
-
-def gemm_pairs(examples: Examples, size: int) -> Iterator[Pair]:
+def gemm_pairs(examples: Library, size: int) -> Iterator[Pair]:
     x = torch.randn(size, size, **LIKE)
     weights = copies_of(torch.randn(size, size, **LIKE))
     workspace = torch.empty(WORKSPACE_BYTES, device="cuda", dtype=torch.uint8)
+    examples.library.weft_packed_size.restype = ctypes.c_size_t
     packed_size = examples.library.weft_packed_size(ctypes.c_void_p(weights[0].data_ptr()), size, size)
     buffers = [torch.empty(packed_size, device="cuda", dtype=torch.uint8) for _ in weights]
     packed = [ctypes.c_void_p() for _ in weights]
@@ -65,7 +40,7 @@ def gemm_pairs(examples: Examples, size: int) -> Iterator[Pair]:
             yield Pair(f"own_gemm, B {label}", 2 * size**3, burst_of(product(name, bs), len(bs)), peer)
 
 
-def attention_pair(examples: Examples, shape: tuple[int, int, int], causal: bool) -> Iterator[Pair]:
+def attention_pair(examples: Library, shape: tuple[int, int, int], causal: bool) -> Iterator[Pair]:
     sequences, heads, length = shape
     q, k, v, o = (torch.randn(*shape, HEAD_SIZE, **LIKE) for _ in range(4))
 
@@ -92,17 +67,12 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> int:
     arguments = parse_arguments()
-    examples = Examples(arguments.library)
+    examples = Library(arguments.library)
     torch.manual_seed(1)
     shape = (arguments.sequences, arguments.heads, arguments.length)
     print(f"{torch.cuda.get_device_name()}, cuDNN {torch.backends.cudnn.version()}")
-    print(f"{'':20}        us  TFLOP/s   peer us speed-up")
-    # A generator keeps its tensors alive while their graphs run.
-    for pairs in (gemm_pairs(examples, arguments.size), *(attention_pair(examples, shape, c) for c in (False, True))):
-        for name, operations, ours, peer in pairs:
-            torch.testing.assert_close(ours.result, peer.result, rtol=2**-6, atol=2**-6)
-            us, peer_us, speedup = compare(ours, peer, arguments.rounds)
-            print(f"{name:20} {us:9.1f} {operations / us / 1e6:8.0f} {peer_us:9.1f} {speedup:8.3f}", flush=True)
+    attentions = [attention_pair(examples, shape, causal) for causal in (False, True)]
+    print_pairs([gemm_pairs(examples, arguments.size), *attentions], arguments.rounds)
     return 0
 
 

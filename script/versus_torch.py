@@ -27,7 +27,7 @@ class Case:
 
 
 class Weft:
-    """The functions of profiler/cli/experts_library.cu."""
+    """The functions of profiler/modules/experts.cu."""
 
     def __init__(self, path: Path) -> None:
         self.library = ctypes.CDLL(str(path.resolve()))

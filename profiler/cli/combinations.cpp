@@ -72,7 +72,7 @@ void check_peer(const Signature& signature) {
   const auto lacks = [](bool condition, const std::string& what) {
     refuse_if(condition, "--vs cublaslt has no peer for " + what + ". Leave it out to time Weft alone");
   };
-  lacks(variant == Variant::conv, "a convolution");
+  refuse_if(variant == Variant::conv, "--vs cublaslt has no peer for a convolution. Give --vs cudnn");
   lacks(is_fp8(input) && input != Element::e4m3, "two operands of " + std::string(name_of(input)));
   lacks(input == Element::int8 && output != Element::int32, "int8 unless C is int32");
   lacks(size_of(input) == 1 && (a != Storage::row || b != Storage::col), "8-bit operands that do not lie along K");
@@ -92,6 +92,10 @@ void check_combination(const Settings& settings) {
     for (const Extents& shape : suite.shapes) check_shape(settings.workload, shape);
   }
   if (settings.peer == Peer::cublaslt) check_peer(settings.workload.signature);
+  const Signature& given = settings.workload.signature;
+  refuse_if(settings.peer == Peer::cudnn && (given.variant != Variant::conv || size_of(given.input) != 2 ||
+                                             given.output != given.input || given.b != Storage::col),
+            "--vs cudnn has only a convolution in one 16-bit type, with column-major filters");
   Signature unquantised = settings.workload.signature;
   unquantised.quantisation.reset();
   refuse_if(settings.peer == Peer::cutlass && unquantised != Signature{},

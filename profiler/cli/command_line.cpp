@@ -187,7 +187,8 @@ void add_measuring_options(CLI::App& app, Settings& settings) {
   app.add_flag("--sweep", settings.sweep, "Time every instance, and the selector's choice beside the best");
   add_filter(app, settings, "--instance",
              "Only instances whose name matches; without --sweep, not the selector's choice");
-  add_choice<Peer>(app, "--vs", settings.peer, {{"cublaslt", Peer::cublaslt}, {"cutlass", Peer::cutlass}},
+  add_choice<Peer>(app, "--vs", settings.peer,
+                   {{"cublaslt", Peer::cublaslt}, {"cutlass", Peer::cutlass}, {"cudnn", Peer::cudnn}},
                    "Time a peer in the same run");
   const auto add_count = [&](const std::string& flag, int& target, const std::string& help) {
     const auto parse = [](std::string_view text) { return static_cast<int>(parse_whole(text, 1, 100'000)); };

@@ -55,6 +55,9 @@ const char* what_is_missing(const Settings& settings) {
   if (settings.peer == Peer::cutlass && !has_cutlass) {
     return "--vs cutlass needs a CUDA build with -DWEFT_WITH_CUTLASS=ON, and an installed CUTLASS.";
   }
+  if (settings.peer == Peer::cudnn && !has_cudnn) {
+    return "--vs cudnn needs a CUDA build that found cuDNN 9: add its folder to CMAKE_PREFIX_PATH.";
+  }
   return nullptr;
 }
 

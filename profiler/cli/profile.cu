@@ -59,6 +59,7 @@ class Profiler {
     if (settings_.has_peer() && !settings_.check_only) {
       text += against_grouped_cublas()          ? ", against cuBLAS's grouped GEMM, without graphs"
               : settings_.peer == Peer::cutlass ? ", against CUTLASS"
+              : settings_.peer == Peer::cudnn   ? ", against autotuned cuDNN"
                                                 : ", against autotuned cuBLASLt";
     }
     return text + "\n";
@@ -141,6 +142,9 @@ class Profiler {
       try {
         if constexpr (has_cutlass) {
           if (settings_.peer == Peer::cutlass) return cutlass_algorithms(problem.buffers(), stream_.get());
+        }
+        if constexpr (has_cudnn) {
+          if (settings_.peer == Peer::cudnn) return cudnn_algorithms(problem.buffers(), stream_.get());
         }
         const auto algorithms = against_grouped_cublas() ? cublas_grouped_algorithms : cublaslt_algorithms;
         return algorithms(problem.buffers(), stream_.get());

@@ -19,7 +19,7 @@ namespace weft::profiler {
 
 enum class Command : std::uint8_t { measure, list, explain };
 
-enum class Peer : std::uint8_t { none, cublaslt, cutlass };
+enum class Peer : std::uint8_t { none, cublaslt, cutlass, cudnn };
 
 struct Settings {
   Command command = Command::measure;

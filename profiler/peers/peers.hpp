@@ -22,6 +22,15 @@ inline constexpr bool has_cutlass = false;
 // A cooperative and a ping-pong kernel, each in three orders of tiles.
 std::vector<Call> cutlass_algorithms(const Buffers& buffers, Stream stream);
 
+#ifdef WEFT_WITH_CUDNN
+inline constexpr bool has_cudnn = true;
+#else
+inline constexpr bool has_cudnn = false;
+#endif
+
+// The first 64 engines that cuDNN's heuristic offers for a convolution.
+std::vector<Call> cudnn_algorithms(const Buffers& buffers, Stream stream);
+
 // cublasGemmGroupedBatchedEx with a group for each expert, and with one for each number of rows.
 // It takes sizes from host memory, which a graph would read again at every replay, so time it with the queue timer.
 std::vector<Call> cublas_grouped_algorithms(const Buffers& buffers, Stream stream);

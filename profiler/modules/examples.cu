@@ -1,9 +1,9 @@
-// The two examples of the tile layer behind a C interface, for script/versus_examples.py. All of it is bf16. Each
-// function gives the cause of its failure, or null. The text lasts until the next failure.
+// The two examples of the tile layer behind a C interface, for script/versus_examples.py. All of it is bf16.
 #include <cstddef>
-#include <string>
 
 #include <weft/gemm.hpp>
+
+#include "profiler/modules/cause.hpp"
 
 // Each is a whole program.
 // NOLINTBEGIN(bugprone-suspicious-include, readability-identifier-naming)
@@ -15,16 +15,7 @@
 #undef main
 // NOLINTEND(bugprone-suspicious-include, readability-identifier-naming)
 
-namespace {
-
-const char* cause_of(const weft::Status& status) {
-  static std::string cause;
-  if (status.ok()) return nullptr;
-  cause = status.message();
-  return cause.c_str();
-}
-
-}  // namespace
+using weft::profiler::cause_of;
 
 // In the products, x is m x k, w is n x k, and y is m x n.
 extern "C" {
