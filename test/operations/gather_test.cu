@@ -153,6 +153,12 @@ TEST_F(Gathers, NonsenseIsRefused) {
   auto in_place = test_case.scattered();
   in_place.matrix = test_case.a.view<bf16>();
   EXPECT_TRUE(refuses(run(test_case.gathered(), in_place), StatusCode::invalid_argument, {"C shares elements with A"}));
+  // Row i of this tensor is read while another thread writes it.
+  auto permuted = test_case.scattered();
+  permuted.matrix.rows = 8;
+  EXPECT_TRUE(refuses(
+      gemm<unaligned_direct>(test_case.gathered(), test_case.plain.b(), permuted, {}, residual(permuted.matrix)),
+      StatusCode::invalid_argument, {"C shares elements with a tensor"}));
   EXPECT_TRUE(test_case.c.unchanged());
 }
 

@@ -134,6 +134,8 @@ TEST(Boxes, AreDerivedFromAnyAffineChainWhoseModesTheyDivide) {
   EXPECT_FALSE(plan(blocked(24), 128).possible);
   EXPECT_FALSE(plan(transform(dense(8, 64), pad(1, 1), pass_through()), 8).possible);
 
+  EXPECT_FALSE(plan(transform(blocked(32), slice(0, 0), pass_through()), 64).possible);
+
   const auto part = transform(dense(4, 100, 256), freeze(2), slice(10, 50), slice(64, 72));
   EXPECT_TRUE(plan(part, 64).possible);
   EXPECT_EQ(detail::affine_map(part).start, part.offset({0, 0}));

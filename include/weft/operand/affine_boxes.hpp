@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <limits>
 
-#include <weft/core/modes.hpp>
 #include <weft/operand/boxes.hpp>
+#include <weft/operand/modes.hpp>
 
 namespace weft::detail {
 

@@ -89,11 +89,12 @@ AnyView erase_extra(const Extra& extra) {
           .batched = extra.batched};
 }
 
-template <bool RowMajorC, int... I, class... Extras>
+// A tensor may be C itself only if both are matrices that lie alike.
+template <class C, int... I, class... Extras>
 Status check_extras([[maybe_unused]] const TupleItems<Indices<I...>, Extras...>& extras,
                     [[maybe_unused]] const Problem& problem, [[maybe_unused]] const Options& options) {
   return first_failure({check_extra(erase_extra(get<I>(extras)), Extras::by_row, Extras::by_column,
-                                    Extras::row_major == RowMajorC, problem, options)...});
+                                    C::strided && Extras::row_major == C::k_major, problem, options)...});
 }
 
 // All that the untyped half of weft::gemm needs. `call` points to a Call, which must outlive this.
@@ -108,8 +109,9 @@ template <class CallType, class A, class B, class C>
 static Request make_request(const CallType& call, const A& a, const B& b, const C& c, const Options& options) {
   Request request{make_problem(erase(a), erase(b), erase(c), options, CallType::kind), options, &call, &kernels_for};
   if (!request.problem.ok() || request.problem.value().empty()) return request;
-  const Problem& problem = request.problem.value();
-  Status status = check_extras<CallType::C::k_major>(call.fusion.extras, problem, options);
+  Problem problem = request.problem.value();
+  if constexpr (IsDescribed<typename CallType::C>) problem.c = footprint_of(call.c).memory;
+  Status status = check_extras<typename CallType::C>(call.fusion.extras, problem, options);
   if constexpr (CallType::Form::grouped)
     status = first_failure({status, check_offsets(call.form.offsets, problem, options)});
   if constexpr (IsIndexed<typename CallType::A>)

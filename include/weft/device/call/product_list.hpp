@@ -130,8 +130,8 @@ Result<Problem> make_list_problem(const CallType& call, std::int64_t count, cons
                         .products = count,
                         .grouped = true,
                         .fault = options.fault};
-  Status status =
-      first_failure({check_options(options, CallType::kind), check_extras<true>(call.fusion.extras, problem, options)});
+  Status status = first_failure({check_options(options, CallType::kind),
+                                 check_extras<typename CallType::C>(call.fusion.extras, problem, options)});
   if (!status.ok()) return status;
   const std::int64_t bytes = count * static_cast<std::int64_t>(sizeof *call.form.list);
   if (overlap(memory_of(options.workspace), {call.form.list, 1, 1, bytes, bytes})) {

@@ -68,7 +68,8 @@ constexpr bool lift(const Slice<Begin, Length>& slice, const Modes* lower, Modes
   for (int i = 0; i < kept.count; ++i) step *= kept.items[i].length;
   const std::int64_t begin = slice.begin;
   const std::int64_t length = slice.length;
-  if (step < 1 || begin < 0 || begin % step != 0 || length % step != 0 || (begin + length) / step > slowest.length)
+  if (step < 1 || length < 1 || begin < 0 || begin % step != 0 || length % step != 0 ||
+      (begin + length) / step > slowest.length)
     return false;
   start += begin / step * slowest.stride;
   *upper = kept;
