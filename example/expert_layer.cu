@@ -19,8 +19,8 @@ int main() {
   constexpr int top_k = 2;
 
   // A router would leave these two on the device.
-  std::vector<std::int32_t> chosen;
-  for (int i = 0; i < tokens * top_k; ++i) chosen.push_back(i * 3 % experts);
+  std::vector<std::int32_t> chosen(tokens * top_k);
+  for (int i = 0; std::int32_t& expert : chosen) expert = i++ * 3 % experts;
   const example::DeviceArray top_experts(chosen);
   const example::DeviceArray top_weights(std::vector<float>(chosen.size(), 0x1p-12F));
 

@@ -141,7 +141,9 @@ TEST_F(QuantisedFormat, AnotherRecordOrAShortBufferIsRefused) {
                       StatusCode::invalid_argument, {"needs 1152"}));
 }
 
-static_assert(std::is_same_v<QuantisedMatrix<__half, int4_zeros>, QuantisedMatrix<f16, int4_zeros>>);
+static_assert(
+    std::is_convertible_v<QuantisedMatrix<__half, int4_zeros>, QuantisedMatrix<f16, int4_zeros>> &&
+    std::is_convertible_v<Result<QuantisedMatrix<f16, int4_zeros>>, Result<QuantisedMatrix<__half, int4_zeros>>>);
 
 TEST_F(QuantisedFormat, TensorsThatDoNotFitAreRefused) {
   const GuardedBuffer memory(4096);
