@@ -9,7 +9,7 @@ foreach(backend IN LISTS WEFT_BACKENDS)
   set(chosen "")
   if(backend IN_LIST weft_newest_backends)
     set(chosen ${examples} ${tile_layer_examples})
-    # It compiles two of the selector's lists, which test/operations also runs on each emulated target.
+    # It compiles two of the selector's lists, and test/operations has the same for AMD.
     if(NOT backend STREQUAL "gfx942" OR WEFT_THOROUGH_TESTS)
       list(APPEND chosen expert_layer)
     endif()

@@ -14,9 +14,13 @@ if(NOT WEFT_THOROUGH_TESTS)
 endif()
 set(operations_backends ${weft_newest_backends})
 list(REMOVE_ITEM operations_backends "" ${unused_backends})
-# The sanitizers double the time to compile that folder, so in a sample they get it for one vendor.
-if(WEFT_SANITIZE AND NOT WEFT_THOROUGH_TESTS AND sm90 IN_LIST operations_backends)
-  list(REMOVE_ITEM operations_backends gfx942)
+# That folder is the slowest to compile. So a sample emulates it for one vendor, and under the sanitizers for the other.
+if(NOT WEFT_THOROUGH_TESTS AND sm90 IN_LIST operations_backends AND gfx942 IN_LIST operations_backends)
+  if(WEFT_SANITIZE)
+    list(REMOVE_ITEM operations_backends sm90)
+  else()
+    list(REMOVE_ITEM operations_backends gfx942)
+  endif()
 endif()
 
 # Enabling HIP sets these for Clang, whatever compiles C++.
