@@ -35,7 +35,8 @@ class Node {
 
   template <class T>
   Node& set(cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type, const std::vector<T>& values) {
-    check(cudnnBackendSetAttribute(get(), name, type, std::ssize(values), values.data()), "set an attribute");
+    check(cudnnBackendSetAttribute(get(), name, type, std::ssize(values), static_cast<const void*>(values.data())),
+          "set an attribute");
     return *this;
   }
   Node& set(cudnnBackendAttributeName_t name, const Integers& values) { return set(name, CUDNN_TYPE_INT64, values); }

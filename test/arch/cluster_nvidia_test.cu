@@ -62,7 +62,8 @@ struct CountBytes : TestKernel<Target::sm90, 32, 256 + 8> {
     for (int round = 0; round < rounds; ++round) {
       sync_block();
       if (lane == 0) barrier_arrive_expecting(barrier, 128);
-      if (lane < 2) tma_load(shared_at<char>(128 * lane), map, {0, 8 * (2 * round + lane)}, barrier, Reuse::expected);
+      if (lane < 2)
+        tma_load(shared_at<char>(128 * lane), map, BoxCorner{0, 8 * (2 * round + lane)}, barrier, Reuse::expected);
       if (lane == 1) barrier_arrive_expecting(barrier, 128);
       barrier_wait(barrier, round % 2);
       store_global<8>(out, 64 * round + 2 * lane, true, load_shared<8>(shared_at<char>(8 * lane)));

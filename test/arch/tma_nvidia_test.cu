@@ -70,7 +70,7 @@ struct LoadBox : TestKernel<Target::sm90, 32, box_capacity + 8> {
       prefetch_tensor_map(map);
       tma_prefetch(map, {inner, outer});
       barrier_arrive_expecting(barrier, bytes);
-      tma_load(shared_at<char>(start), map, {inner, outer}, barrier, Reuse::none);
+      tma_load(shared_at<char>(start), map, BoxCorner{inner, outer}, barrier, Reuse::none);
     }
     barrier_wait(barrier, 0);
     copy_out(out);
@@ -133,8 +133,8 @@ struct ShareBox : TestKernel<Target::sm90, 32, box_capacity + 8> {
     if (rank != 1) {
       if (elect_one()) {
         barrier_arrive_expecting(barrier, box_capacity);
-        tma_multicast(shared_at<char>(rank / 2 * box_capacity / 2), map, {0, block_index() / 3 * 32 + rank / 2 * 16},
-                      barrier, Reuse::expected, 0b101);
+        tma_multicast(shared_at<char>(rank / 2 * box_capacity / 2), map,
+                      BoxCorner{0, block_index() / 3 * 32 + rank / 2 * 16}, barrier, Reuse::expected, 0b101);
       }
       barrier_wait(barrier, 0);
     }
@@ -176,7 +176,7 @@ struct StoreBox : TestKernel<Target::sm90, 32, box_capacity> {
     fence_async_proxy();
     sync_block();
     if (elect_one()) {
-      tma_store(map, {inner, outer}, shared_at<char>(), Reuse::expected);
+      tma_store(map, BoxCorner{inner, outer}, shared_at<char>(), Reuse::expected);
       wait_tma_stores<0>();
     }
   }
