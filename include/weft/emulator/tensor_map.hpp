@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <vector>
 
 #include <weft/core/box.hpp>
 #include <weft/core/integers.hpp>
@@ -125,14 +124,16 @@ WEFT_MODEL void rewrite_tensor_map(void* to, const void* pattern, const MatrixPl
   std::memcpy(to, &encoded, sizeof encoded);
 }
 
-// A box is runs of the contiguous dimension, which follow one another in shared memory.
+// A box is runs of the contiguous dimension, which follow one another in shared memory. It owns no memory, because a
+// fault abandons the lane that holds it.
 struct Box {
   EncodedMap map;
-  std::int64_t first_byte;         // of each run, in its row of the tensor
-  bool starts_before = false;      // along some dimension
-  std::vector<std::byte*> rows{};  // null for one outside the tensor
+  std::int64_t first_byte;     // of each run, in its row of the tensor
+  bool starts_before = false;  // along some dimension
+  int count = 0;
+  Array<std::byte*, 256> rows{};  // null for one outside the tensor
 
-  [[nodiscard]] int bytes() const { return static_cast<int>(rows.size()) * map.inner_bytes(); }
+  [[nodiscard]] int bytes() const { return count * map.inner_bytes(); }
   [[nodiscard]] std::int64_t row_bytes() const { return (std::int64_t{map.last[0]} + 1) * map.element_bytes; }
 
   // How many bytes of a run lie before this byte of its row.
@@ -147,7 +148,8 @@ struct Box {
       inside = inside && at[dim] >= 0 && at[dim] <= map.last[dim];
       address += static_cast<std::uintptr_t>(at[dim]) * static_cast<std::uintptr_t>(map.stride_bytes[dim - 1]);
     }
-    rows.push_back(inside ? reinterpret_cast<std::byte*>(address) : nullptr);  // NOLINT(performance-no-int-to-ptr)
+    if (count == rows.size) fault(this_lane(), "the emulator takes a TMA box of up to %d rows", rows.size);
+    rows[count++] = inside ? reinterpret_cast<std::byte*>(address) : nullptr;  // NOLINT(performance-no-int-to-ptr)
   }
 };
 

@@ -17,7 +17,8 @@ inline constexpr int box_alignment = 128;
 inline void read_box(const Box& box, std::byte* data) {
   const int begin = box.bytes_before(0);
   const int bytes = box.bytes_before(box.row_bytes()) - begin;
-  for (const std::byte* row : box.rows) {
+  for (int outer = 0; outer < box.count; ++outer) {
+    const std::byte* row = box.rows[outer];
     if (bytes > 0 && row != nullptr) {
       touch_global("TMA load", Route::to_shared, row + (box.first_byte + begin), bytes, chunk_bytes);
       std::memcpy(data + begin, row + (box.first_byte + begin), static_cast<std::size_t>(bytes));
@@ -76,14 +77,14 @@ WEFT_MODEL void tma_store(const Box& box, const void* from) {
   const int stored_bytes = box.bytes_before(round_up(box.row_bytes(), chunk_bytes));  // whole chunks: the overrun
   AsyncRead& read = lane.tma_stores.emplace_back();
   read.event = start_event(lane, Access::tma_store);
-  for (int outer = 0; outer < static_cast<int>(box.rows.size()); ++outer) {
+  for (int outer = 0; outer < box.count; ++outer) {
     StoredRow row{nullptr, stored_bytes, {}};
     for (int at = 0; at < inner_bytes; at += chunk_bytes) {
       const int chunk = swizzled(offset + outer * inner_bytes + at, box.map.swizzle_bytes());
       check_shared(lane, "TMA store", chunk, chunk_bytes, chunk_bytes);
       std::memcpy(row.data + at, read_async(lane, read, chunk), chunk_bytes);
     }
-    std::byte* start = box.rows[static_cast<std::size_t>(outer)];
+    std::byte* start = box.rows[outer];
     if (stored_bytes == 0 || start == nullptr) continue;
     row.to = start + box.first_byte;
     touch_global("TMA store", Route::to_global, row.to, stored_bytes, chunk_bytes);

@@ -222,8 +222,8 @@ constexpr BrokenRule tma_rules(const Config& config, const ConfigFacts& facts) {
             "Config::main_loop must be multistage when both operands are direct");
   WEFT_RULE((!copies_a || operands.a_plain || operands.a_by_producers) &&
                 (!copies_b || operands.b_plain || operands.b_by_producers),
-            "Config::main_loop must be multistage for a shared operand that is packed, element-wise or a descriptor "
-            "with vectors of under 16 bytes, and for any descriptor or gather under a pipeline of your own");
+            "Config::main_loop must be multistage for this shared operand: it is packed, element-wise, or a tensor "
+            "that the producers cannot copy");
   WEFT_RULE(!copies_a || !operands.a_k_major || config.tile.m <= tma_max_box,
             "Config::tile.m is at most 256 where TMA copies a row-major A: lower it, or set Config::main_loop to "
             "multistage");
