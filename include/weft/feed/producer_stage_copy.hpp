@@ -129,7 +129,7 @@ class TmaOrProducers : public TmaStageCopy<Operand, Tile> {
   static constexpr FeedTraits traits{.filler = Filler::producers, .max_peers = Tma::traits.max_peers};
 
   WEFT_DEVICE TmaOrProducers(const typename Tma::Arguments& arguments, Value* stages, Peers peers)
-      : Tma(arguments, stages, peers), arguments_(arguments), stages_(stages) {}
+      : Tma(arguments, stages, peers), arguments_(arguments), stages_(stages), by_threads_(!arguments.possible) {}
 
   WEFT_DEVICE void seek(const Member& member, std::int64_t tile, int k_block) {
     Tma::seek(member, tile, k_block);
@@ -138,7 +138,7 @@ class TmaOrProducers : public TmaStageCopy<Operand, Tile> {
     k_block_ = k_block;
   }
 
-  WEFT_DEVICE bool by_threads() const { return !arguments_.possible; }
+  WEFT_DEVICE bool by_threads() const { return by_threads_; }
 
   WEFT_DEVICE void prepare(int) const {}
 
@@ -161,6 +161,7 @@ class TmaOrProducers : public TmaStageCopy<Operand, Tile> {
  private:
   const typename Tma::Arguments& arguments_;
   Value* stages_;
+  bool by_threads_;  // Read once, it lets the compiler keep the two ways apart.
   Member member_{};
   std::int64_t tile_ = 0;
   int k_block_ = 0;
