@@ -128,8 +128,8 @@ WEFT_MODEL void rewrite_tensor_map(void* to, const void* pattern, const MatrixPl
 // fault abandons the lane that holds it.
 struct Box {
   EncodedMap map;
-  std::int64_t first_byte;     // of each run, in its row of the tensor
-  bool starts_before = false;  // along some dimension
+  std::int64_t first_byte;  // of each run, in its row of the tensor
+  TensorCorner corner{};
   int count = 0;
   Array<std::byte*, 256> rows{};  // null for one outside the tensor
 
@@ -166,7 +166,7 @@ inline Box start_box(const void* map, int rank, int inner) {
 
 WEFT_MODEL Box locate_box(const void* map, const TensorCorner& corner, int rank = tma_max_rank) {
   Box box = start_box(map, rank, corner.at[0]);
-  box.starts_before = *std::min_element(corner.at.items, corner.at.items + tma_max_rank) < 0;
+  box.corner = corner;
   const Array<std::int16_t, tma_max_rank> extents = box.map.box;
   for (int row = 0; row < extents[1] * extents[2] * extents[3] * extents[4]; ++row) {
     Array<std::int64_t, tma_max_rank> at{};

@@ -71,7 +71,10 @@ WEFT_MODEL void tma_load(void* to, const Box& box, void* barrier, unsigned ranks
 WEFT_MODEL void tma_store(const Box& box, const void* from) {
   Lane& lane = this_lane();
   const int offset = shared_offset(lane, "TMA store", from, box.bytes(), box_alignment);
-  if (box.starts_before) fault(lane, "a TMA store cannot start before its tensor");
+  for (const int coordinate : box.corner.at.items) {
+    if (coordinate < 0)
+      fault(lane, "a TMA store cannot start at (%d, %d), before the matrix", box.corner.at[0], box.corner.at[1]);
+  }
 
   const int inner_bytes = box.map.inner_bytes();
   const int stored_bytes = box.bytes_before(round_up(box.row_bytes(), chunk_bytes));  // whole chunks: the overrun
