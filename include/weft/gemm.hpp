@@ -2,7 +2,7 @@
 //
 //   weft::Status status = weft::gemm(weft::row_major(a, m, k), weft::col_major(b, k, n), weft::row_major(c, m, n));
 //
-// docs/operations.md has the element types, the epilogues, and the views for batches, groups and packed weights.
+// docs/operations.md has the element types and the views for batches, groups and packed weights, and docs/epilogues.md the epilogues.
 // A call only enqueues: it never allocates on the device or waits.
 #pragma once
 
@@ -10,7 +10,7 @@
 #include <cstdint>
 #include <vector>
 
-#include <weft/device/call/call.hpp>
+#include <weft/device/call/request.hpp>
 #include <weft/device/launch/entry_points.hpp>
 #include <weft/device/launch/instantiate.hpp>
 #include <weft/device/launch/list_launch.hpp>

@@ -7,6 +7,7 @@
 #include <weft/block/named_barrier.hpp>
 #include <weft/block/roles.hpp>
 #include <weft/block/shared_memory.hpp>
+#include <weft/block/tiles/register_tile_arithmetic.hpp>
 #include <weft/block/tiles/register_tile_copy.hpp>
 #include <weft/epilogue/ready_made.hpp>
 #include <weft/formats/packed/pack.hpp>

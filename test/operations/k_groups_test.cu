@@ -18,6 +18,7 @@ struct Gradients {
   GuardedMatrix a;
   GuardedMatrix b;
   GuardedMatrix c;
+  GuardedMatrix addend;  // An epilogue's rows are C's, whatever range of K a group has.
 
   // What no group has is NaN.
   Gradients(std::int64_t m, std::int64_t n, std::int64_t k, const std::vector<std::int32_t>& given)
@@ -27,13 +28,14 @@ struct Gradients {
             Element::bf16, {1, m, k}, [&](const Position& at) { return used(at.column) ? small_integers(1)(at) : NAN; },
             by_columns),
         b(Element::bf16, {1, k, n}, [&](const Position& at) { return used(at.row) ? small_integers(2)(at) : NAN; }),
-        c(Element::f32, {std::ssize(given) - 1, m, n}, small_integers(3)) {}
+        c(Element::f32, {std::ssize(given) - 1, m, n}, small_integers(3)),
+        addend(Element::f32, {std::ssize(given) - 1, m, n}, small_integers(4)) {}
 
   [[nodiscard]] bool used(std::int64_t k) const { return k >= offsets.front() && k < offsets.back(); }
 
   [[nodiscard]] std::vector<Launcher> all() const {
     return launchers<paired, unaligned_direct>(grouped_along_k(a.view<const bf16, by_columns>(), table.data()),
-                                               b.view<const bf16>(), c.batch_of(c.view<float>()));
+                                               b.view<const bf16>(), c.batch_of(c.view<float>()), residual(addend.batch_of(addend.view<float>())));
   }
 
   void expect(const Options& options) const {
@@ -42,7 +44,7 @@ struct Gradients {
       for (std::int64_t k = offsets.data()[at.batch]; k < offsets.data()[at.batch + 1]; ++k) {
         sum += a.at({0, at.row, k}) * b.at({0, k, at.column});
       }
-      return options.alpha * sum + options.beta * c.at(at);
+      return options.alpha * sum + options.beta * c.at(at) + addend.at(at);
     });
     for (const Launcher& launcher : all()) {
       c.restore();

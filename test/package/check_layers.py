@@ -11,6 +11,7 @@ from pathlib import Path
 LAYERS = [
     "",
     "experts",
+    "fusions",
     "kernel",
     "device",
     "grid",

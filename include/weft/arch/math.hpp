@@ -44,15 +44,36 @@ WEFT_HOST_DEVICE float rounded_product(float a, float b) {
 #endif
 }
 
-// 1 / (1 + e^-x). Where the power overflows, its reciprocal is the 0 that is due.
-WEFT_HOST_DEVICE float fast_sigmoid(float x) {
-  [[maybe_unused]] constexpr float log2_e = 1.44269504F;
+// These two have a relative error of about 2^-22. A GPU takes a subnormal for 0.
+WEFT_HOST_DEVICE float fast_reciprocal(float x) {
 #if defined(__CUDA_ARCH__)
   float reciprocal = 0;
-  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(reciprocal) : "f"(1 + fast_exp2(-log2_e * x)));
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(reciprocal) : "f"(x));
   return reciprocal;
 #elif defined(__HIP_DEVICE_COMPILE__)
-  return __builtin_amdgcn_rcpf(1 + fast_exp2(-log2_e * x));
+  return __builtin_amdgcn_rcpf(x);
+#else
+  return 1 / x;
+#endif
+}
+
+WEFT_HOST_DEVICE float fast_rsqrt(float x) {
+#if defined(__CUDA_ARCH__)
+  float root = 0;
+  asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(root) : "f"(x));
+  return root;
+#elif defined(__HIP_DEVICE_COMPILE__)
+  return __builtin_amdgcn_rsqf(x);
+#else
+  return 1 / __builtin_sqrtf(x);
+#endif
+}
+
+// 1 / (1 + e^-x). Where the power overflows, its reciprocal is the 0 that is due.
+WEFT_HOST_DEVICE float fast_sigmoid(float x) {
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+  constexpr float log2_e = 1.44269504F;
+  return fast_reciprocal(1 + fast_exp2(-log2_e * x));
 #else
   return 1 / (1 + __builtin_expf(-x));
 #endif

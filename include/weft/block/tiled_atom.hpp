@@ -60,6 +60,8 @@ struct TiledAtom : MmaTiling<AtomType, from_lhs(config.tile, config), from_lhs(c
 
   using A = NamedShare<OperandShare<Tiling, !swapped>, true>;
   using B = NamedShare<OperandShare<Tiling, swapped>, false>;
+  // The halves of a gated B take turns in runs of so many of its columns, so that a lane has both for an element of C.
+  static constexpr int gate_run = (swapped ? config.tile.n : Tiling::width) / 2;
   using Halved = TiledAtom<halved(config), AtomType, SplitsK, Resumes>;
 
   // Where the accumulators of a tile of C lie, if its rows are those of the MMA's left operand.

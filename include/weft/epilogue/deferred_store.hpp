@@ -20,7 +20,7 @@ struct Deferral {
 // Nothing is buffered if a store cannot defer.
 template <class Tiled, class Operand>
 constexpr Deferral deferral_of() {
-  if constexpr (!Tiled::resumes || !Tiled::has_tma || Tiled::k_warps > 1 || Tiled::c_staging != Staging::shared) {
+  if constexpr (!Tiled::resumes || !Tiled::has_tma || Tiled::k_warps > 1 || !can_stage<Tiled, Operand>) {
     return {};
   } else {
     using Staged = StagedStore<Tiled, Operand>;
@@ -53,23 +53,17 @@ class DeferredStore : public StagedStore<Tiled, Operand> {
   // Takes make(i) for each subtile i. What will not fit into `k_blocks` calls of resume leaves now.
   template <class Make>
   WEFT_DEVICE void put_aside(const Make& make, int k_blocks, const Corner& corner) {
-    corner_ = corner;
+    send_to(corner);
     WEFT_UNROLL
     for (int i = 0; i < sent_subtiles; ++i) {
       this->stage_next(make(i));
       this->template send<true>(corner.down(i), corner.across(i));
     }
     // If subtiles have just left, their buffers are not free yet, and the registers are filled meanwhile.
-    if constexpr (sent_subtiles > 0) hold(make);
+    if constexpr (sent_subtiles > 0) hold_all(make);
     this->stage_all([&](int i) { return make(sent_subtiles + i); });
-    if constexpr (sent_subtiles == 0) hold(make);
-
-    constexpr int deferred = Staged::subtiles - sent_subtiles;
-    WEFT_NO_UNROLL
-    for (waiting_ = deferred; waiting_ > k_blocks;) send_next<true>();
-    // If there is time, neighbouring groups store in alternate K blocks.
-    interval_ = k_blocks >= 2 * deferred ? 2 : 1;
-    due_ = waiting_ == 0 ? never : this->group() & (interval_ - 1);
+    if constexpr (sent_subtiles == 0) hold_all(make);
+    start_sending(k_blocks);
   }
 
   // Nothing is waiting anyway, but saying so frees the registers for whatever came before this call.
@@ -87,9 +81,23 @@ class DeferredStore : public StagedStore<Tiled, Operand> {
     due_ = waiting_ == 0 ? never : k + interval_;
   }
 
+ protected:
+  WEFT_DEVICE void send_to(const Corner& corner) { corner_ = corner; }
+  WEFT_DEVICE void hold(int number, const typename Staged::Subtile& subtile) { held_[number] = subtile; }
+
+  // The buffers have the first of the subtiles that are left, in order, and the registers the others.
+  WEFT_DEVICE void start_sending(int k_blocks) {
+    constexpr int deferred = Staged::subtiles - sent_subtiles;
+    WEFT_NO_UNROLL
+    for (waiting_ = deferred; waiting_ > k_blocks;) send_next<true>();
+    // If there is time, neighbouring groups store in alternate K blocks.
+    interval_ = k_blocks >= 2 * deferred ? 2 : 1;
+    due_ = waiting_ == 0 ? never : this->group() & (interval_ - 1);
+  }
+
  private:
   template <class Make>
-  WEFT_DEVICE void hold(const Make& make) {
+  WEFT_DEVICE void hold_all(const Make& make) {
     WEFT_UNROLL
     for (int i = 0; i < held_subtiles; ++i) held_[i] = make(Staged::subtiles - held_subtiles + i);
   }

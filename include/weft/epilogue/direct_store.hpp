@@ -12,18 +12,21 @@
 
 namespace weft::detail {
 
+template <class Tiled>
+inline constexpr int direct_width = gcd(Tiled::width, max(Tiled::k_warps > 1 ? 8 : 16, Tiled::Atom::least_width));
+
 // A store moves C in subtiles of Atom::rows x subtile_width for each warp, and `group_warps` warps move theirs
-// together. C's rows are those of the MMA's left operand. A subtile is named by its position in all of C, counted in
+// together. C's rows are those of the MMA's left operand, unless it is Transposed. A subtile is named by its position in all of C, counted in
 // subtiles.
-template <class Tiled, class Operand>
+template <class Atom, int Width, class Operand, bool Transposed = false>
 class DirectStore {
   using Value = typename Operand::Value;
 
  public:
   using Arguments = Operand;
   static constexpr int group_warps = 1;
-  static constexpr int subtile_width = gcd(Tiled::width, max(Tiled::k_warps > 1 ? 8 : 16, Tiled::Atom::least_width));
-  using Subtile = Fragment<Value, Tiled::atom_accumulators * subtile_width / Tiled::width>;
+  static constexpr int subtile_width = Width;
+  using Subtile = Fragment<Value, Atom::rows * Width / warp_size>;
 
   WEFT_HOST_DEVICE static constexpr Region<Value> region() { return {}; }
 
@@ -41,7 +44,7 @@ class DirectStore {
  private:
   WEFT_DEVICE auto window(std::int64_t down, std::int64_t across) const {
     const auto c = by_rows<0>(narrowed(reread(c_), member_));
-    return Window(c.with(Tiled::Atom::template accumulator<subtile_width>(c.descriptor)), down, across,
+    return Window(c.with(Atom::template accumulator<Width>(transpose_if<Transposed>(c.descriptor))), down, across,
                   fresh_lane_index());
   }
 

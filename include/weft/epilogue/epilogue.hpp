@@ -1,36 +1,57 @@
-// From accumulators to C: reduce over K, scale, add beta * C, apply the caller's fusion, and store.
+// From accumulators to C, with each subtile in the warp that multiplied it: reduce over K, finish, and store.
 #pragma once
 
 #include <cstdint>
 #include <type_traits>
 
-#include <weft/epilogue/deferred_store.hpp>
 #include <weft/epilogue/direct_store.hpp>
-#include <weft/epilogue/fusion.hpp>
+#include <weft/epilogue/finisher.hpp>
 #include <weft/epilogue/k_reduction.hpp>
-#include <weft/epilogue/protocol.hpp>
-#include <weft/epilogue/staged_store.hpp>
+#include <weft/epilogue/prefilled_store.hpp>
 
 namespace weft::detail {
 
-template <class Tiled, class C>
-using StoreFor = std::conditional_t<
-    Tiled::c_staging == Staging::direct, DirectStore<Tiled, C>,
-    std::conditional_t<(deferral_of<Tiled, C>().buffered > 0), DeferredStore<Tiled, C>, StagedStore<Tiled, C>>>;
+template <class Tiled, class C, class Fusion>
+constexpr auto choose_store() {
+  if constexpr (!can_stage<Tiled, C>) {
+    return std::type_identity<DirectStore<typename Tiled::Atom, direct_width<Tiled>, C>>{};
+  } else if constexpr (deferral_of<Tiled, C>().buffered == 0) {
+    return std::type_identity<StagedStore<Tiled, C>>{};
+  } else if constexpr (can_prefill<Tiled, C, Fusion>()) {
+    return std::type_identity<PrefilledStore<Tiled, C, Fusion>>{};
+  } else {
+    return std::type_identity<DeferredStore<Tiled, C>>{};
+  }
+}
+
+// Whether a warp has all the columns that the fusion wants side by side.
+template <class Tiled>
+constexpr bool holds_neighbours(const FusionTraits& fusion) {
+  if (Tiled::swapped) return fusion.halves != Halves::interleaved && fusion.columns <= Tiled::Atom::rows;
+  return Tiled::width % (fusion.sources() * max(fusion.columns, Tiled::Atom::least_width)) == 0;
+}
 
 // C's rows are those of the MMA's left operand.
 template <class Tiled, class C, class Fusion>
 class Epilogue {
-  static constexpr bool gated = is_gated<Fusion>;
-  using Stored = std::conditional_t<gated, typename Tiled::Halved, Tiled>;  // how the warps cover C's tile
+  static constexpr FusionTraits fusion = Fusion::traits;
+  // How the warps cover C's tile.
+  using Stored = std::conditional_t<fusion.sources() == 2, typename Tiled::Halved, Tiled>;
   using Value = typename C::Value;
   using Accumulator = typename Tiled::Accumulator;
-  using Store = StoreFor<Stored, C>;
+  using Store = typename decltype(choose_store<Stored, C, Fusion>())::type;
   using Reduction = KReduction<Tiled>;
 
-  static constexpr int values = Store::Subtile::size;
-  static constexpr int subtiles_across = Stored::width / Store::subtile_width;
+  // A subtile is finished at once, and stored in `parts`.
+  static constexpr int width = max(Store::subtile_width, Tiled::swapped ? 1 : fusion.columns);
+  static constexpr int parts = width / Store::subtile_width;
+  using Layout = SubtileLayout<typename Tiled::Atom::AccumulatorLayout, width, Tiled::swapped>;
+  static constexpr int values = Layout::values;
+  static constexpr int subtiles_across = Stored::width / width;
   static constexpr int subtiles = Stored::repeats * subtiles_across;
+
+  static constexpr bool prefills = std::is_same_v<Store, PrefilledStore<Stored, C, Fusion>>;
+  static constexpr bool defers = prefills || std::is_same_v<Store, DeferredStore<Stored, C>>;
 
  public:
   struct Arguments {
@@ -44,12 +65,17 @@ class Epilogue {
       .splits_warps = true,
       .splits_cluster = Reduction::through_cluster,
       .splits_workspace = Reduction::through_workspace,
-      .fuses_tensors = true,
       .overlaps = true,
-      .awaited_bytes = deferral_of<Stored, C>().sent * bytes_of<typename Store::Subtile> * Tiled::threads};
+      .awaited_bytes = deferral_of<Stored, C>().sent * bytes_of<typename Store::Subtile> * Tiled::threads,
+      .lead_k_blocks = prefills ? prefill_lead : 0,
+      .subtile = {Layout::rows, Layout::columns}};
 
   static Arguments arguments(const C& c, const EpilogueOptions<Fusion>& options, Status& status) {
-    return {Store::arguments(c, status), options};
+    if constexpr (prefills) {
+      return {Store::arguments(c, options.fusion, status), options};
+    } else {
+      return {Store::arguments(c, status), options};
+    }
   }
 
   WEFT_DEVICE Epilogue(const Arguments& arguments, const EpiloguePlace& place)
@@ -59,20 +85,29 @@ class Epilogue {
         store_(arguments.store, reinterpret_cast<Value*>(place.staging), place.warp),
         warp_(place.warp) {}
 
+  // traits.lead_k_blocks before write.
+  WEFT_DEVICE void approach([[maybe_unused]] const Work& work) const {
+    if constexpr (prefills) {
+      if (!stores_at_once(work)) store_.prefetch(work.member, corner_of(work));
+    }
+  }
+
   // Shortly before write: the fusion's tensors start on their way while the last K block is multiplied.
-  WEFT_DEVICE void expect(const Work& work) const {
-    if constexpr (has_tensors<Fusion>) prefetch(work, options_.fusion.extras);
+  WEFT_DEVICE void expect([[maybe_unused]] const Work& work) const {
+    if constexpr (prefills) {
+      if (!stores_at_once(work)) {
+        store_.prefill(work.member, corner_of(work));
+        return prefetch<fusion.first_matrix>(work);
+      }
+    }
+    if constexpr (fusion.tensors > 0) prefetch<no_tensor>(work);
   }
 
   WEFT_DEVICE void write(typename Tiled::Accumulators& accumulators, const Work& work) {
-    const WarpPlace place = Tiled::place(warp_);
-    const Corner corner{(Tiled::swapped ? work.n : work.m) * (Stored::lhs_rows / Tiled::Atom::rows) + place.lhs,
-                        ((Tiled::swapped ? work.m : work.n) * Tiled::rhs_warps + place.rhs) * subtiles_across};
+    const Corner corner = corner_of(work);
     store_.select(work.member);
     if constexpr (defers) {
-      if (!reduction_.splits(work) && options_.beta == 0 && store_.accepts(work.next_k_blocks)) {
-        return defer(accumulators, work, corner);
-      }
+      if (!stores_at_once(work)) return defer(accumulators, work, corner);
     }
     write_by_subtiles(accumulators, work, corner);
     if constexpr (defers) store_.defer_nothing();
@@ -87,11 +122,26 @@ class Epilogue {
   WEFT_DEVICE void finish() const { store_.finish(); }
 
  private:
-  using Number = std::conditional_t<std::is_same_v<Value, std::int32_t>, std::int32_t, float>;
-  using Numbers = Array<Number, values>;
+  using Finishing = Finisher<Layout, C, Fusion>;
+  using Number = typename Finishing::Number;
+  using Numbers = typename Finishing::Numbers;
   using Corner = SubtileCorner<Stored, Store::subtile_width>;
-  using Elements = SubtileElements<typename Tiled::Atom, Store::subtile_width, Tiled::swapped>;
-  static constexpr bool defers = std::is_same_v<Store, DeferredStore<Stored, C>>;
+  using Part = typename Store::Subtile;
+
+  WEFT_DEVICE Corner corner_of(const Work& work) const {
+    const WarpPlace place = Tiled::place(warp_);
+    return {(Tiled::swapped ? work.n : work.m) * (Stored::lhs_rows / Tiled::Atom::rows) + place.lhs,
+            ((Tiled::swapped ? work.m : work.n) * Tiled::rhs_warps + place.rhs) * (subtiles_across * parts)};
+  }
+
+  WEFT_DEVICE bool stores_at_once(const Work& work) const {
+    return reduction_.splits(work) || options_.beta != 0 || !store_.accepts(work.next_k_blocks);
+  }
+
+  template <int Skipped>
+  WEFT_DEVICE void prefetch(const Work& work) const {
+    Finishing(options_).template prefetch<Stored::A::rows, Stored::B::rows, Tiled::threads, Skipped>(work);
+  }
 
   // The tensor cores idle meanwhile, so an alpha of 1 skips even its multiplication: 2% of the time if K is 512.
   WEFT_DEVICE void defer(typename Tiled::Accumulators& accumulators, const Work& work, const Corner& corner) {
@@ -103,10 +153,28 @@ class Epilogue {
       if constexpr (in_place) {
         return subtile_of(accumulators, source);
       } else {
-        return scaled(subtile_of(accumulators, source));
+        return Finishing(options_).scaled(subtile_of(accumulators, source));
       }
     };
-    store_.put_aside([&](int subtile) { return finished(work, corner, subtile, product); }, work.next_k_blocks, corner);
+    if constexpr (prefills) {
+      const auto make = [&](int subtile, const auto& matrix) {
+        const Preloaded<Layout, std::remove_cvref_t<decltype(matrix)>> ready{matrix};
+        return part_of(finished<fusion.first_matrix>(work, corner, subtile, product, ready), 0);
+      };
+      store_.put_aside(make, work.member, work.next_k_blocks, corner);
+    } else if constexpr (parts == 1) {
+      store_.put_aside([&](int subtile) { return part_of(finished(work, corner, subtile, product), 0); },
+                       work.next_k_blocks, corner);
+    } else {
+      Array<Part, subtiles * parts> all;
+      WEFT_UNROLL
+      for (int subtile = 0; subtile < subtiles; ++subtile) {
+        const Numbers result = finished(work, corner, subtile, product);
+        WEFT_UNROLL
+        for (int part = 0; part < parts; ++part) all[subtile * parts + part] = part_of(result, part);
+      }
+      store_.put_aside([&](int part) { return all[part]; }, work.next_k_blocks, corner);
+    }
   }
 
   // The pins keep this a branch.
@@ -114,99 +182,71 @@ class Epilogue {
     WEFT_UNROLL
     for (int i = 0; i < Tiled::repeats * Tiled::atom_accumulators; ++i) {
       Accumulator& accumulator = accumulators[i / Tiled::atom_accumulators][i % Tiled::atom_accumulators];
-      pin_register(accumulator = scaled(accumulator));
+      pin_register(accumulator = Finishing(options_).scaled(accumulator));
     }
   }
 
   // This loop stays rolled, so the reduction, the loads of C and the stores are compiled once and not for each subtile.
   WEFT_DEVICE void write_by_subtiles(const typename Tiled::Accumulators& accumulators, const Work& work,
                                      const Corner& corner) {
+    const Finishing finisher(options_);
     const int group = warp_ % Tiled::k_slice_warps / Store::group_warps;
     typename Reduction::Ownership ownership{1, 0};
     if constexpr (Reduction::possible) ownership = reduction_.publish(accumulators, work);
     WEFT_NO_UNROLL
     for (int subtile = 0; subtile < subtiles; ++subtile) {
       if (!ownership.includes(group * subtiles + subtile)) continue;
+      const int first = subtile * parts;
       const auto product = [&](int source) {
-        Numbers result = scaled(reduction_.template total<values>(accumulators, source, work));
-        if (!gated && options_.beta != 0) {
-          const Numbers old = values_of<Number>(store_.read(corner.down(subtile), corner.across(subtile)));
+        Numbers result = finisher.scaled(reduction_.template total<values>(accumulators, source, work));
+        if (finisher.reads_c()) {
           WEFT_UNROLL
-          for (int i = 0; i < values; ++i)
-            result[i] = plus(result[i], times(static_cast<Number>(options_.beta), old[i]));
+          for (int part = 0; part < parts; ++part) {
+            finisher.add_c(result, part * Part::size, store_.read(corner.down(first), corner.across(first) + part));
+          }
         }
         return result;
       };
-      store_.write(corner.down(subtile), corner.across(subtile), finished(work, corner, subtile, product));
+      const std::int64_t down = corner.down(first);
+      const std::int64_t across = corner.across(first);
+      const Numbers result = finished(work, corner, subtile, product);
+      WEFT_UNROLL
+      for (int part = 0; part < parts; ++part) store_.write(down, across + part, part_of(result, part));
     }
     reduction_.retire();
   }
 
   // product(source) gives the accumulators' subtile number `source`, scaled. A subtile of C comes from the one of the
-  // same number or, if C is gated, from one in each half.
-  template <class Product>
-  WEFT_DEVICE typename Store::Subtile finished(const Work& work, const Corner& corner, int subtile,
-                                               const Product& product) const {
-    PositionInC position{};
-    if constexpr (has_tensors<Fusion>)
-      position = Elements::first(work.member, corner.down(subtile), corner.across(subtile));
-    constexpr int run = Tiled::swapped ? subtiles : subtiles_across;  // of subtiles from one half
-    const int source = gated ? subtile + divide(subtile, Constant<run>{}).quotient * run : subtile;
-    Numbers result = fused(product(source), position, options_.fusion.extras);
-    if constexpr (gated) {
-      position.column += options_.up_column;
-      const Numbers up = fused(product(source + run), position, options_.fusion.extras);
-      WEFT_UNROLL
-      for (int i = 0; i < values; ++i) result[i] = as_number(options_.fusion.gate(result[i], up[i]));
-    }
-    return fragment_of<Value>(result);
-  }
-
-  template <int... I, class... Extras>
-  WEFT_DEVICE Numbers fused(const Numbers& subtile, [[maybe_unused]] const PositionInC& position,
-                            [[maybe_unused]] const TupleItems<Indices<I...>, Extras...>& extras) const {
-    return each(subtile, Elements::load(get<I>(extras), position)...);
-  }
-
-  template <class... Loaded>
-  WEFT_DEVICE Numbers each(Numbers subtile, const Loaded&... loaded) const {
-    WEFT_UNROLL
-    for (int i = 0; i < values; ++i) subtile[i] = as_number(options_.fusion.function(subtile[i], loaded[i]...));
-    return subtile;
-  }
-
-  template <int... I, class... Extras>
-  WEFT_DEVICE void prefetch(const Work& work, const TupleItems<Indices<I...>, Extras...>& extras) const {
-    constexpr int rows = Stored::A::rows;
-    constexpr int columns = Stored::B::rows;
-    for (int half = 0; half < (gated ? 2 : 1); ++half) {
-      const PositionInC position{work.member, work.m * rows, work.n * columns + half * options_.up_column};
-      (ExtraFrom<Extras>(get<I>(extras), position).template prefetch<rows, columns, Tiled::threads>(), ...);
-    }
-  }
-
-  // Rounded by itself, so that each way to store gives a fusion the same bits.
-  WEFT_DEVICE Number scaled(Accumulator accumulator) const {
-    if constexpr (std::is_integral_v<Number>) {
-      return times(accumulator, static_cast<Number>(options_.alpha));
+  // same number or, if C is gated, from two.
+  template <int Ready = no_tensor, class Product, class Loaded = NoState>
+  WEFT_DEVICE Numbers finished(const Work& work, const Corner& corner, int subtile, const Product& product,
+                               const Loaded& ready = {}) const {
+    const std::int64_t top = corner.down(subtile * parts) * Tiled::Atom::rows;
+    const std::int64_t left = corner.across(subtile * parts) * Store::subtile_width;
+    const auto finish_halves = [&](const auto& half_of) {
+      return Finishing(options_).template finished<Ready>(work, Tiled::swapped ? left : top,
+                                                          Tiled::swapped ? top : left, half_of, ready);
+    };
+    if constexpr (fusion.halves == Halves::interleaved) {
+      Array<Numbers, 2> halves{product(2 * subtile), product(2 * subtile + 1)};
+      deinterleave<Layout>(halves[0], halves[1]);
+      return finish_halves([&](int half) { return halves[half]; });
     } else {
-      return rounded_product(static_cast<float>(accumulator), options_.alpha);
+      constexpr int run = Tiled::swapped ? subtiles : subtiles_across;  // of subtiles from one half
+      const int source = fusion.sources() == 2 ? subtile + divide(subtile, Constant<run>{}).quotient * run : subtile;
+      return finish_halves([&](int half) { return product(source + half * run); });
     }
   }
 
-  // Turning a float into an int32 C would silently truncate it.
-  template <class Result>
-  WEFT_DEVICE static Number as_number(Result result) {
-    static_assert(std::is_integral_v<Result> || !std::is_integral_v<Number>,
-                  "for an int32 C, an epilogue must give integers");
-    return static_cast<Number>(result);
-  }
-
-  WEFT_DEVICE Numbers scaled(const Array<Accumulator, values>& source) const {
-    Numbers result;
-    WEFT_UNROLL
-    for (int i = 0; i < values; ++i) result[i] = scaled(source[i]);
-    return result;
+  WEFT_DEVICE static Part part_of(const Numbers& subtile, [[maybe_unused]] int part) {
+    if constexpr (parts == 1) {
+      return fragment_of<Value>(subtile);
+    } else {
+      Array<Number, Part::size> own;
+      WEFT_UNROLL
+      for (int i = 0; i < own.size; ++i) own[i] = subtile[part * own.size + i];
+      return fragment_of<Value>(own);
+    }
   }
 
   WEFT_DEVICE static Array<Accumulator, values> subtile_of(const typename Tiled::Accumulators& accumulators,

@@ -1,142 +1,175 @@
-// A tensor that an epilogue reads beside the accumulators, and how a warp loads its values for a subtile of C.
+// A tensor that an epilogue has beside the accumulators, and the steps in which an epilogue uses one.
 #pragma once
 
 #include <cstdint>
 #include <type_traits>
 
-#include <weft/core/descriptor.hpp>
-#include <weft/schedule/work.hpp>
-#include <weft/thread/fragment.hpp>
+#include <weft/core/groups.hpp>
+#include <weft/core/status.hpp>
+#include <weft/epilogue/tensor_access.hpp>
 
 namespace weft::detail {
 
-// Indexed as C is. A stride is Constant<0> where all of C's rows, or columns, share a value.
-template <class T, class RowStride, class ColumnStride>
+// A column map says which of a tensor's columns goes with one of C's: (column - first) % period / block, where a period
+// of 0 is none. Both are powers of two. Only a map that `covers_all` has a column for each of C's.
+struct SameColumns {
+  static constexpr int block = 1;
+  static constexpr int period = 0;
+  static constexpr bool covers_all = true;
+  static constexpr std::int64_t first = 0;
+
+  static Status check(const char* name, std::int64_t cols, std::int64_t n, const char* whose) {
+    return cols == n ? Status{} : invalid_argument(name, " has ", cols, " columns, but ", whose, " has ", n);
+  }
+};
+
+struct TensorTraits {
+  bool written = false;
+  bool reduces = false;    // It needs a workspace, and a kernel that follows the GEMM.
+  bool sums_rows = false;  // in an order that depends on the kernel
+  int alignment = 0;       // in bytes, beyond the element's own
+};
+
+struct NoState {};
+
+// For each subtile, an epilogue makes a state with start, gives its function what open returns, and then calls close.
+// This one is only read. Other kinds derive from it, and hide the members that differ.
+//
+// It is indexed as C is. A stride is Constant<0> where all of C's rows, or columns, share a value.
+template <class T, class RowStride, class ColumnStride, class ColumnMap = SameColumns>
 struct ExtraTensor {
   static_assert(sizeof(T) <= 4, "an epilogue's tensor has elements of at most 4 bytes");
   using Value = T;
   using Number = std::conditional_t<std::is_integral_v<T>, T, float>;  // what a functor gets
+  using Columns = ColumnMap;
   static constexpr bool by_row = !std::is_same_v<RowStride, Constant<0>>;
   static constexpr bool by_column = !std::is_same_v<ColumnStride, Constant<0>>;
   static constexpr bool row_major = !std::is_same_v<RowStride, Constant<1>>;
+  static constexpr bool mapped = !std::is_same_v<ColumnMap, SameColumns>;
+  static constexpr TensorTraits traits{};
 
   const T* data;
   std::int64_t rows;
   std::int64_t cols;
   RowStride row_stride;
   ColumnStride column_stride;
+  ColumnMap columns{};
   bool batched = false;
   std::int64_t batches = 1;
   std::int64_t batch_stride = 0;
-};
 
-// An element of C, in one product of a batch or in one group.
-struct PositionInC {
-  Member member;
-  std::int64_t row;
-  std::int64_t column;
-};
-
-// An extra tensor from a position on. Elements that are near that position are addressed and guarded in 32 bits.
-template <class Extra>
-class ExtraFrom {
- public:
-  WEFT_DEVICE ExtraFrom(const Extra& extra, const PositionInC& position)
-      : extra_(extra),
-        origin_(extra.data + position.member.index * extra.batch_stride +
-                offset(position.member.first_row + position.row, position.column)),
-        rows_(near((position.member.rows > 0 ? position.member.rows : extra.rows) - position.row)),
-        columns_(near(extra.cols - position.column)) {}
-
-  WEFT_DEVICE typename Extra::Number load(int row, int column) const {
-    using Value = typename Extra::Value;
-    const Fragment<Value, 1> element{load_global<bytes_of<Value>>(origin_, offset(row, column), has(row, column))};
-    return values_of<typename Extra::Number>(element)[0];
+  template <class At>
+  WEFT_DEVICE static NoState start(const At&) {
+    return {};
   }
+  template <class At>
+  WEFT_DEVICE TensorReader<ExtraTensor, At> open(const At& at, NoState&) const {
+    return {{*this, at}};
+  }
+  template <class At>
+  WEFT_DEVICE static void close(const At&, NoState&) {}
 
-  // The block's threads ask for one element in each 32 bytes of a tile.
-  template <int Rows, int Columns, int Threads>
-  WEFT_DEVICE void prefetch() const {
-    constexpr int sector = 32 / bytes_of<typename Extra::Value>;
-    constexpr int row_step = !Extra::by_row ? Rows : Extra::row_major ? 1 : sector;
-    constexpr int column_step = !Extra::by_column ? Columns : Extra::row_major ? sector : 1;
-    constexpr int across = ceil_div(Columns, column_step);
+  // The block's threads ask for one element in each 32 bytes of a tile, of which C has `extent`.
+  template <int Rows, int Width, int Threads>
+  WEFT_DEVICE void prefetch(const PositionInC& corner, SubtileOffset extent) const {
+    constexpr int sector = 32 / bytes_of<T>;
+    constexpr int width = ceil_div(Columns::period > 0 ? Columns::period : Width, Columns::block);
+    constexpr int row_step = !by_row ? Rows : row_major ? 1 : sector;
+    constexpr int column_step = !by_column ? width : row_major ? sector : 1;
+    constexpr int across = ceil_div(width, column_step);
+    const std::int64_t left = Columns::period > 0 ? 0 : column_of(corner.column);
+    const T* origin = at(corner.member, corner.row, left);
+    const int least = Columns::covers_all ? 0 : near(-left);
+    const int end = Columns::covers_all ? ahead(cols - left) : near(cols - left);
     WEFT_NO_UNROLL
     for (int i = fresh_thread_index(); i < ceil_div(Rows, row_step) * across; i += Threads) {
       const int row = divide(i, Constant<across>{}).quotient * row_step;
       const int column = divide(i, Constant<across>{}).remainder * column_step;
-      prefetch_near(origin_, offset(row, column), has(row, column));
+      prefetch_near(origin, offset(row, column),
+                    both(!by_row || row < extent.row, !by_column || both(column >= least, column < end)));
     }
   }
 
- private:
-  WEFT_DEVICE static int near(std::int64_t distance) { return static_cast<int>(min<std::int64_t>(distance, 1 << 16)); }
-
-  WEFT_DEVICE std::int64_t offset(std::int64_t row, std::int64_t column) const {
-    return row * extra_.row_stride + column * extra_.column_stride;
+  WEFT_HOST_DEVICE constexpr std::int64_t offset(std::int64_t row, std::int64_t column) const {
+    return row * row_stride + column * column_stride;
   }
 
-  WEFT_DEVICE bool has(int row, int column) const {
-    return both(!Extra::by_row || row < rows_, !Extra::by_column || column < columns_);
+  WEFT_DEVICE const T* at(const Member& member, std::int64_t row, std::int64_t column) const {
+    return data + member.index * batch_stride + offset(member.first_row + row, column);
   }
 
-  const Extra& extra_;
-  const typename Extra::Value* origin_;
-  int rows_;
-  int columns_;
+  WEFT_DEVICE std::int64_t column_of(std::int64_t column) const { return folded(column) - columns.first; }
+
+  // The map without its start. It is additive over numbers that have no bit in common.
+  template <class Index>
+  WEFT_HOST_DEVICE static constexpr Index folded(Index column) {
+    return divide(column & (Columns::period - 1), Constant<Columns::block>{}).quotient;
+  }
 };
 
-// Where in C a lane's accumulators of a subtile lie. A subtile is Atom::rows x Width, and is transposed if B is the
-// left operand.
-template <class Atom, int Width, bool Swapped>
-class SubtileElements {
- public:
-  static constexpr int size = Atom::rows * Width / warp_size;
+// From the views that callers give to the tensors.
+template <class View>
+struct TensorOf {
+  static_assert(
+      requires { View::traits.written; },
+      "an epilogue's tensor comes from per_row, per_column, scalar, row_major or col_major, or from one of the "
+      "functions in <weft/epilogues.hpp>");
+  static View from(const View& tensor) { return tensor; }
+};
 
-  // Of this lane's first accumulator in the subtile at (down, across).
-  WEFT_DEVICE static PositionInC first(const Member& member, std::int64_t down, std::int64_t across) {
-    const Offset own = offset_of(fresh_lane_index(), 0);
-    const std::int64_t top = down * Atom::rows;
-    const std::int64_t left = across * Width;
-    return {member, (Swapped ? left : top) + own.row, (Swapped ? top : left) + own.column};
-  }
+template <class View>
+auto extra_of(const View& view) {
+  return TensorOf<View>::from(view);
+}
 
-  // One value for each accumulator. Accumulators that share a value share its load.
-  template <class Extra>
-  WEFT_DEVICE static Array<typename Extra::Number, size> load(const Extra& extra, const PositionInC& first) {
-    constexpr Array<Offset, size> offsets = distances(Extra::by_row, Extra::by_column);
-    const ExtraFrom<Extra> from(extra, first);
-    Array<typename Extra::Number, size> values;
-    WEFT_UNROLL
-    for (int i = 0; i < size; ++i) {
-      values[i] = offsets[i].twin < i ? values[offsets[i].twin] : from.load(offsets[i].row, offsets[i].column);
+template <class T, Layout Order>
+struct TensorOf<Matrix<T, Order>> {
+  template <class Map = SameColumns>
+  static auto from(const Matrix<T, Order>& matrix, Map map = {}) {
+    using Value = std::remove_const_t<T>;
+    const auto [data, rows, cols, leading] = matrix;
+    if constexpr (Order == Layout::row_major) {
+      return ExtraTensor<Value, std::int64_t, Constant<1>, Map>{data, rows, cols, stride_of(matrix), {}, map};
+    } else {
+      return ExtraTensor<Value, Constant<1>, std::int64_t, Map>{data, rows, cols, {}, stride_of(matrix), map};
     }
-    return values;
   }
+};
 
- private:
-  struct Offset {
-    int row = 0;
-    int column = 0;
-    int twin = 0;  // the first accumulator with the same offset
-  };
+template <class View>
+struct TensorOf<Batch<View>> {
+  static_assert(!is_batch<View>, "a batch is made of single tensors");
 
-  WEFT_HOST_DEVICE static constexpr Offset offset_of(int lane, int value) {
-    const auto subtile = Atom::template accumulator<Width>(dense<int>(Constant<Atom::rows>{}, Constant<Width>{}));
-    const auto [down, across] = divide(subtile.offset({0, 0, lane, value}), Constant<Width>{});
-    return Swapped ? Offset{across, down} : Offset{down, across};
-  }
-
-  // From a lane's first accumulator. They are the same in every lane.
-  WEFT_HOST_DEVICE static constexpr Array<Offset, size> distances(bool by_row, bool by_column) {
-    Array<Offset, size> offsets{};
-    for (int i = 0; i < size; ++i) {
-      const Offset whole = offset_of(0, i);
-      Offset& own = offsets[i] = {by_row ? whole.row : 0, by_column ? whole.column : 0};
-      while (offsets[own.twin].row != own.row || offsets[own.twin].column != own.column) ++own.twin;
-    }
-    return offsets;
+  static auto from(const Batch<View>& batch, auto... map) {
+    auto extra = TensorOf<View>::from(batch.first, map...);
+    extra.batched = true;
+    extra.batches = batch.count;
+    extra.batch_stride = stride_of(batch);
+    return extra;
   }
 };
 
 }  // namespace weft::detail
+
+namespace weft {
+
+// These three, a matrix of C's extents, and a batch of any of them are tensors. They lie in device memory.
+template <class T>
+auto per_row(const T* data, std::int64_t rows) {
+  using Value = detail::Element<T>;
+  return detail::ExtraTensor<Value, Constant<1>, Constant<0>>{reinterpret_cast<const Value*>(data), rows, 1};
+}
+
+template <class T>
+auto per_column(const T* data, std::int64_t cols) {
+  using Value = detail::Element<T>;
+  return detail::ExtraTensor<Value, Constant<0>, Constant<1>>{reinterpret_cast<const Value*>(data), 1, cols};
+}
+
+template <class T>
+auto scalar(const T* data) {
+  using Value = detail::Element<T>;
+  return detail::ExtraTensor<Value, Constant<0>, Constant<0>>{reinterpret_cast<const Value*>(data), 1, 1};
+}
+
+}  // namespace weft

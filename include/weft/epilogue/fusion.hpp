@@ -1,134 +1,276 @@
-// How a call says what to do with each element of C before it is stored.
+// How a call says what to do with each subtile of C before it is stored.
 //
-// A functor gets alpha * a * b + beta * c as a float, or as an int32 if C is, and then one value of each tensor: a
-// float, unless the tensor holds integers. It runs once for each element, after any reduction over K. It may also run
-// for places beyond C's edges, and then its result is dropped.
+// A fusion is a step, a chain of two fusions, or a gate between two. Each has `traits`, gives its tensors by number,
+// and applies itself to a register tile. That tile is alpha * a * b + beta * c after any reduction over K, as floats,
+// or as int32 if C is.
 #pragma once
 
 #include <cstdint>
 #include <type_traits>
 
-#include <weft/core/groups.hpp>
 #include <weft/epilogue/extra_tensor.hpp>
 
 namespace weft {
-
-// These three, a matrix of C's extents, and a batch of any of them are the tensors. They lie in device memory.
-template <class T>
-auto per_row(const T* data, std::int64_t rows) {
-  using Value = detail::Element<T>;
-  return detail::ExtraTensor<Value, Constant<1>, Constant<0>>{reinterpret_cast<const Value*>(data), rows, 1};
-}
-
-template <class T>
-auto per_column(const T* data, std::int64_t cols) {
-  using Value = detail::Element<T>;
-  return detail::ExtraTensor<Value, Constant<0>, Constant<1>>{reinterpret_cast<const Value*>(data), 1, cols};
-}
-
-template <class T>
-auto scalar(const T* data) {
-  using Value = detail::Element<T>;
-  return detail::ExtraTensor<Value, Constant<0>, Constant<0>>{reinterpret_cast<const Value*>(data), 1, 1};
-}
-
 namespace detail {
 
-template <class T, class RowStride, class ColumnStride>
-auto extra_of(const ExtraTensor<T, RowStride, ColumnStride>& tensor) {
-  return tensor;
+// How the two halves of a gated B lie.
+enum class Halves : std::uint8_t { none, side_by_side, interleaved };
+
+inline constexpr int no_tensor = -1;
+
+struct FusionTraits {
+  int tensors = 0;
+  int tensors_before_gate = 0;
+  int first_matrix = no_tensor;  // among the tensors that are read and have C's extents
+  int columns = 1;               // of C, that a subtile must have side by side
+  Halves halves = Halves::none;
+  bool on_tiles = false;  // A function sees more than one element.
+  bool only_scalars = true;
+  bool mapped = false;
+  bool writes = false;
+  bool reduces = false;
+
+  WEFT_HOST_DEVICE constexpr FusionTraits operator+(const FusionTraits& next) const {
+    const bool found = first_matrix != no_tensor || next.first_matrix == no_tensor;
+    return {.tensors = tensors + next.tensors,
+            .tensors_before_gate = next.halves != Halves::none ? tensors : tensors_before_gate,
+            .first_matrix = found ? first_matrix : tensors + next.first_matrix,
+            .columns = max(columns, next.columns),
+            .halves = max(halves, next.halves),
+            .on_tiles = on_tiles || next.on_tiles,
+            .only_scalars = only_scalars && next.only_scalars,
+            .mapped = mapped || next.mapped,
+            .writes = writes || next.writes,
+            .reduces = reduces || next.reduces};
+  }
+
+  // How many of B's columns make one of C's.
+  WEFT_HOST_DEVICE constexpr int sources() const { return halves == Halves::none ? 1 : 2; }
+  WEFT_HOST_DEVICE constexpr bool bare() const { return tensors == 0 && !on_tiles && sources() == 1; }
+};
+
+template <class Extra>
+inline constexpr FusionTraits traits_of_tensor{
+    .tensors = 1,
+    .first_matrix = Extra::by_row && Extra::by_column && !Extra::mapped && !Extra::traits.written ? 0 : no_tensor,
+    .only_scalars = !Extra::by_row && !Extra::by_column && !Extra::traits.written,
+    .mapped = Extra::mapped && (Extra::by_column || Extra::traits.written),
+    .writes = Extra::traits.written,
+    .reduces = Extra::traits.reduces};
+
+template <int I, class T>
+WEFT_HOST_DEVICE T& item(TupleItem<I, T>& held) {
+  return held.value;
 }
 
-template <class T, Layout Order>
-auto extra_of(const Matrix<T, Order>& matrix) {
-  using Value = std::remove_const_t<T>;
-  if constexpr (Order == Layout::row_major) {
-    return ExtraTensor<Value, std::int64_t, Constant<1>>{matrix.data, matrix.rows, matrix.cols, stride_of(matrix)};
+template <int I, class T>
+WEFT_HOST_DEVICE const T& item(const TupleItem<I, T>& held) {
+  return held.value;
+}
+
+// Turning a float into an int32 C would silently truncate it.
+template <class Number, class T, class Layout>
+WEFT_DEVICE RegisterTile<Number, Layout> as_numbers(const RegisterTile<T, Layout>& tile) {
+  static_assert(std::is_integral_v<T> || !std::is_integral_v<Number>, "for an int32 C, an epilogue must give integers");
+  if constexpr (std::is_same_v<T, Number>) {
+    return tile;
   } else {
-    return ExtraTensor<Value, Constant<1>, std::int64_t>{matrix.data, matrix.rows, matrix.cols, {}, stride_of(matrix)};
+    return tile.template convert<Number>();
   }
 }
 
-template <class View>
-auto extra_of(const Batch<View>& batch) {
-  static_assert(!is_batch<View>, "a batch is made of single tensors");
-  auto extra = extra_of(batch.first);
-  extra.batched = true;
-  extra.batches = batch.count;
-  extra.batch_stride = stride_of(batch);
-  return extra;
-}
+// As a step's Columns, this says that its function takes one element, and one value of each tensor.
+inline constexpr int by_element = 0;
 
-// Every epilogue comes to this.
-template <class Function, class... Extras>
-struct Fused {
+template <class Function, int Columns, class... Extras>
+struct Step {
+  static constexpr FusionTraits traits =
+      (FusionTraits{.columns = max(Columns, 1), .on_tiles = Columns != by_element} + ... + traits_of_tensor<Extras>);
+
   Function function;
   Tuple<Extras...> extras;
+
+  template <int I, class Self>
+  WEFT_HOST_DEVICE static auto& tensor(Self& self) {
+    return item<I>(self.extras);
+  }
+
+  // `ready` stands in for the tensor with the number Ready, if there is one.
+  template <int Ready, class Tile, class At, class Loaded>
+  WEFT_DEVICE auto apply(const Tile& x, const At& at, [[maybe_unused]] const Loaded& ready) const {
+    if constexpr (std::is_same_v<Step, Step<Identity, by_element>>) {
+      return x;
+    } else {
+      return start<Ready>(x, at.template with_columns<traits.columns>(at.corner.column), ready,
+                          IndicesBelow<sizeof...(Extras)>{});
+    }
+  }
+
+ private:
+  template <int Ready, class Tile, class At, class Loaded, int... I>
+  WEFT_DEVICE auto start(const Tile& x, const At& at, const Loaded& ready, Indices<I...> all) const {
+    return run<Ready>(x, at, ready, all, item<I>(extras).start(at)...);
+  }
+
+  template <int Ready, class Tile, class At, class Loaded, int... I, class... States>
+  WEFT_DEVICE auto run(const Tile& x, const At& at, [[maybe_unused]] const Loaded& ready, Indices<I...>,
+                       States... states) const {
+    const auto result = call(x, at, open<I, Ready>(at, states, ready)...);
+    (item<I>(extras).close(at, states), ...);
+    return result;
+  }
+
+  template <int I, int Ready, class At, class State, class Loaded>
+  WEFT_DEVICE auto open(const At& at, State& state, [[maybe_unused]] const Loaded& ready) const {
+    if constexpr (I == Ready) {
+      return ready;
+    } else {
+      return item<I>(extras).open(at, state);
+    }
+  }
+
+  template <class Tile, class At, class... Opened>
+  WEFT_DEVICE auto call(Tile x, [[maybe_unused]] const At& at, const Opened&... opened) const {
+    if constexpr (Columns == by_element) {
+      return x.map([&](auto value, const auto&... others) { return function(value, others...); }, opened.load()...);
+    } else {
+      static_assert(
+          requires { function(x, at, opened...)[0][0]; },
+          "the function of on_tiles needs a const operator() that takes a tile, its place, and one argument for each "
+          "tensor, and returns a tile");
+      return function(x, at, opened...);
+    }
+  }
 };
 
-// gate(x, y), where x and y are the results of `Before` for the two halves of B.
-template <class Gate, class Before>
-struct Gated : Before {
+using NoStep = Step<Identity, by_element>;
+
+template <class First, class Second>
+struct Chain {
+  static constexpr FusionTraits traits = First::traits + Second::traits;
+
+  First first;
+  Second second;
+
+  template <int I, class Self>
+  WEFT_HOST_DEVICE static auto& tensor(Self& self) {
+    if constexpr (I < First::traits.tensors) {
+      return First::template tensor<I>(self.first);
+    } else {
+      return Second::template tensor<I - First::traits.tensors>(self.second);
+    }
+  }
+
+  template <int Ready, class Tile, class At, class Loaded>
+  WEFT_DEVICE auto apply(const Tile& x, const At& at, const Loaded& ready) const {
+    return second.template apply<Ready - First::traits.tensors>(first.template apply<Ready>(x, at, ready), at, ready);
+  }
+};
+
+// `first` goes over each half of B's columns, and `second` over C's.
+template <class Gate, Halves halves, class Before, class After>
+struct Gated : Chain<Before, After> {
+  static_assert(Before::traits.columns == 1 && !Before::traits.mapped && !Before::traits.reduces,
+                "before a gate, an epilogue has no neighbouring columns, no reductions, and only tensors with all of "
+                "B's columns");
+  static constexpr FusionTraits traits = Before::traits + FusionTraits{.halves = halves} + After::traits;
+
   Gate gate;
+
+  // C has n columns.
+  template <class Tile, class At>
+  WEFT_DEVICE auto join(const Tile& x, const Tile& up, const At& at, std::int64_t n) const {
+    using Number = typename Tile::Value;
+    const auto before = [&](const Tile& tile, int half) {
+      constexpr int step = halves == Halves::interleaved ? 2 : 1;
+      const std::int64_t column = at.corner.column * step + half * (step == 2 ? 1 : n);
+      return as_numbers<Number>(
+          this->first.template apply<no_tensor>(tile, at.template with_columns<1, step>(column), NoState{}));
+    };
+    const Tile left = before(x, 0);
+    const auto joined = left.map([&](Number value, const Number& other) { return gate(value, other); }, before(up, 1));
+    return this->second.template apply<no_tensor>(as_numbers<Number>(joined), at, NoState{});
+  }
 };
 
 template <class Fusion>
 inline constexpr bool is_gated = false;
-template <class Gate, class Before>
-inline constexpr bool is_gated<Gated<Gate, Before>> = true;
+template <class Gate, Halves halves, class Before, class After>
+inline constexpr bool is_gated<Gated<Gate, halves, Before, After>> = true;
 
+template <class Given>
+inline constexpr bool is_fusion = is_gated<Given>;
+template <class Function, int Columns, class... Extras>
+inline constexpr bool is_fusion<Step<Function, Columns, Extras...>> = true;
+template <class First, class Second>
+inline constexpr bool is_fusion<Chain<First, Second>> = true;
+
+// Whether it is all in its member `function`.
 template <class Fusion>
-inline constexpr bool has_tensors = !std::is_same_v<decltype(Fusion::extras), Tuple<>>;
-
+inline constexpr bool is_functor = false;
 template <class Function>
-auto as_fused(const Function& function) {
-  if constexpr (requires { function.extras, function.function; }) {
-    return function;
+inline constexpr bool is_functor<Step<Function, by_element>> = true;
+
+template <class Given>
+auto as_fusion(const Given& given) {
+  if constexpr (is_fusion<Given>) {
+    return given;
   } else {
-    return Fused<Function>{function, {}};
+    return Step<Given, by_element>{given, {}};
   }
 }
 
-// The first functor takes the values Early, and the second the values Late.
-template <class First, class Second, class Early, class Late>
-struct Chained;
+template <Halves halves, class Gate, class Before, class After>
+auto gate_between(const Before& before, const Gate& gate, const After& after) {
+  return Gated<Gate, halves, Before, After>{{before, after}, gate};
+}
 
-template <class First, class Second, int... Early, int... Late>
-struct Chained<First, Second, Indices<Early...>, Indices<Late...>> {
-  First first;
-  Second second;
-
-  template <class Number, class... Values>
-  WEFT_DEVICE auto operator()(Number x, Values... values) const {
-    [[maybe_unused]] const auto all = tuple(values...);
-    return second(first(x, get<Early>(all)...), get<int{sizeof...(Early)} + Late>(all)...);
+// A gate stays outermost, and takes in what comes before and after it.
+template <class First, class Second>
+auto join(const First& first, const Second& second) {
+  static_assert(!is_gated<First> || !is_gated<Second>, "an epilogue has at most one gate");
+  if constexpr (std::is_same_v<First, NoStep>) {
+    return second;
+  } else if constexpr (std::is_same_v<Second, NoStep> || (is_gated<First> && is_gated<Second>)) {
+    return first;
+  } else if constexpr (is_gated<First>) {
+    return gate_between<First::traits.halves>(first.first, first.gate, join(first.second, second));
+  } else if constexpr (is_gated<Second>) {
+    return gate_between<Second::traits.halves>(join(first, second.first), second.gate, second.second);
+  } else {
+    return Chain<First, Second>{first, second};
   }
-};
-
-template <class F, class G, int... I, int... J, class... Xs, class... Ys>
-auto join(const F& f, const TupleItems<Indices<I...>, Xs...>& xs, const G& g,
-          const TupleItems<Indices<J...>, Ys...>& ys) {
-  return Fused<Chained<F, G, Indices<I...>, Indices<J...>>, Xs..., Ys...>{{f, g}, tuple(get<I>(xs)..., get<J>(ys)...)};
 }
 
 }  // namespace detail
 
-// c = function(x, one value of each tensor)
+// function(x, at, tensors...) gets a subtile of C as a register tile, and returns what takes its place. The subtile has
+// a multiple of Columns columns, and starts at one.
+template <int Columns = 1, class Function, class... Tensors>
+auto on_tiles(const Function& function, const Tensors&... tensors) {
+  static_assert(Columns >= 1 && Columns <= 256 && (Columns & (Columns - 1)) == 0,
+                "the Columns of on_tiles are a power of two up to 256");
+  return detail::Step<Function, Columns, decltype(detail::extra_of(tensors))...>{function,
+                                                                                 tuple(detail::extra_of(tensors)...)};
+}
+
+// function(x, one value of each tensor) for each element. It may also run beyond C's edges, where its result is
+// dropped.
 template <class Function, class... Tensors>
 auto fuse(const Function& function, const Tensors&... tensors) {
-  return detail::Fused<Function, decltype(detail::extra_of(tensors))...>{function, tuple(detail::extra_of(tensors)...)};
+  static_assert((... && !decltype(detail::extra_of(tensors))::traits.written),
+                "fuse only reads its tensors: give outputs and reductions to on_tiles");
+  return detail::Step<Function, detail::by_element, decltype(detail::extra_of(tensors))...>{
+      function, tuple(detail::extra_of(tensors)...)};
 }
 
 // Each epilogue gets the result of the one before it, unrounded.
 template <class First, class... Others>
 auto chain(const First& first, const Others&... others) {
-  const auto head = detail::as_fused(first);
-  static_assert(!detail::is_gated<First>, "a gated epilogue cannot be chained: give gated() what comes before it");
   if constexpr (sizeof...(Others) == 0) {
-    return head;
+    return detail::as_fusion(first);
   } else {
-    const auto tail = chain(others...);
-    return detail::join(head.function, head.extras, tail.function, tail.extras);
+    return detail::join(detail::as_fusion(first), chain(others...));
   }
 }
 
@@ -136,7 +278,13 @@ auto chain(const First& first, const Others&... others) {
 // gate(x, y) of the two halves' products. Each has first gone through `before`, whose tensors have B's columns.
 template <class Gate, class Before = Identity>
 auto gated(const Gate& gate, const Before& before = {}) {
-  return detail::Gated<Gate, decltype(chain(before))>{chain(before), gate};
+  return chain(before, detail::gate_between<detail::Halves::side_by_side>(detail::NoStep{}, gate, detail::NoStep{}));
+}
+
+// The same gate for a B whose even columns are the gate, and whose odd ones are "up".
+template <class Gate, detail::Halves halves, class Before, class After>
+auto interleaved(const detail::Gated<Gate, halves, Before, After>& given) {
+  return detail::gate_between<detail::Halves::interleaved>(given.first, given.gate, given.second);
 }
 
 }  // namespace weft

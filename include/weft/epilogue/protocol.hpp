@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include <weft/block/cluster.hpp>
+#include <weft/core/config.hpp>
 #include <weft/core/plan.hpp>
 #include <weft/core/status.hpp>
 #include <weft/schedule/work.hpp>
@@ -19,6 +20,14 @@ struct WorkspaceSlots {
   int* counters = nullptr;
 };
 
+// What a reduction goes over: C, or a batch of them, or one whose rows are in groups.
+struct ReducedExtents {
+  std::int64_t rows = 0;
+  std::int64_t columns = 0;
+  std::int64_t products = 1;
+  const std::int32_t* offsets = nullptr;
+};
+
 }  // namespace detail
 
 struct EpilogueTraits {
@@ -30,10 +39,12 @@ struct EpilogueTraits {
   bool splits_warps = false;
   bool splits_cluster = false;
   bool splits_workspace = false;
-  bool fuses_tensors = false;  // It takes a fusion that has tensors or a gate, and not only a functor.
   // It has expect(work), which comes during a tile's last K block, and resume(k), which comes in K block k of the next.
   bool overlaps = false;
   int awaited_bytes = 0;  // of each tile, that must leave before the next one can start: for the selector
+  int lead_k_blocks = 0;  // If positive, it has approach(work), which may come so many K blocks before a tile's end.
+  // The rows (m) and columns (n) on which it applies a fusion at a time. With none, it takes only a functor.
+  Shape subtile{};
 };
 
 template <class Fusion>
@@ -41,7 +52,8 @@ struct EpilogueOptions {
   float alpha;
   float beta;
   detail::WorkspaceSlots workspace;
-  std::int64_t up_column;  // where the second half of a gated B starts
+  std::int64_t rows;  // of C
+  std::int64_t columns;
   Fusion fusion;
 };
 

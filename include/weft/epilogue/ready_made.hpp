@@ -18,9 +18,10 @@ struct Relu {
 
 // The tanh form. NVIDIA's tanh instruction leaves an error of up to |x| / 2^11.
 struct Gelu {
+  static constexpr float linear = 0.7978845608F;  // sqrt(2 / pi)
+  static constexpr float cubic = 0.044715F * linear;
+
   WEFT_HOST_DEVICE float operator()(float x) const {
-    constexpr float linear = 0.7978845608F;  // sqrt(2 / pi)
-    constexpr float cubic = 0.044715F * linear;
     const float half = 0.5F * x;
     return detail::multiply_add(half, detail::fast_tanh(x * detail::multiply_add(x * x, cubic, linear)), half);
   }

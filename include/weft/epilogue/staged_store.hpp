@@ -34,6 +34,11 @@ struct StoreArguments {
   std::conditional_t<IsDescribed<Operand>, AffineBoxes, MatrixBoxes> boxes;
 };
 
+// A buffer's contiguous dimension is whole vectors, which a warp's few columns of fp8 may not be.
+template <class Tiled, class Operand>
+inline constexpr bool can_stage =
+    Tiled::c_staging == Staging::shared && (!Operand::k_major || Tiled::width * bytes_of<typename Operand::Value> % 16 == 0);
+
 // The interface is DirectStore's.
 template <class Tiled, class Operand>
 class StagedStore {
@@ -57,7 +62,7 @@ class StagedStore {
                                  : Tiled::has_ring && is_half<Value> ? subtiles
                                                                      : min(subtiles, 2 * full_width / subtile_width);
 
- private:
+ protected:
   using Tile = SwizzledLayout<Value, group_warps * Atom::rows, subtile_width, Operand::k_major>;
   static constexpr int groups = Tiled::warps / group_warps;
   static_assert(group_warps == 1 || first_group_barrier + groups <= 16, "a block has only 16 barriers");
@@ -135,8 +140,8 @@ class StagedStore {
   WEFT_DEVICE void stage_all(const Make& make) {
     claim_buffers<buffers>();
     WEFT_UNROLL
-    for (int i = 0; i < buffers; ++i) fragment_in(shared_ + i * Tile::size).template write<Tiled::target>(make(i));
-    next_ = 0;
+    for (int i = 0; i < buffers; ++i) fragment_in(buffer(i)).template write<Tiled::target>(make(i));
+    rewind();
   }
 
   // Moves the next buffer to C.
@@ -161,9 +166,10 @@ class StagedStore {
     next_ = next_ + 1 == buffers ? 0 : next_ + 1;
   }
 
- private:
   WEFT_DEVICE bool leads() const { return warp_in_group_ == 0 && elect_one(); }
-  WEFT_DEVICE Value* buffer() const { return shared_ + next_ * Tile::size; }
+  WEFT_DEVICE Value* buffer(int number) const { return shared_ + number * Tile::size; }
+  WEFT_DEVICE Value* buffer() const { return buffer(next_); }
+  WEFT_DEVICE void rewind() { next_ = 0; }
 
   WEFT_DEVICE void sync_group() const {
     if constexpr (group_warps == 1) {
@@ -196,6 +202,7 @@ class StagedStore {
                                                         fresh_lane_index());
   }
 
+ private:
   template <class From, class To>
   WEFT_DEVICE auto group_copy(const From& from, const To& to) const {
     return blockwise_copy<group_warps * warp_size, Tile::outer, Tile::inner>(

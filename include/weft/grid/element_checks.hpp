@@ -17,16 +17,16 @@ template <class A, class B, class C, int Reported = no_rule>
 constexpr BrokenRule element_rules() {
   constexpr bool same_inputs = std::is_same_v<A, B>;
   constexpr bool c_like_a = std::is_same_v<C, A>;
-  constexpr bool float_c = std::is_same_v<C, float>;
+  constexpr bool any_a = std::is_same_v<C, float> || is_fp8<C>;
   constexpr bool int32_c = std::is_same_v<C, std::int32_t>;
   WEFT_RULE(is_input_element<A>, "A's elements must be bf16, f16, float, std::int8_t or fp8");
   WEFT_RULE(is_input_element<B>, "B's elements must be bf16, f16, float, std::int8_t or fp8");
   WEFT_RULE(same_inputs || (is_fp8<A> && is_fp8<B>),
             "A and B must have the same element type, or both be fp8. A quantised B has the type of its scales");
-  WEFT_RULE(is_fp8<A> || is_int8<A> || float_c || c_like_a, "C's elements must be float, or have the type of A's");
-  WEFT_RULE(!is_fp8<A> || float_c || is_half<C>, "C's elements must be float, bf16 or f16 when A and B are fp8");
-  WEFT_RULE(!is_int8<A> || float_c || is_half<C> || int32_c,
-            "C's elements must be std::int32_t, float, bf16 or f16 when A and B are int8");
+  WEFT_RULE(is_fp8<A> || is_int8<A> || any_a || c_like_a, "C's elements must be float or fp8, or have the type of A's");
+  WEFT_RULE(!is_fp8<A> || any_a || is_half<C>, "C's elements must be float, bf16, f16 or fp8 when A and B are fp8");
+  WEFT_RULE(!is_int8<A> || any_a || is_half<C> || int32_c,
+            "C's elements must be std::int32_t, float, bf16, f16 or fp8 when A and B are int8");
   WEFT_RULE(for_amd || (!is_fnuz<A> && !is_fnuz<B>), "A and B cannot be FNUZ types on NVIDIA: use e4m3 or e5m2");
   WEFT_RULE(!for_amd || !is_fp8<A> || (is_fnuz<A> && is_fnuz<B>),
             "A and B must be e4m3_fnuz or e5m2_fnuz on AMD, whose fp8 is gfx942's");

@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include <weft/epilogue/epilogue.hpp>
+#include <weft/epilogue/relaid_epilogue.hpp>
 #include <weft/feed/dequantising_feed.hpp>
 #include <weft/feed/direct_feed.hpp>
 #include <weft/feed/shared_feed.hpp>
@@ -42,7 +43,7 @@ struct Policies {
       std::conditional_t<Side::staging == Staging::shared, detail::SharedFeed<Side>, detail::DirectFeed<Side>>>;
 
   template <class TiledAtom, class C, class Fusion>
-  using Epilogue = detail::Epilogue<TiledAtom, C, Fusion>;
+  using Epilogue = std::conditional_t<detail::holds_neighbours<TiledAtom>(Fusion::traits), detail::Epilogue<TiledAtom, C, Fusion>, detail::RelaidEpilogue<TiledAtom, C, Fusion>>;
 };
 
 namespace detail {
@@ -125,8 +126,8 @@ constexpr bool check_epilogue() {
                 "than it has");
   static_assert(Tiled::k_warps == 1 || E::traits.splits_warps,
                 "the policies' Epilogue does not add up the warps along K: set Config::warps.k to 1");
-  static_assert(E::traits.fuses_tensors || !(has_tensors<Fusion> || is_gated<Fusion>),
-                "the policies' Epilogue takes only a functor, and would ignore this call's tensors or gate");
+  static_assert(E::traits.subtile.m > 0 || is_functor<Fusion>,
+                "the policies' Epilogue takes only a functor, and would ignore this call's tensors, chain or gate");
   return true;
 }
 

@@ -154,8 +154,8 @@ class WarpSpecialised {
   }
 
   // Returns the stage that wgmma still reads.
-  template <OperandFeed A, OperandFeed B, class Gemm>
-  WEFT_DEVICE static int multiply(A& a, B& b, Gemm& gemm, auto& epilogue, auto& stages, const Work& work) {
+  template <OperandFeed A, OperandFeed B, class Gemm, class Output>
+  WEFT_DEVICE static int multiply(A& a, B& b, Gemm& gemm, Output& epilogue, auto& stages, const Work& work) {
     using Ring = Rings<config.ring, Gemm::lag>;
     seek(a, b, work);
     Ring::prime(work.k_blocks, b, a);
@@ -175,6 +175,9 @@ class WarpSpecialised {
       busy_stage = stage;
       Ring::refill(k, slot, work.k_blocks, b, a);
       epilogue.resume(k);
+      if constexpr (Output::traits.lead_k_blocks > 0) {
+        if (k == max(work.k_blocks - Output::traits.lead_k_blocks, 0)) epilogue.approach(work);
+      }
     });
     return busy_stage;
   }

@@ -85,7 +85,11 @@ WEFT_DEVICE Array<Number, Size> values_of(const Fragment<T, Size>& fragment) {
 template <class T, class Number, int Size>
 WEFT_DEVICE Fragment<T, Size> fragment_of(const Array<Number, Size>& values) {
   Fragment<T, Size> fragment{};
-  if constexpr (is_half<T>) {
+  if constexpr (is_fp8<T>) {
+    WEFT_UNROLL
+    for (int i = 0; i < Size; i += 2)
+      fragment.words[i / 4] |= round_pair<T>(values[i], i + 1 < Size ? values[i + 1] : 0) << (i % 4 * 8);
+  } else if constexpr (is_half<T>) {
     WEFT_UNROLL
     for (int i = 0; i < Size; i += 2)
       fragment.words[i / 2] = round_pair<T>(values[i], i + 1 < Size ? values[i + 1] : 0);

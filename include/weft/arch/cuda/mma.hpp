@@ -45,11 +45,29 @@ WEFT_DEVICE void mma_sync(AccumulatorOf<T>* d, const Words<16>& a, const Words<8
 #undef WEFT_MMA
 }
 
-// Rounds two floats to T and packs them into a word.
+#if __CUDA_ARCH__ >= 890
+template <class T>
+inline constexpr bool converts_fp8 = is_fp8<T> && !is_fnuz<T>;
+#else
+template <class T>
+inline constexpr bool converts_fp8 = false;
+#endif
+
+// Rounds two floats to T, of 8 or 16 bits, and packs them into the low bits of a word.
 template <class T>
 WEFT_DEVICE std::uint32_t round_pair(float low, float high) {
   std::uint32_t pair = 0;
-  if constexpr (std::is_same_v<T, bf16>) {
+  if constexpr (converts_fp8<T>) {
+    std::uint16_t bytes = 0;
+    if constexpr (std::is_same_v<T, e4m3>) {
+      asm("cvt.rn.satfinite.e4m3x2.f32 %0, %1, %2;" : "=h"(bytes) : "f"(high), "f"(low));
+    } else {
+      asm("cvt.rn.satfinite.e5m2x2.f32 %0, %1, %2;" : "=h"(bytes) : "f"(high), "f"(low));
+    }
+    pair = bytes;
+  } else if constexpr (is_fp8<T>) {
+    pair = std::uint32_t{T(high).bits} << 8 | T(low).bits;
+  } else if constexpr (std::is_same_v<T, bf16>) {
     asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
   } else {
     asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));

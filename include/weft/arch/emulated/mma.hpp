@@ -19,7 +19,7 @@ void mma_sync(AccumulatorOf<T>* d, const Words<16>& a, const Words<8>& b) {
 
 template <class T>
 std::uint32_t round_pair(float low, float high) {
-  return std::uint32_t{T(high).bits} << 16 | T(low).bits;
+  return std::uint32_t{T(high).bits} << 8 * sizeof(T) | T(low).bits;
 }
 
 template <class T>

@@ -52,7 +52,7 @@ WEFT_DEVICE std::uint32_t round_pair(float low, float high) {
   if constexpr (std::is_same_v<T, f16>) {
     return bit_cast<std::uint32_t>(Vector<_Float16, 2>{static_cast<_Float16>(low), static_cast<_Float16>(high)});
   } else {
-    return std::uint32_t{T(high).bits} << 16 | T(low).bits;
+    return std::uint32_t{T(high).bits} << 8 * sizeof(T) | T(low).bits;
   }
 }
 

@@ -35,6 +35,13 @@ struct RegisterTile {
     return result;
   }
 
+  // For map, whose function then gets each element's column.
+  WEFT_DEVICE static RegisterVector<int, ColumnAxis> column_numbers() {
+    RegisterVector<int, ColumnAxis> numbers{};
+    numbers.visit([](int column, int& number) { number = column; });
+    return numbers;
+  }
+
   // Calls function(row, column, element) for each of this thread's elements. It may take the element by reference.
   template <class Function>
   WEFT_DEVICE void visit(const Function& function) {
@@ -46,8 +53,8 @@ struct RegisterTile {
     });
   }
 
-  // The tile of function(element, the others' elements...). Another may be a tile of this layout, or a vector, which is
-  // broadcast along its rows or columns.
+  // The tile of function(element, the others' elements...). Another may be a tile of this layout, a vector, which is
+  // broadcast along its rows or columns, or a number.
   template <class Function, class... Others>
   WEFT_DEVICE auto map(const Function& function, const Others&... others) const {
     RegisterTile<decltype(function(subtiles[0][0], element(others, 0, 0)...)), Layout> result;
@@ -104,6 +111,12 @@ struct RegisterTile {
   template <class U>
   WEFT_DEVICE static U element(const RegisterTile<U, Layout>& tile, int repeat, int i) {
     return tile.subtiles[repeat].items[i];
+  }
+
+  template <class U>
+    requires std::is_arithmetic_v<U>
+  WEFT_DEVICE static U element(U number, int /*repeat*/, int /*i*/) {
+    return number;
   }
 
   template <class U, class Axis>

@@ -41,47 +41,35 @@ struct DeducingFunctor {
 template <class Any>
 inline constexpr bool sees_device_code = !std::is_void_v<ResultOf<DeducingFunctor, Any*>>;
 
-template <int I, class... Values>
-using ValueAt = decltype(get<I>(std::declval<Tuple<std::remove_cvref_t<Values>...>>()));
-
-// A chain deduces its result, so asking it would be an error if a link cannot be called. The links are asked instead.
-template <class First, class Second, int... Early, int... Late, class Number, class... Values>
-struct CallResult<Chained<First, Second, Indices<Early...>, Indices<Late...>>, Number, Values...> {
-  using Between = ResultOf<First, std::remove_cvref_t<Number>&, ValueAt<Early, Values...>...>;
-  // NOLINTNEXTLINE(readability-identifier-naming): it is std::type_identity's name
-  using type = typename std::conditional_t<
-      std::is_same_v<Between, NotCallable> || std::is_void_v<Between>, std::type_identity<NotCallable>,
-      CallResult<Second, Between, ValueAt<int{sizeof...(Early)} + Late, Values...>...>>::type;
-};
-
 struct FunctorFacts {
   bool is_object = true;
   bool callable = true;
   bool gate_callable = true;
   bool gives_numbers = true;
   bool truncated = false;  // a result that is no integer would go into an int32 C
-  bool gated = false;
-  bool only_scalars = true;
+  FusionTraits traits{};
 };
+
+// What a fusion makes of an element: NotCallable or void if it cannot. A function on tiles is checked where it is called.
+template <class Fusion, class Number>
+struct Outcome : std::type_identity<Number> {};
+
+template <class Function, class... Extras, class Number>
+struct Outcome<Step<Function, by_element, Extras...>, Number>
+    : CallResult<Function, Number&, const typename Extras::Number&...> {};
+
+template <class First, class Second, class Number, class Between = std::remove_cvref_t<typename Outcome<First, Number>::type>>
+using ChainOutcome = std::conditional_t<std::is_same_v<Between, NotCallable> || std::is_void_v<Between>,
+                                        std::type_identity<NotCallable>, Outcome<Second, Between>>;
+
+template <class First, class Second, class Number>
+struct Outcome<Chain<First, Second>, Number> : ChainOutcome<First, Second, Number> {};
 
 template <class Number, class Given>
 constexpr void note_result(FunctorFacts& facts, bool& callable) {
-  callable = !std::is_same_v<Given, NotCallable>;
+  callable = callable && !std::is_same_v<Given, NotCallable>;
   facts.gives_numbers = facts.gives_numbers && requires { static_cast<Number>(std::declval<Given>()); };
   facts.truncated = facts.truncated || (std::is_integral_v<Number> && !std::is_integral_v<std::remove_cvref_t<Given>>);
-}
-
-template <class Fusion, class Number, bool Called, class Sequence, class... Extras>
-constexpr FunctorFacts fusion_facts(const TupleItems<Sequence, Extras...>*) {
-  FunctorFacts facts{.gated = is_gated<Fusion>, .only_scalars = (... && (!Extras::by_row && !Extras::by_column))};
-  if constexpr (Called && sees_device_code<Fusion>) {
-    using Given = ResultOf<decltype(Fusion::function), Number&, const typename Extras::Number&...>;
-    note_result<Number, Given>(facts, facts.callable);
-    if constexpr (is_gated<Fusion>) {
-      note_result<Number, ResultOf<decltype(Fusion::gate), Number&, const Number&>>(facts, facts.gate_callable);
-    }
-  }
-  return facts;
 }
 
 template <class Function, class ValueC, bool Called>
@@ -89,9 +77,19 @@ constexpr FunctorFacts functor_facts() {
   if constexpr (std::is_function_v<Function>) {
     return {.is_object = false};
   } else {
-    using Fusion = decltype(as_fused(std::declval<const Function&>()));
+    using Fusion = decltype(as_fusion(std::declval<const Function&>()));
     using Number = std::conditional_t<std::is_same_v<ValueC, std::int32_t>, std::int32_t, float>;
-    return fusion_facts<Fusion, Number, Called>(static_cast<const decltype(Fusion::extras)*>(nullptr));
+    FunctorFacts facts{.traits = Fusion::traits};
+    if constexpr (Called && sees_device_code<Fusion>) {
+      if constexpr (is_gated<Fusion>) {
+        note_result<Number, typename Outcome<decltype(Fusion::first), Number>::type>(facts, facts.callable);
+        note_result<Number, ResultOf<decltype(Fusion::gate), Number&, const Number&>>(facts, facts.gate_callable);
+        note_result<Number, typename Outcome<decltype(Fusion::second), Number>::type>(facts, facts.callable);
+      } else {
+        note_result<Number, typename Outcome<Fusion, Number>::type>(facts, facts.callable);
+      }
+    }
+    return facts;
   }
 }
 
@@ -105,9 +103,10 @@ constexpr BrokenRule functor_rules(const FunctorFacts& facts, bool listed) {
   WEFT_RULE(facts.gate_callable, "the epilogue's gate needs a const operator() that takes two numbers");
   WEFT_RULE(facts.gives_numbers, "the epilogue's functor must return a number");
   WEFT_RULE(!facts.truncated, "the epilogue must give integers for an int32 C");
-  WEFT_RULE(!listed || !facts.gated, "the epilogue cannot be gated in grouped_gemm");
-  WEFT_RULE(!listed || facts.only_scalars,
-            "the epilogue takes only scalars in grouped_gemm, whose products differ in their extents");
+  WEFT_RULE(!listed || facts.traits.sources() == 1, "the epilogue cannot be gated in grouped_gemm");
+  WEFT_RULE(!listed || (facts.traits.only_scalars && !facts.traits.on_tiles),
+            "the epilogue takes only scalars in grouped_gemm, whose products differ in their extents, and no on_tiles");
+  WEFT_RULE(facts.traits.sources() * facts.traits.columns <= 256, "behind a gate, the Columns of on_tiles are at most 128");
   return {};
 }
 

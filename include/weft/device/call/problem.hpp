@@ -148,19 +148,4 @@ inline Status check_indices(const Gather& rows, const Problem& problem, const Op
   return check_table("the list of indices", rows.table, rows.count, problem, options);
 }
 
-// One of an epilogue's tensors. It may be C itself: the thread that writes an element has read it first.
-inline Status check_extra(const AnyView& view, bool by_row, bool by_column, bool lies_as_c, const Problem& problem,
-                          const Options& options) {
-  constexpr const char* name = "a tensor of the epilogue";
-  if (Status status = first_failure({check_view(name, view), check_batch_count(name, view, problem.products)});
-      !status.ok())
-    return status;
-  if (by_row && view.rows != problem.m)
-    return invalid_argument(name, " has ", view.rows, " rows, but A has ", problem.m);
-  if (by_column && view.cols != problem.n)
-    return invalid_argument(name, " has ", view.cols, " columns, but B has ", problem.n);
-  const StridedMemory memory = normalised(view.memory);
-  return lies_as_c && memory == problem.c ? Status{} : check_input(name, memory, problem, options);
-}
-
 }  // namespace weft::detail

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include <weft/device/call/call.hpp>
+#include <weft/device/call/request.hpp>
 #include <weft/device/call/list_entries.hpp>
 #include <weft/operand/listed.hpp>
 
@@ -100,9 +100,9 @@ auto make_list_call(const Product<A, B, C>* list, const Function& epilogue, cons
     return Call<ListedOperand<Entry, OperandInEntry<Role::a>, Aligned>,
                 ListedOperand<Entry, OperandInEntry<Role::b>, Aligned>,
                 ListedOperand<Entry, OperandInEntry<Role::c>, Aligned>,
-                ListedOperand<Entry, OperandInEntry<Role::c_transposed>, Aligned>, decltype(as_fused(epilogue)), Form>{
+                ListedOperand<Entry, OperandInEntry<Role::c_transposed>, Aligned>, decltype(as_fusion(epilogue)), Form>{
         {{}, list, workspace.a_maps}, {{}, list, workspace.b_maps}, {{}, list, nullptr},
-        {{}, list, nullptr},          as_fused(epilogue),           form};
+        {{}, list, nullptr},          as_fusion(epilogue),           form};
   }
 }
 
@@ -131,7 +131,7 @@ Result<Problem> make_list_problem(const CallType& call, std::int64_t count, cons
                         .grouped = true,
                         .fault = options.fault};
   Status status = first_failure({check_options(options, CallType::kind),
-                                 check_extras<typename CallType::C>(call.fusion.extras, problem, options)});
+                                 check_epilogue_tensors(call, problem, options)});
   if (!status.ok()) return status;
   const std::int64_t bytes = count * static_cast<std::int64_t>(sizeof *call.form.list);
   if (overlap(memory_of(options.workspace), {call.form.list, 1, 1, bytes, bytes})) {

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 
+#include <weft/device/call/request.hpp>
 #include <weft/device/select/selection_cache.hpp>
 
 namespace weft::detail {
@@ -18,22 +19,33 @@ Answer with_problem(const Request& request, const Answer& if_empty, const Action
   return action(problem.value(), device.value());
 }
 
+// Launches what choose(problem, device) dispatches, and then the kernels of the epilogue's reductions.
+template <class Choose>
+Status run_chosen(const Request& request, const Kernel& workspace_kernel, const Choose& choose) {
+  if (!request.room.ok()) return request.room;
+  Shape subtile{1, 1};
+  const Status status = with_problem(request, Status{}, [&](const Problem& problem, const DeviceKernels& device) {
+    const Result<Dispatch> dispatch = choose(problem, device);
+    if (!dispatch.ok()) return dispatch.status();
+    subtile = dispatch.value().instance->subtile;
+    return launch(dispatch.value(), problem, request.options, request.call, workspace_kernel, device);
+  });
+  return status.ok() && request.complete != nullptr ? request.complete(request.call, subtile, request.options.stream) : status;
+}
+
 Status run_selected(const auto& catalog, const Request& request) {
-  return with_problem(request, Status{}, [&](const Problem& problem, const DeviceKernels& device) {
+  return run_chosen(request, catalog.workspace_kernel, [&](const Problem& problem, const DeviceKernels& device) {
     SelectionCache* cache = catalog.selections();
     const Result<Selection> selection = cache != nullptr ? cache->select(catalog, problem, request.options, device)
                                                          : select(catalog, problem, request.options, device);
-    if (!selection.ok()) return selection.status();
-    return launch(selection.value().dispatch, problem, request.options, request.call, catalog.workspace_kernel, device);
+    return selection.ok() ? Result<Dispatch>(selection.value().dispatch) : selection.status();
   });
 }
 
 inline Status run_instance(const Instance& instance, const Config& schedule, const Kernel& workspace_kernel,
                            const Request& request) {
-  return with_problem(request, Status{}, [&](const Problem& problem, const DeviceKernels& device) {
-    const Result<Dispatch> dispatch = dispatch_as(instance, schedule, problem, request.options, device);
-    if (!dispatch.ok()) return dispatch.status();
-    return launch(dispatch.value(), problem, request.options, request.call, workspace_kernel, device);
+  return run_chosen(request, workspace_kernel, [&](const Problem& problem, const DeviceKernels& device) {
+    return dispatch_as(instance, schedule, problem, request.options, device);
   });
 }
 
@@ -61,7 +73,7 @@ std::size_t largest_workspace(const auto& catalog, const Request& request) {
                         static_cast<void>(for_each_dispatch(
                             catalog, problem, request.options, device,
                             [&](const Dispatch& dispatch) { bytes = max(bytes, dispatch.workspace.bytes()); }));
-                        return Bytes(bytes);
+                        return Bytes(request.reserved_bytes + bytes);
                       })
       .value();
 }
@@ -71,7 +83,7 @@ inline std::size_t instance_workspace(const Instance& instance, const Config& sc
   return with_problem(
              request, Bytes(0),
              [&](const Problem& problem, const DeviceKernels& device) {
-               return Bytes(
+               return Bytes(request.reserved_bytes +
                    dispatch_as(instance, schedule, problem, request.options, device).value().workspace.bytes());
              })
       .value();

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <weft/device/call/call.hpp>
+#include <weft/device/launch/device_kernels.hpp>
 #include <weft/grid/gridwise_gemm.hpp>
 #include <weft/grid/resolve.hpp>
 
@@ -39,6 +40,7 @@ struct Instance {
   OperandLimits a;
   OperandLimits b;
   int awaited_bytes;  // of each tile of C, whose store does not overlap the next
+  Shape subtile;  // of its epilogue
   bool fp8;
   bool multicasts;
   bool splits_cluster;
@@ -50,6 +52,7 @@ struct Instance {
 // As a variable template, this would crash nvcc 12.4.
 template <class CallType, class Parts = Policies, class A = typename CallType::A, class B = typename CallType::B>
 constexpr OperandFacts facts_of() {
+  constexpr FusionTraits fusion = CallType::Fusion::traits;
   return {.element_bytes = bytes_of<typename A::Value>,
           .fp8 = is_fp8<typename A::Value>,
           .b_packed = B::packed,
@@ -58,7 +61,8 @@ constexpr OperandFacts facts_of() {
           .a_k_major = A::k_major,
           .b_k_major = B::k_major,
           .c_row_major = CallType::C::k_major,
-          .gated = CallType::kind.gated,
+          .gated = fusion.halves == Halves::side_by_side,
+          .column_span = fusion.sources() * max(fusion.columns, fusion.halves == Halves::interleaved ? 8 : 1),
           .code_bits = code_bits<B>,
           .quantisation = quantisation_of<B>,
           .a_by_producers = needs_producers<A>() && !replaces_pipeline<Parts>,
@@ -71,7 +75,7 @@ Status launch_gemm(const LoadedKernel& kernel, const LaunchRequest& request, con
   // NOLINTNEXTLINE(misc-misplaced-const): it is the handle of the stream that is constant
   const auto& [problem, schedule, slots, alpha, beta, b_reuse, early_k_blocks, stream] = request;
   typename Gemm::B b{moved(call.b, problem.b)};
-  if constexpr (CallType::kind.gated) b.half = problem.n / 2;
+  if constexpr (gate_run<typename Gemm::B> > 0) b.half = problem.n / 2;
 
   constexpr Shape tile{Gemm::SideA::rows, Gemm::SideB::rows, Gemm::SideA::k};
   Status status;
@@ -79,7 +83,7 @@ Status launch_gemm(const LoadedKernel& kernel, const LaunchRequest& request, con
       Gemm::FeedA::arguments(moved(call.a, problem.a), {schedule.cluster.n}, status),
       Gemm::FeedB::arguments(b, {schedule.cluster.m, b_reuse}, status),
       Gemm::Output::arguments(moved(call.template output<Gemm::Tiled::swapped>(), problem.c),
-                              {alpha, beta, slots, problem.n / 2, call.fusion}, status),
+                              {alpha, beta, slots, problem.m, problem.n / CallType::Fusion::traits.sources(), call.fusion}, status),
       call.form.template map<typename Gemm::Map>(schedule, problem, tile),
       ClusterLayout(schedule.cluster),
       early_k_blocks,
@@ -125,6 +129,7 @@ static Instance make_instance() {
           .a = limits_of<typename Gemm::FeedA, A>(config.alignment),
           .b = limits_of<typename Gemm::FeedB, typename Gemm::B>(config.alignment),
           .awaited_bytes = Gemm::Output::traits.awaited_bytes,
+          .subtile = Gemm::Output::traits.subtile,
           .fp8 = is_fp8<typename A::Value>,
           .multicasts = Gemm::MainLoop::multicasts,
           .splits_cluster = Gemm::Output::traits.splits_cluster,

@@ -28,7 +28,7 @@ static const Catalog& catalog_of(Indices<I...>) {
   static const Catalog catalog{instances,
                                kernel_of<WorkspaceKernel<facts_of<CallType>().element_bytes>>(),
                                {facts_of<CallType>(), packed_element<typename CallType::A::Value>,
-                                packed_element<typename CallType::C::Value>, has_tensors<typename CallType::Fusion>},
+                                packed_element<typename CallType::C::Value>, CallType::Fusion::traits.tensors > 0},
                                &per_thread<SelectionCache>};
   return catalog;
 }

@@ -88,6 +88,8 @@ class InstanceTables : ListConditions {
       {always,       {.tile = { 64,  64, 128}}},
       {always,       {.tile = { 16,  64, 128}, .resident_blocks = 2}},
       {!half,        {.tile = { 32,  64, 128}, .resident_blocks = 2}},
+      // An epilogue that wants many columns side by side rules out the narrower tiles for few rows.
+      {span > 64,    {.tile = { 16, 128,  64}, .resident_blocks = 2}},
     }};
   }
 
@@ -326,7 +328,17 @@ class InstanceList {
  private:
   constexpr void add(Config config, const OperandFacts& operands, Target target) {
     config.tile.k = config.tile.k * 2 / operands.element_bytes;
+    if (config.tile.n % operands.column_span != 0) {
+      if (config.alignment == tma_alignment) return;
+      widen(config, operands);
+    }
     configs_[size_++] = resolve(config, operands, target);
+  }
+
+  // A fallback stays, with as many columns as the epilogue wants, and fewer rows.
+  static constexpr void widen(Config& config, const OperandFacts& operands) {
+    config.tile = {config.tile.m > 16 ? 32 : 16, operands.column_span, config.tile.k};
+    config.warps = {1, 4, 1};
   }
 
   Array<Config, 28> configs_{};

@@ -48,6 +48,7 @@ struct ListConditions {
 
   // The call.
   bool gated = facts.operands.gated;
+  int span = facts.operands.column_span;
   bool bare = facts.bare;
   bool may_be_aligned = !facts.any_alignment;
 

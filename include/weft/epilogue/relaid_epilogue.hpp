@@ -1,0 +1,161 @@
+// The epilogue for a fusion that wants neighbouring columns which lie in different warps.
+//
+// The tile passes through shared memory, a slice of rows at a time, and comes out with each subtile's columns in one
+// warp. The halves of a gated B are told apart on the way.
+#pragma once
+
+#include <cstdint>
+
+#include <weft/epilogue/direct_store.hpp>
+#include <weft/epilogue/finisher.hpp>
+#include <weft/epilogue/k_reduction.hpp>
+#include <weft/epilogue/subtile_corner.hpp>
+
+namespace weft::detail {
+
+// A layout with an atom's accumulator interface. Four lanes share a row, and each has runs of Run columns.
+template <int Run>
+struct RowsOfFourLanes {
+  static constexpr int rows = warp_size / 4;
+  static constexpr int least_width = 4 * Run;
+
+  template <int Width, Descriptor D>
+  WEFT_HOST_DEVICE static constexpr auto accumulator(const D& d) {
+    // tile down, row | tile across, run, lane in the row, element
+    const auto split = transform(d, unmerge(Rest{}, Constant<rows>{}),
+                                 unmerge(Rest{}, Constant<Width / least_width>{}, Four{}, Constant<Run>{}));
+    return transform(reorder<0, 2, 1, 4, 3, 5>(split), pass_through<2>(), merge<2>(), merge<2>());
+  }
+};
+
+template <class Tiled, class C, class Fusion>
+class RelaidEpilogue {
+  static constexpr FusionTraits fusion = Fusion::traits;
+  using Value = typename C::Value;
+  using Accumulator = typename Tiled::Accumulator;
+  using Reduction = KReduction<Tiled>;
+
+  static constexpr int columns = Tiled::B::rows / fusion.sources();  // of C's tile
+  static constexpr int slice_rows = gcd(Tiled::A::rows, 32);
+  static constexpr int pitch = Tiled::B::rows + 4;  // so that neighbouring rows start in different banks
+
+  static constexpr int width = max(fusion.columns, gcd(columns, 32));
+  using Rows = RowsOfFourLanes<min(width / 4, 4)>;
+  using Layout = SubtileLayout<Rows, width, false>;
+  using Store = DirectStore<Rows, width, C, Tiled::swapped>;
+
+ public:
+  struct Arguments {
+    C c;
+    EpilogueOptions<Fusion> options;
+  };
+
+  static constexpr EpilogueTraits traits{
+      .partials = in_bytes(Reduction::region()),
+      .staging = in_bytes(Region<Accumulator>{slice_rows * pitch, 16, storing | reducing}),
+      .splits_warps = true,
+      .splits_cluster = Reduction::through_cluster,
+      .splits_workspace = Reduction::through_workspace,
+      .overlaps = true,
+      .awaited_bytes = Tiled::A::rows * columns * bytes_of<Value>,
+      .subtile = {Layout::rows, Layout::columns}};
+
+  static Arguments arguments(const C& c, const EpilogueOptions<Fusion>& options, Status&) { return {c, options}; }
+
+  WEFT_DEVICE RelaidEpilogue(const Arguments& arguments, const EpiloguePlace& place)
+      : finisher_(arguments.options),
+        reduction_(arguments.options.workspace, reinterpret_cast<Accumulator*>(place.partials), place.cluster,
+                   place.warp),
+        store_(arguments.c, nullptr, place.warp),
+        shared_(reinterpret_cast<Accumulator*>(place.staging)),
+        warp_(place.warp) {}
+
+  WEFT_DEVICE void expect(const Work& work) const {
+    finisher_.template prefetch<Tiled::A::rows, columns, Tiled::threads>(work);
+  }
+  WEFT_DEVICE void resume(int) const {}
+  WEFT_DEVICE void finish() const {}
+
+  // The blocks that share a tile's K divide its slices among them.
+  WEFT_DEVICE void write(const typename Tiled::Accumulators& accumulators, const Work& work) {
+    store_.select(work.member);
+    typename Reduction::Ownership ownership{1, 0};
+    if constexpr (Reduction::possible) ownership = reduction_.publish(accumulators, work);
+    const typename Reduction::Ownership of_block{ownership.k_slices / Tiled::k_warps, ownership.own / Tiled::k_warps};
+    WEFT_NO_UNROLL
+    for (int slice = 0; slice < Tiled::A::rows / slice_rows; ++slice) {
+      if (!of_block.includes(slice)) continue;
+      lay_down(accumulators, work, slice);
+      sync_threads(multipliers_barrier, Tiled::threads);
+      pick_up(work, slice);
+      sync_threads(multipliers_barrier, Tiled::threads);
+    }
+    reduction_.retire();
+  }
+
+ private:
+  // (row, half, C's column)
+  WEFT_HOST_DEVICE static constexpr auto slice_layout() {
+    return strided<int>(tuple(Constant<slice_rows>{}, Constant<fusion.sources()>{}, Constant<columns>{}),
+                        tuple(Constant<pitch>{}, Constant<columns>{}, Constant<1>{}));
+  }
+
+  // The same as the MMA has it, where the halves take turns in runs.
+  WEFT_HOST_DEVICE static constexpr auto as_multiplied() {
+    constexpr int run = fusion.halves == Halves::none          ? columns
+                        : fusion.halves == Halves::interleaved ? 1
+                                                               : Tiled::gate_run;
+    constexpr auto runs = transform(slice_layout(), pass_through<2>(), unmerge(Rest{}, Constant<run>{}));
+    return transpose_if<Tiled::swapped>(transform(reorder<0, 2, 1, 3>(runs), pass_through(), merge<3>()));
+  }
+
+  WEFT_DEVICE void lay_down(const typename Tiled::Accumulators& accumulators, const Work& work, int slice) const {
+    using Atom = typename Tiled::Atom;
+    constexpr int part_width = gcd(Tiled::width, max(16, Atom::least_width));
+    constexpr int values = Atom::rows * part_width / warp_size;
+    constexpr int parts_across = Tiled::width / part_width;
+    constexpr int in_slice = slice_rows / (Tiled::swapped ? part_width : Atom::rows);
+    constexpr auto parts = Atom::template accumulator<part_width>(as_multiplied());
+    const WarpPlace place = Tiled::place(warp_);
+    const SubtileCorner<Tiled, part_width> corner{place.lhs, place.rhs * parts_across};
+    WEFT_NO_UNROLL
+    for (int part = place.k; part < Tiled::repeats * parts_across; part += Tiled::k_warps) {
+      auto down = static_cast<int>(corner.down(part));
+      auto across = static_cast<int>(corner.across(part));
+      int& along_rows = Tiled::swapped ? across : down;
+      along_rows -= slice * in_slice;
+      if (along_rows < 0 || along_rows >= in_slice) continue;
+      store(Window(shared_tensor<16>(shared_, parts), down, across, fresh_lane_index()),
+            fragment_of<Accumulator>(reduction_.template total<values>(accumulators, part, work)));
+    }
+  }
+
+  WEFT_DEVICE void pick_up(const Work& work, int slice) const {
+    constexpr int subtiles_down = slice_rows / Rows::rows;
+    constexpr int subtiles_across = columns / width;
+    constexpr auto subtiles = Rows::template accumulator<width>(transform(slice_layout(), pass_through(), merge<2>()));
+    WEFT_NO_UNROLL
+    for (int subtile = warp_; subtile < subtiles_down * subtiles_across; subtile += Tiled::warps) {
+      const Division<int> at = divide(subtile, Constant<subtiles_across>{});
+      const std::int64_t down = work.m * (Tiled::A::rows / Rows::rows) + slice * subtiles_down + at.quotient;
+      const std::int64_t across = work.n * subtiles_across + at.remainder;
+      const auto product = [&](int half) {
+        const Window own(shared_tensor<16>(shared_, subtiles), at.quotient, half * subtiles_across + at.remainder,
+                         fresh_lane_index());
+        auto result = finisher_.scaled(values_of<Accumulator>(load(own)));
+        if (finisher_.reads_c()) finisher_.add_c(result, 0, store_.read(down, across));
+        return result;
+      };
+      store_.write(down, across,
+                   fragment_of<Value>(finisher_.finished(work, down * Rows::rows, across * width, product)));
+    }
+  }
+
+  Finisher<Layout, C, Fusion> finisher_;
+  Reduction reduction_;
+  Store store_;
+  Accumulator* shared_;
+  int warp_;
+};
+
+}  // namespace weft::detail
