@@ -9,9 +9,9 @@ foreach(backend IN LISTS WEFT_BACKENDS)
   set(chosen "")
   if(backend IN_LIST weft_newest_backends)
     set(chosen ${examples} ${tile_layer_examples})
-    # It compiles two of the selector's lists, and test/operations has the same for AMD.
+    # They compile several of the selector's lists, and test/operations has the same for AMD.
     if(NOT backend STREQUAL "gfx942" OR WEFT_THOROUGH_TESTS)
-      list(APPEND chosen expert_layer)
+      list(APPEND chosen expert_layer transformer_layer)
     endif()
   elseif(backend STREQUAL "sm80")
     # Without TMA and wgmma, the tile layer is other code.

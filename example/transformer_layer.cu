@@ -130,7 +130,9 @@ int check(std::int64_t tokens) {
   layer.next_norm = next_norm.data();
   layer.next_qkv = next_qkv.data();
 
-  const auto empty = [&](std::int64_t columns) { return std::vector<bf16>(static_cast<std::size_t>(tokens * columns)); };
+  const auto empty = [&](std::int64_t columns) {
+    return std::vector<bf16>(static_cast<std::size_t>(tokens * columns));
+  };
   const example::DeviceArray attended(example::normal<bf16>(tokens * width, 7));
   const example::DeviceArray cosines(of_angles(tokens, [](float angle) { return std::cos(angle); }));
   const example::DeviceArray sines(of_angles(tokens, [](float angle) { return std::sin(angle); }));
@@ -161,8 +163,10 @@ int check(std::int64_t tokens) {
     const Row normed = add_and_normalise(own, linear(row_of(attended, width), out, hidden), mlp_norm);
     const Row both = linear(normed, gate_up, 2 * layer.inner);
     Row gated(both.size() / 2);
-    for (std::size_t i = 0; i < gated.size(); ++i) gated[i] = both[i] / (1 + std::exp(-both[i])) * both[gated.size() + i];
-    projected.push_back(linear(add_and_normalise(own, linear(gated, down, hidden), next_norm), next_qkv, layer.qkv_columns()));
+    for (std::size_t i = 0; i < gated.size(); ++i)
+      gated[i] = both[i] / (1 + std::exp(-both[i])) * both[gated.size() + i];
+    projected.push_back(
+        linear(add_and_normalise(own, linear(gated, down, hidden), next_norm), next_qkv, layer.qkv_columns()));
   }
   const auto at = [](const std::vector<Row>& matrix, std::int64_t row, std::int64_t column) {
     return matrix[static_cast<std::size_t>(row)][static_cast<std::size_t>(column)];
@@ -171,7 +175,8 @@ int check(std::int64_t tokens) {
     constexpr int half = head_size / 2;
     if (column >= (layer.heads + layer.kv_heads) * head_size) return at(projected, token, column);
     const float other = at(projected, token, column ^ half) * sines.given(token * half + column % half);
-    return at(projected, token, column) * cosines.given(token * half + column % half) + ((column & half) != 0 ? other : -other);
+    return at(projected, token, column) * cosines.given(token * half + column % half) +
+           ((column & half) != 0 ? other : -other);
   };
   constexpr float tolerance = 0x1p-5F;
   std::printf("%d tokens, the stream and then QKV:\n", static_cast<int>(tokens));

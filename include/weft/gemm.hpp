@@ -2,8 +2,8 @@
 //
 //   weft::Status status = weft::gemm(weft::row_major(a, m, k), weft::col_major(b, k, n), weft::row_major(c, m, n));
 //
-// docs/operations.md has the element types and the views for batches, groups and packed weights, and docs/epilogues.md the epilogues.
-// A call only enqueues: it never allocates on the device or waits.
+// docs/operations.md has the element types and the views for batches, groups and packed weights, and docs/epilogues.md
+// the epilogues. A call only enqueues: it never allocates on the device or waits.
 #pragma once
 
 #include <cstddef>

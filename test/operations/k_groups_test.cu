@@ -35,7 +35,8 @@ struct Gradients {
 
   [[nodiscard]] std::vector<Launcher> all() const {
     return launchers<paired, unaligned_direct>(grouped_along_k(a.view<const bf16, by_columns>(), table.data()),
-                                               b.view<const bf16>(), c.batch_of(c.view<float>()), residual(addend.batch_of(addend.view<float>())));
+                                               b.view<const bf16>(), c.batch_of(c.view<float>()),
+                                               residual(addend.batch_of(addend.view<float>())));
   }
 
   void expect(const Options& options) const {

@@ -1,5 +1,5 @@
-// The ready-made epilogues of <weft/epilogues.hpp>. Those that join columns run both where a warp has them all and where
-// it has not.
+// The ready-made epilogues of <weft/epilogues.hpp>. Those that join columns run both where a warp has them all and
+// where it has not.
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
@@ -40,7 +40,8 @@ TEST_F(ReadyMade, RotaryTurnsItsHeadsInBothPairings) {
     };
     const std::int64_t narrow = (spec.n - 40) / 32 * 32;
     const std::int64_t wide = spec.n / 128 * 128;
-    const auto turned = [&](const Generator& x, const Position& at, std::int64_t distance, std::int64_t cosine, int sines) {
+    const auto turned = [&](const Generator& x, const Position& at, std::int64_t distance, std::int64_t cosine,
+                            int sines) {
       const double other = x({0, at.row, at.column ^ distance}) * tables.at({0, at.row, cosine + sines});
       return x(at) * tables.at({0, at.row, cosine}) + ((at.column & distance) != 0 ? other : -other);
     };
@@ -115,7 +116,9 @@ TEST_F(ReadyMade, SwigluBackwardGivesBothGradientsAndThatOfTheBias) {
     const GuardedMatrix gate(Element::f32, {1, spec.m, spec.n}, small_integers(4));
     const GuardedMatrix up(Element::f32, {1, spec.m, spec.n}, small_integers(5));
     const GuardedMatrix sums(Element::f32, {1, 1, spec.n}, constant(9));
-    const auto of_gate = [&](const Position& at) { return t.product(at) * up.at(at) * slope(support::silu, gate.at(at)); };
+    const auto of_gate = [&](const Position& at) {
+      return t.product(at) * up.at(at) * slope(support::silu, gate.at(at));
+    };
     const auto of_bias = [&](const Position& at) {
       double sum = 0;
       for (std::int64_t row = 0; row < spec.m; ++row) sum += of_gate({0, row, at.column});
@@ -152,8 +155,9 @@ TEST_F(ReadyMade, RmsNormSpansTwoCalls) {
       later.restore();
       t.expect({writer}, constant(NAN));  // Nothing has written the sums that it reads.
       if (!spec.aligned && !writer.takes_any_alignment) continue;
-      t.expect(call(later, earlier),
-               [&](const Position& at) { return t.product(at) / std::sqrt(squares.data()[at.row] + 0.5); }, 1e-5);
+      t.expect(
+          call(later, earlier),
+          [&](const Position& at) { return t.product(at) / std::sqrt(squares.data()[at.row] + 0.5); }, 1e-5);
     }
     EXPECT_TRUE(earlier.buffer().guards_intact());
   }
@@ -180,8 +184,8 @@ TEST(Activations, TheClampedGateBoundsTheGateAboveAndUpOnBothSides) {
   for (const float gate : {-20.0F, -1.0F, 3.0F, 20.0F}) {
     for (const float up : {-20.0F, 0.5F, 20.0F}) {
       const double bounded = std::min(gate, 7.0F);
-      EXPECT_NEAR(ClampedSwiglu{}(gate, up), bounded / (1 + std::exp(-1.702 * bounded)) * (std::clamp(up, -7.0F, 7.0F) + 1),
-                  1e-4);
+      EXPECT_NEAR(ClampedSwiglu{}(gate, up),
+                  bounded / (1 + std::exp(-1.702 * bounded)) * (std::clamp(up, -7.0F, 7.0F) + 1), 1e-4);
     }
   }
   EXPECT_TRUE(std::isnan(ClampedSwiglu{}(NAN, 1)) && std::isnan(ClampedSwiglu{}(1, NAN)));

@@ -106,12 +106,13 @@ struct EverythingCase : TypedCase<bf16> {
       of_column = std::max(of_column, std::abs(x(at)));
       smallest = std::min(smallest, x(at) - 1);
     }
-    expect(writing(all, {{whole, stored(1, 0)},
-                         {range, stored(2, first)},
-                         {rows, [&](const Position& at) { return sums.data()[at.column]; }},
-                         {columns, [&](const Position& at) { return largest.data()[at.batch * s.n + at.column]; }},
-                         {least, constant(smallest)}}),
-           [&](const Position& at) { return x(at) + 1; }, 0, &matrix);
+    expect(
+        writing(all, {{whole, stored(1, 0)},
+                      {range, stored(2, first)},
+                      {rows, [&](const Position& at) { return sums.data()[at.column]; }},
+                      {columns, [&](const Position& at) { return largest.data()[at.batch * s.n + at.column]; }},
+                      {least, constant(smallest)}}),
+        [&](const Position& at) { return x(at) + 1; }, 0, &matrix);
   }
 
   [[nodiscard]] std::vector<Launcher> single() const {

@@ -16,8 +16,8 @@ template <class Tiled>
 inline constexpr int direct_width = gcd(Tiled::width, max(Tiled::k_warps > 1 ? 8 : 16, Tiled::Atom::least_width));
 
 // A store moves C in subtiles of Atom::rows x subtile_width for each warp, and `group_warps` warps move theirs
-// together. C's rows are those of the MMA's left operand, unless it is Transposed. A subtile is named by its position in all of C, counted in
-// subtiles.
+// together. C's rows are those of the MMA's left operand, unless it is Transposed. A subtile is named by its position
+// in all of C, counted in subtiles.
 template <class Atom, int Width, class Operand, bool Transposed = false>
 class DirectStore {
   using Value = typename Operand::Value;

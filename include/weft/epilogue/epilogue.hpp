@@ -46,6 +46,7 @@ class Epilogue {
   static constexpr int width = max(Store::subtile_width, Tiled::swapped ? 1 : fusion.columns);
   static constexpr int parts = width / Store::subtile_width;
   using Layout = SubtileLayout<typename Tiled::Atom::AccumulatorLayout, width, Tiled::swapped>;
+  using Finishing = Finisher<Layout, C, Fusion>;
   static constexpr int values = Layout::values;
   static constexpr int subtiles_across = Stored::width / width;
   static constexpr int subtiles = Stored::repeats * subtiles_across;
@@ -68,7 +69,7 @@ class Epilogue {
       .overlaps = true,
       .awaited_bytes = deferral_of<Stored, C>().sent * bytes_of<typename Store::Subtile> * Tiled::threads,
       .lead_k_blocks = prefills ? prefill_lead : 0,
-      .subtile = {Layout::rows, Layout::columns}};
+      .subtile = Finishing::subtile};
 
   static Arguments arguments(const C& c, const EpilogueOptions<Fusion>& options, Status& status) {
     if constexpr (prefills) {
@@ -122,7 +123,6 @@ class Epilogue {
   WEFT_DEVICE void finish() const { store_.finish(); }
 
  private:
-  using Finishing = Finisher<Layout, C, Fusion>;
   using Number = typename Finishing::Number;
   using Numbers = typename Finishing::Numbers;
   using Corner = SubtileCorner<Stored, Store::subtile_width>;
@@ -158,8 +158,7 @@ class Epilogue {
     };
     if constexpr (prefills) {
       const auto make = [&](int subtile, const auto& matrix) {
-        const Preloaded<Layout, std::remove_cvref_t<decltype(matrix)>> ready{matrix};
-        return part_of(finished<fusion.first_matrix>(work, corner, subtile, product, ready), 0);
+        return part_of(finished<fusion.first_matrix>(work, corner, subtile, product, matrix), 0);
       };
       store_.put_aside(make, work.member, work.next_k_blocks, corner);
     } else if constexpr (parts == 1) {
@@ -218,7 +217,7 @@ class Epilogue {
 
   // product(source) gives the accumulators' subtile number `source`, scaled. A subtile of C comes from the one of the
   // same number or, if C is gated, from two.
-  template <int Ready = no_tensor, class Product, class Loaded = NoState>
+  template <int Ready = no_tensor, class Product, class Loaded = Numbers>
   WEFT_DEVICE Numbers finished(const Work& work, const Corner& corner, int subtile, const Product& product,
                                const Loaded& ready = {}) const {
     const std::int64_t top = corner.down(subtile * parts) * Tiled::Atom::rows;

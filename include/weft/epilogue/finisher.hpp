@@ -10,13 +10,31 @@
 
 namespace weft::detail {
 
+// What an epilogue's function gets for a tensor that is already in registers.
+template <class Tile>
+struct Preloaded {
+  Tile tile;
+
+  WEFT_DEVICE const Tile& load() const { return tile; }
+};
+
 template <class Layout, class C, class Fusion>
 class Finisher {
   using Value = typename C::Value;
-  using At = SubtileAt<Layout, Value>;
   static constexpr FusionTraits traits = Fusion::traits;
 
+  // A function may hold several tiles at once, so a wide subtile comes to it as its upper and its lower 8 rows.
+  static constexpr int most_values = traits.matrices > 1 ? 16 : 32;
+  static constexpr int passes = traits.on_tiles && std::is_same_v<typename Layout::Atom, MatrixAccumulator> &&
+                                        Layout::rows == 16 && Layout::columns > 16 && Layout::values > most_values
+                                    ? 2
+                                    : 1;
+  using Applied = std::conditional_t<passes == 1, Layout, SubtileLayout<RowsOfFourLanes<2>, Layout::columns, false>>;
+  using At = SubtileAt<Applied, Value>;
+
  public:
+  static constexpr Shape subtile{Applied::rows, Applied::columns};
+
   using Number = std::conditional_t<std::is_same_v<Value, std::int32_t>, std::int32_t, float>;
   using Numbers = Array<Number, Layout::values>;
 
@@ -51,27 +69,31 @@ class Finisher {
     }
   }
 
-  // product(half) gives the scaled product at that corner of C, which has two halves if it is gated.
-  template <int Ready = no_tensor, class Product, class Loaded = NoState>
+  // product(half) gives the scaled product at that corner of C, which has two halves if it is gated. `ready` has the
+  // values of the tensor with the number Ready.
+  template <int Ready = no_tensor, class Product, class Loaded = Numbers>
   WEFT_DEVICE Numbers finished([[maybe_unused]] const Work& work, [[maybe_unused]] std::int64_t row,
                                [[maybe_unused]] std::int64_t column, const Product& product,
                                [[maybe_unused]] const Loaded& ready = {}) const {
-    if constexpr (std::is_same_v<Fusion, NoStep>) {
-      return product(0);
-    } else {
-      using Tile = RegisterTile<Number, Layout>;
-      At at{};
-      if constexpr (traits.tensors > 0 || traits.on_tiles) {
-        const PositionInC corner = position(work, row, column);
-        at = {corner, extent(corner).row, extent(corner).column, Layout::offset_of(fresh_lane_index(), 0)};
-      }
-      const Tile x{{product(0)}};
-      if constexpr (is_gated<Fusion>) {
-        return as_numbers<Number>(options_.fusion.join(x, Tile{{product(1)}}, at, options_.columns))[0];
-      } else {
-        return as_numbers<Number>(options_.fusion.template apply<Ready>(x, at, ready))[0];
+    Numbers result = product(0);
+    if constexpr (!std::is_same_v<Fusion, NoStep>) {
+      [[maybe_unused]] Numbers up;
+      if constexpr (is_gated<Fusion>) up = product(1);
+      WEFT_UNROLL
+      for (int pass = 0; pass < passes; ++pass) {
+        const At at = place(work, row + pass * Applied::rows, column);
+        RegisterTile<Number, Applied> x = part_of(result, pass);
+        if constexpr (is_gated<Fusion>) {
+          x = as_numbers<Number>(options_.fusion.join(x, part_of(up, pass), at, options_.columns));
+        } else {
+          const Preloaded<decltype(part_of(ready, pass))> matrix{part_of(ready, pass)};
+          x = as_numbers<Number>(options_.fusion.template apply<Ready>(x, at, matrix));
+        }
+        WEFT_UNROLL
+        for (int i = 0; i < Applied::values; ++i) result[index_of(i, pass)] = x[0][i];
       }
     }
+    return result;
   }
 
   // The block's threads ask for the tensors' parts of a tile of C, but for the one with the number Skipped.
@@ -94,6 +116,27 @@ class Finisher {
   }
 
  private:
+  // In NVIDIA's accumulators, a pair of the upper row and one of the lower take turns.
+  WEFT_HOST_DEVICE static constexpr int index_of(int i, int pass) { return i / 2 * 2 * passes + 2 * pass + i % 2; }
+
+  template <class T>
+  WEFT_DEVICE static RegisterTile<T, Applied> part_of(const Array<T, Layout::values>& all, int pass) {
+    RegisterTile<T, Applied> part;
+    WEFT_UNROLL
+    for (int i = 0; i < Applied::values; ++i) part[0][i] = all[index_of(i, pass)];
+    return part;
+  }
+
+  WEFT_DEVICE At place([[maybe_unused]] const Work& work, [[maybe_unused]] std::int64_t row,
+                       [[maybe_unused]] std::int64_t column) const {
+    if constexpr (traits.tensors > 0 || traits.on_tiles) {
+      const PositionInC corner = position(work, row, column);
+      return {corner, extent(corner).row, extent(corner).column, Applied::offset_of(fresh_lane_index(), 0)};
+    } else {
+      return {};
+    }
+  }
+
   // The range of a group along K says nothing of C's rows.
   WEFT_DEVICE static PositionInC position(const Work& work, std::int64_t row, std::int64_t column) {
     return {IsGrouped<C> ? work.member : Member{.index = work.member.index}, row, column};

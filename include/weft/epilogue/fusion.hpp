@@ -21,6 +21,7 @@ inline constexpr int no_tensor = -1;
 struct FusionTraits {
   int tensors = 0;
   int tensors_before_gate = 0;
+  int matrices = 0;
   int first_matrix = no_tensor;  // among the tensors that are read and have C's extents
   int columns = 1;               // of C, that a subtile must have side by side
   Halves halves = Halves::none;
@@ -34,6 +35,7 @@ struct FusionTraits {
     const bool found = first_matrix != no_tensor || next.first_matrix == no_tensor;
     return {.tensors = tensors + next.tensors,
             .tensors_before_gate = next.halves != Halves::none ? tensors : tensors_before_gate,
+            .matrices = matrices + next.matrices,
             .first_matrix = found ? first_matrix : tensors + next.first_matrix,
             .columns = max(columns, next.columns),
             .halves = max(halves, next.halves),
@@ -52,6 +54,7 @@ struct FusionTraits {
 template <class Extra>
 inline constexpr FusionTraits traits_of_tensor{
     .tensors = 1,
+    .matrices = Extra::by_row && Extra::by_column ? 1 : 0,
     .first_matrix = Extra::by_row && Extra::by_column && !Extra::mapped && !Extra::traits.written ? 0 : no_tensor,
     .only_scalars = !Extra::by_row && !Extra::by_column && !Extra::traits.written,
     .mapped = Extra::mapped && (Extra::by_column || Extra::traits.written),
@@ -134,8 +137,11 @@ struct Step {
     if constexpr (Columns == by_element) {
       return x.map([&](auto value, const auto&... others) { return function(value, others...); }, opened.load()...);
     } else {
+      // Asked about `opened` itself, nvcc 13.0 gives every argument the type of the last.
       static_assert(
-          requires { function(x, at, opened...)[0][0]; },
+          requires(const Function& f, Tile& tile, const At& place, const Opened&... tensors) {
+            f(tile, place, tensors...)[0][0];
+          },
           "the function of on_tiles needs a const operator() that takes a tile, its place, and one argument for each "
           "tensor, and returns a tile");
       return function(x, at, opened...);

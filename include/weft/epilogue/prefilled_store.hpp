@@ -35,16 +35,6 @@ constexpr bool can_prefill() {
   }
 }
 
-// What an epilogue's function gets in place of a TensorReader.
-template <class Layout, class Loaded>
-struct Preloaded {
-  const Loaded& values;
-
-  WEFT_DEVICE auto load() const {
-    return RegisterTile<std::remove_cvref_t<decltype(values[0])>, Layout>{{values}};
-  }
-};
-
 template <class Operand>
 struct PrefillArguments : StoreArguments<Operand> {
   TensorMap matrix;
@@ -155,9 +145,10 @@ class PrefilledStore : public DeferredStore<Tiled, Operand> {
   WEFT_DEVICE BoxCorner box_of(int step, const Member& member, const Corner& corner) const {
     const std::int64_t down = corner.down(subtile_of(step));
     const std::int64_t across = corner.across(subtile_of(step));
-    return {static_cast<int>(Staged::inner_tile(down, across)) * Tile::inner,
-            static_cast<int>(Staged::outer_tile(down, across)) * Tile::outer + (IsGrouped<Operand> ? member.first_row : 0),
-            arguments_.matrix_batched ? static_cast<int>(member.index) : 0};
+    return {
+        static_cast<int>(Staged::inner_tile(down, across)) * Tile::inner,
+        static_cast<int>(Staged::outer_tile(down, across)) * Tile::outer + (IsGrouped<Operand> ? member.first_row : 0),
+        arguments_.matrix_batched ? static_cast<int>(member.index) : 0};
   }
 
   WEFT_DEVICE void fetch(int step, const Member& member, const Corner& corner) const {

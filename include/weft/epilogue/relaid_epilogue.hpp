@@ -13,21 +13,6 @@
 
 namespace weft::detail {
 
-// A layout with an atom's accumulator interface. Four lanes share a row, and each has runs of Run columns.
-template <int Run>
-struct RowsOfFourLanes {
-  static constexpr int rows = warp_size / 4;
-  static constexpr int least_width = 4 * Run;
-
-  template <int Width, Descriptor D>
-  WEFT_HOST_DEVICE static constexpr auto accumulator(const D& d) {
-    // tile down, row | tile across, run, lane in the row, element
-    const auto split = transform(d, unmerge(Rest{}, Constant<rows>{}),
-                                 unmerge(Rest{}, Constant<Width / least_width>{}, Four{}, Constant<Run>{}));
-    return transform(reorder<0, 2, 1, 4, 3, 5>(split), pass_through<2>(), merge<2>(), merge<2>());
-  }
-};
-
 template <class Tiled, class C, class Fusion>
 class RelaidEpilogue {
   static constexpr FusionTraits fusion = Fusion::traits;
@@ -58,7 +43,7 @@ class RelaidEpilogue {
       .splits_workspace = Reduction::through_workspace,
       .overlaps = true,
       .awaited_bytes = Tiled::A::rows * columns * bytes_of<Value>,
-      .subtile = {Layout::rows, Layout::columns}};
+      .subtile = Finisher<Layout, C, Fusion>::subtile};
 
   static Arguments arguments(const C& c, const EpilogueOptions<Fusion>& options, Status&) { return {c, options}; }
 

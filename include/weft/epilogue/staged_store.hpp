@@ -36,8 +36,8 @@ struct StoreArguments {
 
 // A buffer's contiguous dimension is whole vectors, which a warp's few columns of fp8 may not be.
 template <class Tiled, class Operand>
-inline constexpr bool can_stage =
-    Tiled::c_staging == Staging::shared && (!Operand::k_major || Tiled::width * bytes_of<typename Operand::Value> % 16 == 0);
+inline constexpr bool can_stage = Tiled::c_staging == Staging::shared &&
+                                  (!Operand::k_major || Tiled::width * bytes_of<typename Operand::Value> % 16 == 0);
 
 // The interface is DirectStore's.
 template <class Tiled, class Operand>

@@ -16,8 +16,8 @@ struct PositionInC {
   std::int64_t column;
 };
 
-// What lies within a tile of a position is guarded in 32 bits. No tile starts this far beyond C, so a distance to C's end
-// needs no bound below.
+// What lies within a tile of a position is guarded in 32 bits. No tile starts this far beyond C, so a distance to C's
+// end needs no bound below.
 inline constexpr std::int64_t beyond_tile = 1 << 16;
 
 WEFT_DEVICE int ahead(std::int64_t distance) { return static_cast<int>(min(distance, beyond_tile)); }

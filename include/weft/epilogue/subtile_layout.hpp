@@ -10,7 +10,21 @@ namespace weft::detail {
 struct SubtileOffset {
   int row = 0;
   int column = 0;
+};
 
+// A layout with an atom's accumulator interface. Four lanes share a row, and each has runs of Run columns.
+template <int Run>
+struct RowsOfFourLanes {
+  static constexpr int rows = warp_size / 4;
+  static constexpr int least_width = 4 * Run;
+
+  template <int Width, Descriptor D>
+  WEFT_HOST_DEVICE static constexpr auto accumulator(const D& d) {
+    // tile down, row | tile across, run, lane in the row, element
+    const auto split = transform(d, unmerge(Rest{}, Constant<rows>{}),
+                                 unmerge(Rest{}, Constant<Width / least_width>{}, Constant<4>{}, Constant<Run>{}));
+    return transform(reorder<0, 2, 1, 4, 3, 5>(split), pass_through<2>(), merge<2>(), merge<2>());
+  }
 };
 
 // A register tile's layout for Atom::rows x Width accumulators, which are transposed if B is the MMA's left operand.

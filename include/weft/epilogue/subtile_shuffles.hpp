@@ -57,7 +57,8 @@ WEFT_DEVICE RegisterTile<T, Layout> combine_blocks(RegisterTile<T, Layout> tile,
   for (int i = 0; i < Layout::values; ++i) {
     WEFT_UNROLL
     for (int bit = 1; bit < warp_size; bit *= 2) {
-      if ((i & bits.value) == 0 && (bits.lane & bit) != 0) values[i] = operation(values[i], shuffle_xor(values[i], bit));
+      if ((i & bits.value) == 0 && (bits.lane & bit) != 0)
+        values[i] = operation(values[i], shuffle_xor(values[i], bit));
     }
     values[i] = values[i & ~bits.value];
   }

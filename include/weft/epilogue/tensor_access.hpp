@@ -44,7 +44,8 @@ class TensorAccess {
   WEFT_HOST_DEVICE static constexpr int run() {
     if (!Extra::by_row || !Extra::by_column || Extra::Columns::block > 1 || At::column_step > 1) return 1;
     int count = 1;
-    while (count * bytes_of<Value> < 16 && count != Extra::Columns::period && Layout::value_bit(along(count)) == count) {
+    while (count * bytes_of<Value> < 16 && count != Extra::Columns::period &&
+           Layout::value_bit(along(count)) == count) {
       count *= 2;
     }
     return count;
@@ -53,7 +54,8 @@ class TensorAccess {
   // Whether the tensor has the whole subtile, in vectors of so many bytes. All lanes get the same answer.
   WEFT_DEVICE bool takes_vectors(int bytes) const {
     const std::int64_t leading = Extra::row_major ? extra_.offset(1, 0) : extra_.offset(0, 1);
-    const auto places = reinterpret_cast<std::uintptr_t>(origin({})) | static_cast<std::uintptr_t>(leading) * sizeof(Value);
+    const auto places =
+        reinterpret_cast<std::uintptr_t>(origin({})) | static_cast<std::uintptr_t>(leading) * sizeof(Value);
     return at_.all_valid() && covers(0) && covers(Layout::columns - 1) && places % static_cast<unsigned>(bytes) == 0;
   }
 
@@ -113,7 +115,8 @@ struct TensorReader {
       if (access.takes_vectors(run * bytes_of<Value>)) {
         WEFT_UNROLL
         for (int i = 0; i < steps.size; i += run) {
-          const auto loaded = steps[i].twin < i ? Array<Number, run>{} : vector<run>(origin, access.offset(steps[i]), true);
+          const auto loaded =
+              steps[i].twin < i ? Array<Number, run>{} : vector<run>(origin, access.offset(steps[i]), true);
           WEFT_UNROLL
           for (int j = 0; j < run; ++j) tile[0][i + j] = steps[i].twin < i ? tile[0][steps[i].twin + j] : loaded[j];
         }

@@ -48,8 +48,8 @@ struct SwigluBackward {
     const auto up = ups.load();
     const auto sigmoid = gate.map([](float g) { return fast_sigmoid(g); });
     up_gradient.store(gradient.map([](float d, float g, float s) { return d * g * s; }, gate, sigmoid));
-    return gradient.map([](float d, float g, float u, float s) { return d * u * s * multiply_add(g, 1 - s, 1); }, gate, up,
-                        sigmoid);
+    return gradient.map([](float d, float g, float u, float s) { return d * u * s * multiply_add(g, 1 - s, 1); }, gate,
+                        up, sigmoid);
   }
 };
 

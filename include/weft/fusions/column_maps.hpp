@@ -1,5 +1,5 @@
-// Matrices for an epilogue that are narrower than C: a range of its columns, one column for each block of them, or a few
-// that repeat.
+// Matrices for an epilogue that are narrower than C: a range of its columns, one column for each block of them, or a
+// few that repeat.
 #pragma once
 
 #include <cstdint>

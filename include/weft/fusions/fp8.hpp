@@ -39,7 +39,8 @@ struct QuantiseBlocks {
     const auto scale = at.template reduce_blocks<Block>(abs(x), Max{}, 0).map([&](float largest) {
       constexpr std::uint32_t fraction = 0x7FFFFF;
       const float exact = quotient(Max{}(largest, least), most, 1 / most);
-      return rounding == ScaleRounding::none ? exact : bit_cast<float>((bit_cast<std::uint32_t>(exact) + fraction) & ~fraction);
+      return rounding == ScaleRounding::none ? exact
+                                             : bit_cast<float>((bit_cast<std::uint32_t>(exact) + fraction) & ~fraction);
     });
     scales.store(scale);
     return x * scale.map([](float value) { return fast_reciprocal(value); });

@@ -54,7 +54,8 @@ struct TensorWriter {
     WEFT_UNROLL
     for (int i = 0; i < steps.size; i += Run) {
       if (steps[i].twin < i) continue;
-      store_global<Run * bytes_of<Value>>(first, access.offset(steps[i]), Run > 1 || both(starts_block, access.has(steps[i])),
+      store_global<Run * bytes_of<Value>>(first, access.offset(steps[i]),
+                                          Run > 1 || both(starts_block, access.has(steps[i])),
                                           rounded.template vector<Run>(i));
     }
   }
@@ -107,8 +108,9 @@ inline constexpr bool is_writable<Batch<View>> = is_writable<View>;
 // For on_tiles, whose function calls store(tile) on it.
 template <class View>
 auto output(const View& matrix) {
-  static_assert(detail::is_writable<View>,
-                "an output is a matrix that is not const, which may have been through from_column, per_block or batched");
+  static_assert(
+      detail::is_writable<View>,
+      "an output is a matrix that is not const, which may have been through from_column, per_block or batched");
   return detail::OutputTensor<decltype(detail::extra_of(matrix))>{detail::extra_of(matrix)};
 }
 

@@ -66,7 +66,8 @@ struct PartialSumsReader {
       for (int i = 0; i < loaded.size; ++i) {
         const int row = at.own.row + Axis::distance(i / in_flight);
         const int partial = start + i % in_flight * 4 * sharers;
-        loaded[i] = load_global<16>(first, sums.offset(row, 0) + sums_header + partial, both(row < at.rows, partial < count));
+        loaded[i] =
+            load_global<16>(first, sums.offset(row, 0) + sums_header + partial, both(row < at.rows, partial < count));
       }
       WEFT_UNROLL
       for (int i = 0; i < 4 * loaded.size; ++i) {

@@ -63,9 +63,9 @@ struct ReducedTensor : Extra {
     const std::int64_t across = divide(at.column(), Constant<Subtile::columns>{}).quotient;
     const std::int64_t band = layout.first_band(at.batch(), at.corner.member.first_row, Subtile::rows) +
                               divide(at.corner.row, Constant<Subtile::rows>{}).quotient;
-    const std::int64_t first = Extra::by_row ? layout.of_row(at.batch(), at.row(), across)
-                                             : band * layout.per_band(Subtile::columns) +
-                                                   (Extra::by_column ? at.column() : across);
+    const std::int64_t first =
+        Extra::by_row ? layout.of_row(at.batch(), at.row(), across)
+                      : band * layout.per_band(Subtile::columns) + (Extra::by_column ? at.column() : across);
     state.total(at, operation, [&](int index, Number total, bool wanted) {
       store_global<4>(partials, first + index, wanted, {bit_cast<std::uint32_t>(total)});
     });

@@ -84,7 +84,8 @@ struct CombinePartials {
     sync_block();
     using Value = typename Result::Value;
     store_global<bytes_of<Value>>(const_cast<Value*>(result.data), batch * result.batch_stride + element,
-                                  sharer == 0 && element < elements(), fragment_of<Value>(Array<Number, 1>{total}).words);
+                                  sharer == 0 && element < elements(),
+                                  fragment_of<Value>(Array<Number, 1>{total}).words);
   }
 
   WEFT_DEVICE Number own_share(std::int64_t batch, std::int64_t element, int sharer) const {

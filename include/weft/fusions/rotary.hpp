@@ -40,7 +40,8 @@ struct HeadColumns : FoldedColumns<Block, Period> {
 
   Status check(const char* name, std::int64_t cols, std::int64_t n, const char* whose) const {
     if (turned < 0 || turned > n || turned % Head != 0) {
-      return invalid_argument("rotary is to turn ", turned, " columns, but takes whole heads of ", Head, " among C's ", n);
+      return invalid_argument("rotary is to turn ", turned, " columns, but takes whole heads of ", Head, " among C's ",
+                              n);
     }
     return FoldedColumns<Block, Period>::check(name, cols, n, whose);
   }
@@ -54,7 +55,8 @@ template <int Head, Pairing pairing = Pairing::halves, class View>
 auto rotary(const View& cosines, const View& sines, std::int64_t columns) {
   static_assert(Head >= 2 && Head <= 256 && (Head & (Head - 1)) == 0, "rotary's Head is a power of two up to 256");
   constexpr int distance = pairing == Pairing::halves ? Head / 2 : 1;
-  using Map = detail::HeadColumns<Head, pairing == Pairing::halves ? 1 : 2, pairing == Pairing::halves ? Head / 2 : Head>;
+  using Map =
+      detail::HeadColumns<Head, pairing == Pairing::halves ? 1 : 2, pairing == Pairing::halves ? Head / 2 : Head>;
   using Table = detail::MappedView<View, Map>;
   return on_tiles<2 * distance>(detail::Rotate<distance>{columns}, Table{cosines, {{}, columns}},
                                 Table{sines, {{}, columns}});

@@ -38,11 +38,35 @@ struct SubtilePartials {
       for (int bit = 1; bit < warp_size; bit *= 2) all = operation(all, shuffle_xor(all, bit));
       write(0, all, both(lane_index() == 0, at.valid(0, 0)));
     } else {
-      combine_lanes(values, operation);
-      const bool leads = (lane_index() & ~Axis::lane_bits) == 0;
-      values.visit([&](int index, Number value) {
+      scatter<1, Axis::size>(Axis::first(), true, operation, [&](int index, Number value, bool leads) {
         write(index, value, both(leads, ByRow ? at.valid(index, 0) : at.valid(0, index)));
       });
+    }
+  }
+
+ private:
+  // Combines the lanes that share their slots, from Bit on. While two have several, each keeps half of them, which
+  // halves the shuffles of the next step.
+  template <int Bit, int Slots, class Operation, class Write>
+  WEFT_DEVICE void scatter(int first, bool leads, const Operation& operation, const Write& write) {
+    auto& own = values.values;
+    const bool upper = (lane_index() & Bit) != 0;
+    if constexpr (Bit == warp_size) {
+      WEFT_UNROLL
+      for (int slot = 0; slot < Slots; ++slot) write(first + Axis::distance(slot), own[slot], leads);
+    } else if constexpr ((Axis::lane_bits & Bit) != 0) {
+      scatter<2 * Bit, Slots>(first, leads, operation, write);
+    } else if constexpr (Slots == 1) {
+      own[0] = operation(own[0], shuffle_xor(own[0], Bit));
+      scatter<2 * Bit, 1>(first, both(leads, !upper), operation, write);
+    } else {
+      constexpr int half = Slots / 2;
+      WEFT_UNROLL
+      for (int slot = 0; slot < half; ++slot) {
+        transpose_with_lane<Bit>(own[slot], own[half + slot]);
+        own[slot] = operation(own[slot], own[half + slot]);
+      }
+      scatter<2 * Bit, half>(first + (upper ? Axis::distance(half) : 0), leads, operation, write);
     }
   }
 };

@@ -65,9 +65,10 @@ constexpr BrokenRule given_rules(const Config& config, const OperandFacts& opera
   WEFT_RULE(k > 0 && k <= deepest, "Config::tile.k must be from 1 to 65536: a tile is {m, n, k}");
   WEFT_RULE(!operands.gated || n % (2 * least) == 0,
             "Config::tile.n counts both halves of a gated B, so it must be a multiple of 16, and of 32 on AMD");
-  WEFT_RULE(n % operands.column_span == 0,
-            "Config::tile.n must be a multiple of the columns that the epilogue wants side by side, such as a head or a "
-            "block of scales, and of twice that behind a gate; under an interleaved gate, of at least 16");
+  WEFT_RULE(
+      n % operands.column_span == 0,
+      "Config::tile.n must be a multiple of the columns that the epilogue wants side by side, such as a head or a "
+      "block of scales, and of twice that behind a gate; under an interleaved gate, of at least 16");
   WEFT_RULE(std::int64_t{m} * n <= most_accumulators,
             "Config::tile has more accumulators (m x n) than a multiprocessor has registers");
   WEFT_RULE(warps.m >= 0 && warps.n >= 0 && warps.k >= 0, "Config::warps must not be negative");

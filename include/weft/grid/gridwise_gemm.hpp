@@ -101,7 +101,8 @@ struct GridwiseGemm {
                 "warp_specialised for one whose barriers TMA reports to");
 
   using Tiled = TiledAtom<config, AtomOf<config, A, GivenB>, SplitsK, overlaps>;
-  using B = std::conditional_t<Fusion::traits.halves == Halves::side_by_side, GatedOperand<GivenB, Tiled::gate_run>, GivenB>;
+  using B =
+      std::conditional_t<Fusion::traits.halves == Halves::side_by_side, GatedOperand<GivenB, Tiled::gate_run>, GivenB>;
 
   using SideA = FeedSide<Tiled, typename Tiled::A, A, config.a_staging, config.alignment>;
   using SideB = FeedSide<Tiled, typename Tiled::B, B, config.b_staging, config.alignment>;

@@ -43,7 +43,9 @@ struct Policies {
       std::conditional_t<Side::staging == Staging::shared, detail::SharedFeed<Side>, detail::DirectFeed<Side>>>;
 
   template <class TiledAtom, class C, class Fusion>
-  using Epilogue = std::conditional_t<detail::holds_neighbours<TiledAtom>(Fusion::traits), detail::Epilogue<TiledAtom, C, Fusion>, detail::RelaidEpilogue<TiledAtom, C, Fusion>>;
+  using Epilogue =
+      std::conditional_t<detail::holds_neighbours<TiledAtom>(Fusion::traits), detail::Epilogue<TiledAtom, C, Fusion>,
+                         detail::RelaidEpilogue<TiledAtom, C, Fusion>>;
 };
 
 namespace detail {

@@ -21,7 +21,7 @@ struct OperandFacts {
   bool c_row_major = true;
   bool gated = false;   // B's halves lie side by side, and a tile has columns of both.
   int column_span = 1;  // The epilogue wants a multiple of so many of B's columns in a tile.
-  int code_bits = 0;  // of a quantised B
+  int code_bits = 0;    // of a quantised B
   Quantisation quantisation{};
   bool a_by_producers = false;  // It is not plain, but the warp-specialised loop can copy it all the same.
   bool b_by_producers = false;

@@ -28,8 +28,9 @@ class TileSink {
   };
 
   template <Target ForTarget>
-  using StoreFor = std::conditional_t<staged, detail::StagedStore<Tiled<ForTarget>, Operand>,
-                                      detail::DirectStore<Tiled<ForTarget>, Operand>>;
+  using StoreFor =
+      std::conditional_t<staged, detail::StagedStore<Tiled<ForTarget>, Operand>,
+                         detail::DirectStore<typename Tiling::Atom, detail::direct_width<Tiling>, Operand>>;
   using Store = StoreFor<detail::pass_target>;
   // All passes of the compiler must agree on the sizes, so they are those of the target that needs the most.
   using Largest = StoreFor<detail::for_amd ? detail::oldest_target : Target::sm90>;

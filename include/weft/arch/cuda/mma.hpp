@@ -81,6 +81,14 @@ WEFT_DEVICE float widen(T value) {
     float wide = 0;
     asm("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(value.bits));
     return wide;
+  } else if constexpr (converts_fp8<T>) {
+    std::uint32_t pair = 0;
+    if constexpr (std::is_same_v<T, e4m3>) {
+      asm("cvt.rn.f16x2.e4m3x2 %0, %1;" : "=r"(pair) : "h"(std::uint16_t{value.bits}));
+    } else {
+      asm("cvt.rn.f16x2.e5m2x2 %0, %1;" : "=r"(pair) : "h"(std::uint16_t{value.bits}));
+    }
+    return widen(bit_cast<f16>(static_cast<std::uint16_t>(pair)));
   } else {
     return static_cast<float>(value);
   }

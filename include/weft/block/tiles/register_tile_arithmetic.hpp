@@ -5,14 +5,14 @@
 
 namespace weft {
 
-#define WEFT_DEFINE_TILE_OPERATOR(plain, assigning)                                                   \
-  template <class T, class Layout, class Other>                                                       \
-  WEFT_DEVICE auto operator plain(const RegisterTile<T, Layout>& tile, const Other& other) {          \
-    return tile.map([](auto x, auto y) { return x plain y; }, other);                                 \
-  }                                                                                                   \
-  template <class T, class Layout, class Other>                                                       \
+#define WEFT_DEFINE_TILE_OPERATOR(plain, assigning)                                                            \
+  template <class T, class Layout, class Other>                                                                \
+  WEFT_DEVICE auto operator plain(const RegisterTile<T, Layout>& tile, const Other& other) {                   \
+    return tile.map([](auto x, auto y) { return x plain y; }, other);                                          \
+  }                                                                                                            \
+  template <class T, class Layout, class Other>                                                                \
   WEFT_DEVICE RegisterTile<T, Layout>& operator assigning(RegisterTile<T, Layout>& tile, const Other& other) { \
-    return tile = tile plain other;                                                                   \
+    return tile = tile plain other;                                                                            \
   }
 
 WEFT_DEFINE_TILE_OPERATOR(+, +=)

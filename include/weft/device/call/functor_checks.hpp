@@ -50,7 +50,8 @@ struct FunctorFacts {
   FusionTraits traits{};
 };
 
-// What a fusion makes of an element: NotCallable or void if it cannot. A function on tiles is checked where it is called.
+// What a fusion makes of an element: NotCallable or void if it cannot. A function on tiles is checked where it is
+// called.
 template <class Fusion, class Number>
 struct Outcome : std::type_identity<Number> {};
 
@@ -58,7 +59,8 @@ template <class Function, class... Extras, class Number>
 struct Outcome<Step<Function, by_element, Extras...>, Number>
     : CallResult<Function, Number&, const typename Extras::Number&...> {};
 
-template <class First, class Second, class Number, class Between = std::remove_cvref_t<typename Outcome<First, Number>::type>>
+template <class First, class Second, class Number,
+          class Between = std::remove_cvref_t<typename Outcome<First, Number>::type>>
 using ChainOutcome = std::conditional_t<std::is_same_v<Between, NotCallable> || std::is_void_v<Between>,
                                         std::type_identity<NotCallable>, Outcome<Second, Between>>;
 
@@ -106,7 +108,8 @@ constexpr BrokenRule functor_rules(const FunctorFacts& facts, bool listed) {
   WEFT_RULE(!listed || facts.traits.sources() == 1, "the epilogue cannot be gated in grouped_gemm");
   WEFT_RULE(!listed || (facts.traits.only_scalars && !facts.traits.on_tiles),
             "the epilogue takes only scalars in grouped_gemm, whose products differ in their extents, and no on_tiles");
-  WEFT_RULE(facts.traits.sources() * facts.traits.columns <= 256, "behind a gate, the Columns of on_tiles are at most 128");
+  WEFT_RULE(facts.traits.sources() * facts.traits.columns <= 256,
+            "behind a gate, the Columns of on_tiles are at most 128");
   return {};
 }
 

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <type_traits>
 
-#include <weft/device/call/request.hpp>
 #include <weft/device/call/list_entries.hpp>
+#include <weft/device/call/request.hpp>
 #include <weft/operand/listed.hpp>
 
 namespace weft::detail {
@@ -102,7 +102,7 @@ auto make_list_call(const Product<A, B, C>* list, const Function& epilogue, cons
                 ListedOperand<Entry, OperandInEntry<Role::c>, Aligned>,
                 ListedOperand<Entry, OperandInEntry<Role::c_transposed>, Aligned>, decltype(as_fusion(epilogue)), Form>{
         {{}, list, workspace.a_maps}, {{}, list, workspace.b_maps}, {{}, list, nullptr},
-        {{}, list, nullptr},          as_fusion(epilogue),           form};
+        {{}, list, nullptr},          as_fusion(epilogue),          form};
   }
 }
 
@@ -130,8 +130,8 @@ Result<Problem> make_list_problem(const CallType& call, std::int64_t count, cons
                         .products = count,
                         .grouped = true,
                         .fault = options.fault};
-  Status status = first_failure({check_options(options, CallType::kind),
-                                 check_epilogue_tensors(call, problem, options)});
+  Status status =
+      first_failure({check_options(options, CallType::kind), check_epilogue_tensors(call, problem, options)});
   if (!status.ok()) return status;
   const std::int64_t bytes = count * static_cast<std::int64_t>(sizeof *call.form.list);
   if (overlap(memory_of(options.workspace), {call.form.list, 1, 1, bytes, bytes})) {

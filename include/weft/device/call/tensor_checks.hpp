@@ -73,7 +73,8 @@ inline Status check_output(const AnyTensor& output, const Problem& problem, cons
   }
   if (memory.batches > 1 && batch_overlaps_itself(memory)) return invalid_argument(output.name, " overlaps itself");
   if (overlap(memory, problem.c)) return invalid_argument(output.name, " must not overlap C");
-  if (overlap(memory, memory_of(options.workspace))) return invalid_argument("the workspace must not overlap ", output.name);
+  if (overlap(memory, memory_of(options.workspace)))
+    return invalid_argument("the workspace must not overlap ", output.name);
   const StridedMemory word{options.fault, sizeof *options.fault, options.fault != nullptr ? 1 : 0, 1, 1};
   bool overlaps = overlap(memory, word);
   for (const StridedMemory& input : context.inputs.items) overlaps = overlaps || overlap(memory, input);
@@ -84,7 +85,8 @@ inline Status check_output(const AnyTensor& output, const Problem& problem, cons
 inline Status check_tensor(const AnyTensor& tensor, const Problem& problem, const Options& options,
                            const TensorContext& context) {
   const AnyView& view = tensor.view;
-  if (Status status = first_failure({check_view(tensor.name, view), check_batch_count(tensor.name, view, problem.products)});
+  if (Status status =
+          first_failure({check_view(tensor.name, view), check_batch_count(tensor.name, view, problem.products)});
       !status.ok()) {
     return status;
   }
@@ -93,7 +95,8 @@ inline Status check_tensor(const AnyTensor& tensor, const Problem& problem, cons
   }
   if (!tensor.columns.ok()) return tensor.columns;
   if (options.batch_invariant && tensor.traits.sums_rows) {
-    return unsupported("the epilogue combines a row in an order that depends on the kernel, which batch_invariant rules out");
+    return unsupported(
+        "the epilogue combines a row in an order that depends on the kernel, which batch_invariant rules out");
   }
   if (tensor.traits.written) return check_output(tensor, problem, options, context);
   const StridedMemory memory = normalised(view.memory);
@@ -113,8 +116,9 @@ inline Status check_tensors(std::initializer_list<AnyTensor> tensors, const Prob
       const bool in_place = &other < &output && !other.traits.written && output.one_to_one && other.one_to_one &&
                             output.row_major == other.row_major && written == memory;
       if (output.traits.written && &other != &output && !in_place && overlap(written, memory)) {
-        return invalid_argument(output.name, " shares elements with another of its tensors, but may only be the same "
-                                             "matrix as an input that comes before it");
+        return invalid_argument(output.name,
+                                " shares elements with another of its tensors, but may only be the same "
+                                "matrix as an input that comes before it");
       }
     }
   }

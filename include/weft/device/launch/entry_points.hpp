@@ -30,7 +30,8 @@ Status run_chosen(const Request& request, const Kernel& workspace_kernel, const 
     subtile = dispatch.value().instance->subtile;
     return launch(dispatch.value(), problem, request.options, request.call, workspace_kernel, device);
   });
-  return status.ok() && request.complete != nullptr ? request.complete(request.call, subtile, request.options.stream) : status;
+  return status.ok() && request.complete != nullptr ? request.complete(request.call, subtile, request.options.stream)
+                                                    : status;
 }
 
 Status run_selected(const auto& catalog, const Request& request) {
@@ -83,7 +84,8 @@ inline std::size_t instance_workspace(const Instance& instance, const Config& sc
   return with_problem(
              request, Bytes(0),
              [&](const Problem& problem, const DeviceKernels& device) {
-               return Bytes(request.reserved_bytes +
+               return Bytes(
+                   request.reserved_bytes +
                    dispatch_as(instance, schedule, problem, request.options, device).value().workspace.bytes());
              })
       .value();

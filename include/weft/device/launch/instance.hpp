@@ -40,7 +40,7 @@ struct Instance {
   OperandLimits a;
   OperandLimits b;
   int awaited_bytes;  // of each tile of C, whose store does not overlap the next
-  Shape subtile;  // of its epilogue
+  Shape subtile;      // of its epilogue
   bool fp8;
   bool multicasts;
   bool splits_cluster;
@@ -82,8 +82,9 @@ Status launch_gemm(const LoadedKernel& kernel, const LaunchRequest& request, con
   const typename Gemm::Arguments arguments{
       Gemm::FeedA::arguments(moved(call.a, problem.a), {schedule.cluster.n}, status),
       Gemm::FeedB::arguments(b, {schedule.cluster.m, b_reuse}, status),
-      Gemm::Output::arguments(moved(call.template output<Gemm::Tiled::swapped>(), problem.c),
-                              {alpha, beta, slots, problem.m, problem.n / CallType::Fusion::traits.sources(), call.fusion}, status),
+      Gemm::Output::arguments(
+          moved(call.template output<Gemm::Tiled::swapped>(), problem.c),
+          {alpha, beta, slots, problem.m, problem.n / CallType::Fusion::traits.sources(), call.fusion}, status),
       call.form.template map<typename Gemm::Map>(schedule, problem, tile),
       ClusterLayout(schedule.cluster),
       early_k_blocks,
