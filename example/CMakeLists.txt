@@ -1,5 +1,5 @@
 set(examples gemm gemm_b_direct gemm_bias_gelu gemm_swiglu gemm_batched gemm_experts gemm_int8 gemm_int4
-             convolution contraction own_tile_map own_kernel tutorial)
+             convolution contraction own_epilogue own_tile_map own_kernel tutorial)
 set(tile_layer_examples own_gemm attention)
 
 # On the emulator they take longer to optimise or instrument than to run, and the tests do both.

@@ -75,7 +75,7 @@ foreach(backend IN LISTS weft_gpu_backends)
   endif()
 endforeach()
 
-# The libraries in bin/ that script/versus_torch.py, versus_examples.py and versus_layers.py load.
+# The libraries in bin/ that script/versus_*.py load.
 if(cuda IN_LIST WEFT_BACKENDS)
   add_library(weft_experts MODULE EXCLUDE_FROM_ALL)
   weft_build_for(cuda weft_experts workload/binding.cu modules/experts.cu workload/routing.cpp)
@@ -85,7 +85,9 @@ if(cuda IN_LIST WEFT_BACKENDS)
   add_library(weft_layers MODULE EXCLUDE_FROM_ALL)
   weft_build_for(cuda weft_layers modules/convolution.cu modules/expert_layer.cu modules/gathered.cu
                  modules/k_groups.cu)
-  foreach(module weft_experts weft_examples weft_layers)
+  add_library(weft_epilogues MODULE EXCLUDE_FROM_ALL)
+  weft_build_for(cuda weft_epilogues modules/epilogues.cu modules/transformer_layer.cu)
+  foreach(module weft_experts weft_examples weft_layers weft_epilogues)
     # PyTorch loads a CUDA runtime of its own, whose functions must not replace those linked here.
     target_link_options(${module} PRIVATE LINKER:--exclude-libs,ALL)
     set_target_properties(${module} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})

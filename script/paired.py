@@ -19,6 +19,16 @@ Call: TypeAlias = Callable[[int], Tensor]
 LIKE = {"device": "cuda", "dtype": torch.bfloat16}
 BURST_US = 2000
 MOST_COPIES = 200
+WORKSPACE_BYTES = 1 << 30
+
+
+def workspace() -> tuple[Tensor, ctypes.c_size_t]:
+    return torch.empty(WORKSPACE_BYTES, device="cuda", dtype=torch.uint8), ctypes.c_size_t(WORKSPACE_BYTES)
+
+
+def record(*members: Tensor | int) -> "ctypes.Array[ctypes.c_int64]":
+    """A C struct of pointers and 64-bit integers."""
+    return (ctypes.c_int64 * len(members))(*(x if isinstance(x, int) else x.data_ptr() for x in members))
 
 
 def copies_of(weights: Tensor) -> list[Tensor]:
@@ -78,6 +88,7 @@ class Pair(NamedTuple):
     operations: float
     ours: Burst
     peer: Burst
+    same_results: bool = True  # If not, the pair's source has checked ours.
 
 
 class Library:
@@ -99,8 +110,9 @@ class Library:
 def print_pairs(sources: list[Iterator[Pair]], rounds: int) -> None:
     """Checks that each pair agrees, and times it. A generator keeps its tensors alive while their graphs run."""
     print(f"{'':24}        us  TFLOP/s   peer us speed-up")
-    for name, operations, ours, peer in itertools.chain(*sources):
-        torch.testing.assert_close(ours.result, peer.result, rtol=2**-6, atol=2**-6)
+    for name, operations, ours, peer, same_results in itertools.chain(*sources):
+        if same_results:
+            torch.testing.assert_close(ours.result, peer.result, rtol=2**-6, atol=2**-6)
         us, peer_us, speedup = compare(ours, peer, rounds)
         print(f"{name:24} {us:9.1f} {operations / us / 1e6:8.0f} {peer_us:9.1f} {speedup:8.3f}", flush=True)
 

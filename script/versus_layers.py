@@ -1,22 +1,16 @@
 """Times an expert layer, a gather, groups along K and convolutions beside their peers. See docs/profiler.md."""
 
 import argparse
-import ctypes
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from paired import LIKE, Call, Library, Pair, Tensor, burst_of, copies_of, positive, print_pairs, torch
+from paired import LIKE, Call, Library, Pair, Tensor, burst_of, copies_of, positive, print_pairs, torch, workspace
 
 # Qwen3-30B-A3B's expert layer.
 HIDDEN, INNER, EXPERTS, TOP_K = 2048, 768, 128, 8
 # Images, their side, channels and filters.
 CONVOLUTIONS = [(32, 56, 64, 128), (32, 28, 256, 256), (32, 14, 512, 512), (8, 64, 320, 320)]
-WORKSPACE_BYTES = 1 << 30
-
-
-def workspace() -> tuple[Tensor, ctypes.c_size_t]:
-    return torch.empty(WORKSPACE_BYTES, device="cuda", dtype=torch.uint8), ctypes.c_size_t(WORKSPACE_BYTES)
 
 
 def torch_layer(x: Tensor, chosen: Tensor, weights: Tensor, gate_up: Tensor, down: Tensor) -> Tensor:

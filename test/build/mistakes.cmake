@@ -50,6 +50,11 @@ weft_expect_mistake(floats_into_int32 "the epilogue must give integers"
                     "gemm(Rows<std::int8_t>{}, Columns<std::int8_t>{}, Rows<std::int32_t>{}, {}, Gelu{})")
 weft_expect_mistake(gated_list "the epilogue cannot be gated"
                     "grouped_gemm<Rows<bf16>, Rows<bf16>, Rows<bf16>>(nullptr, 1, {}, swiglu())")
+weft_expect_mistake(two_gates "at most one gate" "gemm<Config{}>(a, b, c, {}, chain(swiglu(), swiglu()))")
+weft_expect_mistake(const_output "an output is a matrix that is not const" "gemm<Config{}>(a, b, c, {}, keep(a))")
+weft_expect_mistake(functor_on_tiles "the function of on_tiles needs" "gemm(a, b, c, {}, on_tiles(TakesTwo{}))")
+weft_expect_mistake(tile_within_head "Config::tile.n must be a multiple of the columns"
+                    "gemm<Config{.tile = {128, 64, 64}}>(a, b, c, {}, rotary<128>(a, a, 128))")
 
 weft_expect_mistake(odd_mma "an Mma's Tile.m must" "launch<Square<Mma<bf16, Shape{100, 128, 64}, 4>>>({}, a)")
 weft_expect_mistake(mma_over_registers "does not fit the registers"

@@ -1,4 +1,4 @@
-"""Checks that the manual's links lead somewhere, that the code of its two guides is code that is tested, and that CI
+"""Checks that the manual's links lead somewhere, that the code of its guides is code that is tested, and that CI
 runs the README's commands as the README spells them.
 """
 
@@ -6,6 +6,8 @@ import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+
+GUIDES = {"tutorial.md": "example/*.cu", "epilogues.md": "example/*.cu", "kernels.md": "test/kernel/manual_test.cu"}
 
 
 def anchors(page: Path) -> set[str]:
@@ -24,7 +26,7 @@ def faults(root: Path) -> Iterator[str]:
             target = page.parent / path if path else page
             if not target.exists() or (anchor and anchor not in anchors(target)):
                 yield f"{page.name} links to {path}#{anchor}, which does not exist"
-    for name, sources in (("tutorial.md", "example/*.cu"), ("kernels.md", "test/kernel/manual_test.cu")):
+    for name, sources in GUIDES.items():
         programs = unindented("".join(path.read_text(encoding="utf-8") for path in root.glob(sources)))
         for block in re.findall(r"```cpp\n(.*?)```", (root / "docs" / name).read_text(encoding="utf-8"), re.DOTALL):
             if unindented(block) not in programs:

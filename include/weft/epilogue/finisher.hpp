@@ -78,13 +78,13 @@ class Finisher {
     Numbers result = product(0);
     if constexpr (!std::is_same_v<Fusion, NoStep>) {
       [[maybe_unused]] Numbers up;
-      if constexpr (is_gated<Fusion>) up = product(1);
+      if constexpr (traits.sources() == 2) up = product(1);
       WEFT_UNROLL
       for (int pass = 0; pass < passes; ++pass) {
         const At at = place(work, row + pass * Applied::rows, column);
         RegisterTile<Number, Applied> x = part_of(result, pass);
-        if constexpr (is_gated<Fusion>) {
-          x = as_numbers<Number>(options_.fusion.join(x, part_of(up, pass), at, options_.columns));
+        if constexpr (traits.sources() == 2) {
+          x = as_numbers<Number>(options_.fusion.apply_to_halves(x, part_of(up, pass), at, options_.columns));
         } else {
           const Preloaded<decltype(part_of(ready, pass))> matrix{part_of(ready, pass)};
           x = as_numbers<Number>(options_.fusion.template apply<Ready>(x, at, matrix));
@@ -103,12 +103,13 @@ class Finisher {
       const auto& tensor = Fusion::template tensor<I>(options_.fusion);
       if constexpr (I != Skipped && !std::remove_cvref_t<decltype(tensor)>::traits.written) {
         const PositionInC corner = position(work, work.m * Rows, work.n * Columns);
-        constexpr int halves = I < traits.tensors_before_gate ? 2 : 1;
-        for (int half = 0; half < halves; ++half) {
-          PositionInC own = corner;
-          own.column += halves == 2 && traits.halves == Halves::interleaved ? corner.column + half * Columns
-                                                                            : half * options_.columns;
-          tensor.template prefetch<Rows, Columns, Threads>(own, extent(corner));
+        if constexpr (I < traits.tensors_before_gate) {
+          for (int range = 0; range < 2; ++range) {
+            const std::int64_t start = Fusion::range_start(corner.column, range, Columns, options_.columns);
+            tensor.template prefetch<Rows, Columns, Threads>({corner.member, corner.row, start}, extent(corner));
+          }
+        } else {
+          tensor.template prefetch<Rows, Columns, Threads>(corner, extent(corner));
         }
       }
       prefetch<Rows, Columns, Threads, Skipped, I + 1>(work);

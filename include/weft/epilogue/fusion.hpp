@@ -137,13 +137,6 @@ struct Step {
     if constexpr (Columns == by_element) {
       return x.map([&](auto value, const auto&... others) { return function(value, others...); }, opened.load()...);
     } else {
-      // Asked about `opened` itself, nvcc 13.0 gives every argument the type of the last.
-      static_assert(
-          requires(const Function& f, Tile& tile, const At& place, const Opened&... tensors) {
-            f(tile, place, tensors...)[0][0];
-          },
-          "the function of on_tiles needs a const operator() that takes a tile, its place, and one argument for each "
-          "tensor, and returns a tile");
       return function(x, at, opened...);
     }
   }
@@ -173,39 +166,8 @@ struct Chain {
   }
 };
 
-// `first` goes over each half of B's columns, and `second` over C's.
-template <class Gate, Halves halves, class Before, class After>
-struct Gated : Chain<Before, After> {
-  static_assert(Before::traits.columns == 1 && !Before::traits.mapped && !Before::traits.reduces,
-                "before a gate, an epilogue has no neighbouring columns, no reductions, and only tensors with all of "
-                "B's columns");
-  static constexpr FusionTraits traits = Before::traits + FusionTraits{.halves = halves} + After::traits;
-
-  Gate gate;
-
-  // C has n columns.
-  template <class Tile, class At>
-  WEFT_DEVICE auto join(const Tile& x, const Tile& up, const At& at, std::int64_t n) const {
-    using Number = typename Tile::Value;
-    const auto before = [&](const Tile& tile, int half) {
-      constexpr int step = halves == Halves::interleaved ? 2 : 1;
-      const std::int64_t column = at.corner.column * step + half * (step == 2 ? 1 : n);
-      return as_numbers<Number>(
-          this->first.template apply<no_tensor>(tile, at.template with_columns<1, step>(column), NoState{}));
-    };
-    const Tile left = before(x, 0);
-    const auto joined = left.map([&](Number value, const Number& other) { return gate(value, other); }, before(up, 1));
-    return this->second.template apply<no_tensor>(as_numbers<Number>(joined), at, NoState{});
-  }
-};
-
-template <class Fusion>
-inline constexpr bool is_gated = false;
-template <class Gate, Halves halves, class Before, class After>
-inline constexpr bool is_gated<Gated<Gate, halves, Before, After>> = true;
-
 template <class Given>
-inline constexpr bool is_fusion = is_gated<Given>;
+inline constexpr bool is_fusion = false;
 template <class Function, int Columns, class... Extras>
 inline constexpr bool is_fusion<Step<Function, Columns, Extras...>> = true;
 template <class First, class Second>
@@ -226,25 +188,20 @@ auto as_fusion(const Given& given) {
   }
 }
 
-template <Halves halves, class Gate, class Before, class After>
-auto gate_between(const Before& before, const Gate& gate, const After& after) {
-  return Gated<Gate, halves, Before, After>{{before, after}, gate};
-}
-
-// A gate stays outermost, and takes in what comes before and after it.
 template <class First, class Second>
 auto join(const First& first, const Second& second) {
-  static_assert(!is_gated<First> || !is_gated<Second>, "an epilogue has at most one gate");
+  constexpr int sources = First::traits.sources() * Second::traits.sources();
+  static_assert(sources <= 2, "an epilogue has at most one gate");
   if constexpr (std::is_same_v<First, NoStep>) {
     return second;
-  } else if constexpr (std::is_same_v<Second, NoStep> || (is_gated<First> && is_gated<Second>)) {
+  } else if constexpr (std::is_same_v<Second, NoStep> || sources > 2) {
     return first;
-  } else if constexpr (is_gated<First>) {
-    return gate_between<First::traits.halves>(first.first, first.gate, join(first.second, second));
-  } else if constexpr (is_gated<Second>) {
-    return gate_between<Second::traits.halves>(join(first, second.first), second.gate, second.second);
-  } else {
+  } else if constexpr (sources == 1) {
     return Chain<First, Second>{first, second};
+  } else if constexpr (First::traits.sources() == 2) {
+    return first.followed_by(second);
+  } else {
+    return second.preceded_by(first);
   }
 }
 
@@ -278,19 +235,6 @@ auto chain(const First& first, const Others&... others) {
   } else {
     return detail::join(detail::as_fusion(first), chain(others...));
   }
-}
-
-// For a B whose left half is the gate and whose right half is "up". C has half as many columns as B, and is
-// gate(x, y) of the two halves' products. Each has first gone through `before`, whose tensors have B's columns.
-template <class Gate, class Before = Identity>
-auto gated(const Gate& gate, const Before& before = {}) {
-  return chain(before, detail::gate_between<detail::Halves::side_by_side>(detail::NoStep{}, gate, detail::NoStep{}));
-}
-
-// The same gate for a B whose even columns are the gate, and whose odd ones are "up".
-template <class Gate, detail::Halves halves, class Before, class After>
-auto interleaved(const detail::Gated<Gate, halves, Before, After>& given) {
-  return detail::gate_between<detail::Halves::interleaved>(given.first, given.gate, given.second);
 }
 
 }  // namespace weft

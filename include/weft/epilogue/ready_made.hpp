@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include <weft/epilogue/fusion.hpp>
+#include <weft/epilogue/gate.hpp>
 
 namespace weft {
 

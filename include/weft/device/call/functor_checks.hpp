@@ -5,7 +5,7 @@
 #include <type_traits>
 #include <utility>
 
-#include <weft/epilogue/fusion.hpp>
+#include <weft/epilogue/gate.hpp>
 #include <weft/grid/rules.hpp>
 
 namespace weft::detail {
@@ -44,32 +44,59 @@ inline constexpr bool sees_device_code = !std::is_void_v<ResultOf<DeducingFuncto
 struct FunctorFacts {
   bool is_object = true;
   bool callable = true;
+  bool callable_on_tiles = true;
   bool gate_callable = true;
   bool gives_numbers = true;
   bool truncated = false;  // a result that is no integer would go into an int32 C
   FusionTraits traits{};
 };
 
-// What a fusion makes of an element: NotCallable or void if it cannot. A function on tiles is checked where it is
-// called.
-template <class Fusion, class Number>
-struct Outcome : std::type_identity<Number> {};
+struct NotCallableOnTiles {};
 
-template <class Function, class... Extras, class Number>
-struct Outcome<Step<Function, by_element, Extras...>, Number>
+// It asks with one layout, whichever the kernels have.
+template <class Function, int Columns, class Number, class ValueC, class... Extras>
+WEFT_HOST_DEVICE constexpr auto tile_result() {
+  using Layout = SubtileLayout<RowsOfFourLanes<2>, max(Columns, 16), false>;
+  using At = const SubtileAt<Layout, ValueC, Columns>&;
+  using Tile = ResultOf<Function, RegisterTile<Number, Layout>&, At,
+                        const decltype(std::declval<const Extras&>().open(
+                            std::declval<At>(),
+                            std::declval<decltype(std::declval<const Extras&>().start(std::declval<At>()))&>()))&...>;
+  if constexpr (requires { typename std::remove_cvref_t<Tile>::Value; }) {
+    return std::type_identity<typename std::remove_cvref_t<Tile>::Value>{};
+  } else {
+    return std::type_identity<NotCallableOnTiles>{};
+  }
+}
+
+// What a fusion makes of an element: NotCallable, NotCallableOnTiles or void if it cannot.
+template <class Fusion, class Number, class ValueC>
+struct Outcome;
+
+template <class Function, int Columns, class... Extras, class Number, class ValueC>
+struct Outcome<Step<Function, Columns, Extras...>, Number, ValueC>
+    : decltype(tile_result<Function, Columns, Number, ValueC, Extras...>()) {};
+
+template <class Function, class... Extras, class Number, class ValueC>
+struct Outcome<Step<Function, by_element, Extras...>, Number, ValueC>
     : CallResult<Function, Number&, const typename Extras::Number&...> {};
 
-template <class First, class Second, class Number,
-          class Between = std::remove_cvref_t<typename Outcome<First, Number>::type>>
-using ChainOutcome = std::conditional_t<std::is_same_v<Between, NotCallable> || std::is_void_v<Between>,
-                                        std::type_identity<NotCallable>, Outcome<Second, Between>>;
+template <class Given>
+inline constexpr bool ends_chain =
+    std::is_same_v<Given, NotCallable> || std::is_same_v<Given, NotCallableOnTiles> || std::is_void_v<Given>;
 
-template <class First, class Second, class Number>
-struct Outcome<Chain<First, Second>, Number> : ChainOutcome<First, Second, Number> {};
+template <class Between, class Second, class ValueC>
+using Continued =
+    std::conditional_t<ends_chain<Between>, std::type_identity<Between>, Outcome<Second, Between, ValueC>>;
+
+template <class First, class Second, class Number, class ValueC>
+struct Outcome<Chain<First, Second>, Number, ValueC>
+    : Continued<std::remove_cvref_t<typename Outcome<First, Number, ValueC>::type>, Second, ValueC> {};
 
 template <class Number, class Given>
 constexpr void note_result(FunctorFacts& facts, bool& callable) {
   callable = callable && !std::is_same_v<Given, NotCallable>;
+  facts.callable_on_tiles = facts.callable_on_tiles && !std::is_same_v<Given, NotCallableOnTiles>;
   facts.gives_numbers = facts.gives_numbers && requires { static_cast<Number>(std::declval<Given>()); };
   facts.truncated = facts.truncated || (std::is_integral_v<Number> && !std::is_integral_v<std::remove_cvref_t<Given>>);
 }
@@ -84,11 +111,11 @@ constexpr FunctorFacts functor_facts() {
     FunctorFacts facts{.traits = Fusion::traits};
     if constexpr (Called && sees_device_code<Fusion>) {
       if constexpr (is_gated<Fusion>) {
-        note_result<Number, typename Outcome<decltype(Fusion::first), Number>::type>(facts, facts.callable);
+        note_result<Number, typename Outcome<decltype(Fusion::first), Number, ValueC>::type>(facts, facts.callable);
         note_result<Number, ResultOf<decltype(Fusion::gate), Number&, const Number&>>(facts, facts.gate_callable);
-        note_result<Number, typename Outcome<decltype(Fusion::second), Number>::type>(facts, facts.callable);
+        note_result<Number, typename Outcome<decltype(Fusion::second), Number, ValueC>::type>(facts, facts.callable);
       } else {
-        note_result<Number, typename Outcome<Fusion, Number>::type>(facts, facts.callable);
+        note_result<Number, typename Outcome<Fusion, Number, ValueC>::type>(facts, facts.callable);
       }
     }
     return facts;
@@ -102,6 +129,9 @@ constexpr BrokenRule functor_rules(const FunctorFacts& facts, bool listed) {
   WEFT_RULE(facts.callable,
             "the epilogue's functor needs a const operator() that takes an element of C, as a float or for an int32 C "
             "as an int32, and then one value for each tensor that fuse was given");
+  WEFT_RULE(facts.callable_on_tiles,
+            "the function of on_tiles needs a const operator() that takes a tile, its place, and one argument for each "
+            "tensor, and returns a tile");
   WEFT_RULE(facts.gate_callable, "the epilogue's gate needs a const operator() that takes two numbers");
   WEFT_RULE(facts.gives_numbers, "the epilogue's functor must return a number");
   WEFT_RULE(!facts.truncated, "the epilogue must give integers for an int32 C");

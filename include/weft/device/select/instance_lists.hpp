@@ -330,15 +330,16 @@ class InstanceList {
     config.tile.k = config.tile.k * 2 / operands.element_bytes;
     if (config.tile.n % operands.column_span != 0) {
       if (config.alignment == tma_alignment) return;
-      widen(config, operands);
+      config = with_span(config, operands.column_span);
     }
     configs_[size_++] = resolve(config, operands, target);
   }
 
   // A fallback stays, with as many columns as the epilogue wants, and fewer rows.
-  static constexpr void widen(Config& config, const OperandFacts& operands) {
-    config.tile = {config.tile.m > 16 ? 32 : 16, operands.column_span, config.tile.k};
+  static constexpr Config with_span(Config config, int span) {
+    config.tile = {config.tile.m > 16 ? 32 : 16, span, config.tile.k};
     config.warps = {1, 4, 1};
+    return config;
   }
 
   Array<Config, 28> configs_{};
