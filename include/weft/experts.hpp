@@ -69,8 +69,7 @@ static Status expert_layer(const Matrix<Given, Layout::row_major>& x, const Rout
   static_assert(std::is_same_v<std::remove_const_t<Given>, T> && (detail::is_half<T> || std::is_same_v<T, float>),
                 "x and y are both bf16, f16 or float, and y is not const");
   static_assert(detail::is_gated<Gate>, "an expert layer's gate comes from swiglu() or gated()");
-  static_assert(!Gate::traits.writes,
-                "an expert layer's gate has no outputs or reductions");
+  static_assert(!Gate::traits.writes, "an expert layer's gate has no outputs or reductions");
   const detail::ExpertLayer layer = detail::erase_layer(x, routing, gate_up, down);
   Status status = layer.check();
   if (status.ok()) status = layer.check_output(detail::erase(y), options);

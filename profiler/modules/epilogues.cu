@@ -42,7 +42,8 @@ const char* weft_kept_gelu(const Square* product, bf16* kept, weft::Stream strea
 }
 
 const char* weft_fp8(const Square* product, const float* scale, float* largest, weft::Stream stream) {
-  return product->multiply<weft::e4m3>(stream, weft::chain(weft::largest_magnitude(largest), weft::tensor_scale(scale)));
+  return product->multiply<weft::e4m3>(stream,
+                                       weft::chain(weft::largest_magnitude(largest), weft::tensor_scale(scale)));
 }
 
 const char* weft_rotary(const Square* product, const float* cosines, const float* sines, weft::Stream stream) {

@@ -65,9 +65,9 @@ struct Lopsided {
   WEFT_HOST_DEVICE float operator()(float gate, float up) const { return gate > 0 ? gate + 3 * up : up - 7; }
 };
 
-// The scales are powers of two, so that each element has one right value.
+// With scales that are powers of two, each element has one right value. With others, only each scale has.
 template <bool Interleaved>
-void expect_gate_into_fp8() {
+void expect_gate_into_fp8(ScaleRounding rounding = ScaleRounding::up_to_power_of_two) {
   for (const CaseSpec& spec : random_specs(Form::single, true)) {
     const TypedCase<bf16, bf16, e4m3> t(spec);
     const GuardedMatrix biases(Element::f32, {1, 1, 2 * spec.n}, small_integers(4));
@@ -86,27 +86,31 @@ void expect_gate_into_fp8() {
         most = std::max(most, std::abs(joined(at.row, column)));
       }
       of_all = std::max(of_all, most);
-      return std::exp2(std::ceil(std::log2(std::max<double>(most, 1e-4) / 448)));
+      const double exact = std::max(most, 1e-4F) / 448;
+      return rounding == ScaleRounding::none ? exact : std::exp2(std::ceil(std::log2(exact)));
     });
 
-    const auto gate = chain(bias(biases.data<float>(), 2 * spec.n), keep(kept.view<bf16>()), gated(Lopsided{}),
-                            largest_magnitude(largest.data<float>()),
-                            block_scales(scales.view<float, by_columns>(), ScaleRounding::up_to_power_of_two));
+    const auto gate =
+        chain(bias(biases.data<float>(), 2 * spec.n), keep(kept.view<bf16>()), gated(Lopsided{}),
+              largest_magnitude(largest.data<float>()), block_scales(scales.view<float, by_columns>(), rounding));
     std::vector<Launcher> all;
     if constexpr (Interleaved) {
       all = launchers<whole_rows, split_rows>(t.a(), t.b(), t.c(), interleaved(gate));
     } else {
       all = launchers<whole_rows, split_rows>(t.a(), t.b(), t.c(), gate);
     }
-    t.expect(writing(all, {{kept, biased},
-                           {scales, [&](const Position& at) { return scale.at(at); }},
-                           {largest, constant(of_all)}}),
-             [&](const Position& at) { return joined(at.row, at.column) / scale.at({0, at.row, at.column / 128}); });
+    t.expect(
+        writing(
+            all,
+            {{kept, biased}, {scales, [&](const Position& at) { return scale.at(at); }}, {largest, constant(of_all)}}),
+        [&](const Position& at) { return joined(at.row, at.column) / scale.at({0, at.row, at.column / 128}); },
+        rounding == ScaleRounding::none ? 0.125 : 0);
   }
 }
 
 TEST_F(ReadyMade, AGateKeepsItsInputAndGivesBlocksOfFp8) { expect_gate_into_fp8<false>(); }
-TEST_F(ReadyMade, SoDoesOneWhoseHalvesInterleave) { expect_gate_into_fp8<true>(); }
+TEST_F(ReadyMade, ABlocksScaleIsRoundedAsADivisionIs) { expect_gate_into_fp8<false>(ScaleRounding::none); }
+TEST_F(ReadyMade, AGatesHalvesMayInterleave) { expect_gate_into_fp8<true>(); }
 
 // The gradient of "up" takes the place of "up" itself.
 TEST_F(ReadyMade, SwigluBackwardGivesBothGradientsAndThatOfTheBias) {
