@@ -7,7 +7,20 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from paired import LIKE, Burst, Library, Pair, Tensor, burst_of, copies_of, positive, print_pairs, record, torch, workspace
+from paired import (
+    LIKE,
+    Burst,
+    Library,
+    Pair,
+    Tensor,
+    burst_of,
+    copies_of,
+    positive,
+    print_pairs,
+    record,
+    torch,
+    workspace,
+)
 
 # Llama 3 8B.
 HIDDEN, INNER, HEADS, KV_HEADS, HEAD = 4096, 14336, 32, 8, 128

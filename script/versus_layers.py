@@ -59,8 +59,8 @@ def gather_pair(library: Library, size: int) -> Iterator[Pair]:
 
         return call
 
-    calls = [product(x, indices), product(x[indices], None)]
-    yield Pair("gathered A", 2 * size**3, *(burst_of(call, len(weights)) for call in calls))
+    gathered, plain = product(x, indices), product(x[indices], None)
+    yield Pair("gathered A", 2 * size**3, burst_of(gathered, len(weights)), burst_of(plain, len(weights)))
 
 
 def gradient_pair(library: Library, tokens: int, m: int, n: int, experts: int) -> Iterator[Pair]:
