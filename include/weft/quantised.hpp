@@ -28,21 +28,24 @@ constexpr bool check_codes() {
   return true;
 }
 
-template <Quantisation quantisation, class T>
+// Order is that of all three tensors, seen as k x n or groups x n.
+template <Quantisation quantisation, Layout Order = Layout::row_major, class T>
 QuantisedTensors<Element<T>, quantisation> checkpoint(const std::int32_t* qweight, const std::int32_t* qzeros,
                                                       const T* scales, std::int64_t k, std::int64_t n,
-                                                      Fields::Order code_order, Fields::Order zero_order) {
+                                                      const std::int32_t* g_idx, Fields::Order code_order,
+                                                      Fields::Order zero_order) {
   constexpr int bits = bits_of(quantisation.codes);
   const std::int64_t groups = QuantisedLayout<quantisation>::groups(max<std::int64_t>(k, 0));
-  return {.codes = fields_in_words(qweight, k, n, bits, code_order),
-          .scales = fields_of(row_major(scales, groups, n)),
-          .zero_points = fields_in_words(qzeros, groups, n, bits, zero_order),
+  return {.codes = fields_in_words<Order>(qweight, k, n, bits, code_order),
+          .scales = fields_of(dense_matrix<Order>(scales, groups, n)),
+          .zero_points = fields_in_words<Order>(qzeros, groups, n, bits, zero_order),
+          .group_indices = g_idx != nullptr ? fields_of(row_major(g_idx, k, 1)) : FieldTensor{},
           .has_zero_points = true};
 }
 
 }  // namespace detail
 
-// These three name the tensors of a B for pack. They lie in device memory, and the scales have A's type.
+// These name the tensors of a B for pack. They lie in device memory, and the scales have A's type.
 
 // The codes are k x n, and an int4 has a byte to itself. The scales and the zero points are groups x n.
 // Unsigned codes and zero points count from half of their range: an int4 of 8 stands for 0.
@@ -68,11 +71,10 @@ auto gptq(const std::int32_t* qweight, const std::int32_t* qzeros, const T* scal
   static_assert(quantisation.codes != Codes::e4m3, "GPTQ's codes are int4 or int8");
   using Order = detail::Fields::Order;
   auto tensors =
-      detail::checkpoint<quantisation>(qweight, qzeros, scales, k, n, Order::down_a_column, Order::along_a_row);
+      detail::checkpoint<quantisation>(qweight, qzeros, scales, k, n, g_idx, Order::down_a_column, Order::along_a_row);
   // Version 1 stores each word of zero points less a 1 in every field.
   constexpr std::uint32_t ones = quantisation.codes == Codes::int4 ? 0x11111111 : 0x01010101;
   tensors.zero_points.fields.word_addend = config.v2 ? 0 : ones;
-  if (g_idx != nullptr) tensors.group_indices = detail::fields_of(row_major(g_idx, k, 1));
   return tensors;
 }
 
@@ -81,7 +83,21 @@ template <Quantisation quantisation, class T>
 auto awq(const std::int32_t* qweight, const std::int32_t* qzeros, const T* scales, std::int64_t k, std::int64_t n) {
   static_assert(quantisation.codes == Codes::int4 && quantisation.zero_points, "AWQ has int4 codes and zero points");
   constexpr auto order = detail::Fields::Order::even_columns_first;
-  return detail::checkpoint<quantisation>(qweight, qzeros, scales, k, n, order, order);
+  return detail::checkpoint<quantisation>(qweight, qzeros, scales, k, n, nullptr, order, order);
+}
+
+// A layer with k inputs and n outputs, of a compressed-tensors checkpoint whose format is "pack-quantized". The last
+// two tensors are null only if the checkpoint has none.
+template <Quantisation quantisation, class T>
+auto compressed_tensors(const std::int32_t* weight_packed, const T* weight_scale, const std::int32_t* weight_zero_point,
+                        const std::int32_t* weight_g_idx, std::int64_t k, std::int64_t n) {
+  static_assert(quantisation.codes != Codes::e4m3, "the packed codes of compressed-tensors are int4 or int8");
+  using Order = detail::Fields::Order;
+  auto tensors = detail::checkpoint<quantisation, Layout::col_major>(
+      weight_packed, weight_zero_point, weight_scale, k, n, weight_g_idx, Order::down_a_column, Order::along_a_row);
+  tensors.has_zero_points = quantisation.zero_points || weight_zero_point != nullptr;
+  if (!tensors.has_zero_points) tensors.zero_points = {};
+  return tensors;
 }
 
 // The bytes that pack writes, or 0 for a B that it would refuse for its extents.

@@ -72,7 +72,7 @@ struct QuantisedFields {
   Fields codes;
   Fields scales;
   Fields zero_points;    // empty if there are none; GPTQ has them even for symmetric weights
-  Fields group_indices;  // GPTQ's g_idx, as k x 1, or empty
+  Fields group_indices;  // a checkpoint's g_idx, as k x 1, or empty
 };
 
 }  // namespace weft::detail

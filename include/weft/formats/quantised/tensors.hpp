@@ -31,12 +31,23 @@ FieldTensor fields_of(const Matrix<T, Order>& matrix) {
           erase(matrix)};
 }
 
-// A row-major int32 tensor of rows x cols unsigned fields.
-inline FieldTensor fields_in_words(const std::int32_t* words, std::int64_t rows, std::int64_t cols, int bits,
-                                   Fields::Order order) {
+template <Layout Order, class T>
+auto dense_matrix(const T* data, std::int64_t rows, std::int64_t cols) {
+  if constexpr (Order == Layout::row_major) {
+    return row_major(data, rows, cols);
+  } else {
+    return col_major(data, rows, cols);
+  }
+}
+
+// An int32 tensor of rows x cols unsigned fields.
+template <Layout Order>
+FieldTensor fields_in_words(const std::int32_t* words, std::int64_t rows, std::int64_t cols, int bits,
+                            Fields::Order order) {
   const auto in_words = [&](std::int64_t fields) { return fields < 0 ? fields : ceil_div(fields, 32 / bits); };
-  FieldTensor tensor = fields_of(order == Fields::Order::down_a_column ? row_major(words, in_words(rows), cols)
-                                                                       : row_major(words, rows, in_words(cols)));
+  const bool down = order == Fields::Order::down_a_column;
+  FieldTensor tensor =
+      fields_of(dense_matrix<Order>(words, down ? in_words(rows) : rows, down ? cols : in_words(cols)));
   tensor.fields.rows = rows;
   tensor.fields.cols = cols;
   tensor.fields.order = order;
