@@ -61,7 +61,7 @@ weft::Status transformer_layer(const Layer& layer, const Activations& x, const w
   };
   const auto from_stream = [&](const bf16* weights, std::int64_t n, const auto& result, const auto& then) {
     return weft::gemm(weighted, weft::col_major(weights, hidden, n), result, options,
-                      weft::chain(weft::rms_scales(squares, hidden, epsilon), then));
+                      weft::chain(weft::rms_scales(squares, epsilon), then));
   };
   const auto rotary = weft::rotary<head_size>(rows(x.cosines, head_size / 2), rows(x.sines, head_size / 2),
                                               (layer.heads + layer.kv_heads) * head_size);

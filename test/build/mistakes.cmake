@@ -53,6 +53,8 @@ weft_expect_mistake(gated_list "the epilogue cannot be gated"
 weft_expect_mistake(two_gates "at most one gate" "gemm<Config{}>(a, b, c, {}, chain(swiglu(), swiglu()))")
 weft_expect_mistake(const_output "an output is a matrix that is not const" "gemm<Config{}>(a, b, c, {}, keep(a))")
 weft_expect_mistake(functor_on_tiles "the function of on_tiles needs" "gemm(a, b, c, {}, on_tiles(TakesTwo{}))")
+weft_expect_mistake(rows_of_a_subtile "has only a part of C's rows"
+                    "gemm(a, b, c, {}, on_tiles(Centre{}))")
 weft_expect_mistake(tile_within_head "Config::tile.n must be a multiple of the columns"
                     "gemm<Config{.tile = {128, 64, 64}}>(a, b, c, {}, rotary<128>(a, a, 128))")
 

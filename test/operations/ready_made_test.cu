@@ -148,7 +148,7 @@ TEST_F(ReadyMade, RmsNormSpansTwoCalls) {
       return launchers<wide_shared, unaligned_direct>(
           t.a(), t.b(), t.c(),
           chain(keep_squares(partial_sums(written.data<float>(), spec.m, spec.n)),
-                rms_scales(partial_sums(read.data<float>(), spec.m, spec.n), spec.n, 0.5F)));
+                rms_scales(partial_sums(read.data<float>(), spec.m, spec.n), 0.5F)));
     };
     std::vector<double> squares(static_cast<std::size_t>(spec.m));
     for (std::int64_t i = 0; i < spec.m * spec.n; ++i) {

@@ -96,6 +96,9 @@ struct EverythingCase : TypedCase<bf16> {
   void check(const std::vector<Launcher>& all) const {
     const CaseSpec& s = spec();
     std::vector<double> sums(static_cast<std::size_t>(s.m));
+    const auto in_no_group = [&](std::int64_t row) {
+      return !s.offsets.empty() && (row < s.offsets.front() || row >= s.offsets.back());
+    };
     std::vector<double> largest(static_cast<std::size_t>(s.batches * s.n), -HUGE_VAL);
     double smallest = HUGE_VAL;
     for (std::int64_t i = 0; i < s.batches * s.m * s.n; ++i) {
@@ -109,7 +112,7 @@ struct EverythingCase : TypedCase<bf16> {
     expect(
         writing(all, {{whole, stored(1, 0)},
                       {range, stored(2, first)},
-                      {rows, [&](const Position& at) { return sums.data()[at.column]; }},
+                      {rows, [&](const Position& at) { return in_no_group(at.column) ? 9 : sums.data()[at.column]; }},
                       {columns, [&](const Position& at) { return largest.data()[at.batch * s.n + at.column]; }},
                       {least, constant(smallest)}}),
         [&](const Position& at) { return x(at) + 1; }, 0, &matrix);
@@ -159,6 +162,35 @@ TEST_F(TileEpilogues, TakeGroups) {
   }
 }
 
+struct NormaliseHeads {
+  WEFT_DEVICE auto operator()(auto x, auto at, auto weights, auto whole) const {
+    whole.store((100 * x).template convert<int>());
+    return x * weights.load() / (1 + at.template reduce_blocks<16>(abs(x), Add{}, 0));
+  }
+};
+
+TEST_F(TileEpilogues, AVectorRepeatsForEachHeadAndNarrowIntegersSaturate) {
+  const TypedCase<bf16, bf16, float> t({.m = 21, .n = 72, .k = 16, .batches = 2});
+  const GuardedMatrix weights(Element::f32, {2, 1, 16}, small_integers(4));
+  const GuardedMatrix bytes(Element::int8, {2, 21, 72}, constant(9));
+  const auto epilogue = on_tiles<16>(NormaliseHeads{}, repeated<16>(batched(per_column(weights.data<float>(), 16), 2)),
+                                     output(bytes.batch_of(bytes.view<std::int8_t>())));
+  const auto run = [&](const Options& options) {
+    return gemm<small_shared>(t.all_a(), t.all_b(), t.all_c(), options, epilogue);
+  };
+  const auto normalised = [&](const Position& at) {
+    double sum = 1;
+    for (std::int64_t column = at.column / 16 * 16; column < std::min<std::int64_t>(at.column / 16 * 16 + 16, 72);
+         ++column) {
+      sum += std::abs(t.product({at.batch, at.row, column}));
+    }
+    return t.product(at) * weights.at({at.batch, 0, at.column % 16}) / sum;
+  };
+  t.expect(writing({{"a shared B", run}},
+                   {{bytes, [&](const Position& at) { return std::clamp(100 * t.product(at), -128.0, 127.0); }}}),
+           normalised, 1e-5);
+}
+
 TEST_F(TileEpilogues, AReductionOfNothingGivesItsIdentity) {
   for (const std::int64_t m : {0, 5}) {
     const EverythingCase test_case({.m = m, .n = 40 - 8 * m, .k = 16});
@@ -203,7 +235,8 @@ TEST_F(TileEpilogues, AnOutputThatDoesNotFitIsRefused) {
   expect_refusal(moved_to(t.matrix.data<bf16>() + 8), "shares elements with another of its tensors");
   expect_refusal(moved_to(t.spec().options.workspace.data()), "the workspace must not overlap an output");
   expect_refusal([](Fusion& epilogue) { Fusion::tensor<2>(epilogue).columns.first = 30; }, "from column 30 on");
-  expect_refusal([](Fusion& epilogue) { Fusion::tensor<3>(epilogue).rows = 23; }, "has 23 rows");
+  expect_refusal([](Fusion& epilogue) { Fusion::tensor<3>(epilogue).rows = 23; },
+                 "has 23 rows, but A has 24 (it is number 4 of the epilogue's 6 tensors)");
 
   const EverythingCase batch({.m = 24, .n = 40, .k = 16, .batches = 2});
   auto shared = batch.epilogue<Form::batch>();

@@ -64,7 +64,7 @@ struct ExtraTensor {
   }
   template <class At>
   WEFT_DEVICE TensorReader<ExtraTensor, At> open(const At& at, NoState&) const {
-    return {{*this, at}};
+    return {{}, {*this, at}};
   }
   template <class At>
   WEFT_DEVICE static void close(const At&, NoState&) {}
@@ -115,6 +115,14 @@ struct TensorOf {
       "an epilogue's tensor comes from per_row, per_column, scalar, row_major or col_major, or from one of the "
       "functions in <weft/epilogues.hpp>");
   static View from(const View& tensor) { return tensor; }
+
+  template <class Map>
+  static auto from(const View& vector, Map map) {
+    using Value = typename View::Value;
+    static_assert(std::is_same_v<View, ExtraTensor<Value, Constant<0>, Constant<1>>>,
+                  "only a matrix, or the tensor of per_column, can be narrower than C");
+    return ExtraTensor<Value, Constant<0>, Constant<1>, Map>{vector.data, 1, vector.cols, {}, {}, map};
+  }
 };
 
 template <class View>
@@ -170,6 +178,15 @@ template <class T>
 auto scalar(const T* data) {
   using Value = detail::Element<T>;
   return detail::ExtraTensor<Value, Constant<0>, Constant<0>>{reinterpret_cast<const Value*>(data), 1, 1};
+}
+
+// Vectors, or results of reductions, that follow one another.
+template <class Tensor>
+  requires requires { Tensor::traits.written; } && (!Tensor::by_row || !Tensor::by_column)
+Batch<Tensor> batched(const Tensor& first, std::int64_t count) {
+  // Unsigned, so that extents which gemm will refuse cannot overflow here.
+  const auto size = static_cast<std::uint64_t>(first.rows) * static_cast<std::uint64_t>(first.cols);
+  return {first, count, static_cast<std::int64_t>(size)};
 }
 
 }  // namespace weft

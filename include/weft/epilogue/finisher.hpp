@@ -12,7 +12,7 @@ namespace weft::detail {
 
 // What an epilogue's function gets for a tensor that is already in registers.
 template <class Tile>
-struct Preloaded {
+struct Preloaded : OnlyRead {
   Tile tile;
 
   WEFT_DEVICE const Tile& load() const { return tile; }
@@ -86,7 +86,7 @@ class Finisher {
         if constexpr (traits.sources() == 2) {
           x = as_numbers<Number>(options_.fusion.apply_to_halves(x, part_of(up, pass), at, options_.columns));
         } else {
-          const Preloaded<decltype(part_of(ready, pass))> matrix{part_of(ready, pass)};
+          const Preloaded<decltype(part_of(ready, pass))> matrix{{}, part_of(ready, pass)};
           x = as_numbers<Number>(options_.fusion.template apply<Ready>(x, at, matrix));
         }
         WEFT_UNROLL

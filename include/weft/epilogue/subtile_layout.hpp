@@ -77,4 +77,7 @@ struct SubtileLayout {
   }
 };
 
+template <class Atom, int Width, bool Swapped>
+inline constexpr bool is_subtile<SubtileLayout<Atom, Width, Swapped>> = true;
+
 }  // namespace weft::detail

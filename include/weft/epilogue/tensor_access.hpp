@@ -95,9 +95,23 @@ class TensorAccess {
   std::int64_t left_;  // the tensor's column at the subtile's corner
 };
 
+template <bool Written>
+WEFT_HOST_DEVICE constexpr bool check_written() {
+  static_assert(Written, "this tensor is only read: to store to a matrix, give on_tiles output(matrix)");
+  return true;
+}
+
+// Its store is there only to say what is wrong.
+struct OnlyRead {
+  template <class Any>
+  WEFT_DEVICE static void store(const Any&) {
+    static_assert(check_written<sizeof(Any) == 0>());
+  }
+};
+
 // What an epilogue's function gets for a tensor that is read.
 template <class Extra, class At>
-struct TensorReader {
+struct TensorReader : OnlyRead {
   using Access = TensorAccess<Extra, At>;
   using Value = typename Extra::Value;
   using Number = typename Extra::Number;

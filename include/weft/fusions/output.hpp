@@ -18,13 +18,13 @@ struct TensorWriter {
 
   Access access;
 
-  // It is rounded as C would be. What lies outside C is not stored.
+  // It is rounded as C would be, and saturates in integers of 8 or 16 bits. What lies outside C is not stored.
   template <class T>
   WEFT_DEVICE void store(const RegisterTile<T, Layout>& tile) const {
     static_assert(std::is_integral_v<T> || !std::is_integral_v<Value> || std::is_same_v<Value, std::int8_t>,
                   "an output of integers must be given integers, unless it is int8, which rounds and saturates");
     using Number = std::conditional_t<std::is_integral_v<T> && std::is_integral_v<Value>, T, float>;
-    const Rounded rounded = fragment_of<Value>(tile.template convert<Number>()[0]);
+    const Rounded rounded = fragment_of<Value>(tile.map([](T value) { return bounded<Number>(value); })[0]);
     if constexpr (widens) {
       if (access.takes_vectors(16)) return store_widened(rounded);
     } else if constexpr (run > 1) {
@@ -42,6 +42,18 @@ struct TensorWriter {
   static constexpr bool widens = run == 2 && bytes_of<Value> == 2 && Layout::lane_bit(Access::along(2)) != 0 &&
                                  Layout::lane_bit(Access::along(4)) != 0 && Layout::value_bit(Access::along(8)) != 0 &&
                                  Layout::value_bit(Access::along(16)) != 0;
+
+  template <class Number, class T>
+  WEFT_DEVICE static Number bounded(T value) {
+    if constexpr (std::is_integral_v<Number> && sizeof(Value) < 4 && !std::is_same_v<Value, bool>) {
+      constexpr int most = (1 << (8 * bytes_of<Value> - (std::is_signed_v<Value> ? 1 : 0))) - 1;
+      constexpr int least = std::is_signed_v<Value> && std::is_signed_v<T> ? -most - 1 : 0;
+      using Wide = std::conditional_t<(sizeof(T) < 4), int, T>;
+      return static_cast<Number>(min<Wide>(max<Wide>(value, least), most));
+    } else {
+      return static_cast<Number>(value);
+    }
+  }
 
   WEFT_DEVICE Value* origin(SubtileOffset own) const { return const_cast<Value*>(access.origin(own)); }
 
@@ -108,9 +120,9 @@ inline constexpr bool is_writable<Batch<View>> = is_writable<View>;
 // For on_tiles, whose function calls store(tile) on it.
 template <class View>
 auto output(const View& matrix) {
-  static_assert(
-      detail::is_writable<View>,
-      "an output is a matrix that is not const, which may have been through from_column, per_block or batched");
+  static_assert(detail::is_writable<View>,
+                "an output is a matrix that is not const, which may have been through from_column, per_block or "
+                "batched. A reduction needs no output()");
   return detail::OutputTensor<decltype(detail::extra_of(matrix))>{detail::extra_of(matrix)};
 }
 

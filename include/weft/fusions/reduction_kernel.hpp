@@ -84,8 +84,14 @@ struct CombinePartials {
     sync_block();
     using Value = typename Result::Value;
     store_global<bytes_of<Value>>(const_cast<Value*>(result.data), batch * result.batch_stride + element,
-                                  sharer == 0 && element < elements(),
+                                  sharer == 0 && has(batch, element),
                                   fragment_of<Value>(Array<Number, 1>{total}).words);
+  }
+
+  // As in C, a row outside the result's groups is not written.
+  WEFT_DEVICE bool has(std::int64_t batch, std::int64_t element) const {
+    if (!Result::by_row) return element < elements();
+    return element >= row_at(batch, 0) && element < row_at(result.batched ? batch + 1 : layout.products, layout.rows);
   }
 
   WEFT_DEVICE Number own_share(std::int64_t batch, std::int64_t element, int sharer) const {

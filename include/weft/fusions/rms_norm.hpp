@@ -4,7 +4,7 @@
 // multiplies by the norm's weights, and the one after it applies the factor.
 #pragma once
 
-#include <cstdint>
+#include <type_traits>
 
 #include <weft/block/tiles/register_tile_arithmetic.hpp>
 #include <weft/fusions/partial_sums.hpp>
@@ -37,10 +37,16 @@ auto keep_squares(const Sums& sums) {
   return on_tiles(detail::KeepSquares{}, output(sums));
 }
 
-// x / sqrt(squares / columns + epsilon). The squares are partial_sums, or any tensor with a value for each row.
-template <class Sums>
-auto rms_scales(const Sums& squares, std::int64_t columns, float epsilon) {
-  return fuse(detail::RmsScale{1 / static_cast<float>(columns), epsilon}, squares);
+// x / sqrt(mean square + epsilon). The squares are the partial_sums of keep_squares, or any tensor that has each row's
+// mean square.
+template <class Squares>
+auto rms_scales(const Squares& squares, float epsilon) {
+  const auto tensor = detail::extra_of(squares);
+  float per_column = 1;
+  if constexpr (std::is_same_v<decltype(tensor), const detail::PartialSums>) {
+    per_column /= static_cast<float>(tensor.columns.summed);
+  }
+  return fuse(detail::RmsScale{per_column, epsilon}, squares);
 }
 
 }  // namespace weft

@@ -1,11 +1,36 @@
 // A tile in the registers of some warps, laid out as an MMA's accumulator is.
 #pragma once
 
+#include <cstdint>
 #include <type_traits>
 
 #include <weft/block/tiles/register_vector.hpp>
 
 namespace weft {
+namespace detail {
+
+// Whether a layout is that of a tile which an epilogue's function gets.
+template <class Layout>
+inline constexpr bool is_subtile = false;
+
+// These do not depend on a layout, so a mistake gives one error, and not one for each kernel.
+template <bool Combines>
+WEFT_HOST_DEVICE constexpr bool check_operand() {
+  static_assert(Combines,
+                "a tile combines with a tile of its own layout, a vector or a number. An epilogue's tensor gives its "
+                "tile by load()");
+  return true;
+}
+
+template <bool Whole>
+WEFT_HOST_DEVICE constexpr bool check_whole() {
+  static_assert(Whole,
+                "an epilogue's tile has only a part of C's rows and columns: use at.reduce_blocks, row_reduction or "
+                "column_reduction");
+  return true;
+}
+
+}  // namespace detail
 
 // Name one as Mma::Accumulator or Mma::Tile<T>. All the warps of the Mma make each call, and each thread works on its
 // own elements.
@@ -126,8 +151,16 @@ struct RegisterTile {
     return vector.values.items[Axis::slot(repeat, i)];
   }
 
+  // With int arguments, the others match better.
+  template <class Other>
+  WEFT_DEVICE static T element(const Other&, std::int64_t /*repeat*/, std::int64_t /*i*/) {
+    static_assert(detail::check_operand<sizeof(Other) == 0>());
+    return {};
+  }
+
   template <class Axis, class Operation>
   WEFT_DEVICE RegisterVector<T, Axis> reduce_in_warp(const Operation& operation) const {
+    static_assert(detail::check_whole<!detail::is_subtile<Layout>>());
     static_assert(sizeof(T) == 4, "reduce a tile of float or of int32");
     using Across = std::conditional_t<std::is_same_v<Axis, RowAxis>, ColumnAxis, RowAxis>;
     RegisterVector<T, Axis> result{};

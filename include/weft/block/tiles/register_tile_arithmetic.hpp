@@ -1,5 +1,7 @@
-// Element-wise arithmetic on register tiles. The right operand is a tile, a vector or a number, as for map.
+// Element-wise arithmetic on register tiles. The other operand is a number or, on the right, anything that map takes.
 #pragma once
+
+#include <type_traits>
 
 #include <weft/block/tiles/register_tile.hpp>
 
@@ -10,6 +12,11 @@ namespace weft {
   WEFT_DEVICE auto operator plain(const RegisterTile<T, Layout>& tile, const Other& other) {                   \
     return tile.map([](auto x, auto y) { return x plain y; }, other);                                          \
   }                                                                                                            \
+  template <class Number, class T, class Layout>                                                               \
+    requires std::is_arithmetic_v<Number>                                                                      \
+  WEFT_DEVICE auto operator plain(Number number, const RegisterTile<T, Layout>& tile) {                        \
+    return tile.map([](auto x, auto y) { return y plain x; }, number);                                         \
+  }                                                                                                            \
   template <class T, class Layout, class Other>                                                                \
   WEFT_DEVICE RegisterTile<T, Layout>& operator assigning(RegisterTile<T, Layout>& tile, const Other& other) { \
     return tile = tile plain other;                                                                            \
@@ -18,6 +25,7 @@ namespace weft {
 WEFT_DEFINE_TILE_OPERATOR(+, +=)
 WEFT_DEFINE_TILE_OPERATOR(-, -=)
 WEFT_DEFINE_TILE_OPERATOR(*, *=)
+WEFT_DEFINE_TILE_OPERATOR(/, /=)
 
 #undef WEFT_DEFINE_TILE_OPERATOR
 

@@ -30,7 +30,9 @@ AnyTensor erase_tensor(const Fusion& fusion, const Problem& problem) {
   constexpr bool before_gate = I < Fusion::traits.tensors_before_gate;
   constexpr int sources = before_gate ? 1 : Fusion::traits.sources();
   constexpr bool matrix = Extra::by_row && Extra::by_column;
-  const char* name = Extra::traits.written ? "an output of the epilogue" : "a tensor of the epilogue";
+  const char* name = Extra::traits.reduces   ? "the result of a reduction"
+                     : Extra::traits.written ? "an output of the epilogue"
+                                             : "a tensor of the epilogue";
   const std::int64_t inner = Extra::row_major ? extra.cols : extra.rows;
   const std::int64_t leading = Extra::row_major ? extra.offset(1, 0) : extra.offset(0, 1);
   return {.name = name,
@@ -93,7 +95,10 @@ inline Status check_tensor(const AnyTensor& tensor, const Problem& problem, cons
   if (tensor.by_row && view.rows != problem.m) {
     return invalid_argument(tensor.name, " has ", view.rows, " rows, but A has ", problem.m);
   }
-  if (!tensor.columns.ok()) return tensor.columns;
+  if (!tensor.columns.ok()) {
+    if (!tensor.one_to_one || !tensor.traits.written) return tensor.columns;
+    return invalid_argument(tensor.columns.message(), ": for a range of the columns, use from_column");
+  }
   if (options.batch_invariant && tensor.traits.sums_rows) {
     return unsupported(
         "the epilogue combines a row in an order that depends on the kernel, which batch_invariant rules out");
@@ -106,8 +111,13 @@ inline Status check_tensor(const AnyTensor& tensor, const Problem& problem, cons
 
 inline Status check_tensors(std::initializer_list<AnyTensor> tensors, const Problem& problem, const Options& options,
                             const TensorContext& context) {
+  const auto about = [&](const AnyTensor& tensor, const Status& status) {
+    if (tensors.size() == 1) return status;
+    return Status(status.code(), text(status.message(), " (it is number ", &tensor - tensors.begin() + 1,
+                                      " of the epilogue's ", tensors.size(), " tensors)"));
+  };
   for (const AnyTensor& tensor : tensors) {
-    if (Status status = check_tensor(tensor, problem, options, context); !status.ok()) return status;
+    if (Status status = check_tensor(tensor, problem, options, context); !status.ok()) return about(tensor, status);
   }
   for (const AnyTensor& output : tensors) {
     for (const AnyTensor& other : tensors) {
@@ -116,9 +126,9 @@ inline Status check_tensors(std::initializer_list<AnyTensor> tensors, const Prob
       const bool in_place = &other < &output && !other.traits.written && output.one_to_one && other.one_to_one &&
                             output.row_major == other.row_major && written == memory;
       if (output.traits.written && &other != &output && !in_place && overlap(written, memory)) {
-        return invalid_argument(output.name,
-                                " shares elements with another of its tensors, but may only be the same "
-                                "matrix as an input that comes before it");
+        return about(output, invalid_argument(output.name,
+                                              " shares elements with another of its tensors, but may only be the same "
+                                              "matrix as an input that comes before it"));
       }
     }
   }
