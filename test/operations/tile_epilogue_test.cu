@@ -61,7 +61,7 @@ struct EverythingCase : TypedCase<bf16> {
 
   template <Form form>
   [[nodiscard]] auto epilogue() const {
-    const auto each = [&](const GuardedMatrix& of, const auto& view) {
+    const auto each = [&]([[maybe_unused]] const GuardedMatrix& of, const auto& view) {
       if constexpr (form == Form::batch) {
         return of.batch_of(view);
       } else {
