@@ -61,15 +61,17 @@ std::size_t workspace_size(const Matrix<T, Layout::row_major>& x, const Routing<
 }
 
 // The experts' matrices are batches of anything that can be a B: plain, packed or quantised. `gate` is a gated
-// epilogue.
-template <class Given, class T, class Index, class Weight, class GateUp, class Down, class Gate = decltype(swiglu())>
+// epilogue, and `after_down` is the second product's.
+template <class Given, class T, class Index, class Weight, class GateUp, class Down, class Gate = decltype(swiglu()),
+          class AfterDown = Identity>
 static Status expert_layer(const Matrix<Given, Layout::row_major>& x, const Routing<Index, Weight>& routing,
                            const Batch<GateUp>& gate_up, const Batch<Down>& down, const Matrix<T, Layout::row_major>& y,
-                           const Options& options, const Gate& gate = swiglu()) {
+                           const Options& options, const Gate& gate = swiglu(), const AfterDown& after_down = {}) {
   static_assert(std::is_same_v<std::remove_const_t<Given>, T> && (detail::is_half<T> || std::is_same_v<T, float>),
                 "x and y are both bf16, f16 or float, and y is not const");
   static_assert(detail::is_gated<Gate>, "an expert layer's gate comes from swiglu() or gated()");
-  static_assert(!Gate::traits.writes, "an expert layer's gate has no outputs or reductions");
+  static_assert(!Gate::traits.writes && !decltype(detail::as_fusion(after_down))::traits.writes,
+                "an expert layer's epilogues have no outputs or reductions");
   const detail::ExpertLayer layer = detail::erase_layer(x, routing, gate_up, down);
   Status status = layer.check();
   if (status.ok()) status = layer.check_output(detail::erase(y), options);
@@ -96,7 +98,7 @@ static Status expert_layer(const Matrix<Given, Layout::row_major>& x, const Rout
                                                static_cast<int>(pairs), detail::BasicDivisor<int>(routing.top_k),
                                                static_cast<int>(layer.experts()), offsets, tokens, rows, options.fault);
   if (status.ok()) status = gemm(grouped(gather(x, tokens, pairs), offsets), gate_up, inner, for_gemm, gate);
-  if (status.ok()) status = gemm(grouped(inner, offsets), down, products, for_gemm);
+  if (status.ok()) status = gemm(grouped(inner, offsets), down, products, for_gemm, after_down);
   if (!status.ok()) return status;
 
   using Combine = detail::CombineExperts<T, Weight>;

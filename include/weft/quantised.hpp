@@ -10,7 +10,8 @@
 #include <span>
 #include <type_traits>
 
-#include <weft/formats/quantised/tensors.hpp>
+#include <weft/formats/quantised/float_checkpoints.hpp>
+#include <weft/formats/quantised/integer_checkpoints.hpp>
 #include <weft/gemm.hpp>
 
 namespace weft {
@@ -23,29 +24,17 @@ constexpr bool check_codes() {
       quantisation.codes == Codes::e4m3 ? all_are(e4m3{}) : all_are(std::int8_t{}) || all_are(std::uint8_t{}),
       "codes and zero points are e4m3 for Codes::e4m3, and else both std::int8_t or both std::uint8_t, one for "
       "each element");
+  static_assert(quantisation.codes != Codes::e2m1 || all_are(std::uint8_t{}),
+                "e2m1 codes are std::uint8_t, each with its 4 bits in a byte of its own");
+  static_assert(!quantisation.reordered, "a reordered B needs its g_idx, so it comes from gptq or compressed_tensors");
   static_assert(quantisation.zero_points == (sizeof...(Code) == 2),
                 "give zero points if the Quantisation has them, and only then");
   return true;
 }
 
-// Order is that of all three tensors, seen as k x n or groups x n.
-template <Quantisation quantisation, Layout Order = Layout::row_major, class T>
-QuantisedTensors<Element<T>, quantisation> checkpoint(const std::int32_t* qweight, const std::int32_t* qzeros,
-                                                      const T* scales, std::int64_t k, std::int64_t n,
-                                                      const std::int32_t* g_idx, Fields::Order code_order,
-                                                      Fields::Order zero_order) {
-  constexpr int bits = bits_of(quantisation.codes);
-  const std::int64_t groups = QuantisedLayout<quantisation>::groups(max<std::int64_t>(k, 0));
-  return {.codes = fields_in_words<Order>(qweight, k, n, bits, code_order),
-          .scales = fields_of(dense_matrix<Order>(scales, groups, n)),
-          .zero_points = fields_in_words<Order>(qzeros, groups, n, bits, zero_order),
-          .group_indices = g_idx != nullptr ? fields_of(row_major(g_idx, k, 1)) : FieldTensor{},
-          .has_zero_points = true};
-}
-
 }  // namespace detail
 
-// These name the tensors of a B for pack. They lie in device memory, and the scales have A's type.
+// These name the tensors of a B for pack. They lie in device memory.
 
 // The codes are k x n, and an int4 has a byte to itself. The scales and the zero points are groups x n.
 // Unsigned codes and zero points count from half of their range: an int4 of 8 stands for 0.
@@ -54,56 +43,31 @@ template <Quantisation quantisation, class Code, class Scale, class... Zero, Lay
 auto quantised(const Matrix<Code, CodeOrder>& codes, const Matrix<Scale, ScaleOrder>& scales,
                const Matrix<Zero, ZeroOrder>&... zero_points) {
   static_assert(detail::check_codes<quantisation, Code, Zero...>());
+  static_assert(!std::is_same_v<const Scale, const e4m3>,
+                "scales of e4m3 need global scales too: give a float matrix of 1 x n after them");
   constexpr bool writable = !(std::is_const_v<Code> || std::is_const_v<Scale> || (... || std::is_const_v<Zero>));
   return detail::QuantisedTensors<std::remove_const_t<Scale>, quantisation, writable>{
       detail::fields_of(codes), detail::fields_of(scales), detail::fields_of(zero_points)...};
 }
 
-// What a GPTQ checkpoint's quantisation config says that its tensors cannot.
-struct GptqConfig {
-  bool v2 = false;  // its checkpoint_format is "gptq_v2"
-};
-
-// A layer with k inputs and n outputs. g_idx is null only if the checkpoint has none.
-template <Quantisation quantisation, class T>
-auto gptq(const std::int32_t* qweight, const std::int32_t* qzeros, const T* scales, const std::int32_t* g_idx,
-          std::int64_t k, std::int64_t n, const GptqConfig& config) {
-  static_assert(quantisation.codes != Codes::e4m3, "GPTQ's codes are int4 or int8");
-  using Order = detail::Fields::Order;
-  auto tensors =
-      detail::checkpoint<quantisation>(qweight, qzeros, scales, k, n, g_idx, Order::down_a_column, Order::along_a_row);
-  // Version 1 stores each word of zero points less a 1 in every field.
-  constexpr std::uint32_t ones = quantisation.codes == Codes::int4 ? 0x11111111 : 0x01010101;
-  tensors.zero_points.fields.word_addend = config.v2 ? 0 : ones;
-  return tensors;
-}
-
-// A layer with k inputs and n outputs, of a checkpoint whose version is "gemm".
-template <Quantisation quantisation, class T>
-auto awq(const std::int32_t* qweight, const std::int32_t* qzeros, const T* scales, std::int64_t k, std::int64_t n) {
-  static_assert(quantisation.codes == Codes::int4 && quantisation.zero_points, "AWQ has int4 codes and zero points");
-  constexpr auto order = detail::Fields::Order::even_columns_first;
-  return detail::checkpoint<quantisation>(qweight, qzeros, scales, k, n, nullptr, order, order);
-}
-
-// A layer with k inputs and n outputs, of a compressed-tensors checkpoint whose format is "pack-quantized". The last
-// two tensors are null only if the checkpoint has none.
-template <Quantisation quantisation, class T>
-auto compressed_tensors(const std::int32_t* weight_packed, const T* weight_scale, const std::int32_t* weight_zero_point,
-                        const std::int32_t* weight_g_idx, std::int64_t k, std::int64_t n) {
-  static_assert(quantisation.codes != Codes::e4m3, "the packed codes of compressed-tensors are int4 or int8");
-  using Order = detail::Fields::Order;
-  auto tensors = detail::checkpoint<quantisation, Layout::col_major>(
-      weight_packed, weight_zero_point, weight_scale, k, n, weight_g_idx, Order::down_a_column, Order::along_a_row);
-  tensors.has_zero_points = quantisation.zero_points || weight_zero_point != nullptr;
-  if (!tensors.has_zero_points) tensors.zero_points = {};
-  return tensors;
+// The same for scales of e4m3, which are multiplied by a float for each column: 1 x n.
+template <Quantisation quantisation, class Code, class Scale, class Global, Layout CodeOrder, Layout ScaleOrder,
+          Layout GlobalOrder>
+  requires std::is_same_v<const Scale, const e4m3>
+auto quantised(const Matrix<Code, CodeOrder>& codes, const Matrix<Scale, ScaleOrder>& scales,
+               const Matrix<Global, GlobalOrder>& global_scales) {
+  static_assert(detail::check_codes<quantisation, Code>());
+  static_assert(std::is_same_v<const Global, const float>, "global scales are float");
+  constexpr bool writable = !(std::is_const_v<Code> || std::is_const_v<Scale> || std::is_const_v<Global>);
+  return detail::QuantisedTensors<e4m3, quantisation, writable>{.codes = detail::fields_of(codes),
+                                                                .scales = detail::fields_of(scales),
+                                                                .global_scales = detail::fields_of(global_scales)};
 }
 
 // The bytes that pack writes, or 0 for a B that it would refuse for its extents.
 template <class T, Quantisation quantisation, bool Writable>
 std::size_t packed_size(const detail::QuantisedTensors<T, quantisation, Writable>& b) {
-  return detail::quantised_bytes<quantisation>(b.k(), b.n()).value();
+  return detail::QuantisedFormat<T, quantisation>::bytes(b.k(), b.n()).value();
 }
 
 // Gives a Result<QuantisedMatrix>, and enqueues the packing into `buffer`: device memory, aligned to 16 bytes. A weight
@@ -112,9 +76,10 @@ std::size_t packed_size(const detail::QuantisedTensors<T, quantisation, Writable
 template <class T, Quantisation quantisation, bool Writable>
 static auto pack(const detail::QuantisedTensors<T, quantisation, Writable>& b, std::span<std::byte> buffer,
                  Stream stream = nullptr, std::uint64_t* fault = nullptr) {
-  using View = typename detail::ViewFor<T, quantisation.codes, quantisation.group_size, quantisation.zero_points>::Type;
+  using View = typename detail::ViewFor<T, quantisation.codes, quantisation.group_size, quantisation.zero_points,
+                                        quantisation.reordered>::Type;
   Status status =
-      detail::check_packed_buffer(b.k(), b.n(), detail::quantised_bytes<quantisation>(b.k(), b.n()), buffer);
+      detail::check_packed_buffer(b.k(), b.n(), detail::QuantisedFormat<T, quantisation>::bytes(b.k(), b.n()), buffer);
   if (status.ok()) {
     status =
         detail::launch_quantised_pack<false>(b, View(View::written(b.k(), b.n(), buffer, {}).value()), stream, fault);

@@ -4,6 +4,7 @@
 // and call it from all the others. client_example/find_package does.
 #pragma once
 
+#include <weft/core/block_scaled.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/elements.hpp>
 #include <weft/core/fault.hpp>

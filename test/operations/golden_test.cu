@@ -1,12 +1,9 @@
-// Weights that release 0.1 packed. A file of test/golden is a record and then the bytes, and must never be rewritten.
+// Weights that release 0.1 packed.
 #include <cmath>
-#include <cstring>
-#include <fstream>
-#include <iterator>
 #include <string>
-#include <vector>
 
 #include "test/operations/quantised_b.hpp"
+#include "test/operations/stored.hpp"
 
 namespace weft::test {
 namespace {
@@ -21,25 +18,6 @@ QuantisedGenerators generators(const Quantisation& quantisation = {}) {
           [](const Position& at) { return std::exp2(-((at.row + at.column) % 3)); },
           [](const Position& at) { return (at.row + 2 * at.column) % 7 - 3; }};
 }
-
-struct Stored {
-  explicit Stored(const std::string& name) {
-    std::ifstream file(std::string(WEFT_GOLDEN_FOLDER) + (for_amd ? "/amd_" : "/nvidia_") + name + ".packed",
-                       std::ios::binary);
-    EXPECT_TRUE(file.read(reinterpret_cast<char*>(&record), sizeof record)) << name;
-    bytes.assign(std::istreambuf_iterator<char>(file), {});
-  }
-
-  template <class B>
-  void expect_packed_from(const B& b) const {
-    const GuardedBuffer buffer(packed_size(b));
-    EXPECT_EQ(pack(b, buffer.bytes()).value().record(), record);
-    EXPECT_EQ(buffer.read<char>(), bytes);
-  }
-
-  PackedRecord record;
-  std::vector<char> bytes;
-};
 
 constexpr Config any_shape{.tile = {16, 32, 128}, .b_staging = direct, .stages = 2, .ring = 2, .alignment = 1};
 

@@ -27,19 +27,66 @@ struct QuantisedGenerators {
   }
 };
 
+inline double e2m1_value(int code) {
+  constexpr double magnitudes[] = {0, 0.5, 1, 1.5, 2, 3, 4, 6};
+  return code < 8 ? magnitudes[code] : -magnitudes[code - 8];
+}
+
+inline Generator integers(std::uint64_t seed, int least, int most) {
+  return [=](const Position& at) {
+    const auto place = static_cast<std::uint64_t>((at.batch << 48) + (at.row << 24) + at.column);
+    return static_cast<double>(Random(scramble(seed) + place).between(least, most));
+  };
+}
+
+// The spec, with a dense B of these values.
+inline CaseSpec with_b(CaseSpec spec, const Generator& b) {
+  spec.b = b;
+  spec.b_spacing = {};
+  return spec;
+}
+
+// The matrices tensors(0), tensors(1) and so on follow one another, and this gives the first.
+template <class Tensors>
+auto pack_batch(std::int64_t batches, const Tensors& tensors, std::span<std::byte> buffer) {
+  const std::size_t bytes = packed_size(tensors(0));
+  for (std::int64_t batch = 1; batch < batches; ++batch) {
+    EXPECT_TRUE(succeeds(pack(tensors(batch), buffer.subspan(static_cast<std::size_t>(batch) * bytes)).status()));
+  }
+  const auto first = pack(tensors(0), buffer);
+  EXPECT_TRUE(succeeds(first.status()));
+  return first.value();
+}
+
+template <class Tensors>
+auto pack_batch(GemmCase& test_case, const Tensors& tensors) {
+  const std::int64_t batches = test_case.spec().batches;
+  return pack_batch(batches, tensors, test_case.allocate(packed_size(tensors(0)) * static_cast<std::size_t>(batches)));
+}
+
+template <class T>
+T* batch_data(const GuardedMatrix& matrix, std::int64_t batch) {
+  return matrix.data<T>() + batch * matrix.any().batch_stride;
+}
+
 // Integer codes take their whole range. All values are exact in bf16, and their sums in float.
 inline QuantisedGenerators random_generators(const Quantisation& quantisation) {
-  const auto integers = [](std::uint64_t seed, int least, int most) {
-    return [=](const Position& at) {
-      const auto place = static_cast<std::uint64_t>((at.batch << 48) + (at.row << 24) + at.column);
-      return static_cast<double>(Random(scramble(seed) + place).between(least, most));
-    };
-  };
   const int half = quantisation.codes == Codes::int8 ? 128 : quantisation.codes == Codes::int4 ? 8 : 16;
   return {quantisation, integers(1, -half, half - 1),
           [exponent = integers(2, -4, -1)](const Position& at) { return std::exp2(exponent(at)); },
           integers(3, -half, half - 1)};
 }
+
+// A gate whose results stay exact.
+struct Difference {
+  WEFT_HOST_DEVICE float operator()(float gate, float up) const { return gate - 2 * up; }
+
+  static Generator of(const GemmCase& test_case) {
+    return [&test_case](const Position& at) {
+      return test_case.product(at) - 2 * test_case.product({at.batch, at.row, at.column + test_case.spec().n});
+    };
+  }
+};
 
 // A checkpoint's int32 tensor. Field i of the word at `at` is the unsigned form of value(at, i). `less` is
 // then taken from the whole word.
@@ -80,14 +127,7 @@ class QuantisedB {
 
   // The matrices of the batch follow one another, and this gives the first.
   QuantisedMatrix<T, quantisation> packed_in(std::span<std::byte> buffer) const {
-    QuantisedMatrix<T, quantisation> first;
-    for (std::int64_t batch = batches_ - 1; batch >= 0; --batch) {
-      const auto packed =
-          pack(tensors(batch), buffer.subspan(static_cast<std::size_t>(batch) * packed_size(tensors())));
-      EXPECT_TRUE(succeeds(packed.status()));
-      first = packed.value();
-    }
-    return first;
+    return pack_batch(batches_, [this](std::int64_t batch) { return tensors(batch); }, buffer);
   }
 
   GuardedMatrix codes;

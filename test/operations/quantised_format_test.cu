@@ -26,7 +26,7 @@ Bytes packed_bytes(const Tensors& tensors) {
 // As docs/quantised.md has it.
 template <class T>
 Bytes version_1(const QuantisedGenerators& generators, int k, int n) {
-  const auto [codes, group_size, has_zero_points] = generators.quantisation;
+  const auto [codes, group_size, has_zero_points, reordered] = generators.quantisation;
   const int bits = codes == Codes::int4 ? 4 : 8;
   const int groups = group_size == 0 ? 1 : (k + group_size - 1) / group_size;
   const auto number = [&](const Generator& generator, int group, int column) {
@@ -253,7 +253,8 @@ void expect_every_code() {
       const int field = i / in_word;
       const float code = codes == Codes::e4m3
                              ? static_cast<float>(detail::bit_cast<e4m3>(static_cast<std::uint8_t>(field)))
-                             : static_cast<float>(field - (field >> (bits - 1) << bits));
+                         : codes == Codes::e2m1 ? static_cast<float>(e2m1_value(field))
+                                                : static_cast<float>(field - (field >> (bits - 1) << bits));
       const float finite = std::isnan(code) ? (field < 128 ? 480.0F : -480.0F) : code;
       const std::uint32_t pair = pairs.data()[i];
       ASSERT_EQ(pair >> 16, pair & 0xFFFF);
@@ -271,6 +272,8 @@ TEST_F(QuantisedFormat, EveryCodeIsConvertedWithOneRoundingForEachStep) {
   expect_every_code<f16, Codes::int4>();
   expect_every_code<f16, Codes::int8>();
   expect_every_code<f16, Codes::e4m3>();
+  expect_every_code<bf16, Codes::e2m1>();
+  expect_every_code<f16, Codes::e2m1>();
 }
 
 }  // namespace

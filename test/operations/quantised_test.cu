@@ -22,13 +22,7 @@ constexpr Quantisation int8_columns{.codes = Codes::int8, .group_size = 0, .zero
 constexpr Quantisation int8_groups{.codes = Codes::int8, .group_size = 128, .zero_points = true};
 constexpr Quantisation fp8{.codes = Codes::e4m3, .group_size = 64};
 
-CaseSpec with_b(CaseSpec spec, const Generator& b) {
-  spec.b = b;
-  spec.b_spacing = {};
-  return spec;
-}
-
-template <class T, Quantisation quantisation, class C = T, Layout Order = by_rows>
+template <class T, Quantisation quantisation, class C = T, Layout Order = by_rows, class Scale = T>
 struct QuantisedCase : TypedCase<T, T, C, Order, by_columns, Order> {
   explicit QuantisedCase(const CaseSpec& spec, const QuantisedGenerators& generators = random_generators(quantisation))
       : QuantisedCase::TypedCase(with_b(spec, generators.value())),
@@ -36,9 +30,9 @@ struct QuantisedCase : TypedCase<T, T, C, Order, by_columns, Order> {
         buffer(this->allocate(tensors.bytes())),
         weights(tensors.packed_in(buffer)) {}
 
-  QuantisedB<T, quantisation> tensors;
+  QuantisedB<Scale, quantisation> tensors;
   std::span<std::byte> buffer;
-  QuantisedMatrix<T, quantisation> weights;
+  QuantisedMatrix<Scale, quantisation> weights;
 };
 
 // Under sm90, the first has TMA and splits K both ways. The second has wgmma, half a group in each K block, and a ring
@@ -157,10 +151,6 @@ TEST_F(Quantised, ABatchStrideThatMisalignsItsMembersIsRefused) {
                            StatusCode::unsupported, "batch stride");
 }
 
-struct Difference {
-  WEFT_HOST_DEVICE float operator()(float gate, float up) const { return gate - 2 * up; }
-};
-
 auto expert_launchers(const QuantisedCase<f16, int4_small_groups>& test_case) {
   constexpr Config through_stages{.tile = {16, 128, 128}, .b_staging = shared, .stages = 2, .scale_sums = true};
   constexpr Config through_ring{.tile = {16, 32, 128}, .stages = 2, .ring = 2};
@@ -172,15 +162,31 @@ TEST_F(Quantised, GatedExpertsWithSmallGroupsAndZeroPoints) {
   for (CaseSpec spec : random_specs(Form::groups, true)) {
     spec.n = detail::round_up(spec.n, 16);
     const QuantisedCase<f16, int4_small_groups> test_case(spec);
-    test_case.expect(expert_launchers(test_case), [&](const Position& at) {
-      return test_case.product(at) - 2 * test_case.product({at.batch, at.row, at.column + spec.n});
-    });
+    test_case.expect(expert_launchers(test_case), Difference::of(test_case));
   }
 }
 
 TEST_F(Quantised, AGateThatEndsWithinATileIsRefused) {
   const QuantisedCase<f16, int4_small_groups> test_case({.m = 4, .n = 24, .k = 64, .offsets = {0, 4}, .gated = true});
   test_case.expect_refusal(expert_launchers(test_case), StatusCode::unsupported, "a multiple of 16 columns");
+}
+
+constexpr Config scaling_sums{.tile = {16, 64, 128}, .b_staging = shared, .stages = 2, .scale_sums = true};
+
+// Neither is a number of A's type. A product with the identity shows each weight.
+template <class T, class Scale>
+void expect_own_scales(double scale) {
+  QuantisedGenerators generators = random_generators(int4_small_groups);
+  generators.scale = [=, power = generators.scale](const Position& at) { return scale * power(at); };
+  const QuantisedCase<T, int4_small_groups, T, by_rows, Scale> test_case(
+      {.m = 168, .n = 40, .k = 168, .a = [](const Position& at) { return at.row == at.column; }}, generators);
+  test_case.expect(launchers<scaling_sums, deep_ring>(test_case.a(), test_case.weights, test_case.c()),
+                   generators.value());
+}
+
+TEST_F(Quantised, AScaleOfAnotherTypeIsNotRoundedBeforeItMultiplies) {
+  expect_own_scales<bf16, f16>(1 + 0x1p-8 - 0x1p-10);
+  expect_own_scales<f16, float>(0x1.0017p-16);
 }
 
 #ifdef WEFT_THOROUGH

@@ -40,6 +40,19 @@ WEFT_DEVICE std::uint32_t mask_and_flip(std::uint32_t word, std::uint32_t mask, 
 #endif
 }
 
+// Byte i of the result is the one that hexadecimal digit i of the selector names: 0 to 3 of `low`, or 4 to 7 of `high`.
+WEFT_DEVICE std::uint32_t permute_bytes(std::uint32_t low, std::uint32_t high, std::uint32_t selector) {
+#if defined(__CUDA_ARCH__)
+  return __byte_perm(low, high, selector);
+#else
+  const std::uint64_t bytes = std::uint64_t{high} << 32 | low;
+  std::uint32_t result = 0;
+  for (int i = 0; i < 4; ++i)
+    result |= static_cast<std::uint32_t>(bytes >> 8 * (selector >> 4 * i & 7) & 0xFF) << 8 * i;
+  return result;
+#endif
+}
+
 // The low or the high half of a pair, in both halves. NVIDIA's arithmetic takes such an operand for free.
 WEFT_DEVICE std::uint32_t spread_half(std::uint32_t pair, bool high) {
 #if defined(__CUDA_ARCH__)

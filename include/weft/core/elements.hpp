@@ -14,6 +14,7 @@ struct __half;
 struct __nv_bfloat16;
 struct __nv_fp8_e4m3;
 struct __nv_fp8_e5m2;
+struct __nv_fp8_e8m0;
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
 namespace weft {
@@ -87,6 +88,10 @@ struct ElementOf<__nv_fp8_e4m3> {
 template <>
 struct ElementOf<__nv_fp8_e5m2> {
   using Type = e5m2;
+};
+template <>
+struct ElementOf<__nv_fp8_e8m0> {
+  using Type = e8m0;
 };
 template <class T>
 struct ElementOf<const T> {

@@ -24,6 +24,8 @@ enum class FaultCause : std::uint8_t {
   bad_gather_index,
   bad_scatter_index,
   bad_expert,
+  group_too_small,
+  e2m1_out_of_range,
 };
 
 // The message is `before`, the index, and `after`.
@@ -47,8 +49,12 @@ constexpr FaultText text_of(FaultCause cause) {
       return {"column ", " of B has a code or a zero point that is NaN"};
     case FaultCause::rows_reordered:
       return {"g_idx[",
-              "] is not that row's own group: the checkpoint has desc_act, which is not supported, or another "
+              "] is not that row's own group: set Quantisation::reordered for a checkpoint with desc_act, or check the "
               "group size"};
+    case FaultCause::group_too_small:
+      return {"g_idx gives group ", " too few rows: check the group size"};
+    case FaultCause::e2m1_out_of_range:
+      return {"column ", " of B has an e2m1 code above 15: give each code a byte to itself"};
     case FaultCause::offset_falls:
       return {"offset ", " of the groups is below the one before it, or below 0"};
     case FaultCause::offset_beyond_rows:

@@ -78,4 +78,27 @@ using e5m2 = detail::Float8<5, false>;
 using e4m3_fnuz = detail::Float8<4, true>;
 using e5m2_fnuz = detail::Float8<5, true>;
 
+// MXFP4's scales: 2^(bits - 127), or NaN for 255. It has no sign and no zero, and a float is rounded up to it.
+struct e8m0 {  // NOLINT(readability-identifier-naming)
+  std::uint8_t bits;
+
+  e8m0() = default;
+  WEFT_HOST_DEVICE constexpr explicit e8m0(float value) : bits(narrow(detail::bit_cast<std::uint32_t>(value))) {}
+
+  // In a float, the highest bit of the fraction makes both 2^-127 and NaN.
+  WEFT_HOST_DEVICE constexpr operator float() const {
+    const bool at_an_end = static_cast<std::uint8_t>(bits + 1) < 2;
+    return detail::bit_cast<float>(std::uint32_t{bits} << 23 | (at_an_end ? least : 0));
+  }
+
+ private:
+  static constexpr std::uint32_t least = 0x400000;
+
+  WEFT_HOST_DEVICE static constexpr std::uint8_t narrow(std::uint32_t single) {
+    const std::uint32_t magnitude = single & 0x7FFFFFFF;
+    const std::uint32_t exponent = magnitude <= least ? 0 : (magnitude + 0x7FFFFF) >> 23;
+    return static_cast<std::uint8_t>(magnitude > 0x7F800000 ? 255 : exponent > 254 ? 254 : exponent);
+  }
+};
+
 }  // namespace weft

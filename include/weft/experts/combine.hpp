@@ -64,9 +64,7 @@ struct CombineExperts {
  private:
   template <int Alignment, class Operand>
   WEFT_DEVICE static auto window(const Operand& operand, std::int64_t row, std::int64_t vector) {
-    const auto matrix = operand.template in_memory_order<Alignment>();
-    return Window(matrix.with(transform(matrix.descriptor, pass_through(), unmerge(Rest{}, Constant<width>{}))), row,
-                  vector);
+    return vector_window<width>(operand.template in_memory_order<Alignment>(), row, vector);
   }
 };
 

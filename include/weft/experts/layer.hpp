@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-#include <weft/device/call/problem.hpp>
+#include <weft/device/call/reordered_request.hpp>
 #include <weft/device/launch/workspace.hpp>
 
 namespace weft::detail {
@@ -77,16 +77,18 @@ struct ExpertWorkspace {
   std::size_t inner;
   std::size_t products;
   std::size_t end;
+  std::size_t reordering;  // what the products need beyond that
 
   explicit ExpertWorkspace(const ExpertLayer& layer)
       : tokens(after(offsets, (layer.experts() + 1) * 4)),
         rows(after(tokens, layer.pairs() * 4)),
         inner(after(rows, layer.pairs() * 4)),
         products(after(inner, layer.pairs() * layer.inner_stride() * layer.x.memory.element_bytes)),
-        end(after(products, layer.pairs() * layer.output_stride() * layer.x.memory.element_bytes)) {}
+        end(after(products, layer.pairs() * layer.output_stride() * layer.x.memory.element_bytes)),
+        reordering(max(copy_for(layer.gate_up, layer.pairs()), copy_for(layer.down, layer.pairs()))) {}
 
   // The caller's pointer may have any alignment.
-  [[nodiscard]] std::size_t bytes() const { return end + WorkspacePlan::alignment - 1; }
+  [[nodiscard]] std::size_t bytes() const { return end + reordering + WorkspacePlan::alignment - 1; }
 
   static std::span<std::byte> aligned(std::span<std::byte> workspace) {
     const auto address = reinterpret_cast<std::uintptr_t>(workspace.data());
@@ -94,6 +96,10 @@ struct ExpertWorkspace {
   }
 
  private:
+  static std::size_t copy_for(const AnyView& b, std::int64_t rows) {
+    return b.reordered ? reordered_bytes(reordered_copy(1, rows, b.rows)) : 0;
+  }
+
   static std::size_t after(std::size_t start, std::int64_t bytes) {
     return start + WorkspacePlan::padded(static_cast<std::size_t>(bytes));
   }

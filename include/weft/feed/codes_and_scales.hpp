@@ -75,7 +75,7 @@ struct CodesOrScalesLoads {
 template <class Loads>
 using Held = Array<Array<Words<Loads::lane_bytes>, Loads::k_steps>, Loads::repeats>;
 
-template <class Tiled, class B, class Layout = QuantisedLayout<B::quantisation>>
+template <class Tiled, class B, class Layout = typename B::Layout>
 struct CodeLoads : CodesOrScalesLoads<Tiled, Layout::chunk_k, Layout::chunk_k, 16 * warp_size, 16> {
   static constexpr bool ends_in_zeros = false;
 
@@ -87,16 +87,16 @@ struct CodeLoads : CodesOrScalesLoads<Tiled, Layout::chunk_k, Layout::chunk_k, 1
   WEFT_DEVICE static int lane_offset() { return lane_index() * 16; }
 };
 
-// A step is a group, or as much of one as a warp has in a K block. No step crosses the end of the codes.
-template <class Tiled, class B, class Layout = QuantisedLayout<B::quantisation>>
+// A step is an entry's K, or as much of one as a warp has in a K block. No step crosses the end of the codes.
+template <class Tiled, class B, class Layout = typename B::Layout>
 struct ScaleLoads
-    : CodesOrScalesLoads<Tiled, gcd(gcd(Layout::group_size, Layout::k_multiple), Tiled::tile_k / Tiled::k_warps),
-                         Layout::group_size, Layout::entries * Layout::entry_bytes, Layout::entry_bytes> {
+    : CodesOrScalesLoads<Tiled, gcd(gcd(Layout::entry_k, Layout::k_multiple), Tiled::tile_k / Tiled::k_warps),
+                         Layout::entry_k, Layout::entries * Layout::entry_bytes, Layout::entry_bytes> {
   static constexpr bool ends_in_zeros = true;
 
   template <class T>
   static auto of(const B& b) {
-    return codes_or_scales_of<T>(b, b.code_bytes, b.strip_bytes);
+    return codes_or_scales_of<T>(b, b.code_bytes, b.strip_bytes - Layout::global_bytes);
   }
 
   WEFT_DEVICE static int lane_offset() { return Layout::column_of(lane_index(), 0) * Layout::entry_bytes; }

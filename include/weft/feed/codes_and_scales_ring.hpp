@@ -31,7 +31,7 @@ class CodesOrScalesRing {
     constexpr int most = 0x7FFFFFFF;
     const auto matrix = Loads::template of<std::uint8_t>(b);
     const std::int64_t padded_k = b.code_bytes / (packed_rows * code_bits<B> / 8);
-    const std::int64_t steps = Loads::steps_per_load == 0 ? padded_k / Loads::step_k
+    const std::int64_t steps = Loads::steps_per_load == 0 ? ceil_div(padded_k, Loads::step_k)
                                                           : matrix.inner / Loads::load_bytes * Loads::steps_per_load;
     return {matrix, static_cast<int>(min<std::int64_t>(steps, most))};
   }

@@ -6,7 +6,8 @@
 
 #include <weft/feed/codes_and_scales_ring.hpp>
 #include <weft/feed/codes_and_scales_stages.hpp>
-#include <weft/thread/dequantise.hpp>
+#include <weft/feed/global_scales.hpp>
+#include <weft/feed/quantised_block.hpp>
 
 namespace weft::detail {
 
@@ -16,8 +17,7 @@ class DequantisingFeed {
   using Tiled = typename Side::Tiled;
   using B = typename Side::Operand;
   using Value = typename B::Value;
-  using Layout = QuantisedLayout<B::quantisation>;
-  using Convert = Dequantiser<Value, B::quantisation>;
+  using Layout = typename B::Layout;
   static_assert(Tiled::B::is_lhs && Tiled::Atom::rows == packed_rows,
                 "a quantised B must be the first_operand, and on AMD needs mfma_16x16");
   static_assert(Tiled::tile_k % (Tiled::k_warps * Layout::chunk_k) == 0,
@@ -27,6 +27,7 @@ class DequantisingFeed {
 
   using Codes = CodeLoads<Tiled, B>;
   using Scales = ScaleLoads<Tiled, B>;
+  using Globals = GlobalScaleLoads<Tiled, B>;
 
   // The scales go the way of the codes, unless they do not divide into boxes that TMA can place.
   static constexpr int box_alignment = 128;
@@ -42,12 +43,15 @@ class DequantisingFeed {
       std::conditional_t<Staged, CodesOrScalesStages<Loads, B, stage_bytes>, CodesOrScalesRing<Loads, B, RingPolicy>>>;
   using CodeFeed = Feed<stages_codes, Codes, Side::reuse>;
   using ScaleFeed = Feed<stages_scales, Scales, Reuse::expected>;
+  using GlobalFeed =
+      std::conditional_t<Layout::has_global_scales, CodesOrScalesRing<Globals, B, Reuse::expected>, NoGlobalScales>;
   static constexpr Filler filler = CodeFeed::traits.filler;
 
  public:
   struct Arguments {
     typename CodeFeed::Arguments codes;
     typename ScaleFeed::Arguments scales;
+    [[no_unique_address]] typename GlobalFeed::Arguments globals;
   };
 
   // wgmma waits for the loads of whatever its operand is made from, but scales that are applied later are not among
@@ -55,24 +59,28 @@ class DequantisingFeed {
   static constexpr FeedTraits traits{
       .stage_bytes = stage_bytes,
       .filler = filler,
-      .loads = CodeFeed::traits.loads || ScaleFeed::traits.loads,
+      .loads = CodeFeed::traits.loads || ScaleFeed::traits.loads || GlobalFeed::traits.loads,
       .needs_fence = stages_codes && (!Tiled::Atom::asynchronous || Tiled::scales_accumulators),
       .max_peers = stages_codes ? 1 : max_cluster_blocks,
       .needs = CodeFeed::traits.needs,
-      .traffic = CodeFeed::traits.traffic + ScaleFeed::traits.traffic};
+      .traffic = CodeFeed::traits.traffic + ScaleFeed::traits.traffic + GlobalFeed::traits.traffic};
 
   static Arguments arguments(const B& b, FeedOptions options, Status& status) {
-    return {CodeFeed::arguments(b, options, status), ScaleFeed::arguments(b, {}, status)};
+    return {CodeFeed::arguments(b, options, status), ScaleFeed::arguments(b, {}, status),
+            GlobalFeed::arguments(b, {}, status)};
   }
 
   WEFT_DEVICE DequantisingFeed(const Arguments& arguments, Value* stages, Peers, WarpPlace place)
       : codes_(arguments.codes, reinterpret_cast<std::uint32_t*>(stages), place),
         scales_(arguments.scales,
-                reinterpret_cast<std::uint32_t*>(stages) + (stages_scales ? Codes::tile_bytes / 4 : 0), place) {}
+                reinterpret_cast<std::uint32_t*>(stages) + (stages_scales ? Codes::tile_bytes / 4 : 0), place),
+        // A warp whose share of a K block lies beyond K needs them too, so all load as the first along K does.
+        globals_(arguments.globals, nullptr, {place.lhs, place.rhs, 0}) {}
 
   WEFT_DEVICE void seek(const Work& work) {
     codes_.seek(work);
     scales_.seek(work);
+    globals_.seek(work);
   }
 
   // It has the steps that either of its feeds has.
@@ -100,6 +108,7 @@ class DequantisingFeed {
   WEFT_DEVICE void load(int slot, bool wanted)
     requires(traits.loads)
   {
+    globals_.load(slot, wanted);
     scales_.load(slot, wanted);
     codes_.load(slot, wanted);
   }
@@ -113,7 +122,7 @@ class DequantisingFeed {
   // wgmma needs all of a K block before it starts, and that is converted while it runs on the previous one. The other
   // instructions get each fragment just before they use it.
   WEFT_DEVICE auto fragments(int stage, int slot) {
-    const Block block{codes_.fragments(stage, slot), scales_.fragments(stage, slot)};
+    const Block block{codes_.fragments(stage, slot), scales_.fragments(stage, slot), globals_.fragments(stage, slot)};
     if constexpr (Tiled::Atom::asynchronous) {
       for_each_fragment<Tiled>([&](int repeat, int step) {
         Words<16>& fragment = converted_[slot][repeat][step] = block(repeat, step);
@@ -129,50 +138,12 @@ class DequantisingFeed {
  private:
   using Fragments = Array<Array<Words<16>, Tiled::k_steps>, Tiled::repeats>;
 
-  // A lane's share of a K block.
-  struct Block {
-    static constexpr int run = Scales::step_k / Tiled::Atom::k;  // of steps with the same scales
+  using Block = QuantisedBlock<Tiled, B>;
 
-    Held<Codes> codes;
-    Held<Scales> scales;
-
-    WEFT_DEVICE Words<16> operator()(int repeat, int step) const {
-      const Words<16>& chunk = codes[repeat][step / Layout::chunk_steps];
-      Words<16> fragment;
-      WEFT_UNROLL
-      for (int w = 0; w < fragment.size; ++w) {
-        const int column = w % Layout::lane_columns;
-        const int pair = step % Layout::chunk_steps * fragment.size + w;
-        const Convert group(number(repeat, step, column),
-                            B::quantisation.zero_points ? number(repeat, step, Layout::lane_columns + column) : 0);
-        fragment[w] = group.template convert<!Tiled::scales_accumulators>(chunk[pair / Convert::pairs_in_word],
-                                                                          pair % Convert::pairs_in_word);
-      }
-      return fragment;
-    }
-
-    // For one of a lane's accumulators, which alternate between its columns in pairs.
-    WEFT_DEVICE float scale(int repeat, int step, int accumulator) const {
-      return widen(
-          bit_cast<Value>(static_cast<std::uint16_t>(number(repeat, step, accumulator / 2 % Layout::lane_columns))));
-    }
-
-    // Number i of an entry, as a pair.
-    WEFT_DEVICE std::uint32_t number(int repeat, int step, int i) const {
-      return spread_half(scales[repeat][step / run][i / 2], i % 2 == 1);
-    }
-  };
-
-  struct ConvertedBlock {
-    static constexpr int run = Block::run;
-
-    Block block;
+  struct ConvertedBlock : Block {
     const Fragments& converted;
 
     WEFT_DEVICE const Words<16>& operator()(int repeat, int step) const { return converted[repeat][step]; }
-    WEFT_DEVICE float scale(int repeat, int step, int accumulator) const {
-      return block.scale(repeat, step, accumulator);
-    }
   };
 
   WEFT_DEVICE void fill_both(int stage, Barrier* full) {
@@ -182,6 +153,7 @@ class DequantisingFeed {
 
   CodeFeed codes_;
   ScaleFeed scales_;
+  GlobalFeed globals_;
   Array<Fragments, Tiled::Atom::asynchronous ? Tiled::ring : 0> converted_{};
 };
 

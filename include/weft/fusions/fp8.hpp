@@ -1,15 +1,14 @@
 // What a C of fp8 needs: the largest magnitude, from which a later call's scale is chosen, or scales of its own.
 #pragma once
 
-#include <cstdint>
+#include <type_traits>
 
 #include <weft/block/tiles/register_tile_arithmetic.hpp>
 #include <weft/fusions/output.hpp>
 #include <weft/fusions/reduction.hpp>
+#include <weft/thread/block_scale.hpp>
 
 namespace weft {
-
-enum class ScaleRounding : std::uint8_t { none, up_to_power_of_two };
 
 namespace detail {
 
@@ -20,12 +19,6 @@ struct LargestMagnitude {
   }
 };
 
-// Rounded as a division is, which on a GPU would have a slow path with a call.
-WEFT_DEVICE float quotient(float dividend, float divisor, float reciprocal) {
-  const float estimate = rounded_product(dividend, reciprocal);
-  return multiply_add(multiply_add(-estimate, divisor, dividend), reciprocal, estimate);
-}
-
 template <int Block>
 struct QuantiseBlocks {
   ScaleRounding rounding;
@@ -33,14 +26,9 @@ struct QuantiseBlocks {
   template <class At>
   WEFT_DEVICE auto operator()(auto given, At at, auto scales) const {
     static_assert(is_fp8<typename At::Element>, "block_scales needs a C of fp8");
-    constexpr float least = 1e-4F;  // so that a block of zeros has a scale too
-    constexpr auto most = static_cast<float>(typename At::Element(0x1p100F));  // The conversion saturates.
     const auto x = given.template convert<float>();
     const auto scale = at.template reduce_blocks<Block>(abs(x), Max{}, 0).map([&](float largest) {
-      constexpr std::uint32_t fraction = 0x7FFFFF;
-      const float exact = quotient(Max{}(largest, least), most, 1 / most);
-      return rounding == ScaleRounding::none ? exact
-                                             : bit_cast<float>((bit_cast<std::uint32_t>(exact) + fraction) & ~fraction);
+      return block_scale<typename At::Element>(largest, rounding);
     });
     scales.store(scale);
     return x * scale.map([](float value) { return fast_reciprocal(value); });

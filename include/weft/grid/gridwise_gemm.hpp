@@ -7,6 +7,7 @@
 
 #include <weft/block/block_gemm.hpp>
 #include <weft/block/shared_memory.hpp>
+#include <weft/feed/block_scaled_feed.hpp>
 #include <weft/grid/config_checks.hpp>
 #include <weft/grid/policies.hpp>
 #include <weft/operand/gated_operand.hpp>
@@ -108,11 +109,12 @@ struct GridwiseGemm {
   using SideB = FeedSide<Tiled, typename Tiled::B, B, config.b_staging, config.alignment>;
   static_assert(check_feed<typename Parts::template Feed<SideA>, SideA>() &&
                 check_feed<typename Parts::template Feed<SideB>, SideB>());
-  using FeedA = WithEveryStep<typename Parts::template Feed<SideA>>;
-  using FeedB = WithEveryStep<typename Parts::template Feed<SideB>>;
+  using FeedA = WithEveryStep<WithBlockScales<typename Parts::template Feed<SideA>, SideA>>;
+  using FeedB = WithEveryStep<WithBlockScales<typename Parts::template Feed<SideB>, SideB>>;
 
   using Rhs = typename std::conditional_t<Tiled::swapped, A, B>::Value;
-  using Gemm = std::conditional_t<overlaps, BlockGemm<Tiled, Rhs>, SynchronousGemm<Tiled, Rhs>>;
+  using Product = std::conditional_t<overlaps, BlockGemm<Tiled, Rhs>, SynchronousGemm<Tiled, Rhs>>;
+  using Gemm = std::conditional_t<HasGlobalScales<B>, GloballyScaled<Product, Tiled, B>, Product>;
 
   using OneMap =
       std::conditional_t<!SplitsK && !replaces_tile_map<Parts>, ForVendor<PersistentWalk<>>, typename Parts::TileMap>;

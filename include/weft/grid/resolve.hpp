@@ -1,6 +1,8 @@
 // Derives what a Config leaves open, all but the stages, which come from the shared-memory plan.
 #pragma once
 
+#include <cstdint>
+
 #include <weft/arch/atoms.hpp>
 #include <weft/block/tiled_atom.hpp>
 #include <weft/core/config.hpp>
@@ -23,8 +25,14 @@ struct OperandFacts {
   int column_span = 1;  // The epilogue wants a multiple of so many of B's columns in a tile.
   int code_bits = 0;    // of a quantised B
   Quantisation quantisation{};
-  bool a_by_producers = false;  // It is not plain, but the warp-specialised loop can copy it all the same.
+  std::uint32_t own_scales = 0;  // their type, as a PackedRecord numbers it, if that is not A's
+  bool block_scaled = false;     // A or B
+  int b_block_width = 0;         // the columns that share a scale, if B is
+  bool a_by_producers = false;   // It is not plain, but the warp-specialised loop can copy it all the same.
   bool b_by_producers = false;
+
+  // fp8 has too few bits to carry a scale, so each run of K is scaled as it is promoted.
+  [[nodiscard]] constexpr bool scales_fp8() const { return fp8 && (block_scaled || code_bits > 0); }
 };
 
 template <class T>
@@ -105,7 +113,9 @@ constexpr int ring_for(Config config, OperandFacts facts) {
 constexpr Config resolve(Config config, OperandFacts facts, Target default_target) {
   choose(config.target, facts.fp8 ? fp8_target : default_target);
   choose(config.resident_blocks, 1);
-  config.scale_sums = config.scale_sums && facts.code_bits > 0;
+  // A group of 16 is a single step, or half of one on AMD, and its scales multiply its codes exactly.
+  config.scale_sums = (config.scale_sums || facts.fp8) && facts.code_bits > 0 && facts.quantisation.group_size != 16;
+  config.fast_math = config.fast_math && !facts.scales_fp8();
   choose(config.a_staging, Staging::shared);
   choose(config.b_staging, facts.b_packed ? Staging::direct : Staging::shared);
 

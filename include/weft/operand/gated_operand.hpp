@@ -17,10 +17,10 @@ template <class Operand, int Run>
 struct GatedOperand : Operand {
   std::int64_t half = 0;  // rows
 
-  // What `half` must be a multiple of, so that no vector has rows of both halves.
+  // What `half` must be a multiple of, so that no vector and no block of scales has rows of both halves.
   static constexpr int half_multiple(int alignment) {
     if (Operand::packed) return alignment == 16 || code_bits<Operand> > 0 ? packed_rows : 1;
-    return Operand::k_major ? 1 : max(alignment / bytes_of<typename Operand::Value>, 1);
+    return max(Operand::k_major ? 1 : max(alignment / bytes_of<typename Operand::Value>, 1), block_width_of<Operand>);
   }
 
   WEFT_HOST_DEVICE bool takes_vectors(int bytes) const {

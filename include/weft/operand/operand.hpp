@@ -50,6 +50,14 @@ template <class Operand>
 concept IsIndexed = Operand::indexed;
 template <class Operand>
 concept IsListed = Operand::listed;
+template <class Operand>
+concept IsBlockScaled = Operand::block_width > 0;
+
+// The rows that share a scale, or 0 for an operand that has no block scales.
+template <class Operand>
+inline constexpr int block_width_of = 0;
+template <IsBlockScaled Operand>
+inline constexpr int block_width_of<Operand> = Operand::block_width;
 
 // Whether it is not plain, but a producer can still copy it as it lies: by TMA if the call allows, and else by threads,
 // 16 bytes at a time.

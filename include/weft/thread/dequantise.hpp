@@ -6,6 +6,7 @@
 
 #include <weft/arch/pairs.hpp>
 #include <weft/formats/quantised/quantisation.hpp>
+#include <weft/thread/fragment.hpp>
 
 namespace weft::detail {
 
@@ -31,7 +32,7 @@ class Dequantiser {
 
  private:
   static constexpr int fraction_bits = std::is_same_v<T, bf16> ? 7 : 10;
-  static constexpr bool fits_fraction = quantisation.codes != Codes::e4m3 && bits <= fraction_bits;
+  static constexpr bool fits_fraction = is_integer(quantisation.codes) && bits <= fraction_bits;
 
   static constexpr std::uint32_t twice = 0x10001;
   template <int Value>
@@ -55,9 +56,12 @@ class Dequantiser {
     } else {
       // With the fractions lined up, the exponent lacks only the difference of the biases. That holds for subnormals
       // too.
-      constexpr std::uint32_t two_to_the_difference = (2 * (one / twice) - (7 << fraction_bits)) * twice;
-      const std::uint32_t high = word << (1 - i) * bits;
-      const std::uint32_t magnitude = (high & 0x7F00 * twice) >> (11 - fraction_bits);
+      constexpr int exponent_bits = bits / 2;
+      constexpr int bias = (1 << (exponent_bits - 1)) - 1;
+      constexpr std::uint32_t two_to_the_difference = (2 * (one / twice) - (bias << fraction_bits)) * twice;
+      constexpr std::uint32_t magnitudes = (0x8000 - (0x10000 >> bits)) * twice;
+      const std::uint32_t high = word << (pairs_in_word - 1 - i) * bits;
+      const std::uint32_t magnitude = (high & magnitudes) >> (15 - fraction_bits - exponent_bits);
       return multiply_add_pairs<T>(mask_and_flip(high, signs, magnitude), two_to_the_difference, offset_);
     }
   }
@@ -65,5 +69,16 @@ class Dequantiser {
   std::uint32_t scale_;
   std::uint32_t offset_;
 };
+
+// Whether every scale is also a T. Any other is multiplied in float, so that it is not rounded before the product is.
+template <class T, class Scale>
+inline constexpr bool holds_every =
+    std::is_same_v<T, Scale> || std::is_same_v<Scale, e4m3> || (std::is_same_v<T, bf16> && std::is_same_v<Scale, e8m0>);
+
+template <class T>
+WEFT_DEVICE std::uint32_t scaled_in_float(std::uint32_t pair, float scale) {
+  const Array<float, 2> values = values_of<float>(Fragment<T, 2>{{pair}});
+  return round_pair<T>(values[0] * scale, values[1] * scale);
+}
 
 }  // namespace weft::detail

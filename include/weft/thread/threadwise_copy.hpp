@@ -2,6 +2,7 @@
 // A vector is valid or invalid as a whole. An invalid one is never accessed, and reads as zeros.
 #pragma once
 
+#include <cstdint>
 #include <type_traits>
 
 #include <weft/arch/arch.hpp>
@@ -36,6 +37,13 @@ WEFT_DEVICE FragmentOf<W> load_if(bool wanted, const W& window) {
     fragment.template set_vector<W::vector_width>(i, vector);
   }
   return fragment;
+}
+
+// The elements [vector * Width, (vector + 1) * Width) of a matrix's row.
+template <int Width, class TensorType>
+WEFT_DEVICE auto vector_window(const TensorType& matrix, std::int64_t row, std::int64_t vector) {
+  return Window(matrix.with(transform(matrix.descriptor, pass_through(), unmerge(Rest{}, Constant<Width>{}))), row,
+                vector);
 }
 
 // Asks the L2 for a window of global memory, and waits for nothing.

@@ -15,8 +15,32 @@ namespace detail {
 enum class Folding : std::uint8_t {
   none,
   promoted,  // They are added in float, because wgmma keeps only about 14 bits of a sum of fp8.
-  scaled,    // The left operand lacks its scales, and gives the one for each run.
+  scaled,    // The same for a quantised operand, whose runs are short and go on side by side for all of a warp's atoms.
 };
+
+// An operand that lacks its scales. Each `run` of its steps has the same ones, and scales(repeat, step)(i) gives that
+// of a lane's accumulator i. The whole warp calls `scales`.
+template <class Operand>
+concept LacksScales = Operand::lacks_scales;
+
+template <class Operand>
+WEFT_HOST_DEVICE constexpr int run_of() {
+  if constexpr (LacksScales<Operand>) {
+    return Operand::run;
+  } else {
+    return 0;
+  }
+}
+
+template <class Operand>
+WEFT_DEVICE auto scales_of([[maybe_unused]] const Operand& operand, [[maybe_unused]] int repeat,
+                           [[maybe_unused]] int step) {
+  if constexpr (LacksScales<Operand>) {
+    return operand.scales(repeat, step);
+  } else {
+    return [](int) { return 1.0F; };
+  }
+}
 
 }  // namespace detail
 
@@ -67,17 +91,15 @@ class TiledMma {
     // What the caller did to the accumulator must not sink below the fence.
     if constexpr (by_wgmma && detail::is_shared_tile<Rhs>) pin(accumulator_.subtiles);
 
+    constexpr bool scaled = detail::LacksScales<Left> || detail::LacksScales<Rhs>;
+    static_assert(!scaled || (lag == 0 && by_wgmma == Atom::asynchronous));
     if constexpr (Atom::asynchronous && !by_wgmma) {
-      static_assert(Folds != detail::Folding::scaled);
       multiply_steps<typename Atom::Synchronous>(wait().subtiles, left, right, {0, 0, Tiling::k_steps}, true);
     } else if constexpr (promoted) {
-      fold_runs<detail::gcd(Tiling::k_steps, 128 / Atom::k)>(
-          partial_.subtiles, left, right, [](float sum, float run, int, int, int) { return sum + run; });
-    } else if constexpr (Folds == detail::Folding::scaled) {
-      Accumulator unscaled;
-      fold_runs<Left::run>(unscaled.subtiles, left, right, [&](float sum, float run, int repeat, int step, int i) {
-        return detail::multiply_add(run, left.scale(repeat, step, i), sum);
-      });
+      fold_runs(partial_.subtiles, left, right, lhs, rhs);
+    } else if constexpr (scaled) {
+      Subtile unscaled[Folds == detail::Folding::scaled ? Tiling::repeats : 1];
+      fold_runs(unscaled, left, right, lhs, rhs);
     } else {
       multiply_steps<Atom>(accumulator_.subtiles, left, right, {0, 0, Tiling::k_steps}, products_ > 0);
       if constexpr (lag > 0) ++products_;
@@ -147,25 +169,36 @@ class TiledMma {
     int end;
   };
 
-  // While one warpgroup folds, another has the tensor cores.
-  template <int Run, int Repeats, class Lhs, class Rhs, class Fold>
-  WEFT_DEVICE void fold_runs(Subtile (&partial)[Repeats], const Lhs& lhs, const Rhs& rhs, const Fold& fold) {
+  // While one warpgroup folds, another has the tensor cores. `left` and `right` are the operands' fragments.
+  template <int Repeats, class Lhs, class Rhs>
+  WEFT_DEVICE void fold_runs(Subtile (&partial)[Repeats], const auto& left, const auto& right, const Lhs& lhs,
+                             const Rhs& rhs) {
+    constexpr int longest = detail::gcd(Tiling::k_steps, promoted ? 128 / Atom::k : 0);
+    constexpr int run = detail::gcd(longest, detail::gcd(detail::run_of<Lhs>(), detail::run_of<Rhs>()));
     WEFT_UNROLL
     for (int first = 0; first < Tiling::repeats; first += Repeats) {
       WEFT_UNROLL
-      for (int start = 0; start < Tiling::k_steps; start += Run) {
+      for (int start = 0; start < Tiling::k_steps; start += run) {
         WEFT_UNROLL
         for (int i = 0; i < (promoted ? 0 : Repeats); ++i) partial[i] = {};
-        multiply_steps<Atom>(partial, lhs, rhs, {first, start, start + Run}, false);
-        if constexpr (Atom::asynchronous) {
-          detail::wgmma_wait<0>();
-          pin(partial);
-        }
+        multiply_steps<Atom>(partial, left, right, {first, start, start + run}, false);
+        const auto rhs_scale = detail::scales_of(rhs, 0, start);
         WEFT_UNROLL
         for (int i = 0; i < Repeats; ++i) {
+          const auto lhs_scale = detail::scales_of(lhs, first + i, start);
+          if constexpr (Atom::asynchronous) {
+            if (i == 0) detail::wgmma_wait<0>();
+            if (i == 0) pin(partial);
+          }
           Subtile& sums = accumulator_[first + i];
           WEFT_UNROLL
-          for (int j = 0; j < sums.size; ++j) sums[j] = fold(sums[j], partial[i][j], first + i, start, j);
+          for (int j = 0; j < sums.size; ++j) {
+            if constexpr (detail::LacksScales<Lhs> || detail::LacksScales<Rhs>) {
+              sums[j] = detail::multiply_add(partial[i][j], lhs_scale(j) * rhs_scale(j), sums[j]);
+            } else {
+              sums[j] += partial[i][j];
+            }
+          }
           if constexpr (promoted) pin(sums);
         }
       }

@@ -24,6 +24,7 @@ struct AnyView {
   int described_alignment = 0;                 // of a view that is a descriptor, whose memory is only a pointer
   Status refusal{};                            // from the function that should have made it
   std::int64_t buffer_bytes = max_span_bytes;  // from its pointer on, where that is known
+  bool reordered = false;                      // a quantised B, for which A's columns are reordered first
 };
 
 inline Status check_view(const char* name, const AnyView& view) {

@@ -44,11 +44,32 @@ struct Call {
   }
 };
 
+// A call with a reordered B. What it multiplies is a copy of A in the workspace, whose columns are in B's order, and so
+// these members hide those of the caller's A.
+template <class Given>
+struct ReorderedCall : Given {
+  using Copy = StridedOperand<const typename Given::A::Value, true>;
+  using A =
+      std::conditional_t<Given::Form::grouped, GroupedOperand<Copy, false>,
+                         std::conditional_t<std::is_same_v<typename Given::Form, Batches>, BatchedOperand<Copy>, Copy>>;
+
+  A a{};
+  Problem problem{};  // with the copy as A
+  Options options{};  // with what the copy leaves of the workspace
+};
+
 template <class A, class B, class C, class Function, class Form>
 auto call_of(const A& a, const B& b, const C& c, const Function& epilogue, const Form& form) {
-  const auto typed = [](const auto&... parts) { return Call<std::remove_cvref_t<decltype(parts)>...>{parts...}; };
-  return typed(operand_of<Role::a>(a), operand_of<Role::b>(b), operand_of<Role::c>(c),
-               operand_of<Role::c_transposed>(c), as_fusion(epilogue), form);
+  const auto typed = [](const auto&... parts) {
+    using Given = Call<std::remove_cvref_t<decltype(parts)>...>;
+    if constexpr (quantisation_of<typename Given::B>.reordered) {
+      return ReorderedCall<Given>{{parts...}};
+    } else {
+      return Given{parts...};
+    }
+  };
+  return typed(operand_of<Role::a>(a), converted_to<ValueOf<Role::a, A>>(operand_of<Role::b>(b)),
+               operand_of<Role::c>(c), operand_of<Role::c_transposed>(c), as_fusion(epilogue), form);
 }
 
 template <class View>
@@ -61,9 +82,9 @@ auto make_call(const A& a, const B& b, const C& c, const Function& epilogue) {
   if constexpr (Mistake<Found>) {
     return Found{};
   } else if constexpr (ViewTraits<A>::facts().groups > 0) {
-    return call_of(a, b, Grouped<C>{c, a.offsets}, epilogue, RowGroups{{}, a.offsets});
+    return call_of(a, b, Grouped<C>{c, offsets_of(a)}, epilogue, RowGroups{{}, offsets_of(a)});
   } else if constexpr (ViewTraits<A>::facts().groups_along_k > 0) {
-    return call_of(a, GroupedAlongK<B>{b, a.offsets}, c, epilogue, KGroups{{}, a.offsets});
+    return call_of(a, GroupedAlongK<B>{b, offsets_of(a)}, c, epilogue, KGroups{{}, offsets_of(a)});
   } else {
     return call_of(a, b, c, epilogue, std::conditional_t<is_batch<C>, Batches, OneProduct>{});
   }

@@ -16,7 +16,7 @@ namespace weft::detail {
 // All that the untyped half of weft::gemm needs. `call` points to a Call, which must outlive this.
 struct Request {
   Result<Problem> problem;
-  const Options& options;  // whose workspace is what the epilogue's reductions leave
+  const Options& options;  // whose workspace is what is left beyond the reserved bytes
   const void* call;
   Result<DeviceKernels> (*kernels_for)(Stream);
 
@@ -24,6 +24,9 @@ struct Request {
   std::size_t reserved_bytes = 0;
   Status room{};
   Status (*complete)(const void* call, Shape subtile, Stream stream) = nullptr;
+
+  // Enqueues what must come before the GEMM.
+  Status (*prepare)(const void* call, Stream stream) = nullptr;
 };
 
 // Calls visit(tensor) for each of a fusion's reductions.
@@ -76,10 +79,11 @@ TensorContext tensor_context([[maybe_unused]] const CallType& call, [[maybe_unus
     const auto table = [](const std::int32_t* data, std::int64_t count) {
       return StridedMemory{data, sizeof *data, 1, count, count};
     };
-    context.inputs = {footprint_of(call.a).memory, footprint_of(call.b).memory};
-    if constexpr (CallType::Form::grouped) context.inputs[2] = table(call.form.offsets, problem.products + 1);
-    if constexpr (IsIndexed<typename CallType::A>) context.inputs[3] = table(call.a.rows.table, call.a.rows.count);
-    if constexpr (IsIndexed<typename CallType::C>) context.inputs[4] = table(call.c.rows.table, call.c.rows.count);
+    context.inputs = {footprint_of(call.a).memory, footprint_of(call.b).memory, scales_memory(call.a),
+                      scales_memory(call.b)};
+    if constexpr (CallType::Form::grouped) context.inputs[4] = table(call.form.offsets, problem.products + 1);
+    if constexpr (IsIndexed<typename CallType::A>) context.inputs[5] = table(call.a.rows.table, call.a.rows.count);
+    if constexpr (IsIndexed<typename CallType::C>) context.inputs[6] = table(call.c.rows.table, call.c.rows.count);
   }
   return context;
 }
@@ -98,7 +102,11 @@ static Request make_request(CallType& call, const A& a, const B& b, const C& c, 
   if (!request.problem.ok() || (request.problem.value().empty() && !reduces)) return request;
   Problem problem = request.problem.value();
   if constexpr (IsDescribed<typename CallType::C>) problem.c = footprint_of(call.c).memory;
-  Status status = check_epilogue_tensors(call, problem, options);
+  Status status;
+  if constexpr (IsBlockScaled<typename CallType::A>) status = check_block_scales<Role::a>(call.a, problem, options);
+  if constexpr (IsBlockScaled<typename CallType::B>)
+    status = first_failure({status, check_block_scales<Role::b>(call.b, problem, options)});
+  if (status.ok()) status = check_epilogue_tensors(call, problem, options);
   if constexpr (CallType::Form::grouped)
     status = first_failure({status, check_offsets(call.form.offsets, problem, options)});
   if constexpr (IsIndexed<typename CallType::A>)

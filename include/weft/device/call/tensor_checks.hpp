@@ -61,7 +61,7 @@ AnyTensor erase_tensor(const Fusion& fusion, const Problem& problem) {
 struct TensorContext {
   bool c_strided;
   bool c_row_major;
-  Array<StridedMemory, 5> inputs;  // A, B, and the tables that the kernel reads
+  Array<StridedMemory, 7> inputs;  // A, B, their scales, and the tables that the kernel reads
 };
 
 inline Status check_output(const AnyTensor& output, const Problem& problem, const Options& options,

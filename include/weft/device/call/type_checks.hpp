@@ -5,6 +5,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <weft/device/call/block_scaled_views.hpp>
 #include <weft/device/call/functor_checks.hpp>
 #include <weft/device/call/views.hpp>
 #include <weft/formats/quantised/matrix.hpp>
@@ -18,6 +19,7 @@ enum class ViewKind : std::uint8_t { none, pointer, matrix, packed, tensor };
 struct ViewFacts {
   ViewKind kind = ViewKind::none;
   bool quantised = false;
+  bool takes_fp8 = false;  // as A, if it is quantised
   bool is_const = false;
   bool row_major = false;
   bool elementwise = false;
@@ -29,6 +31,11 @@ struct ViewFacts {
   int gathers = 0;
   int scatters = 0;
   bool gathers_groups = false;  // A gather has been applied to groups.
+  int block_width = 0;          // of its block scales, if it has any
+  int under_scales = 0;         // how many wrappers it had by then
+  bool bad_scales = false;
+
+  [[nodiscard]] constexpr int wrappers() const { return batches + groups + groups_along_k + gathers + scatters; }
 };
 
 template <class View>
@@ -52,7 +59,9 @@ struct ViewTraits<PackedMatrix<T>> {
 
 template <class T, Quantisation quantisation>
 struct ViewTraits<QuantisedMatrix<T, quantisation>> {
-  static constexpr ViewFacts facts() { return {.kind = ViewKind::packed, .quantised = true}; }
+  static constexpr ViewFacts facts() {
+    return {.kind = ViewKind::packed, .quantised = true, .takes_fp8 = takes_fp8(quantisation)};
+  }
 };
 
 template <class T, class D, int Alignment>
@@ -119,6 +128,39 @@ struct ViewTraits<Indexed<View, Written>> {
   }
 };
 
+template <class>
+inline constexpr bool is_float_matrix = false;
+template <class T, Layout Order>
+inline constexpr bool is_float_matrix<Matrix<T, Order>> = std::is_same_v<const T, const float>;
+template <class View>
+inline constexpr bool is_float_matrix<Batch<View>> = is_float_matrix<View>;
+
+template <class View, class Scales, int Width>
+struct ViewTraits<BlockScaled<View, Scales, Width>> {
+  static constexpr ViewFacts facts() {
+    ViewFacts facts = ViewTraits<View>::facts();
+    facts.bad_scales = !is_float_matrix<Scales> || ViewTraits<Scales>::facts().batches != facts.batches;
+    facts.under_scales = facts.block_width > 0 ? -1 : facts.wrappers();
+    facts.block_width = Width;
+    return facts;
+  }
+};
+
+template <int Reported>
+constexpr BrokenRule block_scale_rules(const ViewFacts& a, const ViewFacts& b, const ViewFacts& c, bool listed) {
+  if (a.block_width + b.block_width + c.block_width == 0) return {};
+  const auto last = [](const ViewFacts& view) { return view.block_width == 0 || view.under_scales == view.wrappers(); };
+  const auto matrix = [](const ViewFacts& view) { return view.kind == ViewKind::matrix && !view.elementwise; };
+  WEFT_RULE(c.block_width == 0, "C cannot be block_scaled: the epilogue block_scales writes C with scales");
+  WEFT_RULE(!listed && a.groups_along_k == 0, "block_scaled goes with neither grouped_gemm's list nor groups along K");
+  WEFT_RULE(matrix(a) && (matrix(b) || (b.quantised && b.block_width == 0)),
+            "block_scaled takes a row-major or column-major matrix, and the other operand is one too, or quantised");
+  WEFT_RULE(last(a) && last(b), "block_scaled comes last, and once: give block_scaled(grouped(a, offsets), scales)");
+  WEFT_RULE(!a.bad_scales && !b.bad_scales, "block scales are a float matrix, and a batch if their matrix is one");
+  WEFT_RULE(a.block_width <= 1, "each row of A has scales of its own: only B takes block_scaled<128>");
+  return {};
+}
+
 template <int Reported>
 constexpr BrokenRule index_rules(const ViewFacts& a, const ViewFacts& b, const ViewFacts& c) {
   const auto sound = [](const ViewFacts& view) {
@@ -152,9 +194,8 @@ constexpr BrokenRule view_rules(const ViewFacts& a, const ViewFacts& b, const Vi
   WEFT_RULE(a.rank == 2 && b.rank == 2 && c.rank == 2,
             "A, B and C, as tensors, must have two dimensions: merge the others");
   WEFT_RULE(b.kind != ViewKind::none,
-            "B must come from row_major, col_major, elementwise, global_tensor, pack or open_packed. What quantised, "
-            "gptq and awq "
-            "give goes through pack first");
+            "B must come from row_major, col_major, elementwise, global_tensor, pack or open_packed. What quantised "
+            "and the readers of checkpoints give goes through pack first");
   WEFT_RULE(c.kind == ViewKind::matrix || c.kind == ViewKind::tensor,
             "C must come from row_major, col_major or global_tensor");
   WEFT_RULE(!c.is_const, "C is written, so its elements must not be const");
@@ -162,10 +203,9 @@ constexpr BrokenRule view_rules(const ViewFacts& a, const ViewFacts& b, const Vi
   WEFT_RULE(!a.bad_operation && !b.bad_operation,
             "the operation of an elementwise A or B needs a const operator() that takes one float");
 
-  const auto single = [](const ViewFacts& view) {
-    return view.kind != ViewKind::tensor &&
-           view.batches + view.groups + view.groups_along_k + view.gathers + view.scatters == 0;
-  };
+  if (const BrokenRule broken = block_scale_rules<Reported>(a, b, c, listed)) return broken;
+
+  const auto single = [](const ViewFacts& view) { return view.kind != ViewKind::tensor && view.wrappers() == 0; };
   WEFT_RULE(!listed || !b.quantised, "B cannot be quantised in grouped_gemm's list: use weft::grouped");
   WEFT_RULE(!listed || (!a.elementwise && !b.elementwise), "A and B cannot be elementwise in grouped_gemm's list");
   WEFT_RULE(!listed || (single(a) && single(b) && single(c)), "A, B and C are single matrices in grouped_gemm's list");
@@ -198,7 +238,7 @@ struct BadViews {
 
 template <class A, class B, class C, int Line>
 struct BadElements {
-  static void report() { element_rules<A, B, C, Line>(); }
+  static void report() { element_rules<A, B, C, Line>(false); }
 };
 
 template <int Line>
@@ -217,9 +257,12 @@ auto first_mistake() {
     return BadViews<of_views>{};
   } else {
     using ValueA = ValueOf<Role::a, A>;
-    using ValueB = ValueOf<Role::b, B>;
+    constexpr ViewFacts b = ViewTraits<B>::facts();
+    constexpr bool converted = b.quantised && (is_half<ValueA> || (is_fp8<ValueA> && b.takes_fp8));
+    using ValueB = std::conditional_t<converted, ConvertedFor<ValueA>, ValueOf<Role::b, B>>;
     using ValueC = ValueOf<Role::c, C>;
-    constexpr int of_elements = element_rules<ValueA, ValueB, ValueC>().line;
+    constexpr bool block_scaled = ViewTraits<A>::facts().block_width + b.block_width > 0;
+    constexpr int of_elements = element_rules<ValueA, ValueB, ValueC>(block_scaled).line;
     if constexpr (of_elements != no_rule) {
       return BadElements<ValueA, ValueB, ValueC, of_elements>{};
     } else {

@@ -27,6 +27,9 @@ Status run_chosen(const Request& request, const Kernel& workspace_kernel, const 
   const Status status = with_problem(request, Status{}, [&](const Problem& problem, const DeviceKernels& device) {
     const Result<Dispatch> dispatch = choose(problem, device);
     if (!dispatch.ok()) return dispatch.status();
+    if (request.prepare != nullptr) {
+      if (Status prepared = request.prepare(request.call, request.options.stream); !prepared.ok()) return prepared;
+    }
     subtile = dispatch.value().instance->subtile;
     return launch(dispatch.value(), problem, request.options, request.call, workspace_kernel, device);
   });

@@ -65,6 +65,9 @@ constexpr OperandFacts facts_of() {
           .column_span = fusion.sources() * max(fusion.columns, fusion.halves == Halves::interleaved ? 8 : 1),
           .code_bits = code_bits<B>,
           .quantisation = quantisation_of<B>,
+          .own_scales = own_scales_of<B>(),
+          .block_scaled = IsBlockScaled<A> || IsBlockScaled<B>,
+          .b_block_width = block_width_of<B>,
           .a_by_producers = needs_producers<A>() && !replaces_pipeline<Parts>,
           .b_by_producers = needs_producers<B>() && !replaces_pipeline<Parts>};
 }
@@ -122,6 +125,7 @@ static Instance make_instance() {
   using Gemm = GridwiseGemm<config, SplitsK && Form::splits_k(config), A, typename CallType::B, C,
                             typename CallType::Fusion, Form, Parts>;
   constexpr auto plan = Gemm::plan_for(Gemm::stages);
+  constexpr bool usual_runs = facts_of<CallType>().scales_fp8() ? config.tile.k == scale_block_k : !config.scale_sums;
   Config complete = config;
   complete.stages = Gemm::stages;
   return {.config = complete,
@@ -136,7 +140,7 @@ static Instance make_instance() {
           .splits_cluster = Gemm::Output::traits.splits_cluster,
           .splits_workspace = Gemm::Output::traits.splits_workspace && StreamsK<typename Gemm::Map>,
           .accumulates_in_order =
-              config.warps.k == 1 && Gemm::Tiled::Atom::in_usual_k_order && !config.fast_math && !config.scale_sums,
+              config.warps.k == 1 && Gemm::Tiled::Atom::in_usual_k_order && !config.fast_math && usual_runs,
           .launch = &launch_gemm<Gemm, CallType>};
 }
 

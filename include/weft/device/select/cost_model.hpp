@@ -63,7 +63,7 @@ class CostModel {
         k_(static_cast<double>(problem.k_of_product()) * problem.a.element_bytes / 2),
         tile_k_(config_.tile.k * problem.a.element_bytes / 2.0),
         code_bits_(dispatch.instance->b.code_bits),
-        b_size_(quantised() ? code_bits_ / 16.0 : 1),
+        b_size_(quantised() ? code_bits_ / 8.0 / problem.a.element_bytes : 1),
         distinct_bs_(static_cast<double>(problem.along_k ? problem.products
                                                          : min(problem.b.batches, problem.busy_products()))) {}
 
@@ -100,7 +100,8 @@ class CostModel {
 
   [[nodiscard]] double dequantising_rate() const {
     namespace q = fitted::quantised;
-    const double converting = 1 / (wgmma() ? q::wgmma_conversion_rate : q::mma_conversion_rate) / config_.tile.m;
+    const double codes = 2.0 / problem_.a.element_bytes;  // in 16 bits of K
+    const double converting = codes / (wgmma() ? q::wgmma_conversion_rate : q::mma_conversion_rate) / config_.tile.m;
     const double multiplying = wgmma() ? fitted::wgmma_rate / wgmma_rate() / q::wgmma_rate : 1 / q::mma_rate;
     const double both = wgmma() ? overlapped(q::wgmma_overlap, converting, multiplying) : converting + multiplying;
     return 1 / (both * (1 + q::few_warps / (ClusterLayout::size_of(config_.warps) * busiest_.sharing)) *

@@ -4,6 +4,7 @@
 // A tile's K is written as for 16-bit elements. Other types get as many bytes.
 #pragma once
 
+#include <weft/core/block_scaled.hpp>
 #include <weft/device/select/list_conditions.hpp>
 
 namespace weft::detail {
@@ -26,15 +27,16 @@ class InstanceTables : ListConditions {
  public:
   constexpr explicit InstanceTables(const ListFacts& call) : ListConditions{call} {}
 
-  [[nodiscard]] constexpr Array<ListSection, 20> sections() const {
-    const bool fast_sm90 = on_sm90 && may_be_aligned && !quantised;
-    const bool fast_sm80 = on_sm80 && may_be_aligned && !quantised;
-    const bool fast_cdna = for_amd && may_be_aligned && !quantised;
+  [[nodiscard]] constexpr Array<ListSection, 24> sections() const {
+    const bool fast_sm90 = on_sm90 && may_be_aligned && unscaled;
+    const bool fast_sm80 = on_sm80 && may_be_aligned && unscaled;
+    const bool fast_cdna = for_amd && may_be_aligned && unscaled;
     const bool by_tma = !fp32 && readable && copied;
+    const bool scaled_sm90 = scaled_fp8 && on_sm90 && by_tma;
     return {{
       // When                                    Target         Table
       {fast_cdna && readable,                    oldest_target, cdna()},
-      {for_amd && !quantised,                    oldest_target, cdna_shared_fallback()},
+      {for_amd && unscaled,                      oldest_target, cdna_shared_fallback()},
       {fast_sm90 && fp32,                        sm90,          floats(sm90)},
       {fast_sm90 && !fp32 && readable && !copied, sm90,          hopper_by_threads()},
       {fast_sm90 && by_tma && gated,             sm90,          hopper_gated()},
@@ -43,17 +45,22 @@ class InstanceTables : ListConditions {
       {fast_sm80 && fp32,                        sm80,          floats(sm80)},
       {fast_sm80 && !fp32 && readable,           sm80,          ampere()},
       {fast_sm90 && !fp32 && k_major && plain,   sm90,          decode(sm90)},
-      {on_sm90 && !quantised,                    sm90,          shared_fallback(sm90)},
+      {on_sm90 && unscaled,                      sm90,          shared_fallback(sm90)},
       {fast_sm80 && !fp32 && k_major && plain,   sm80,          decode(sm80)},
-      {on_sm80 && !quantised,                    sm80,          shared_fallback(sm80)},
-      {!quantised,                               oldest_target, direct_fallback()},
+      {on_sm80 && unscaled,                      sm80,          shared_fallback(sm80)},
+      {unscaled,                                 oldest_target, direct_fallback()},
 
-      {quantised && for_amd,                     oldest_target, cdna_quantised()},
-      {quantised && on_sm90 && a_k_major,        sm90,          hopper_quantised_decode()},
-      {quantised && on_sm90 && gated,            sm90,          hopper_quantised_gated()},
-      {quantised && on_sm90 && !gated,           sm90,          hopper_quantised()},
-      {quantised && on_sm80,                     sm80,          ampere_quantised()},
-      {quantised,                                oldest_target, quantised_fallbacks()},
+      {scaled_half && for_amd,                   oldest_target, cdna_quantised()},
+      {scaled_half && on_sm90 && a_k_major,      sm90,          hopper_quantised_decode()},
+      {scaled_half && on_sm90 && gated,          sm90,          hopper_quantised_gated()},
+      {scaled_half && on_sm90 && !gated,         sm90,          hopper_quantised()},
+      {scaled_half && on_sm80,                   sm80,          ampere_quantised()},
+      {scaled_half,                              oldest_target, quantised_fallbacks()},
+
+      {scaled_fp8 && for_amd && readable,        oldest_target, cdna_scaled_fp8()},
+      {scaled_sm90 && !quantised,                sm90,          hopper_block_scaled()},
+      {scaled_sm90 && quantised,                 sm90,          hopper_quantised_fp8()},
+      {scaled_fp8,                               oldest_target, scaled_fp8_fallbacks()},
     }};
   }
 
@@ -306,6 +313,57 @@ class InstanceTables : ListConditions {
       {!for_amd, fallback({.tile = {32,  64,  64}, .b_staging = direct})},
     }};
   }
+
+  // A K block is one or more whole blocks of scales. They cost least on the first operand, where a lane has two rows.
+  [[nodiscard]] constexpr InstanceTable hopper_block_scaled() const {
+    const bool one_scale = facts.operands.b_block_width % scale_block_k == 0;  // of B, for a tile
+    return {{
+      {!gated && one_scale, {.tile = {192, 128,  64}, .first_operand = FirstOperand::a}},
+      {always,              {.tile = {128, 128,  64}}},
+      {always,              {.tile = { 64, 128,  64}}},
+      {!gated,              {.tile = { 64,  64, 128}}},
+      {!gated,              {.tile = { 32,  64, 128}, .resident_blocks = 2}},
+      {!gated,              {.tile = { 16,  64, 128}, .resident_blocks = 2}},
+      {gated || span > 64,  {.tile = { 16, 128,  64}, .resident_blocks = 2}},
+      {span > 128,          {.tile = { 64, 256,  64}, .first_operand = FirstOperand::b}},
+      {span > 128,          {.tile = { 16, 256,  64}}},
+    }};
+  }
+
+  [[nodiscard]] constexpr InstanceTable hopper_quantised_fp8() const {
+    return {{
+      {!gated, {.tile = {128, 128,  64}, .b_staging = shared}},
+      {!gated, {.tile = { 32,  64, 128}, .b_staging = shared, .warps = {1, 4, 2}}},
+      {!gated, {.tile = { 16,  64, 128}, .b_staging = shared, .resident_blocks = 2}},
+      {always, {.tile = { 64, 128,  64}, .b_staging = shared}},
+      {gated,  {.tile = { 64, 256,  64}, .b_staging = shared}},
+      {gated,  {.tile = { 16, 128,  64}, .b_staging = shared, .resident_blocks = 2}},
+    }};
+  }
+
+  [[nodiscard]] constexpr InstanceTable cdna_scaled_fp8() const {
+    return {{
+      {!quantised, {.tile = {128, 128, 64}}},
+      {always,     {.tile = { 32, 128, 64}, .b_staging = direct, .ring = 2}},
+    }};
+  }
+
+  // Their K block is one block of scales, for batch_invariant.
+  [[nodiscard]] constexpr InstanceTable scaled_fp8_fallbacks() const {
+    const auto fallback = [&](Config config) {
+      config.stages = 2;
+      config.warps = {2, 2, 1};
+      config.c_staging = direct;
+      config.instruction = for_amd ? Instruction::automatic : mma_sync;
+      config.alignment = element_bytes;
+      return config;
+    };
+    return {{
+      {always, fallback({.tile = {32, 64, 64}, .b_staging = shared})},
+      {gated,  fallback({.tile = {32, 64, 64}, .b_staging = direct, .ring = 1})},
+      {!gated, fallback({.tile = {32, 32, 64}, .b_staging = direct, .ring = 1})},
+    }};
+  }
 };
 // clang-format on
 
@@ -338,7 +396,7 @@ class InstanceList {
   // A fallback stays, with as many columns as the epilogue wants, and fewer rows.
   static constexpr Config with_span(Config config, int span) {
     config.tile = {config.tile.m > 16 ? 32 : 16, span, config.tile.k};
-    config.warps = {1, 4, 1};
+    config.warps = {1, span % 256 == 0 ? 8 : 4, 1};
     return config;
   }
 

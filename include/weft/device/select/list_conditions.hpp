@@ -31,6 +31,11 @@ struct ListConditions {
   bool int4 = facts.operands.code_bits == 4;
   bool few_scales = facts.operands.quantisation.group_size % 128 == 0;
 
+  // What becomes of scales: there are none, or they are a 16-bit B's, or they go with fp8.
+  bool scaled_fp8 = fp8 && (quantised || facts.operands.block_scaled);  // nvcc cannot evaluate scales_fp8() here.
+  bool scaled_half = quantised && !scaled_fp8;
+  bool unscaled = !scaled_half && !scaled_fp8;
+
   // Plain operands have no element-wise operation and no descriptor.
   bool a_plain = facts.operands.a_plain;
   bool plain = a_plain && (facts.operands.b_plain || packed);
@@ -53,8 +58,8 @@ struct ListConditions {
   bool may_be_aligned = !facts.any_alignment;
 
   // The targets that get kernels. Only sm90 has fp8, and its kernels for a quantised B need a producer to copy A.
-  bool on_sm90 = !for_amd && (quantised ? facts.sm90 && a_copied : facts.sm90 || fp8);
-  bool on_sm80 = !for_amd && (quantised ? facts.sm80 || !a_copied : facts.sm80 && !fp8);
+  bool on_sm90 = !for_amd && (scaled_half ? facts.sm90 && a_copied : facts.sm90 || fp8);
+  bool on_sm80 = !for_amd && (scaled_half ? facts.sm80 || !a_copied : facts.sm80 && !fp8);
 };
 
 }  // namespace weft::detail

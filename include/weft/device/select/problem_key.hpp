@@ -18,17 +18,21 @@ struct CallTypes {
 };
 
 inline std::string problem_key(const CallTypes& types, const Problem& problem, const Options& options) {
-  constexpr const char* elements[] = {"int32", "bf16", "f16", "float", "int8", "e4m3", "e5m2", "e4m3fnuz", "e5m2fnuz"};
+  constexpr const char* elements[] = {"int32", "bf16", "f16",      "float",    "int8",
+                                      "e4m3",  "e5m2", "e4m3fnuz", "e5m2fnuz", "e8m0"};
   const OperandFacts& facts = types.operands;
   std::string key = text(elements[types.a_element], "_", elements[types.c_element]);
   key += !facts.a_plain ? "_other" : facts.a_k_major ? "_row" : "_col";
   if (facts.code_bits > 0) {
-    constexpr const char* names[] = {"_int4g", "_int8g", "_e4m3g"};
-    const auto [codes, group_size, zero_points] = facts.quantisation;
-    key += text(names[static_cast<int>(codes)], group_size, zero_points ? "z" : "");
+    constexpr const char* names[] = {"_int4g", "_int8g", "_e4m3g", "_e2m1g"};
+    const Quantisation& quantisation = facts.quantisation;
+    key += text(names[static_cast<int>(quantisation.codes)], quantisation.group_size,
+                quantisation.zero_points ? "z" : "", quantisation.reordered ? "r" : "");
+    if (facts.own_scales != 0) key += text("s", elements[facts.own_scales]);
   } else {
     key += facts.b_packed ? "_packed" : !facts.b_plain ? "_other" : facts.b_k_major ? "_col" : "_row";
   }
+  if (facts.block_scaled) key += text("_blocks", facts.b_block_width);
   key += text(facts.c_row_major ? "_row" : "_col", facts.gated ? "_gated" : "", types.tensors ? "_tensors" : "",
               problem.grouped   ? "_grouped"
               : problem.along_k ? "_along_k"

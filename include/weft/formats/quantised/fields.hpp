@@ -10,12 +10,13 @@ namespace weft::detail {
 
 // A caller's matrix of codes, zero points, scales or group indices.
 struct Fields {
-  // Checkpoints put several fields in each int32, the first in its lowest bits.
+  // Checkpoints put several fields in each int32 or byte, the first in its lowest bits.
   enum class Order : std::uint8_t {
     one_each,
     down_a_column,
     along_a_row,
     even_columns_first,  // 0, 2, 4, 6, 1, 3, 5, 7
+    down_a_column_in_bytes,
   };
 
   void* data = nullptr;
@@ -26,6 +27,7 @@ struct Fields {
   Order order = Order::one_each;
   bool is_unsigned = false;       // so that half of its range stands for 0
   std::uint32_t word_addend = 0;  // added to a whole int32 before it is split, so a field carries into the next
+  std::int64_t repeats = 1;       // neighbouring columns that share an element
 
   WEFT_DEVICE bool has(std::int64_t row, std::int64_t column) const { return row < rows && column < cols; }
 
@@ -49,6 +51,10 @@ struct Fields {
       const auto byte = static_cast<std::uint8_t>(element<std::uint8_t>(row, column));
       return is_unsigned ? byte - half : int{bit_cast<std::int8_t>(byte)};
     }
+    if (order == Order::down_a_column_in_bytes) {
+      const auto [byte, i] = divide(row, Constant<8 / Bits>{});
+      return static_cast<int>(element<std::uint8_t>(byte, column) >> i * Bits & (2 * half - 1)) - half;
+    }
     const bool down = order == Order::down_a_column;
     const auto [word, i] = divide(down ? row : column, Constant<per_word>{});
     const std::int64_t field = order == Order::even_columns_first ? i / 2 + i % 2 * (per_word / 2) : i;
@@ -64,7 +70,7 @@ struct Fields {
 
  private:
   WEFT_DEVICE std::int64_t offset(std::int64_t row, std::int64_t column) const {
-    return row * row_stride + column * column_stride;
+    return row * row_stride + (repeats == 1 ? column : column / repeats) * column_stride;
   }
 };
 
@@ -73,6 +79,8 @@ struct QuantisedFields {
   Fields scales;
   Fields zero_points;    // empty if there are none; GPTQ has them even for symmetric weights
   Fields group_indices;  // a checkpoint's g_idx, as k x 1, or empty
+  Fields global_scales;  // 1 x n, or empty
+  bool global_scales_divide;
 };
 
 }  // namespace weft::detail

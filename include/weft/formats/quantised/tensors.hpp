@@ -40,17 +40,27 @@ auto dense_matrix(const T* data, std::int64_t rows, std::int64_t cols) {
   }
 }
 
-// An int32 tensor of rows x cols unsigned fields.
-template <Layout Order>
-FieldTensor fields_in_words(const std::int32_t* words, std::int64_t rows, std::int64_t cols, int bits,
-                            Fields::Order order) {
-  const auto in_words = [&](std::int64_t fields) { return fields < 0 ? fields : ceil_div(fields, 32 / bits); };
-  const bool down = order == Fields::Order::down_a_column;
+// A tensor of int32s or of bytes, which holds rows x cols unsigned fields.
+template <Layout Order, class Word>
+FieldTensor fields_in_words(const Word* words, std::int64_t rows, std::int64_t cols, int bits, Fields::Order order) {
+  const auto in_words = [&](std::int64_t fields) {
+    return fields < 0 ? fields : ceil_div(fields, 8 * bytes_of<Word> / bits);
+  };
+  const bool down = order == Fields::Order::down_a_column || order == Fields::Order::down_a_column_in_bytes;
   FieldTensor tensor =
       fields_of(dense_matrix<Order>(words, down ? in_words(rows) : rows, down ? cols : in_words(cols)));
   tensor.fields.rows = rows;
   tensor.fields.cols = cols;
   tensor.fields.order = order;
+  return tensor;
+}
+
+// A matrix of `cols` columns, of which each `repeats` neighbours are one column in memory.
+template <class T>
+FieldTensor repeated_fields(const T* data, std::int64_t rows, std::int64_t cols, std::int64_t repeats) {
+  FieldTensor tensor = fields_of(col_major(data, rows, cols < 0 ? cols : ceil_div(cols, repeats)));
+  tensor.fields.cols = cols;
+  tensor.fields.repeats = repeats;
   return tensor;
 }
 
@@ -61,7 +71,9 @@ struct QuantisedTensors {
   FieldTensor scales;
   FieldTensor zero_points{};
   FieldTensor group_indices{};
+  FieldTensor global_scales{};
   bool has_zero_points = quantisation.zero_points;
+  bool global_scales_divide = false;
 
   [[nodiscard]] std::int64_t k() const { return codes.fields.rows; }
   [[nodiscard]] std::int64_t n() const { return codes.fields.cols; }
@@ -81,53 +93,77 @@ inline Status check_fields(const char* name, const FieldTensor& tensor, std::int
 }
 
 template <bool Undoes, class T, Quantisation quantisation, bool Writable>
+Status check_quantised_tensors(const QuantisedTensors<T, quantisation, Writable>& plain, std::int64_t k, std::int64_t n,
+                               std::span<const std::byte> packed) {
+  const std::int64_t groups = groups_of(quantisation, k);
+  const auto check_if = [&](bool used, const char* name, const FieldTensor& tensor, std::int64_t rows,
+                            std::int64_t cols) {
+    return used ? check_fields(name, tensor, rows, cols, packed) : Status{};
+  };
+  Status status = first_failure(
+      {check_if(true, "the matrix of codes", plain.codes, k, n),
+       check_if(groups > 0, "the matrix of scales", plain.scales, groups, n),
+       check_if(groups > 0 && plain.has_zero_points, "the matrix of zero points", plain.zero_points, groups, n),
+       check_if(plain.group_indices.fields.data != nullptr, "g_idx", plain.group_indices, k, 1),
+       check_if(QuantisedLayout<T, quantisation>::has_global_scales, "the row of global scales", plain.global_scales, 1,
+                n)});
+  if (!Undoes || !status.ok()) return status;
+  const FieldTensor* written[] = {&plain.codes, &plain.scales, &plain.zero_points, &plain.global_scales};
+  for (const FieldTensor* one : written) {
+    for (const FieldTensor* other : written) {
+      if (one != other && overlap(normalised(one->view.memory), normalised(other->view.memory))) {
+        return invalid_argument("the codes, the scales and the zero points must not overlap each other");
+      }
+    }
+  }
+  return {};
+}
+
+template <bool Undoes, class T, Quantisation quantisation, bool Writable>
 static Status launch_quantised_pack(const QuantisedTensors<T, quantisation, Writable>& plain,
                                     const QuantisedMatrix<T, quantisation>& b, Stream stream, std::uint64_t* fault) {
   using Body = QuantisedPackKernel<T, quantisation, Undoes>;
   const auto packed = operand_of<Role::b>(b);
   const std::span bytes(b.data(), packed.memory().span_bytes());
-  const std::int64_t groups = QuantisedLayout<quantisation>::groups(b.rows());
-  const auto check_if = [&](bool used, const char* name, const FieldTensor& tensor, std::int64_t rows,
-                            std::int64_t cols) {
-    return used ? check_fields(name, tensor, rows, cols, bytes) : Status{};
-  };
   Status status = first_failure(
-      {erase(b).refusal, check_fault_word(fault),
-       check_if(true, "the matrix of codes", plain.codes, b.rows(), b.cols()),
-       check_if(groups > 0, "the matrix of scales", plain.scales, groups, b.cols()),
-       check_if(groups > 0 && plain.has_zero_points, "the matrix of zero points", plain.zero_points, groups, b.cols()),
-       check_if(plain.group_indices.fields.data != nullptr, "g_idx", plain.group_indices, b.rows(), 1)});
+      {erase(b).refusal, check_fault_word(fault), check_quantised_tensors<Undoes>(plain, b.rows(), b.cols(), bytes)});
   if (!status.ok() || bytes.empty()) return status;
   if (fault != nullptr && overlap(memory_of(bytes), memory_of(std::as_bytes(std::span(fault, 1))))) {
     return invalid_argument("the packed buffer must not overlap the fault word");
   }
-  const auto meet = [](const FieldTensor& x, const FieldTensor& y) {
-    return overlap(normalised(x.view.memory), normalised(y.view.memory));
-  };
-  if (Undoes && (meet(plain.codes, plain.scales) || meet(plain.codes, plain.zero_points) ||
-                 meet(plain.scales, plain.zero_points))) {
-    return invalid_argument("the codes, the scales and the zero points must not overlap each other");
-  }
 
   const Result<LoadedKernel> kernel = load_for<Body>(stream);
   if (!kernel.ok()) return kernel.status();
-  const auto move = [&](bool codes) {
-    const std::int64_t words = (codes ? packed.code_bytes : packed.strip_bytes - packed.code_bytes) / 4;
-    const std::int64_t blocks = ceil_div(packed.strips * words, Body::threads);
+  // The bytes [first, end) of so many strips.
+  const auto move = [&](QuantisedPart part, std::int64_t first, std::int64_t end, std::int64_t strips) {
+    const std::int64_t words = (end - first) / 4;
+    if (!status.ok() || words * strips == 0) return;
+    const std::int64_t blocks = ceil_div(strips * words, Body::threads);
     const typename Body::Arguments arguments{
-        .plain = {plain.codes.fields, plain.scales.fields, plain.zero_points.fields, plain.group_indices.fields},
+        .plain = {.codes = plain.codes.fields,
+                  .scales = plain.scales.fields,
+                  .zero_points = plain.zero_points.fields,
+                  .group_indices = plain.group_indices.fields,
+                  .global_scales = plain.global_scales.fields,
+                  .global_scales_divide = plain.global_scales_divide},
         .packed = reinterpret_cast<std::uint32_t*>(const_cast<std::byte*>(b.data())),
-        .strips = packed.strips,
+        .order = packed.order(),
         .strip_words = packed.strip_bytes / 4,
         .code_words = packed.code_bytes / 4,
-        .moves_codes = codes,
+        .part = part,
+        .first_word = first / 4,
         .moved_words = Divisor(words),
+        .all_words = strips * words,
         .blocks = static_cast<int>(min<std::int64_t>(blocks, kernel.value().resident_clusters[1])),
         .fault = fault};
-    return kernel.value().launch(arguments.blocks, 1, stream, &arguments);
+    status = kernel.value().launch(arguments.blocks, 1, stream, &arguments);
   };
-  status = move(false);
-  return status.ok() ? move(true) : status;
+  const std::int64_t numbers_end = packed.strip_bytes - QuantisedLayout<T, quantisation>::global_bytes;
+  move(QuantisedPart::order, packed.strips * packed.strip_bytes, std::ssize(bytes), 1);
+  move(QuantisedPart::numbers, packed.code_bytes, numbers_end, packed.strips);
+  move(QuantisedPart::global_scales, numbers_end, packed.strip_bytes, packed.strips);
+  move(QuantisedPart::codes, 0, packed.code_bytes, packed.strips);
+  return status;
 }
 
 }  // namespace weft::detail

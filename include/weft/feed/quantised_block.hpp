@@ -1,0 +1,88 @@
+// A lane's share of a K block of a quantised B, as an operand of the MMA: it converts each fragment when asked for it.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include <weft/feed/global_scales.hpp>
+#include <weft/thread/dequantise.hpp>
+#include <weft/thread/dequantise_to_fp8.hpp>
+
+namespace weft::detail {
+
+template <class Tiled, class B>
+struct QuantisedBlock {
+  using Value = typename B::Value;
+  using Scale = typename B::Scale;
+  using Layout = typename B::Layout;
+  static constexpr int chunk_steps = Layout::chunk_k / Tiled::Atom::k;
+  static constexpr int entry_steps = ScaleLoads<Tiled, B>::step_k / Tiled::Atom::k;
+
+  static constexpr bool lacks_scales = Tiled::scales_accumulators;
+  // Of steps with the same scales. AMD's step can hold two groups, and then its accumulators cannot be scaled.
+  static constexpr int run = gcd(ScaleLoads<Tiled, B>::step_k, Layout::group_size) / Tiled::Atom::k;
+
+  Held<CodeLoads<Tiled, B>> codes;
+  Held<ScaleLoads<Tiled, B>> entries;
+  std::conditional_t<Layout::has_global_scales, Held<GlobalScaleLoads<Tiled, B>>, NoGlobalScales::Arguments>
+      global_scales;
+
+  WEFT_DEVICE Words<16> operator()(int repeat, int step) const {
+    const Words<16>& chunk = codes[repeat][step / chunk_steps];
+    Words<16> fragment;
+    if constexpr (is_fp8<Value>) fragment = codes_in_bytes(chunk, step % chunk_steps);
+    WEFT_UNROLL
+    for (int w = 0; w < fragment.size; ++w) {
+      const int scale = w % Layout::lane_columns;
+      const int zero_point = Layout::lane_columns + scale;
+      constexpr bool has_zero_points = B::quantisation.zero_points;
+      if constexpr (is_fp8<Value>) {
+        fragment[w] = Fp8Dequantiser<Value, B::quantisation>::convert(
+            fragment[w], has_zero_points ? number(repeat, step, zero_point) : 0);
+      } else {
+        using Convert = Dequantiser<Value, B::quantisation>;
+        constexpr bool in_pairs = !lacks_scales && holds_every<Value, Scale>;
+        const int i = step % chunk_steps * fragment.size + w;
+        const Convert group(pair(repeat, step, scale), has_zero_points ? pair(repeat, step, zero_point) : 0);
+        fragment[w] = group.template convert<in_pairs>(chunk[i / Convert::pairs_in_word], i % Convert::pairs_in_word);
+        if constexpr (!lacks_scales && !in_pairs) {
+          fragment[w] = scaled_in_float<Value>(fragment[w], number(repeat, step, scale));
+        }
+      }
+    }
+    return fragment;
+  }
+
+  WEFT_DEVICE auto scales(int repeat, int step) const {
+    return [this, repeat, step](int accumulator) {
+      float scale = number(repeat, step, Layout::lane_column_of(accumulator));
+      if constexpr (is_fp8<Value>) scale *= Fp8Dequantiser<Value, B::quantisation>::factor;
+      return scale;
+    };
+  }
+
+ private:
+  // Number i of the group that a lane has at this step.
+  WEFT_DEVICE float number(int repeat, int step, int i) const {
+    const int group = Layout::byte_scales ? step % entry_steps * Tiled::Atom::k / max(Layout::group_size, 1) : 0;
+    const Fragment<Scale, Layout::entry_numbers> entry{entries[repeat][step / entry_steps]};
+    const int place = group * Layout::group_numbers + i;
+    if constexpr (run == 0) {
+      const bool second = Layout::k_of(lane_index(), 0) >= Layout::group_size;
+      return widen(second ? entry.get(place + Layout::group_numbers) : entry.get(place));
+    } else {
+      return widen(entry.get(place));
+    }
+  }
+
+  // The same as two of A's type.
+  WEFT_DEVICE std::uint32_t pair(int repeat, int step, int i) const {
+    if constexpr (std::is_same_v<Scale, Value>) {
+      return spread_half(entries[repeat][step / entry_steps][i / 2], i % 2 == 1);
+    } else {
+      return round_pair<Value>(number(repeat, step, i), number(repeat, step, i));
+    }
+  }
+};
+
+}  // namespace weft::detail
