@@ -28,7 +28,7 @@ string(REGEX MATCH "group_sizes = \"([^\"]*)\"" weft_group_sizes "${weft_grammar
 string(REPLACE " " ";" weft_group_sizes "${CMAKE_MATCH_1}")
 
 # Sets `valid` in the caller's scope. For a valid name it also sets input, output, a, b, c and variant, and codes,
-# group_size and zero_points, which are empty unless B is quantised. Such a B is packed.
+# group_size and zero_points, which are empty unless B is quantised. Such a B is packed. mxfp4 and nvfp4 have only codes.
 function(weft_try_operation name)
   set(valid FALSE PARENT_SCOPE)
   list(JOIN weft_elements "|" elements)
@@ -59,9 +59,19 @@ function(weft_try_operation name)
     list(APPEND traits quantised)
     if(NOT codes IN_LIST weft_element_${input}_codes OR NOT group_size IN_LIST weft_group_sizes)
       return()
+    elseif(codes MATCHES "fp4|blocks" OR (input MATCHES fnuz AND group_size EQUAL 32))
+      return()
+    endif()
+  elseif(b MATCHES "^(mxfp4|nvfp4|blocks)$")
+    list(APPEND traits quantised)
+    if(NOT b IN_LIST weft_element_${input}_codes)
+      return()
+    elseif(b MATCHES fp4)
+      set(codes ${b})
+      set(b packed)
     endif()
   endif()
-  if(NOT b MATCHES "^(row|col|packed)$" OR NOT output IN_LIST weft_element_${input}_outputs)
+  if(NOT b MATCHES "^(row|col|packed|blocks)$" OR NOT output IN_LIST weft_element_${input}_outputs)
     return()
   endif()
   foreach(trait IN LISTS traits)
@@ -80,7 +90,7 @@ function(weft_parse_operation name)
     list(SUBLIST weft_variants 1 -1 variants)
     list(JOIN variants "|" variants)
     message(FATAL_ERROR "WEFT_OPERATIONS holds '${name}'. It takes pairwise, all, or a list of names of the form "
-                        "<input>_<output>_<row|col>_<row|col|packed|int4g128 and the like>_<row|col>[_<${variants}>]. "
+                        "<input>_<output>_<row|col>_<row|col|packed|blocks|mxfp4|int4g128 and the like>_<row|col>[_<${variants}>]. "
                         "docs/profiler.md tells which types, layouts and variants go together.")
   endif()
   return(PROPAGATE input output a b c variant codes group_size zero_points)

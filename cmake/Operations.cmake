@@ -65,7 +65,12 @@ set(weft_further_operations
   float_float_row_col_row
   bf16_bf16_row_int4g128_row
   f16_f16_row_int8g0z_row_experts
-  bf16_float_col_e4m3g32_col)
+  bf16_float_col_e4m3g32_col
+  bf16_bf16_row_mxfp4_row_experts
+  f16_f16_row_nvfp4_row
+  e4m3_bf16_row_int4g128_row
+  e4m3_bf16_row_blocks_row
+  e4m3_fnuz_bf16_row_blocks_row_experts)
 
 function(weft_all_operations result)
   set(all "")
@@ -112,7 +117,9 @@ endfunction()
 function(weft_operation_source operation result)
   weft_parse_operation(${operation})
   set(quantisation "")
-  if(codes)
+  if(codes MATCHES fp4)
+    set(quantisation ", ${codes}_codes")
+  elseif(codes)
     string(REPLACE z ", true" zero_points "${zero_points}")
     set(quantisation ", Quantisation{Codes::${codes}, ${group_size}${zero_points}}")
   endif()

@@ -19,7 +19,8 @@ enum class Clock : std::uint8_t { device, host };
 void measure(benchmark::State& state, const support::Operation* operation, Extents shape, Clock clock) {
   Settings settings{.workload = {.signature = operation->signature()}};
   support::Signature& signature = settings.workload.signature;
-  if (signature.b == support::Storage::packed) signature.b = support::Storage::col;
+  settings.workload.block_scales = signature.b == support::Storage::blocks;
+  if (signature.b != support::Storage::row) signature.b = support::Storage::col;
   if (signature.variant == support::Variant::batched || is_grouped(signature.variant)) settings.workload.count = 8;
   try {
     const support::DeviceStream stream;

@@ -27,7 +27,32 @@ void check_types(const Workload& workload) {
                                : "--out-type int32 needs --type int8");
   refuse_if(excludes(variant, name_of(output)), "--epilogue works in float, so --out-type cannot be int32");
   refuse_if(workload.fast_math && input != Element::f32 && !is_fp8(input), "--fast-math changes only float and fp8");
-  refuse_if(quantisation && rule_of(input).codes.empty(), "--b-type needs --type bf16 or f16");
+  refuse_if(quantisation && !has_word(rule_of(input).codes, support::name_of_codes(*quantisation)),
+            "--b-type needs --type bf16 or f16; int4 also takes e4m3 and e4m3_fnuz, and mxfp4 takes e4m3");
+  refuse_if(quantisation && is_fnuz(input) && quantisation->group_size == 32,
+            "--type e4m3_fnuz needs a --group-size of 0, 64 or 128");
+}
+
+void check_block_scales(const Settings& settings) {
+  const Workload& workload = settings.workload;
+  const Signature& signature = workload.signature;
+  const bool by_peer = settings.peer == Peer::cublaslt_blocks;
+  refuse_if(by_peer && (!workload.block_scales || signature.variant != Variant::plain || signature.a != Storage::row ||
+                        signature.c != Storage::row),
+            "--vs cublaslt-blocks has only a plain linear layer with --block-scales");
+  if (!workload.block_scales) return;
+  refuse_if(!has_word(rule_of(signature.input).codes, "blocks"), "--block-scales needs --type e4m3 or e4m3_fnuz");
+  refuse_if(settings.pack_b || signature.b != Storage::col, "--block-scales needs --layout-b col, and no --pack-b");
+  for (const Suite& suite : settings.suites) {
+    for (const Extents& shape : suite.shapes) {
+      refuse_if(
+          signature.variant == Variant::swiglu && shape.n % 256 != 0,
+          "--epilogue swiglu with --block-scales needs a multiple of 256 as N, and " + to_string(shape) + " has none");
+      // It would want the rows of B's scales padded to 16 bytes.
+      refuse_if(by_peer && shape.k % 512 != 0,
+                "--vs cublaslt-blocks needs a multiple of 512 as K, and " + to_string(shape) + " has none");
+    }
+  }
 }
 
 void check_variant(const Settings& settings) {
@@ -67,13 +92,15 @@ void check_files(const Settings& settings) {
             "--save-tuning needs the best of all instances: leave out --instance and --b-staging");
 }
 
-void check_peer(const Signature& signature) {
-  const auto [input, output, a, b, c, variant, quantisation] = signature;
+void check_peer(const Workload& workload) {
+  const auto [given, output, a, b, c, variant, quantisation] = workload.signature;
+  const Element input = workload.formula({1, 2, 1}).a.element;
   const auto lacks = [](bool condition, const std::string& what) {
     refuse_if(condition, "--vs cublaslt has no peer for " + what + ". Leave it out to time Weft alone");
   };
   refuse_if(variant == Variant::conv, "--vs cublaslt has no peer for a convolution. Give --vs cudnn");
   lacks(is_fp8(input) && input != Element::e4m3, "two operands of " + std::string(name_of(input)));
+  lacks(input != given && output == Element::f16, "a C of f16 here, where it multiplies bf16");
   lacks(input == Element::int8 && output != Element::int32, "int8 unless C is int32");
   lacks(size_of(input) == 1 && (a != Storage::row || b != Storage::col), "8-bit operands that do not lie along K");
   lacks(is_scaled(variant) && !is_fp8(input), "scales unless the type is fp8");
@@ -88,10 +115,11 @@ void check_peer(const Signature& signature) {
 void check_combination(const Settings& settings) {
   check_types(settings.workload);
   check_variant(settings);
+  check_block_scales(settings);
   for (const Suite& suite : settings.suites) {
     for (const Extents& shape : suite.shapes) check_shape(settings.workload, shape);
   }
-  if (settings.peer == Peer::cublaslt) check_peer(settings.workload.signature);
+  if (settings.peer == Peer::cublaslt) check_peer(settings.workload);
   const Signature& given = settings.workload.signature;
   refuse_if(settings.peer == Peer::cudnn && (given.variant != Variant::conv || size_of(given.input) != 2 ||
                                              given.output != given.input || given.b != Storage::col),

@@ -34,8 +34,9 @@ struct Arguments {
   bool list = false;
   ConvolutionText convolution;
   std::int64_t filters = 0;
-  std::optional<Codes> codes;
-  Quantisation quantisation;
+  std::optional<Quantisation> codes;
+  std::optional<int> group_size;
+  bool zero_points = false;
   std::string notes;
 };
 
@@ -114,14 +115,20 @@ void add_problem_options(CLI::App& app, Settings& settings, Arguments& arguments
   add_choice(app, "--layout-c", signature.c, layouts, "Layout of C (row)");
 }
 
-void add_quantisation_options(CLI::App& app, Arguments& arguments) {
-  auto* codes = add_choice<Codes>(app, "--b-type", arguments.codes,
-                                  {{"int4", Codes::int4}, {"int8", Codes::int8}, {"e4m3", Codes::e4m3}},
-                                  "Quantise B to these codes and pack it; the peer's B keeps A's type");
-  add_choice<int>(app, "--group-size", arguments.quantisation.group_size, group_sizes(),
+void add_quantisation_options(CLI::App& app, Workload& workload, Arguments& arguments) {
+  const std::map<std::string, Quantisation> formats{{"int4", {Codes::int4}},
+                                                    {"int8", {Codes::int8}},
+                                                    {"e4m3", {Codes::e4m3}},
+                                                    {"mxfp4", support::mxfp4_codes},
+                                                    {"nvfp4", support::nvfp4_codes}};
+  auto* codes = add_choice(app, "--b-type", arguments.codes, formats,
+                           "Quantise B to these codes and pack it; the peer's operands have 16 bits");
+  add_choice<int>(app, "--group-size", arguments.group_size, group_sizes(),
                   "Codes along K that share a scale, or 0 for a whole column (128)")
       ->needs(codes);
-  app.add_flag("--zero-points", arguments.quantisation.zero_points, "Give each group a zero point")->needs(codes);
+  app.add_flag("--zero-points", arguments.zero_points, "Give each group a zero point")->needs(codes);
+  app.add_flag("--block-scales", workload.block_scales, "Give fp8 a scale for each 1 x 128 of A and 128 x 128 of B")
+      ->excludes(codes);
 }
 
 CLI::Option* add_convolution_options(CLI::App& app, Arguments& arguments) {
@@ -160,7 +167,8 @@ void add_variant_options(CLI::App& app, Workload& workload, Arguments& arguments
   experts->each(selects(Variant::experts))->excludes(conv);
   conv->each(selects(Variant::conv));
   for (const support::VariantRule& rule : support::variant_rules) {
-    if (has_word(rule.excludes, "quantised")) app.get_option(std::string(rule.option))->excludes("--b-type");
+    if (has_word(rule.excludes, "quantised"))
+      app.get_option(std::string(rule.option))->excludes("--b-type", "--block-scales");
   }
 }
 
@@ -188,7 +196,10 @@ void add_measuring_options(CLI::App& app, Settings& settings) {
   add_filter(app, settings, "--instance",
              "Only instances whose name matches; without --sweep, not the selector's choice");
   add_choice<Peer>(app, "--vs", settings.peer,
-                   {{"cublaslt", Peer::cublaslt}, {"cutlass", Peer::cutlass}, {"cudnn", Peer::cudnn}},
+                   {{"cublaslt", Peer::cublaslt},
+                    {"cublaslt-blocks", Peer::cublaslt_blocks},
+                    {"cutlass", Peer::cutlass},
+                    {"cudnn", Peer::cudnn}},
                    "Time a peer in the same run");
   const auto add_count = [&](const std::string& flag, int& target, const std::string& help) {
     const auto parse = [](std::string_view text) { return static_cast<int>(parse_whole(text, 1, 100'000)); };
@@ -217,7 +228,7 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
   CLI::App& added = *app.add_subcommand(name, help);
   added.callback([&settings, command] { settings.command = command; });
   add_problem_options(added, settings, arguments);
-  add_quantisation_options(added, arguments);
+  add_quantisation_options(added, settings.workload, arguments);
   add_variant_options(added, settings.workload, arguments);
   add_call_options(added, settings, arguments);
   if (command == Command::measure) add_measuring_options(added, settings);
@@ -285,8 +296,11 @@ void complete(Settings& settings, const Arguments& arguments, std::ostream& note
   Workload& workload = settings.workload;
   workload.signature.output = arguments.output.value_or(default_output(workload.signature));
   if (arguments.codes) {
-    workload.signature.quantisation = arguments.quantisation;
-    workload.signature.quantisation->codes = *arguments.codes;
+    if (arguments.codes->codes == Codes::e2m1 && (arguments.group_size || arguments.zero_points)) {
+      throw std::invalid_argument("mxfp4 and nvfp4 have groups of their own size, and no zero points");
+    }
+    workload.signature.quantisation = {
+        arguments.codes->codes, arguments.group_size.value_or(arguments.codes->group_size), arguments.zero_points};
   }
   if (arguments.list) workload.signature.variant = Variant::list;
   if (workload.signature.variant == Variant::conv) {

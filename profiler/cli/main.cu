@@ -49,7 +49,7 @@ void adapt_to_emulator(Settings& settings) {
 const char* what_is_missing(const Settings& settings) {
   if (support::emulated)
     return settings.save_tuning.empty() ? nullptr : "--save-tuning needs a GPU: the emulator measures no speed.";
-  if (settings.peer == Peer::cublaslt && !has_cublaslt) {
+  if ((settings.peer == Peer::cublaslt || settings.peer == Peer::cublaslt_blocks) && !has_cublaslt) {
     return "--vs cublaslt needs NVIDIA's GPUs, and this build is for AMD's. Leave it out to time Weft alone.";
   }
   if (settings.peer == Peer::cutlass && !has_cutlass) {

@@ -57,10 +57,11 @@ class Profiler {
     if (const std::string details = settings_.workload.details(); !details.empty()) text += " (" + details + ")";
     if (settings_.pack_b) text += ", B packed";
     if (settings_.has_peer() && !settings_.check_only) {
-      text += against_grouped_cublas()          ? ", against cuBLAS's grouped GEMM, without graphs"
-              : settings_.peer == Peer::cutlass ? ", against CUTLASS"
-              : settings_.peer == Peer::cudnn   ? ", against autotuned cuDNN"
-                                                : ", against autotuned cuBLASLt";
+      text += against_grouped_cublas()                  ? ", against cuBLAS's grouped GEMM, without graphs"
+              : settings_.peer == Peer::cublaslt_blocks ? ", against autotuned cuBLASLt with the same block scales"
+              : settings_.peer == Peer::cutlass         ? ", against CUTLASS"
+              : settings_.peer == Peer::cudnn           ? ", against autotuned cuDNN"
+                                                        : ", against autotuned cuBLASLt";
     }
     return text + "\n";
   }
@@ -146,7 +147,9 @@ class Profiler {
         if constexpr (has_cudnn) {
           if (settings_.peer == Peer::cudnn) return cudnn_algorithms(problem.buffers(), stream_.get());
         }
-        const auto algorithms = against_grouped_cublas() ? cublas_grouped_algorithms : cublaslt_algorithms;
+        const auto algorithms = settings_.peer == Peer::cublaslt_blocks ? cublaslt_block_algorithms
+                                : against_grouped_cublas()              ? cublas_grouped_algorithms
+                                                                        : cublaslt_algorithms;
         return algorithms(problem.buffers(), stream_.get());
       } catch (const std::runtime_error& error) {
         report_failure(shape, std::string("the peer: ") + error.what());

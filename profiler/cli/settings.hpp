@@ -19,7 +19,7 @@ namespace weft::profiler {
 
 enum class Command : std::uint8_t { measure, list, explain };
 
-enum class Peer : std::uint8_t { none, cublaslt, cutlass, cudnn };
+enum class Peer : std::uint8_t { none, cublaslt, cublaslt_blocks, cutlass, cudnn };
 
 struct Settings {
   Command command = Command::measure;
@@ -51,6 +51,7 @@ struct Settings {
   [[nodiscard]] support::Signature operation() const {
     support::Signature signature = workload.signature;
     if (pack_b || signature.quantisation) signature.b = support::Storage::packed;
+    if (workload.block_scales) signature.b = support::Storage::blocks;
     return signature;
   }
 

@@ -35,6 +35,7 @@ double summation_error(const support::Formula& formula, Tolerance tolerance) {
   const auto k = static_cast<double>(formula.b.rows);
   double error = float_error(k);
   if (is_fp8(input)) error += fp8_error(formula.fast_math ? k : std::min(k, 128.0));
+  if (formula.a_codes.rows > 0) error += fp8_error(std::min(k, 128.0));
   if (input == Element::f32 && formula.fast_math) error += tf32_error(k);
   // The reference's B is rounded after scaling, and that of an instance which scales its sums is not.
   if (formula.quantisation) error += (3 + 16 / std::sqrt(k)) * rounding_error(input);

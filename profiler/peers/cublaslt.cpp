@@ -50,6 +50,13 @@ Owned<cublasLtMatrixLayout_t> layout_of(const support::DenseMatrix& matrix) {
   return layout;
 }
 
+support::Formula with_codes(support::Formula formula) {
+  formula.a = formula.a_codes;
+  formula.b = formula.codes;
+  formula.fast_math = false;
+  return formula;
+}
+
 // From here on, `a` is cuBLASLt's left operand and `b` its right.
 support::Formula in_cublas_order(support::Formula formula) {
   if (formula.c.storage == Storage::row) {
@@ -90,14 +97,26 @@ Owned<cublasLtMatmulDesc_t> description_of(const support::Formula& formula) {
     throw std::runtime_error("scales for each row and column need cuBLAS 12.9");
 #endif
   }
+  // C is row-major here, so the weights are on the left.
+  if (is_fp8(formula.a.element) && formula.has_block_scales()) {
+#if CUBLAS_VERSION >= 120900
+    set(CUBLASLT_MATMUL_DESC_A_SCALE_POINTER, formula.group_scales.data);
+    set(CUBLASLT_MATMUL_DESC_B_SCALE_POINTER, formula.a_block_scales.data);
+    set(CUBLASLT_MATMUL_DESC_A_SCALE_MODE, static_cast<std::int32_t>(CUBLASLT_MATMUL_MATRIX_SCALE_BLK128x128_32F));
+    set(CUBLASLT_MATMUL_DESC_B_SCALE_MODE, static_cast<std::int32_t>(CUBLASLT_MATMUL_MATRIX_SCALE_VEC128_32F));
+#else
+    throw std::runtime_error("block scales need cuBLAS 12.9");
+#endif
+  }
   return description;
 }
 
 // Writes to `output`, which need not be the formula's C.
 class Matmul {
  public:
-  Matmul(const Buffers& buffers, const support::DenseMatrix& output, Stream stream)
+  Matmul(const Buffers& buffers, const support::DenseMatrix& output, bool of_codes, Stream stream)
       : buffers_(buffers),
+        of_codes_(of_codes),
         output_(output.data),
         stream_(stream),
         description_(description_of(formula(0))),
@@ -140,9 +159,12 @@ class Matmul {
   }
 
  private:
-  [[nodiscard]] support::Formula formula(int copy) const { return in_cublas_order(buffers_.formula(copy)); }
+  [[nodiscard]] support::Formula formula(int copy) const {
+    return in_cublas_order(of_codes_ ? with_codes(buffers_.formula(copy)) : buffers_.formula(copy));
+  }
 
   const Buffers& buffers_;
+  bool of_codes_;
   void* output_;
   Stream stream_;
   Owned<cublasLtMatmulDesc_t> description_;
@@ -152,8 +174,9 @@ class Matmul {
   support::DeviceBuffer workspace_{cublas::workspace_bytes};
 };
 
-std::vector<Call> algorithms_into(const support::DenseMatrix& output, const Buffers& buffers, Stream stream) {
-  const auto matmul = std::make_shared<const Matmul>(buffers, output, stream);
+std::vector<Call> algorithms_into(const support::DenseMatrix& output, const Buffers& buffers, Stream stream,
+                                  bool of_codes = false) {
+  const auto matmul = std::make_shared<const Matmul>(buffers, output, of_codes, stream);
   std::vector<Call> calls;
   for (const cublasLtMatmulAlgo_t& algorithm : matmul->algorithms()) {
     calls.emplace_back([matmul, algorithm](int copy) { matmul->enqueue(algorithm, copy); });
@@ -162,6 +185,10 @@ std::vector<Call> algorithms_into(const support::DenseMatrix& output, const Buff
 }
 
 }  // namespace
+
+std::vector<Call> cublaslt_block_algorithms(const Buffers& buffers, Stream stream) {
+  return algorithms_into(buffers.formula(0).c, buffers, stream, true);
+}
 
 std::vector<Call> cublaslt_algorithms(const Buffers& buffers, Stream stream) {
   const support::Formula formula = buffers.formula(0);

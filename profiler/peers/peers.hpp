@@ -13,6 +13,9 @@ inline constexpr bool has_cublaslt = !support::emulated && !support::on_amd;
 // The first eight algorithms that cuBLASLt's heuristic offers, with a workspace. They must not outlive the buffers.
 std::vector<Call> cublaslt_algorithms(const Buffers& buffers, Stream stream);
 
+// The same on the fp8 codes and their block scales.
+std::vector<Call> cublaslt_block_algorithms(const Buffers& buffers, Stream stream);
+
 #ifdef WEFT_WITH_CUTLASS
 inline constexpr bool has_cutlass = true;
 #else

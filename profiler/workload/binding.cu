@@ -19,15 +19,17 @@ support::OutputMatrix output(const support::DenseMatrix& matrix) {
 
 support::QuantisedInput quantised_input(const support::Formula& formula, std::int64_t batch) {
   return {input(formula.codes.batch(batch)), input(formula.group_scales.batch(batch)),
-          input(formula.zero_points.batch(batch))};
+          input(formula.zero_points.batch(batch)), input(formula.global_scales.batch(batch))};
 }
 
 }  // namespace
 
 Binding::Binding(const support::Operation& operation, const support::Formula& formula, Stream stream)
-    : operands_{.a = input(formula.a),
-                .b = input(formula.b),
+    : operands_{.a = input(formula.a_codes.rows > 0 ? formula.a_codes : formula.a),
+                .b = input(formula.has_block_scales() ? formula.codes : formula.b),
                 .c = output(formula.c),
+                .a_block_scales = input(formula.a_block_scales),
+                .b_block_scales = input(formula.group_scales),
                 .bias = formula.bias.data,
                 .a_scales = static_cast<const float*>(formula.a_scales.data),
                 .b_scales = static_cast<const float*>(formula.b_scales.data),

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <vector>
 
+#include <weft/core/block_scaled.hpp>
+
 namespace weft::profiler {
 namespace {
 
@@ -30,8 +32,28 @@ void add_quantised_b(support::Formula& formula, const Quantisation& quantisation
   const std::int64_t groups = (k + size - 1) / size;
   formula.quantisation = quantisation;
   formula.codes = {nullptr, code, Storage::col, k, n, count};
-  formula.group_scales = {nullptr, element, Storage::col, groups, n, count};
+  // The bits of an e8m0 lie in an int8.
+  const Element scale = quantisation == support::mxfp4_codes   ? Element::int8
+                        : quantisation == support::nvfp4_codes ? Element::e4m3
+                                                               : element;
+  formula.group_scales = {nullptr, scale, Storage::col, groups, n, count};
+  if (scale == Element::e4m3) formula.global_scales = {nullptr, Element::f32, Storage::col, 1, n, count};
   if (quantisation.zero_points) formula.zero_points = {nullptr, code, Storage::col, groups, n, count};
+}
+
+// The reference and a peer multiply what the codes stand for, in bf16.
+void stand_in_for_fp8(support::Formula& formula) {
+  formula.a_codes = formula.a;
+  formula.a.element = formula.b.element = Element::bf16;
+}
+
+void add_block_scales(support::Formula& formula) {
+  const auto blocks = [](std::int64_t extent) { return detail::ceil_div(extent, scale_block_k); };
+  const support::DenseMatrix& a = formula.a;
+  const support::DenseMatrix& b = formula.b;
+  formula.codes = {nullptr, formula.a_codes.element, b.storage, b.rows, b.cols, b.batches};
+  formula.group_scales = {nullptr, Element::f32, Storage::col, blocks(b.rows), blocks(b.cols), b.batches};
+  formula.a_block_scales = {nullptr, Element::f32, Storage::col, a.rows, blocks(a.cols), a.batches};
 }
 
 std::string describe(const support::ConvolutionShape& shape) {
@@ -54,7 +76,6 @@ support::Formula Workload::formula(const Extents& shape) const {
                           .fast_math = fast_math,
                           .alpha = alpha_for(signature, shape.k),
                           .convolution = convolution};
-  if (signature.quantisation) add_quantised_b(result, *signature.quantisation);
   switch (signature.variant) {
     case Variant::plain:
       break;
@@ -83,6 +104,9 @@ support::Formula Workload::formula(const Extents& shape) const {
       result.a.cols = convolution.channels;
       break;
   }
+  if (is_fp8(signature.input) && (signature.quantisation || block_scales)) stand_in_for_fp8(result);
+  if (signature.quantisation) add_quantised_b(result, *signature.quantisation);
+  if (block_scales) add_block_scales(result);
   return result;
 }
 
@@ -96,12 +120,11 @@ double Workload::bytes_moved(const Extents& shape) const {
     std::vector<std::int32_t> offsets = route(shape.m, count, routing);
     moved.b.batches = std::unique(offsets.begin(), offsets.end()) - offsets.begin() - 1;
   }
-  std::size_t b_bytes = moved.b.bytes();
-  if (moved.quantisation) {
-    moved.group_scales.batches = moved.zero_points.batches = moved.b.batches;
-    b_bytes = b_bytes / shrinkage(*moved.quantisation) + moved.group_scales.bytes() + moved.zero_points.bytes();
-  }
-  return static_cast<double>(moved.a.bytes() + b_bytes + moved.c.bytes());
+  moved.group_scales.batches = moved.zero_points.batches = moved.global_scales.batches = moved.b.batches;
+  const std::size_t a_bytes = (moved.a_codes.rows > 0 ? moved.a_codes : moved.a).bytes() + moved.a_block_scales.bytes();
+  const std::size_t b_bytes = moved.b.bytes() / shrinkage(moved) + moved.group_scales.bytes() +
+                              moved.zero_points.bytes() + moved.global_scales.bytes();
+  return static_cast<double>(a_bytes + b_bytes + moved.c.bytes());
 }
 
 std::string Workload::details() const {

@@ -12,7 +12,10 @@
 namespace weft::profiler {
 
 // How many times smaller than B its codes are.
-constexpr std::size_t shrinkage(const Quantisation& quantisation) { return quantisation.codes == Codes::int4 ? 4 : 2; }
+inline std::size_t shrinkage(const support::Formula& formula) {
+  if (formula.quantisation && detail::bits_of(formula.quantisation->codes) == 4) return 4;
+  return formula.codes.rows > 0 ? 2 : 1;
+}
 
 // Of the values in A and B. Integers are spread so that they use most of their bits.
 constexpr float standard_deviation(support::Element element) { return element == support::Element::int8 ? 32 : 1; }
@@ -25,6 +28,7 @@ struct Workload {
   std::int64_t count = 1;
   Routing routing = Routing::even;
   support::ConvolutionShape convolution;
+  bool block_scales = false;
 
   // Its matrices have no data yet.
   [[nodiscard]] support::Formula formula(const Extents& shape) const;

@@ -17,7 +17,7 @@ struct ElementRule {
   std::string_view name;
   // The types of C that go with this type of A and B. The default is the first that the variant allows.
   std::string_view outputs{};
-  // The codes to which a B of this type may be quantised.
+  // The codes to which a B may be quantised beside an A of this type, and `blocks` if both may have block scales.
   std::string_view codes{};
   // The only target that multiplies this type.
   std::string_view target{};
@@ -25,12 +25,12 @@ struct ElementRule {
 
 // In the order of Element.
 inline constexpr ElementRule element_rules[] = {
-    {.name = "bf16", .outputs = "bf16 float", .codes = "int4 int8 e4m3"},
-    {.name = "f16", .outputs = "f16 float", .codes = "int4 int8 e4m3"},
+    {.name = "bf16", .outputs = "bf16 float", .codes = "int4 int8 e4m3 mxfp4 nvfp4"},
+    {.name = "f16", .outputs = "f16 float", .codes = "int4 int8 e4m3 mxfp4 nvfp4"},
     {.name = "float", .outputs = "float"},
-    {.name = "e4m3", .outputs = "bf16 f16 float", .target = "sm90"},
+    {.name = "e4m3", .outputs = "bf16 f16 float", .codes = "int4 mxfp4 blocks", .target = "sm90"},
     {.name = "e5m2", .outputs = "bf16 f16 float", .target = "sm90"},
-    {.name = "e4m3_fnuz", .outputs = "bf16 f16 float", .target = "gfx942"},
+    {.name = "e4m3_fnuz", .outputs = "bf16 f16 float", .codes = "int4 blocks", .target = "gfx942"},
     {.name = "e5m2_fnuz", .outputs = "bf16 f16 float", .target = "gfx942"},
     {.name = "int8", .outputs = "int32 bf16 f16 float"},
     {.name = "int32"},
@@ -70,7 +70,8 @@ inline constexpr VariantRule variant_rules[] = {
     {.name = "conv", .option = "--conv", .excludes = "col quantised"},
 };
 
-// A quantised B is spelt <codes>g<group size>, with a z after it if it has zero points.
+// A quantised B is spelt <codes>g<group size>, with a z after it if it has zero points. mxfp4 and
+// nvfp4 stand alone.
 inline constexpr std::string_view group_sizes = "0 32 64 128";
 
 constexpr const ElementRule& rule_of(Element element) { return element_rules[static_cast<std::size_t>(element)]; }

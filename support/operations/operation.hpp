@@ -29,11 +29,12 @@ struct UntypedMatrix {
 using InputMatrix = UntypedMatrix<const void>;
 using OutputMatrix = UntypedMatrix<void>;
 
-// All three are column-major.
+// All are column-major.
 struct QuantisedInput {
   InputMatrix codes{};
   InputMatrix scales{};
   InputMatrix zero_points{};
+  InputMatrix global_scales{};
 };
 
 // Holds a weft::PackedMatrix or weft::QuantisedMatrix of the signature's input type.
@@ -52,6 +53,10 @@ struct Operands {
   InputMatrix b{};
   OutputMatrix c{};
   PackedInput packed_b{};
+
+  // If B's storage is `blocks`. Both are column-major, and B's are for 128 columns.
+  InputMatrix a_block_scales{};
+  InputMatrix b_block_scales{};
 
   // Each of the rest is read only by the variants named. All pointers are to the device.
   const void* bias = nullptr;             // bias_gelu: one of C's type for each column

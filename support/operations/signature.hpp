@@ -17,8 +17,8 @@
 
 namespace weft::support {
 
-// How an operand lies in memory. Only B can be packed.
-enum class Storage : std::uint8_t { row, col, packed };
+// How an operand lies in memory. Only B can be packed, or lie by columns with block scales, which A then has too.
+enum class Storage : std::uint8_t { row, col, packed, blocks };
 
 struct Signature {
   Element input = Element::bf16;
@@ -74,15 +74,24 @@ constexpr std::string_view name_of(Element element) { return rule_of(element).na
 constexpr std::string_view name_of(Variant variant) { return rule_of(variant).name; }
 
 constexpr std::string_view name_of(Storage storage) {
-  if (storage == Storage::row) return "row";
-  return storage == Storage::col ? "col" : "packed";
+  constexpr std::array names{"row", "col", "packed", "blocks"};
+  return names.at(static_cast<std::size_t>(storage));
+}
+
+inline constexpr Quantisation mxfp4_codes{Codes::e2m1, 32};
+inline constexpr Quantisation nvfp4_codes{Codes::e2m1, 16};
+
+// Such as "int4", or "mxfp4".
+constexpr std::string_view name_of_codes(const Quantisation& quantisation) {
+  constexpr std::array names{"int4", "int8", "e4m3", "mxfp4"};
+  return quantisation == nvfp4_codes ? "nvfp4" : names.at(static_cast<std::size_t>(quantisation.codes));
 }
 
 // Such as "int4g128", or "int8g0z" for a scale and a zero point for each column.
 inline std::string name_of(const Quantisation& quantisation) {
-  constexpr std::array names{"int4", "int8", "e4m3"};
-  return detail::text(names.at(static_cast<std::size_t>(quantisation.codes)), "g", quantisation.group_size,
-                      quantisation.zero_points ? "z" : "");
+  std::string name(name_of_codes(quantisation));
+  if (quantisation.codes == Codes::e2m1) return name;
+  return name + detail::text("g", quantisation.group_size, quantisation.zero_points ? "z" : "");
 }
 
 // As CMake's WEFT_OPERATIONS spells it, and fit for a test's name: "bf16_bf16_row_col_row_swiglu".

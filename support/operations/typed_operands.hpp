@@ -46,6 +46,10 @@ auto a_of(const Operands& operands) {
   }
 }
 
+template <class Input, Codes codes, int GroupSize>
+using ScaleOf = std::conditional_t<codes == Codes::e2m1, std::conditional_t<GroupSize == 32, e8m0, e4m3>,
+                                   std::conditional_t<detail::is_half<Input>, Input, bf16>>;
+
 // Here and below, there is one quantisation or none.
 template <class Input, Quantisation... quantisation>
 struct PackedType {
@@ -53,15 +57,19 @@ struct PackedType {
 };
 template <class Input, Quantisation quantisation>
 struct PackedType<Input, quantisation> {
-  using Type = QuantisedMatrix<Input, quantisation>;
+  using Type = QuantisedMatrix<ScaleOf<Input, quantisation.codes, quantisation.group_size>, quantisation>;
 };
 
 template <class Input, Quantisation quantisation>
 auto typed(const QuantisedInput& b) {
-  using Code = std::conditional_t<quantisation.codes == Codes::e4m3, e4m3, std::int8_t>;
+  using Code = std::conditional_t<quantisation.codes == Codes::e4m3, e4m3,
+                                  std::conditional_t<quantisation.codes == Codes::e2m1, std::uint8_t, std::int8_t>>;
+  using Scale = ScaleOf<Input, quantisation.codes, quantisation.group_size>;
   const auto codes = typed<const Code, Storage::col>(b.codes);
-  const auto scales = typed<const Input, Storage::col>(b.scales);
-  if constexpr (quantisation.zero_points) {
+  const auto scales = typed<const Scale, Storage::col>(b.scales);
+  if constexpr (std::is_same_v<Scale, e4m3>) {
+    return quantised<quantisation>(codes, scales, typed<const float, Storage::col>(b.global_scales));
+  } else if constexpr (quantisation.zero_points) {
     return quantised<quantisation>(codes, scales, typed<const Code, Storage::col>(b.zero_points));
   } else {
     return quantised<quantisation>(codes, scales);
@@ -76,6 +84,18 @@ auto b_of(const Operands& operands) {
     return std::any_cast<typename PackedType<Input, quantisation...>::Type>(operands.packed_b);
   } else {
     return typed<const Input, storage>(operands.b);
+  }
+}
+
+// The view with its block scales, if it has any.
+template <bool HasScales, int Width, class Given>
+auto with_scales(const Given& view, [[maybe_unused]] const InputMatrix& given) {
+  if constexpr (!HasScales) {
+    return view;
+  } else if constexpr (const auto scales = typed<const float, Storage::col>(given); detail::is_batch<Given>) {
+    return block_scaled<Width>(view, batched(scales, view.count));
+  } else {
+    return block_scaled<Width>(view, scales);
   }
 }
 

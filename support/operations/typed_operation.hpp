@@ -110,8 +110,15 @@ class TypedOperation final
   }
 
  private:
-  static auto a(const Operands& operands) { return a_of<Input, storage_a, variant>(operands); }
-  static auto b(const Operands& operands) { return b_of<Input, storage_b, variant, quantisation...>(operands); }
+  static constexpr bool has_blocks = storage_b == Storage::blocks;
+
+  static auto a(const Operands& operands) {
+    return with_scales<has_blocks, 1>(a_of<Input, storage_a, variant>(operands), operands.a_block_scales);
+  }
+  static auto b(const Operands& operands) {
+    return with_scales<has_blocks, scale_block_k>(b_of<Input, storage_b, variant, quantisation...>(operands),
+                                                  operands.b_block_scales);
+  }
   static auto c(const Operands& operands) { return c_of<Output, storage_c, variant>(operands); }
   static auto epilogue(const Operands& operands) { return epilogue_of<Output, variant>(operands); }
 };

@@ -25,11 +25,17 @@ struct Formula {
   // Where each expert's rows start, and where the last one's end.
   DenseMatrix offsets{};
   ConvolutionShape convolution{};
-  // If B is quantised, Weft gets these three, and `b` holds the values that they stand for.
+  // If B is quantised or block-scaled, Weft gets these, and `b` holds the values that they stand for.
   std::optional<Quantisation> quantisation{};
   DenseMatrix codes{};
   DenseMatrix group_scales{};
   DenseMatrix zero_points{};
+  DenseMatrix global_scales{};
+  // The same for the fp8 A of such a B. `a` and `b` are then bf16.
+  DenseMatrix a_codes{};
+  DenseMatrix a_block_scales{};
+
+  [[nodiscard]] bool has_block_scales() const { return a_block_scales.rows > 0; }
 };
 
 }  // namespace weft::support

@@ -66,6 +66,10 @@ TEST(Settings, VariantsAndEightBitTypesNameTheOperation) {
   EXPECT_EQ(operation("--experts 4 --pack-b"), "bf16_bf16_row_packed_row_experts");
   EXPECT_EQ(operation("--b-type int4"), "bf16_bf16_row_int4g128_row");
   EXPECT_EQ(operation("--type f16 --b-type e4m3 --group-size 0 --zero-points"), "f16_f16_row_e4m3g0z_row");
+  EXPECT_EQ(operation("--b-type nvfp4"), "bf16_bf16_row_nvfp4_row");
+  EXPECT_EQ(operation("--type e4m3 --b-type mxfp4"), "e4m3_bf16_row_mxfp4_row");
+  EXPECT_EQ(operation("--type e4m3 --b-type int4 --vs cublaslt"), "e4m3_bf16_row_int4g128_row");
+  EXPECT_EQ(operation("--type e4m3 --block-scales --experts 4"), "e4m3_bf16_row_blocks_row_experts");
   EXPECT_EQ(operation("--list --experts 4 --type float"), "float_float_row_col_row_list");
   EXPECT_EQ(settings_for("--type float --fast-math --experts 4 --routing skewed").workload.details(),
             "4 experts; skewed; fast math");
@@ -96,6 +100,12 @@ TEST(Settings, BadCombinationsAreRefusedWithTheCause) {
       {"--batch 2 --experts 2", "excludes"},
       {"--b-type int4 --type float", "needs --type bf16 or f16"},
       {"--b-type int4 --group-size 48", "--group-size"},
+      {"--b-type nvfp4 --type e4m3", "needs --type bf16 or f16"},
+      {"--b-type mxfp4 --group-size 32", "groups of their own size"},
+      {"--block-scales", "needs --type e4m3"},
+      {"--block-scales --type e4m3 --pack-b", "no --pack-b"},
+      {"--block-scales --type e4m3 --vs cublaslt-blocks", "a multiple of 512"},
+      {"--vs cublaslt-blocks", "with --block-scales"},
       {"--group-size 32", "requires --b-type"},
       {"--b-type int8 --experts 2 --list", "excludes"},
       {"--vs cudnn", "only a convolution"},
