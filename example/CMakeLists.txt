@@ -11,7 +11,7 @@ foreach(backend IN LISTS WEFT_BACKENDS)
     set(chosen ${examples} ${tile_layer_examples})
     # They compile several of the selector's lists, and test/operations has the same for AMD.
     if(NOT backend STREQUAL "gfx942" OR WEFT_THOROUGH_TESTS)
-      list(APPEND chosen expert_layer transformer_layer)
+      list(APPEND chosen expert_layer transformer_layer deepseek_layer gpt_oss_layer)
     endif()
   elseif(backend STREQUAL "sm80")
     # Without TMA and wgmma, the tile layer is other code.
