@@ -41,6 +41,7 @@ weft_expect_mistake(unbatched_c "C must be batched" "gemm(batched(a, 2), b, c)")
 weft_expect_mistake(gathered_c "only A takes gather" "gemm(a, b, gather(c, nullptr, 1))")
 weft_expect_mistake(k_groups_by_rows "A must be one column-major" "gemm(grouped_along_k(a, nullptr), a, batched(c, 2))")
 weft_expect_mistake(scaled_halves "must be fp8 when one is block_scaled" "gemm(block_scaled(a, Rows<float>{}), b, c)")
+weft_expect_mistake(packed_scales "would lose these block scales" "pack(block_scaled(b, Rows<float>{}), {}).status()")
 weft_expect_mistake(grouped_scales "block_scaled comes last"
                     "gemm(grouped(block_scaled(a, Rows<float>{}), nullptr), batched(b, 2), c)")
 weft_expect_mistake(types_and_config "C is written" "gemm<Config{.tile = {100}}>(a, b, a)")

@@ -2,10 +2,12 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <limits>
 #include <type_traits>
 
 #include <weft/quantise_blocks.hpp>
 
+#include "test/harness/faults.hpp"
 #include "test/operations/quantised_b.hpp"
 
 namespace weft::test {
@@ -99,21 +101,39 @@ TEST_F(BlockScales, ABatchWithAScaleForEachColumnInOtherLayouts) {
   }
 }
 
-TEST_F(BlockScales, GatedExpertsGatherTheirRowsAndScales) {
+auto expert_launchers(const BlockCase<128>& test_case, const GuardedMatrix& indices, const GuardedMatrix& a_scales) {
   constexpr Config wide{.tile = {64, 128, 128}, .stages = 2};
   constexpr Config narrow{.tile = {16, 32, 512}, .b_staging = direct, .stages = 2, .ring = 2, .warps = {1, 1, 2}};
+  const auto rows = grouped(gather(test_case.a_code_view(), indices.data<std::int32_t>(), test_case.spec().m),
+                            test_case.offsets().data<std::int32_t>());
+  return launchers<wide, narrow>(block_scaled(rows, a_scales.view<float>()), test_case.all_scaled_b(), test_case.c(),
+                                 gated(Difference{}));
+}
+
+TEST_F(BlockScales, GatedExpertsGatherTheirRowsAndScales) {
   for (CaseSpec spec : random_specs(Form::groups, true)) {
-    const bool whole_blocks = spec.seed % 4 != 0 || spec.n % 128 == 0 || !spec.aligned;
-    if (whole_blocks) spec.n = detail::round_up(spec.n, 128);
+    spec.n = detail::round_up(spec.n, 128);
     const BlockCase<128> test_case(spec, 2);
     const GuardedMatrix indices(Element::int32, {1, 1, spec.m}, [](const Position& at) { return at.column / 2 * 2; });
-    const auto rows = grouped(gather(test_case.a_code_view(), indices.data<std::int32_t>(), spec.m),
-                              test_case.offsets().data<std::int32_t>());
-    const auto all = launchers<wide, narrow>(block_scaled(rows, test_case.a_scale_view()), test_case.all_scaled_b(),
-                                             test_case.c(), gated(Difference{}));
-    if (whole_blocks) test_case.expect(all, Difference::of(test_case));
-    if (!whole_blocks) test_case.expect_refusal(all, StatusCode::unsupported, "a multiple of 128 columns");
+    test_case.expect(expert_launchers(test_case, indices, test_case.a_scales), Difference::of(test_case));
   }
+}
+
+TEST_F(BlockScales, AGateThatEndsWithinABlockIsRefused) {
+  const BlockCase<128> test_case({.m = 4, .n = 192, .k = 128, .offsets = {0, 4}, .gated = true});
+  const GuardedMatrix indices(Element::int32, {1, 1, 4}, constant(0));
+  test_case.expect_refusal(expert_launchers(test_case, indices, test_case.a_scales), StatusCode::unsupported,
+                           "a multiple of 128 columns");
+}
+
+TEST_F(BlockScales, TheRowOfABadIndexIsZerosWhateverTheScalesAre) {
+  const FaultWord fault;
+  const BlockCase<128> test_case(
+      {.m = 4, .n = 128, .k = 128, .offsets = {0, 4}, .gated = true, .options = {.fault = fault.get()}});
+  const GuardedMatrix indices(Element::int32, {1, 1, 4}, constant(4));
+  const GuardedMatrix scales(Element::f32, {1, 4, 1}, constant(std::numeric_limits<double>::quiet_NaN()));
+  test_case.expect(expert_launchers(test_case, indices, scales), constant(0));
+  EXPECT_TRUE(refuses(fault.status(), StatusCode::invalid_argument, {"index 0 of the gather"}));
 }
 
 constexpr Config through_stages{.tile = {32, 64, 256}, .b_staging = Staging::shared, .stages = 2};
@@ -203,6 +223,19 @@ TEST_F(BlockScales, ActivationsAreQuantisedByTheirBlocksLargestMagnitudes) {
                       {"must not overlap"}));
   EXPECT_TRUE(refuses(quantise_blocks(x.view<bf16>(), over_x, row_major(scales.data<float>(), 2, 1)),
                       StatusCode::invalid_argument, {"its scales 2 x 2"}));
+}
+
+TEST_F(BlockScales, AnInfinityMakesItsBlockNan) {
+  const GuardedMatrix x(Element::bf16, {1, 1, 128}, [](const Position& at) {
+    return at.column == 77 ? std::numeric_limits<double>::infinity() : 1;
+  });
+  for (const ScaleRounding rounding : {ScaleRounding::none, ScaleRounding::up_to_power_of_two}) {
+    const GuardedMatrix codes(element_of<Fp8>(), {1, 1, 128}, constant(1));
+    const GuardedMatrix scale(Element::f32, {1, 1, 1}, constant(1));
+    ASSERT_TRUE(succeeds(quantise_blocks(x.view<bf16>(), codes.view<Fp8>(), scale.view<float>(), nullptr, rounding)));
+    EXPECT_TRUE(scale.holds(constant(std::numeric_limits<double>::quiet_NaN())));
+    EXPECT_TRUE(codes.holds(constant(std::numeric_limits<double>::quiet_NaN())));
+  }
 }
 
 }  // namespace

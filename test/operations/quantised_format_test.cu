@@ -134,7 +134,7 @@ TEST_F(QuantisedFormat, AnotherRecordOrAShortBufferIsRefused) {
   };
   EXPECT_TRUE(refuses(with(&PackedRecord::version, 2), StatusCode::unsupported, {"version is 2"}));
   EXPECT_TRUE(refuses(with(&PackedRecord::family, for_amd ? 1 : 2), StatusCode::unsupported, {"GPU family"}));
-  EXPECT_TRUE(refuses(with(&PackedRecord::element, 0x102), StatusCode::unsupported, {"element type"}));
+  EXPECT_TRUE(refuses(with(&PackedRecord::element, 0x102), StatusCode::unsupported, {"element type", "zero_points"}));
   EXPECT_TRUE(refuses(with(&PackedRecord::group_size, 64), StatusCode::unsupported, {"group size is 64"}));
   EXPECT_TRUE(refuses(open_packed<f16>(record, buffer.bytes()).status(), StatusCode::unsupported, {"quantised"}));
   EXPECT_TRUE(refuses(open_packed<f16, int4_zeros>(record, buffer.bytes().first(b.bytes() - 1)).status(),

@@ -52,7 +52,7 @@ constexpr FaultText text_of(FaultCause cause) {
               "] is not that row's own group: set Quantisation::reordered for a checkpoint with desc_act, or check the "
               "group size"};
     case FaultCause::group_too_small:
-      return {"g_idx gives group ", " too few rows: check the group size"};
+      return {"g_idx gives group ", " too few rows: it has another group size, or an entry that is no group"};
     case FaultCause::e2m1_out_of_range:
       return {"column ", " of B has an e2m1 code above 15: give each code a byte to itself"};
     case FaultCause::offset_falls:

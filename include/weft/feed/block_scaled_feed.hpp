@@ -114,9 +114,10 @@ class BlockScaledFeed : public MatrixFeed {
           Side::tile(work) * Share::rows + (Share::first_tile(place_) + repeat * Share::warps) * OfAtom::rows;
       WEFT_UNROLL
       for (int i = 0; i < OfAtom::count; ++i) {
-        // A row beyond the matrix reaches nothing that C has, so any scale will do for it.
         const Coordinate start(scales.descriptor, {first + OfAtom::row_held(i), 0});
         rows_[repeat][i] = start.valid() ? scales.data + start.offset() : arguments_.first;
+        // A row beyond the matrix reaches nothing that C has, so any scale will do for it. That of a bad index does.
+        has_row_[repeat][i] = !IsIndexed<Operand> || start.valid();
       }
     }
     step_ = (work.first_k_block * Tiled::k_warps + place_.k) * steps;
@@ -132,8 +133,9 @@ class BlockScaledFeed : public MatrixFeed {
       for (int repeat = 0; repeat < Share::repeats; ++repeat) {
         WEFT_UNROLL
         for (int i = 0; i < OfAtom::count; ++i) {
+          const bool loaded = IsIndexed<Operand> ? both(valid, has_row_[repeat][i]) : valid;
           ring_[slot][repeat][step].held[i] =
-              bit_cast<float>(load_global<4>(rows_[repeat][i], block * arguments_.block_stride, valid)[0]);
+              bit_cast<float>(load_global<4>(rows_[repeat][i], block * arguments_.block_stride, loaded)[0]);
         }
       }
     }
@@ -159,6 +161,7 @@ class BlockScaledFeed : public MatrixFeed {
   const Arguments& arguments_;
   WarpPlace place_;
   Array<Array<const float*, OfAtom::count>, Share::repeats> rows_{};
+  Array<Array<bool, OfAtom::count>, Share::repeats> has_row_{};
   int step_ = 0;
   Array<Held, Tiled::ring> ring_{};
 };

@@ -25,8 +25,9 @@ WEFT_DEVICE float block_scale(float largest, ScaleRounding rounding) {
   constexpr auto most = static_cast<float>(T(0x1p100F));  // The conversion saturates.
   constexpr std::uint32_t fraction = 0x7FFFFF;
   const float exact = quotient(__builtin_fmaxf(largest, least), most, 1 / most);
-  return rounding == ScaleRounding::none ? exact
-                                         : bit_cast<float>((bit_cast<std::uint32_t>(exact) + fraction) & ~fraction);
+  // An infinity has made it NaN, which rounding would turn into 0.
+  if (rounding == ScaleRounding::none || __builtin_isnan(exact)) return exact;
+  return bit_cast<float>((bit_cast<std::uint32_t>(exact) + fraction) & ~fraction);
 }
 
 }  // namespace detail

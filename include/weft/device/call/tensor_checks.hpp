@@ -80,7 +80,9 @@ inline Status check_output(const AnyTensor& output, const Problem& problem, cons
   const StridedMemory word{options.fault, sizeof *options.fault, options.fault != nullptr ? 1 : 0, 1, 1};
   bool overlaps = overlap(memory, word);
   for (const StridedMemory& input : context.inputs.items) overlaps = overlaps || overlap(memory, input);
-  return overlaps ? invalid_argument(output.name, " must not overlap A, B, their tables or the fault word") : Status{};
+  return overlaps
+             ? invalid_argument(output.name, " must not overlap A, B, their scales, their tables or the fault word")
+             : Status{};
 }
 
 // An input may be C itself, or one of the outputs: the lane that writes an element has read it first.

@@ -29,6 +29,8 @@ Status check_pack(const AnyView& b, const auto& buffer) {
 template <class Source>
 static Status launch_pack(const Source& from, const AnyView& b, std::span<std::byte> buffer, Stream stream) {
   static_assert(!Source::packed, "this B is packed already");
+  static_assert(!IsBlockScaled<Source>,
+                "pack would lose these block scales: give gemm the view as it is, or pack weft::block_fp8");
   using Body = PackKernel<Source>;
   if (Status status = check_pack(b, buffer); !status.ok() || b.memory.empty()) return status;
   const Result<LoadedKernel> kernel = load_for<Body>(stream);
