@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <vector>
 
+#include <weft/device/call/call.hpp>
 #include <weft/device/call/reordered_request.hpp>
 #include <weft/device/launch/entry_points.hpp>
 #include <weft/device/launch/instantiate.hpp>

@@ -63,7 +63,7 @@ struct QuantiseBlocksKernel {
 };
 
 inline Status check_quantise_blocks(const AnyView& x, const AnyView& codes, const AnyView& scales) {
-  const Status status = first_failure(
+  Status status = first_failure(
       {check_view("x", x), check_view("the matrix of codes", codes), check_view("the matrix of scales", scales)});
   if (!status.ok()) return status;
   const std::int64_t blocks = ceil_div(x.cols, scale_block_k);
@@ -90,7 +90,7 @@ static Status quantise_blocks(const Matrix<From, Layout::row_major>& x, const Ma
   using Value = std::remove_const_t<From>;
   static_assert(detail::is_half<Value> || std::is_same_v<Value, float>, "x is bf16, f16 or float");
   static_assert(detail::is_fp8<To>, "the codes are fp8, and not const");
-  const Status status = detail::check_quantise_blocks(detail::erase(x), detail::erase(codes), detail::erase(scales));
+  Status status = detail::check_quantise_blocks(detail::erase(x), detail::erase(codes), detail::erase(scales));
   if (!status.ok() || x.rows == 0 || x.cols == 0) return status;
   using Kernel = detail::QuantiseBlocksKernel<Value, To>;
   return launch<Kernel>(
