@@ -8,23 +8,29 @@ import importlib
 from pathlib import Path
 from typing import Any
 
-# Imported by name, so that the linters need none of them.
-torch: Any = importlib.import_module("torch")
-compressors: Any = importlib.import_module("compressed_tensors.compressors")
-quantization: Any = importlib.import_module("compressed_tensors.quantization")
-utils: Any = importlib.import_module("compressed_tensors.quantization.utils")
+import torch
+from compressed_tensors import compressors, quantization
+from compressed_tensors.quantization import utils
 
 
-def save(name: str, *tensors: Any) -> None:
-    contents = b"".join(tensor.detach().flatten().contiguous().view(torch.uint8).numpy().tobytes() for tensor in tensors)
+def save(name: str, *tensors: torch.Tensor) -> None:
+    contents = b"".join(
+        tensor.detach().flatten().contiguous().view(torch.uint8).numpy().tobytes() for tensor in tensors
+    )
     Path(__file__).with_name(f"{name}.checkpoint").write_bytes(contents)
 
 
-def compress(compressor: Any, scheme: Any, weight: Any, **more: Any) -> Any:
+def compress(
+    compressor: type[compressors.BaseCompressor],
+    scheme: quantization.QuantizationScheme,
+    weight: torch.Tensor,
+    **more: torch.Tensor,
+) -> dict[str, torch.Tensor]:
     groups = weight.view(len(weight), -1, scheme.weights.group_size or weight.shape[1])
     global_scale = more.get("weight_global_scale")
     scale, zero_point = utils.calculate_qparams(groups.amin(2), groups.amax(2), scheme.weights, global_scale)
-    return compressor.compress({"weight": weight, "weight_scale": scale, "weight_zero_point": zero_point, **more}, scheme)
+    tensors = {"weight": weight, "weight_scale": scale, "weight_zero_point": zero_point, **more}
+    return dict(compressor.compress(tensors, scheme))
 
 
 def write_integers(name: str, n: int, k: int, dtype: object, **arguments: object) -> None:
@@ -35,7 +41,7 @@ def write_integers(name: str, n: int, k: int, dtype: object, **arguments: object
     save(name, *tensors, compressor.decompress(stored, scheme)["weight"])
 
 
-def uneven_weights(n: int, k: int) -> Any:
+def uneven_weights(n: int, k: int) -> torch.Tensor:
     return (0.02 * torch.randn(n, k) * torch.randn(n, k // 16).exp().repeat_interleave(16, 1)).bfloat16()
 
 
