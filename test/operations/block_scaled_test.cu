@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <limits>
 #include <type_traits>
+#include <vector>
 
 #include <weft/quantise_blocks.hpp>
 
@@ -170,6 +171,45 @@ TEST_F(BlockScales, E2m1WeightsWithAnAOfE5m2) {
     test_case.expect(
         {{"a direct B",
           [&](const Options& options) { return gemm<through_ring>(test_case.a(), b, test_case.c(), options); }, true}});
+  }
+}
+
+// A column's largest scale is its last, which is no power of two, so any other normaliser would round differently.
+QuantisedGenerators generators_to_round(const Quantisation& quantisation, std::int64_t k) {
+  QuantisedGenerators generators = random_generators(quantisation);
+  generators.scale = [last = detail::groups_of(quantisation, k) - 1,
+                      sixteenths = integers(2, -15, 15)](const Position& at) {
+    return (at.row == last ? -16 : sixteenths(at)) * std::ldexp(0.75, -static_cast<int>((at.column + at.batch) % 9));
+  };
+  return generators;
+}
+
+TEST_F(BlockScales, FastMathRoundsEachWeightOnNvidia) {
+  constexpr Quantisation int4{.group_size = 64, .zero_points = true};
+  constexpr Config wide{
+      .tile = {64, 128, 128}, .b_staging = Staging::shared, .stages = 2, .stream_k = true, .fast_math = true};
+  constexpr Config split{.tile = {16, 32, 256}, .stages = 2, .ring = 2, .warps = {1, 1, 2}, .fast_math = true};
+  std::vector<CaseSpec> specs = random_specs(Form::batch, true);
+  specs.push_back({.m = 40, .n = 16, .k = 2208, .gated = true});
+  for (CaseSpec spec : specs) {
+    spec.n = detail::round_up(spec.n, 16);
+    // So few terms stay exact in wgmma's sums.
+    spec.a = [period = spec.k / 8 + 1](const Position& at) { return (at.column + 7 * at.row) % period == 0; };
+    const QuantisedGenerators generators = generators_to_round(int4, spec.k);
+    const Generator exact = generators.value();
+    const Generator rounded = [&](const Position& at) {
+      const double normaliser = -generators.scale({at.batch, (spec.k - 1) / 64, at.column}) / 16;
+      return normaliser * e4m3(static_cast<float>(exact(at) / normaliser));
+    };
+    TypedCase<Fp8, float, float> test_case(with_b(spec, for_amd ? exact : rounded));
+    const QuantisedB<f16, int4> tensors({spec.batches, spec.k, 2 * spec.n}, generators);
+    const auto b = batched(tensors.packed_in(test_case.allocate(tensors.bytes())), spec.batches);
+    const auto a = test_case.all_a();
+    const auto c = test_case.all_c();
+    test_case.expect(
+        {{"blocks along K", [&](const Options& options) { return gemm<wide>(a, b, c, options, gated(Difference{})); }},
+         {"warps along K", [&](const Options& options) { return gemm<split>(a, b, c, options, gated(Difference{})); }}},
+        Difference::of(test_case));
   }
 }
 

@@ -29,6 +29,21 @@ WEFT_DEVICE std::uint32_t multiply_add_pairs(std::uint32_t a, std::uint32_t b, s
 #endif
 }
 
+// Rounds two pairs of f16 to four bytes.
+WEFT_DEVICE std::uint32_t pairs_to_e4m3(std::uint32_t low, std::uint32_t high) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 890
+  std::uint32_t result = 0;
+  asm("{ .reg .b16 l, h; cvt.rn.satfinite.e4m3x2.f16x2 l, %1; cvt.rn.satfinite.e4m3x2.f16x2 h, %2; mov.b32 %0, {l, h}; "
+      "}"
+      : "=r"(result)
+      : "r"(low), "r"(high));
+  return result;
+#else
+  const auto of = [](std::uint32_t bits) { return widen(bit_cast<f16>(static_cast<std::uint16_t>(bits))); };
+  return round_pair<e4m3>(of(low), of(low >> 16)) | round_pair<e4m3>(of(high), of(high >> 16)) << 16;
+#endif
+}
+
 // (word & mask) ^ flip. Given two constants, nvcc would make that two instructions.
 WEFT_DEVICE std::uint32_t mask_and_flip(std::uint32_t word, std::uint32_t mask, std::uint32_t flip) {
 #if defined(__CUDA_ARCH__)

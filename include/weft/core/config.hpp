@@ -58,6 +58,7 @@ struct Config {
   bool realign = false;       // copy an A or B that is not aligned enough to the workspace first
 
   // Multiplies float as tf32, and leaves the accumulators of fp8 to wgmma, which keeps only about 14 bits of them.
+  // Beside an A of fp8, it also rounds a quantised B's weights to e4m3.
   bool fast_math = false;
 
   // Applies a quantised B's scales to the accumulators of each group, and not to its elements. That is less work if the

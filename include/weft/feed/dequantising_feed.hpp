@@ -7,6 +7,7 @@
 #include <weft/feed/codes_and_scales_ring.hpp>
 #include <weft/feed/codes_and_scales_stages.hpp>
 #include <weft/feed/global_scales.hpp>
+#include <weft/feed/normalisers.hpp>
 #include <weft/feed/quantised_block.hpp>
 
 namespace weft::detail {
@@ -44,7 +45,8 @@ class DequantisingFeed {
   using CodeFeed = Feed<stages_codes, Codes, Side::reuse>;
   using ScaleFeed = Feed<stages_scales, Scales, Reuse::expected>;
   using GlobalFeed =
-      std::conditional_t<Layout::has_global_scales, CodesOrScalesRing<Globals, B, Reuse::expected>, NoGlobalScales>;
+      std::conditional_t<Layout::has_global_scales, CodesOrScalesRing<Globals, B, Reuse::expected>,
+                         std::conditional_t<RoundsWeights<Tiled, B>, NormaliserFeed<Tiled, B>, NoGlobalScales>>;
   static constexpr Filler filler = CodeFeed::traits.filler;
 
  public:

@@ -4,7 +4,8 @@
 #include <cstdint>
 #include <type_traits>
 
-#include <weft/feed/global_scales.hpp>
+#include <weft/arch/math.hpp>
+#include <weft/feed/normalisers.hpp>
 #include <weft/thread/dequantise.hpp>
 #include <weft/thread/dequantise_to_fp8.hpp>
 
@@ -24,7 +25,7 @@ struct QuantisedBlock {
 
   Held<CodeLoads<Tiled, B>> codes;
   Held<ScaleLoads<Tiled, B>> entries;
-  std::conditional_t<Layout::has_global_scales, Held<GlobalScaleLoads<Tiled, B>>, NoGlobalScales::Arguments>
+  std::conditional_t<ScalesColumns<Tiled, B>, Held<GlobalScaleLoads<Tiled, B>>, NoGlobalScales::Arguments>
       global_scales;
 
   WEFT_DEVICE Words<16> operator()(int repeat, int step) const {
@@ -36,7 +37,12 @@ struct QuantisedBlock {
       const int scale = w % Layout::lane_columns;
       const int zero_point = Layout::lane_columns + scale;
       constexpr bool has_zero_points = B::quantisation.zero_points;
-      if constexpr (is_fp8<Value>) {
+      if constexpr (RoundsWeights<Tiled, B>) {
+        const float normalised =
+            number(repeat, step, scale) * fast_reciprocal(bit_cast<float>(global_scales[repeat][0][scale]));
+        const float zero = has_zero_points ? number(repeat, step, zero_point) : 0;
+        fragment[w] = round_to_e4m3<B::quantisation>(fragment[w], normalised, zero);
+      } else if constexpr (is_fp8<Value>) {
         fragment[w] = Fp8Dequantiser<Value, B::quantisation>::convert(
             fragment[w], has_zero_points ? number(repeat, step, zero_point) : 0);
       } else {

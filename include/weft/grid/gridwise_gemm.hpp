@@ -114,7 +114,7 @@ struct GridwiseGemm {
 
   using Rhs = typename std::conditional_t<Tiled::swapped, A, B>::Value;
   using Product = std::conditional_t<overlaps, BlockGemm<Tiled, Rhs>, SynchronousGemm<Tiled, Rhs>>;
-  using Gemm = std::conditional_t<HasGlobalScales<B>, GloballyScaled<Product, Tiled, B>, Product>;
+  using Gemm = std::conditional_t<ScalesColumns<Tiled, B>, GloballyScaled<Product, Tiled, B>, Product>;
 
   using OneMap =
       std::conditional_t<!SplitsK && !replaces_tile_map<Parts>, ForVendor<PersistentWalk<>>, typename Parts::TileMap>;

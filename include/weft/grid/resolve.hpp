@@ -31,7 +31,8 @@ struct OperandFacts {
   bool a_by_producers = false;   // It is not plain, but the warp-specialised loop can copy it all the same.
   bool b_by_producers = false;
 
-  // fp8 has too few bits to carry a scale, so each run of K is scaled as it is promoted.
+  // fp8 has too few bits to carry a scale, so each run of K is scaled as it is promoted, unless fast_math lets the
+  // weights be rounded.
   [[nodiscard]] constexpr bool scales_fp8() const { return fp8 && (block_scaled || code_bits > 0); }
 };
 
@@ -113,9 +114,11 @@ constexpr int ring_for(Config config, OperandFacts facts) {
 constexpr Config resolve(Config config, OperandFacts facts, Target default_target) {
   choose(config.target, facts.fp8 ? fp8_target : default_target);
   choose(config.resident_blocks, 1);
+  const bool rounds_weights = config.fast_math && !config.scale_sums && !facts.block_scaled && !for_amd;
+  config.fast_math = config.fast_math && (rounds_weights || !facts.scales_fp8());
   // A group of 16 is a single step, or half of one on AMD, and its scales multiply its codes exactly.
-  config.scale_sums = (config.scale_sums || facts.fp8) && facts.code_bits > 0 && facts.quantisation.group_size != 16;
-  config.fast_math = config.fast_math && !facts.scales_fp8();
+  config.scale_sums = (config.scale_sums || (facts.fp8 && !rounds_weights)) && facts.code_bits > 0 &&
+                      facts.quantisation.group_size != 16;
   choose(config.a_staging, Staging::shared);
   choose(config.b_staging, facts.b_packed ? Staging::direct : Staging::shared);
 

@@ -1,11 +1,12 @@
-// From codes of 4 bits to e4m3 or its FNUZ form, four at a time and exactly. A group's scale cannot be part of that, so
-// it multiplies the accumulators.
+// From codes of 4 bits to e4m3 or its FNUZ form, four at a time. If that is to be exact, a group's scale cannot be part
+// of it, and multiplies the accumulators.
 #pragma once
 
 #include <cstdint>
 
 #include <weft/arch/pairs.hpp>
 #include <weft/formats/quantised/quantisation.hpp>
+#include <weft/thread/dequantise.hpp>
 #include <weft/thread/shuffle.hpp>
 
 namespace weft::detail {
@@ -59,5 +60,13 @@ struct Fp8Dequantiser {
     }
   }
 };
+
+// The inexact form: (code - zero point) * scale, by way of f16.
+template <Quantisation quantisation>
+WEFT_DEVICE std::uint32_t round_to_e4m3(std::uint32_t bytes, float scale, float zero_point) {
+  const Dequantiser<f16, quantisation> group(round_pair<f16>(scale, scale), round_pair<f16>(zero_point, zero_point));
+  const std::uint32_t pairs = permute_bytes(bytes, 0, 0x3120);
+  return pairs_to_e4m3(group.template convert<true>(pairs, 0), group.template convert<true>(pairs, 2));
+}
 
 }  // namespace weft::detail

@@ -27,7 +27,8 @@ struct Options {
   bool batch_invariant = false;
   // A promise that the previous kernel in the stream does not write B, so B may be fetched while that kernel runs.
   bool constant_b = false;
-  // Lets gemm choose instances that have Config::fast_math: tf32 for float, and fast accumulation for fp8.
+  // Lets gemm choose instances that have Config::fast_math: tf32 for float, and fast accumulation and rounded weights
+  // for fp8.
   bool fast_math = false;
 
   // Where it names an instance for the problem, and the other options allow that one, gemm runs it.

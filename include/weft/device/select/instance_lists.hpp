@@ -331,7 +331,10 @@ class InstanceTables : ListConditions {
   }
 
   [[nodiscard]] constexpr InstanceTable hopper_quantised_fp8() const {
+    const bool may_round = !facts.operands.block_scaled;
     return {{
+      {may_round && !gated, {.tile = {256, 128, 64}, .b_staging = shared, .fast_math = true}},
+      {may_round && gated,  {.tile = { 96, 256, 64}, .b_staging = shared, .fast_math = true}},
       {!gated, {.tile = {128, 128,  64}, .b_staging = shared}},
       {!gated, {.tile = { 32,  64, 128}, .b_staging = shared, .warps = {1, 4, 2}}},
       {!gated, {.tile = { 16,  64, 128}, .b_staging = shared, .resident_blocks = 2}},
