@@ -16,26 +16,36 @@ std::vector<detail::ListFacts> every_kind_of_call() {
     int bytes;
     bool fp8;
     int code_bits;
+    bool block_scaled = false;
   };
-  for (const auto [bytes, fp8, code_bits] :
-       {Type{2, false, 0}, {4, false, 0}, {1, false, 0}, {1, true, 0}, {2, false, 4}, {2, false, 8}}) {
-    for (unsigned flags = 0; flags < 1U << 11; ++flags) {
+  for (const auto [bytes, fp8, code_bits, block_scaled] : {Type{2, false, 0},
+                                                           {4, false, 0},
+                                                           {1, false, 0},
+                                                           {1, true, 0},
+                                                           {2, false, 4},
+                                                           {2, false, 8},
+                                                           {1, true, 4},
+                                                           {1, true, 0, true}}) {
+    for (unsigned flags = 0; flags < 1U << 12; ++flags) {
       const auto has = [&](int bit) { return (flags >> bit & 1) != 0; };
-      const bool packed = has(0) || code_bits > 0;
-      const detail::OperandFacts operands{
-          .element_bytes = bytes,
-          .fp8 = fp8,
-          .b_packed = packed,
-          .a_plain = has(1),
-          .b_plain = has(2) && !packed,
-          .a_k_major = has(3),
-          .b_k_major = has(4) || packed,
-          .c_row_major = has(5),
-          .gated = has(6),
-          .code_bits = code_bits,
-          .quantisation = {code_bits == 4 ? Codes::int4 : Codes::int8, has(7) ? 128 : 32},
-          .a_by_producers = has(10) && !has(1),
-          .b_by_producers = has(10) && !has(2) && !packed};
+      const bool packed = (has(0) && !block_scaled) || code_bits > 0;
+      const detail::OperandFacts operands{.element_bytes = bytes,
+                                          .fp8 = fp8,
+                                          .b_packed = packed,
+                                          .a_plain = has(1),
+                                          .b_plain = has(2) && !packed,
+                                          .a_k_major = has(3),
+                                          .b_k_major = has(4) || packed,
+                                          .c_row_major = has(5),
+                                          .gated = has(6),
+                                          .column_span = (has(6) ? 2 : 1) * (has(11) ? 128 : 1),
+                                          .code_bits = code_bits,
+                                          .quantisation = {code_bits == 4 ? Codes::int4 : Codes::int8, has(7) ? 128
+                                                                                                       : fp8  ? 64
+                                                                                                              : 32},
+                                          .block_scaled = block_scaled,
+                                          .a_by_producers = has(10) && !has(1),
+                                          .b_by_producers = has(10) && !has(2) && !packed};
       all.push_back({.operands = operands, .bare = has(8), .sm80 = !for_amd && has(9), .sm90 = !for_amd && !has(9)});
     }
   }
@@ -50,10 +60,11 @@ TEST(InstanceLists, EachStagingHasAKernelThatTakesAnyAlignmentAndSumsInOrder) {
       bool found = false;
       for (int i = 0; i < list.size(); ++i) {
         const Config config = list[i];
-        found = found || (config.b_staging == staging && config.alignment == facts.operands.element_bytes &&
-                          config.warps.k == 1 && !config.scale_sums && !config.fast_math &&
-                          config.instruction != Instruction::mfma_32x32 &&
-                          (!facts.operands.fp8 || config.instruction != Instruction::wgmma));
+        found = found ||
+                (config.b_staging == staging && config.alignment == facts.operands.element_bytes &&
+                 config.warps.k == 1 && config.scale_sums == (facts.operands.fp8 && facts.operands.code_bits > 0) &&
+                 !config.fast_math && config.instruction != Instruction::mfma_32x32 &&
+                 (!facts.operands.fp8 || config.instruction != Instruction::wgmma));
       }
       ASSERT_TRUE(found) << facts.operands.element_bytes << " bytes, codes of " << facts.operands.code_bits
                          << " bits, gated " << facts.operands.gated << ", staging " << static_cast<int>(staging);
@@ -68,6 +79,21 @@ TEST(InstanceLists, NoInstanceBreaksARule) {
     for (int i = 0; i < list.size(); ++i) {
       const detail::BrokenRule broken = detail::config_rules(list[i], {facts.operands}, list[i].target);
       ASSERT_FALSE(broken) << weft::to_string(list[i]) << ": " << broken.message;
+    }
+  }
+}
+
+TEST(InstanceLists, TwoStagesOfEachInstanceFit) {
+  for (const detail::ListFacts& facts : every_kind_of_call()) {
+    const detail::InstanceList list(facts);
+    const int bits = 8 * facts.operands.element_bytes;
+    const int b_bits = facts.operands.code_bits > 0 ? facts.operands.code_bits : bits;
+    for (int i = 0; i < list.size(); ++i) {
+      const Config config = list[i];
+      const int a = config.a_staging == Staging::shared ? config.tile.m * bits : 0;
+      const int b = config.b_staging == Staging::shared ? config.tile.n * b_bits : 0;
+      ASSERT_LE(2 * (a + b) * config.tile.k / 8, detail::portable_shared_capacity(config.target))
+          << weft::to_string(config);
     }
   }
 }

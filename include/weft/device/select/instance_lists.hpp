@@ -391,15 +391,20 @@ class InstanceList {
     config.tile.k = config.tile.k * 2 / operands.element_bytes;
     if (config.tile.n % operands.column_span != 0) {
       if (config.alignment == tma_alignment) return;
-      config = with_span(config, operands.column_span);
+      config = with_span(config, operands);
     }
     configs_[size_++] = resolve(config, operands, target);
   }
 
   // A fallback stays, with as many columns as the epilogue wants, and fewer rows.
-  static constexpr Config with_span(Config config, int span) {
+  static constexpr Config with_span(Config config, const OperandFacts& operands) {
+    const int span = operands.column_span;
     config.tile = {config.tile.m > 16 ? 32 : 16, span, config.tile.k};
     config.warps = {1, span % 256 == 0 ? 8 : 4, 1};
+    // On AMD, two stages of B alone could fill the shared memory.
+    const int b_bytes =
+        span * config.tile.k * (operands.code_bits > 0 ? operands.code_bits : 8 * operands.element_bytes) / 8;
+    if (config.b_staging == Staging::shared && 2 * b_bytes >= shared_capacity(oldest_target)) config.tile.k /= 2;
     return config;
   }
 
