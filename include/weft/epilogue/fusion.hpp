@@ -51,15 +51,20 @@ struct FusionTraits {
   WEFT_HOST_DEVICE constexpr bool bare() const { return tensors == 0 && !on_tiles && sources() == 1; }
 };
 
+// As a variable template with designated initialisers, this would crash the compiler of CUDA 12.4.
 template <class Extra>
-inline constexpr FusionTraits traits_of_tensor{
-    .tensors = 1,
-    .matrices = Extra::by_row && Extra::by_column ? 1 : 0,
-    .first_matrix = Extra::by_row && Extra::by_column && !Extra::mapped && !Extra::traits.written ? 0 : no_tensor,
-    .only_scalars = !Extra::by_row && !Extra::by_column && !Extra::traits.written,
-    .mapped = Extra::mapped && (Extra::by_column || Extra::traits.written),
-    .writes = Extra::traits.written,
-    .reduces = Extra::traits.reduces};
+WEFT_HOST_DEVICE constexpr FusionTraits traits_of_tensor() {
+  constexpr bool matrix = Extra::by_row && Extra::by_column;
+  FusionTraits traits;
+  traits.tensors = 1;
+  traits.matrices = matrix ? 1 : 0;
+  traits.first_matrix = matrix && !Extra::mapped && !Extra::traits.written ? 0 : no_tensor;
+  traits.only_scalars = !Extra::by_row && !Extra::by_column && !Extra::traits.written;
+  traits.mapped = Extra::mapped && (Extra::by_column || Extra::traits.written);
+  traits.writes = Extra::traits.written;
+  traits.reduces = Extra::traits.reduces;
+  return traits;
+}
 
 template <int I, class T>
 WEFT_HOST_DEVICE T& item(TupleItem<I, T>& held) {
@@ -88,7 +93,7 @@ inline constexpr int by_element = 0;
 template <class Function, int Columns, class... Extras>
 struct Step {
   static constexpr FusionTraits traits =
-      (FusionTraits{.columns = max(Columns, 1), .on_tiles = Columns != by_element} + ... + traits_of_tensor<Extras>);
+      (FusionTraits{.columns = max(Columns, 1), .on_tiles = Columns != by_element} + ... + traits_of_tensor<Extras>());
 
   Function function;
   Tuple<Extras...> extras;
