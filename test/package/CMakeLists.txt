@@ -43,9 +43,13 @@ if(cuda IN_LIST WEFT_BACKENDS)
   list(GET WEFT_CUDA_ARCHITECTURES -1 architecture)
   # Without a GPU, these report a skip once they have been built.
   weft_package_test(readme ${client} readme ${PROJECT_BINARY_DIR} ${architecture})
-  set(WEFT_OLDEST_NVCC "" CACHE FILEPATH "The nvcc of CUDA 12.4, to build the README's program with")
+  set(WEFT_OLDEST_NVCC "" CACHE FILEPATH "The nvcc of CUDA 12.4, to build two programs with")
   if(WEFT_OLDEST_NVCC)
     weft_package_test(readme_with_the_oldest_toolkit ${client} readme ${PROJECT_BINARY_DIR} 90a ${WEFT_OLDEST_NVCC})
+    add_test(NAME package.attention_with_the_oldest_toolkit
+             COMMAND ${WEFT_OLDEST_NVCC} -std=c++20 -I${PROJECT_SOURCE_DIR}/include -gencode=arch=compute_90a,code=sm_90a
+                     -c ${PROJECT_SOURCE_DIR}/example/attention.cu -o attention.o)
+    set_tests_properties(package.attention_with_the_oldest_toolkit PROPERTIES LABELS package)
   endif()
   weft_package_test(example ${client} example ${PROJECT_BINARY_DIR} ${architecture})
 endif()

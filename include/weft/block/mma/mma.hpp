@@ -15,29 +15,30 @@ struct MmaOptions {
 
 namespace detail {
 
-template <class T, class U, Shape Tile, int WarpsM, int WarpsN, MmaOptions Options>
+// It takes numbers, because the nvcc of CUDA 12.4 cannot spell a member of a template that is handed on a Shape.
+template <class T, class U, int M, int N, int K, int WarpsM, int WarpsN, bool FastMath>
 struct ChooseMma {
-  static constexpr int k_bytes = Tile.k * bytes_of<T>;
-  static constexpr int width = Tile.n / max(WarpsN, 1);
+  static constexpr int k_bytes = K * bytes_of<T>;
+  static constexpr int width = N / max(WarpsN, 1);
   static constexpr bool fits_wgmma = pass_target == Target::sm90 && WarpsM % warps_per_warpgroup == 0 && width <= 256 &&
                                      (!is_int8<T> || width <= 32 || width % 16 == 0);
-  static constexpr Instruction instruction = for_amd                                          ? Instruction::mfma_16x16
-                                             : std::is_same_v<T, float> && !Options.fast_math ? Instruction::fma
-                                             : fits_wgmma                                     ? Instruction::wgmma
-                                                                                              : Instruction::mma_sync;
-  static constexpr bool promotes = is_fp8<T> && instruction == Instruction::wgmma && !Options.fast_math;
+  static constexpr Instruction instruction = for_amd                                 ? Instruction::mfma_16x16
+                                             : std::is_same_v<T, float> && !FastMath ? Instruction::fma
+                                             : fits_wgmma                            ? Instruction::wgmma
+                                                                                     : Instruction::mma_sync;
+  static constexpr bool promotes = is_fp8<T> && instruction == Instruction::wgmma && !FastMath;
 
   // Only the first fault is reported, and the Mma then has a small shape that makes no more.
   static constexpr int fault = [] {
     const int threads = WarpsM * WarpsN * warp_size;
     if (!can_multiply<T, U, for_amd>) return 1;
     if (WarpsM < 1 || WarpsN < 1 || threads > 1024) return 2;
-    if (Tile.m < 1 || Tile.m % (16 * WarpsM) != 0) return 3;
-    if (Tile.n < 1 || Tile.n % ((for_amd ? 16 : 8) * WarpsN) != 0) return 4;
-    if (Tile.k < 1 || k_bytes % (for_amd ? 64 : 32) != 0) return 5;
+    if (M < 1 || M % (16 * WarpsM) != 0) return 3;
+    if (N < 1 || N % ((for_amd ? 16 : 8) * WarpsN) != 0) return 4;
+    if (K < 1 || k_bytes % (for_amd ? 64 : 32) != 0) return 5;
     constexpr int spare = 32;  // registers, for operands and addresses
     const int registers = for_amd ? min(256 + spare, 131072 / threads) : min(256, 65536 / threads);
-    return Tile.m * Tile.n / threads > registers - spare ? 6 : 0;
+    return M * N / threads > registers - spare ? 6 : 0;
   }();
   static_assert(fault != 1, "an Mma takes two of bf16, f16, float or int8, or any mix of this vendor's fp8 types");
   static_assert(fault != 2, "an Mma's WarpsM and WarpsN are at least 1, and together have at most 1024 threads");
@@ -49,8 +50,8 @@ struct ChooseMma {
                 "or 256 on AMD, and fewer if there are over 8 warps");
 
   using Atom = AtomFor<fault == 0 ? instruction : Instruction::mma_sync, T, U>;
-  using Tiling =
-      MmaTiling<Atom, fault == 0 ? Tile : Shape{16, 16, 64}, fault == 0 ? Shape{WarpsM, WarpsN, 1} : Shape{1, 1, 1}>;
+  using Tiling = MmaTiling<Atom, fault == 0 ? Shape{M, N, K} : Shape{16, 16, 64},
+                           fault == 0 ? Shape{WarpsM, WarpsN, 1} : Shape{1, 1, 1}>;
   using Type = TiledMma<Tiling, U, promotes ? Folding::promoted : Folding::none>;
 };
 
@@ -60,9 +61,9 @@ struct ChooseMma {
 // of that number. The left operand is Tile.m x Tile.k elements of T, and the right one Tile.n x Tile.k of U. TiledMma
 // has the functions.
 template <class T, Shape Tile, int WarpsM, int WarpsN = 1, MmaOptions Options = MmaOptions{}, class U = T>
-class Mma : public detail::ChooseMma<T, U, Tile, WarpsM, WarpsN, Options>::Type {
+class Mma : public detail::ChooseMma<T, U, Tile.m, Tile.n, Tile.k, WarpsM, WarpsN, Options.fast_math>::Type {
   // Mma is no alias of this, because nvcc would lose a Shape{...} that is given to it inside another template.
-  using Base = typename detail::ChooseMma<T, U, Tile, WarpsM, WarpsN, Options>::Type;
+  using Base = typename detail::ChooseMma<T, U, Tile.m, Tile.n, Tile.k, WarpsM, WarpsN, Options.fast_math>::Type;
 
  public:
   using Base::Base;
