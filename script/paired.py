@@ -107,14 +107,17 @@ class Library:
         self.call(name, *arguments, ctypes.c_void_p(torch.cuda.current_stream().cuda_stream))
 
 
-def print_pairs(sources: list[Iterator[Pair]], rounds: int) -> None:
-    """Checks that each pair agrees, and times it. A generator keeps its tensors alive while their graphs run."""
+def print_pairs(sources: list[Iterator[Pair]], rounds: int) -> list[float]:
+    """Gives each pair's speed-up, after checking it. A generator keeps its tensors alive while their graphs run."""
+    speedups = []
     print(f"{'':24}        us  TFLOP/s   peer us speed-up")
     for name, operations, ours, peer, same_results in itertools.chain(*sources):
         if same_results:
             torch.testing.assert_close(ours.result, peer.result, rtol=2**-6, atol=2**-6)
         us, peer_us, speedup = compare(ours, peer, rounds)
         print(f"{name:24} {us:9.1f} {operations / us / 1e6:8.0f} {peer_us:9.1f} {speedup:8.3f}", flush=True)
+        speedups.append(speedup)
+    return speedups
 
 
 def positive(text: str) -> int:

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include <weft/device/select/describe.hpp>
-#include <weft/device/select/instance_lists.hpp>
+#include <weft/device/select/instance_list.hpp>
 #include <weft/device/select/problem_key.hpp>
 #include <weft/emulator/settings.hpp>
 #include <weft/tuning.hpp>

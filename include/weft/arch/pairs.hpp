@@ -33,8 +33,10 @@ WEFT_DEVICE std::uint32_t multiply_add_pairs(std::uint32_t a, std::uint32_t b, s
 WEFT_DEVICE std::uint32_t pairs_to_e4m3(std::uint32_t low, std::uint32_t high) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 890
   std::uint32_t result = 0;
-  asm("{ .reg .b16 l, h; cvt.rn.satfinite.e4m3x2.f16x2 l, %1; cvt.rn.satfinite.e4m3x2.f16x2 h, %2; mov.b32 %0, {l, h}; "
-      "}"
+  asm("{ .reg .b16 l, h;"
+      "cvt.rn.satfinite.e4m3x2.f16x2 l, %1;"
+      "cvt.rn.satfinite.e4m3x2.f16x2 h, %2;"
+      "mov.b32 %0, {l, h}; }"
       : "=r"(result)
       : "r"(low), "r"(high));
   return result;

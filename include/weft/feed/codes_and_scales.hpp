@@ -11,6 +11,7 @@
 #include <weft/operand/batched_and_grouped.hpp>
 #include <weft/operand/gated_operand.hpp>
 #include <weft/operand/strided.hpp>
+#include <weft/schedule/work.hpp>
 
 namespace weft::detail {
 
@@ -70,6 +71,12 @@ struct CodesOrScalesLoads {
     }
   }
 };
+
+// Where this lane's first load of a tile lies, in a member's matrix of codes or scales.
+template <class Loads, class Matrix>
+WEFT_DEVICE auto strip_start(const Matrix& matrix, const Work& work, WarpPlace place, int repeat) {
+  return Coordinate(matrix.descriptor, {work.n * Loads::strips + Loads::strip(place, repeat), Loads::lane_offset()});
+}
 
 // What a lane has of a K block, by repeat and step.
 template <class Loads>

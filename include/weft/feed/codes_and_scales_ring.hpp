@@ -44,8 +44,7 @@ class CodesOrScalesRing {
     const int end = min(arguments_.steps, (work.first_k_block + work.k_blocks) * Loads::block_steps);
     WEFT_UNROLL
     for (int repeat = 0; repeat < Loads::repeats; ++repeat) {
-      const Coordinate start(matrix.descriptor,
-                             {work.n * Loads::strips + Loads::strip(place_, repeat), Loads::lane_offset()});
+      const auto start = strip_start<Loads>(matrix, work, place_, repeat);
       strips_[repeat] = matrix.data + (start.valid() ? start.offset() : 0);
       ends_[repeat] = start.valid() ? end : 0;
     }

@@ -38,8 +38,7 @@ class NormaliserFeed {
     const auto matrix = narrowed(scales_, work.member).template in_memory_order<0>();
     WEFT_UNROLL
     for (int repeat = 0; repeat < Tiled::repeats; ++repeat) {
-      const Coordinate start(matrix.descriptor,
-                             {work.n * Scales::strips + Scales::strip(place_, repeat), Scales::lane_offset()});
+      const auto start = strip_start<Scales>(matrix, work, place_, repeat);
       strips_[repeat] = start.valid() ? matrix.data + start.offset() : nullptr;
     }
     found_ = false;

@@ -34,6 +34,9 @@ struct OperandFacts {
   // fp8 has too few bits to carry a scale, so each run of K is scaled as it is promoted, unless fast_math lets the
   // weights be rounded.
   [[nodiscard]] constexpr bool scales_fp8() const { return fp8 && (block_scaled || code_bits > 0); }
+  [[nodiscard]] constexpr bool may_round_weights() const { return fp8 && code_bits > 0 && !block_scaled && !for_amd; }
+
+  [[nodiscard]] constexpr int b_bits() const { return code_bits > 0 ? code_bits : 8 * element_bytes; }
 };
 
 template <class T>
@@ -83,7 +86,7 @@ constexpr Shape waves_for(const Config& config, int k_bytes) {
 }
 
 constexpr Shape warps_for(const Config& config, OperandFacts facts) {
-  const int k_bytes = config.tile.k * (facts.code_bits > 0 ? facts.code_bits : 8 * facts.element_bytes) / 8;
+  const int k_bytes = config.tile.k * facts.b_bits() / 8;
   if (for_amd) return waves_for(config, k_bytes);
   const Shape tile = lhs_along_m(config.tile, config);
   if (config.instruction == Instruction::wgmma) {
@@ -114,7 +117,7 @@ constexpr int ring_for(Config config, OperandFacts facts) {
 constexpr Config resolve(Config config, OperandFacts facts, Target default_target) {
   choose(config.target, facts.fp8 ? fp8_target : default_target);
   choose(config.resident_blocks, 1);
-  const bool rounds_weights = config.fast_math && !config.scale_sums && !facts.block_scaled && !for_amd;
+  const bool rounds_weights = config.fast_math && !config.scale_sums && facts.may_round_weights();
   config.fast_math = config.fast_math && (rounds_weights || !facts.scales_fp8());
   // A group of 16 is a single step, or half of one on AMD, and its scales multiply its codes exactly.
   config.scale_sums = (config.scale_sums || (facts.fp8 && !rounds_weights)) && facts.code_bits > 0 &&

@@ -3,7 +3,7 @@
 
 #include <type_traits>
 
-#include <weft/device/select/instance_lists.hpp>
+#include <weft/device/select/instance_list.hpp>
 #include <weft/device/select/selection_cache.hpp>
 #include <weft/grid/config_checks.hpp>
 

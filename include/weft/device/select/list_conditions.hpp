@@ -1,4 +1,4 @@
-// The conditions under which a row of instance_lists.hpp applies.
+// The conditions under which a row of instance_tables.hpp applies.
 #pragma once
 
 #include <weft/grid/resolve.hpp>

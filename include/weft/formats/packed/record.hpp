@@ -17,4 +17,21 @@ struct PackedRecord {
   friend bool operator==(const PackedRecord&, const PackedRecord&) = default;
 };
 
+namespace detail {
+
+// The fields of a quantised B's `element`, each by its lowest bit. The type of the scales lies below them.
+struct QuantisedElement {
+  static constexpr std::uint32_t codes = 1 << 8;
+  static constexpr std::uint32_t zero_points = 1 << 16;
+  static constexpr std::uint32_t reordered = 1 << 17;
+
+  // The lowest field that has one of these bits.
+  static constexpr const char* first_field(std::uint32_t bits) {
+    if (bits % codes != 0) return "the type of its scales";
+    if (bits % zero_points != 0) return "Quantisation::codes";
+    return bits % reordered != 0 ? "Quantisation::zero_points" : "Quantisation::reordered";
+  }
+};
+
+}  // namespace detail
 }  // namespace weft

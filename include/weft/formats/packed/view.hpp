@@ -33,15 +33,9 @@ inline Status check_record(const PackedRecord& record, std::uint32_t element, st
   };
   if (record.version != packed_version) return differs("version", record.version, packed_version);
   if (record.family != packed_family) return differs("GPU family (1: NVIDIA, 2: AMD)", record.family, packed_family);
-  constexpr std::uint32_t quantised = 1 << 8;
-  if (record.element != element && record.element >= quantised && element >= quantised) {
-    const std::uint32_t other = record.element ^ element;
-    const char* part = other % quantised != 0   ? "the type of its scales"
-                       : other % (1 << 16) != 0 ? "Quantisation::codes"
-                       : other % (1 << 17) != 0 ? "Quantisation::zero_points"
-                                                : "Quantisation::reordered";
+  if (record.element != element && min(record.element, element) >= QuantisedElement::codes) {
     return unsupported("the record's element type is ", record.element, ", but this call reads only ", element,
-                       ": they differ in ", part);
+                       ": they differ in ", QuantisedElement::first_field(record.element ^ element));
   }
   if (record.element != element) {
     return differs("element type (1: bf16, 2: f16, 3: float, 4: int8, 5 to 8: fp8, over 256: quantised)",

@@ -18,8 +18,9 @@ inline constexpr std::uint32_t scale_element = std::is_same_v<T, e8m0> ? 9 : pac
 template <class T, Quantisation quantisation>
 struct QuantisedFormat {
   static constexpr std::uint32_t element =
-      scale_element<T> | (static_cast<std::uint32_t>(quantisation.codes) + 1) << 8 |
-      (quantisation.zero_points ? 1U : 0U) << 16 | (quantisation.reordered ? 1U : 0U) << 17;
+      scale_element<T> | (static_cast<std::uint32_t>(quantisation.codes) + 1) * QuantisedElement::codes |
+      (quantisation.zero_points ? QuantisedElement::zero_points : 0) |
+      (quantisation.reordered ? QuantisedElement::reordered : 0);
   static constexpr std::uint32_t group_size = quantisation.group_size;
 
   static Result<std::size_t> bytes(std::int64_t k, std::int64_t n) {
