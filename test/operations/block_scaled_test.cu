@@ -184,11 +184,12 @@ QuantisedGenerators generators_to_round(const Quantisation& quantisation, std::i
   return generators;
 }
 
+constexpr Config fast_wide{
+    .tile = {64, 128, 128}, .b_staging = Staging::shared, .stages = 2, .stream_k = true, .fast_math = true};
+constexpr Config fast_split{.tile = {16, 32, 256}, .stages = 2, .ring = 2, .warps = {1, 1, 2}, .fast_math = true};
+
 TEST_F(BlockScales, FastMathRoundsEachWeightOnNvidia) {
   constexpr Quantisation int4{.group_size = 64, .zero_points = true};
-  constexpr Config wide{
-      .tile = {64, 128, 128}, .b_staging = Staging::shared, .stages = 2, .stream_k = true, .fast_math = true};
-  constexpr Config split{.tile = {16, 32, 256}, .stages = 2, .ring = 2, .warps = {1, 1, 2}, .fast_math = true};
   std::vector<CaseSpec> specs = random_specs(Form::batch, true);
   specs.push_back({.m = 40, .n = 16, .k = 2208, .gated = true});
   for (CaseSpec spec : specs) {
@@ -207,8 +208,8 @@ TEST_F(BlockScales, FastMathRoundsEachWeightOnNvidia) {
     const auto a = test_case.all_a();
     const auto c = test_case.all_c();
     test_case.expect(
-        {{"blocks along K", [&](const Options& options) { return gemm<wide>(a, b, c, options, gated(Difference{})); }},
-         {"warps along K", [&](const Options& options) { return gemm<split>(a, b, c, options, gated(Difference{})); }}},
+        {{"blocks along K", [&](const Options& options) { return gemm<fast_wide>(a, b, c, options, gated(Difference{})); }},
+         {"warps along K", [&](const Options& options) { return gemm<fast_split>(a, b, c, options, gated(Difference{})); }}},
         Difference::of(test_case));
   }
 }

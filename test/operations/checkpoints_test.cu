@@ -30,10 +30,12 @@ std::ifstream open_layer(const std::string& name) {
   return std::ifstream(std::string(WEFT_GOLDEN_FOLDER) + "/" + name + ".checkpoint", std::ios::binary);
 }
 
+// nvcc 13.0 crashes where a lambda names a local Config.
+constexpr Config config{.tile = {16, 32, 128}, .b_staging = direct, .stages = 2, .ring = 2, .alignment = 2};
+
 // A product with the identity gives B.
 template <class A, class B, class T>
 void expect_weights(const B& b, const std::vector<T>& weights, double tolerance = 0) {
-  constexpr Config config{.tile = {16, 32, 128}, .b_staging = direct, .stages = 2, .ring = 2, .alignment = 2};
   const std::int64_t k = b.rows();
   const TypedCase<A, A, T> t(
       {.m = k, .n = b.cols(), .k = k, .a = [](const Position& at) { return at.row == at.column; }});

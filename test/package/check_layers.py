@@ -49,7 +49,10 @@ def faults(root: Path) -> Iterator[str]:
         if layer not in LAYERS:
             yield f"{header} is in a folder that is no layer"
             continue
-        for included in INCLUDE.findall(path.read_text(encoding="utf-8")):
+        source = path.read_text(encoding="utf-8")
+        if re.search(r"^\s*\[\[no_unique_address]]", source, re.MULTILINE):
+            yield f"{header} has a [[no_unique_address]] member, which nvcc lays out differently on the device"
+        for included in INCLUDE.findall(source):
             if included.startswith("weft/"):
                 if layer_of(included.removeprefix("weft/")) not in LAYERS[LAYERS.index(layer) :]:
                     yield f"{header} includes {included}, which is not below it"

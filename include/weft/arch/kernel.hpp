@@ -36,6 +36,7 @@ struct Kernel {
   Target target = Target::automatic;
   int threads = 0;
   int shared_bytes = 0;
+  int argument_bytes = 0;  // on the host
   // The caller has checked that the device has the kernel's target and enough shared memory.
   Result<LoadedKernel> (*load)(const Kernel& kernel, const DeviceInfo& device) = nullptr;
   // `arguments` points to the body's Arguments, which are copied.

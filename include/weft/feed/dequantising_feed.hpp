@@ -53,7 +53,7 @@ class DequantisingFeed {
   struct Arguments {
     typename CodeFeed::Arguments codes;
     typename ScaleFeed::Arguments scales;
-    [[no_unique_address]] typename GlobalFeed::Arguments globals;
+    typename GlobalFeed::Arguments globals;
   };
 
   // wgmma waits for the loads of whatever its operand is made from, but scales that are applied later are not among

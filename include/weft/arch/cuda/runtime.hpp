@@ -157,6 +157,13 @@ static inline Result<LoadedKernel> load_kernel(const Kernel& kernel, const Devic
     return unsupported("this file was compiled without the kernel's code for this GPU: add -gencode=arch=compute_",
                        arch, ",code=sm_", arch);
   }
+  std::size_t offset = 0;
+  std::size_t bytes = 0;
+  if (error == cudaSuccess) error = cudaFuncGetParamInfo(kernel.function, 0, &offset, &bytes);
+  if (error == cudaSuccess && static_cast<int>(bytes) != kernel.argument_bytes) {
+    return unsupported("the kernel's arguments have ", kernel.argument_bytes, " bytes on the host, but ", bytes,
+                       " on the device. nvcc does that to a struct with a [[no_unique_address]] member");
+  }
   if (error == cudaSuccess) error = allow_shared_bytes(kernel.function, kernel.shared_bytes);
 
   LoadedKernel loaded{kernel, attributes.ptxVersion >= 90};
@@ -215,6 +222,7 @@ static Kernel kernel_of() {
           .target = Body::target,
           .threads = Body::threads,
           .shared_bytes = Body::shared_bytes,
+          .argument_bytes = sizeof(typename Body::Arguments),
           .load = &load_kernel,
           .launch = &launch_kernel};
 }

@@ -144,6 +144,7 @@ static Kernel kernel_of() {
           .target = Body::target,
           .threads = Body::threads,
           .shared_bytes = Body::shared_bytes,
+          .argument_bytes = sizeof(typename Body::Arguments),
           .load = &load_kernel,
           .launch = &launch_kernel};
 }
