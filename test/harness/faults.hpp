@@ -29,7 +29,8 @@ inline void expect_trap(const std::function<Status()>& call, const std::string& 
     EXPECT_TRUE(refuses(call(), StatusCode::runtime_error, {"trap", cause}));
   } else {
     const auto traps = [&] {
-      if (!call().ok()) return false;
+      // A call of several launches may itself meet the trap of an earlier one.
+      if (const Status status = call(); !status.ok() && status.code() != StatusCode::runtime_error) return false;
       try {
         support::synchronize(nullptr);
       } catch (const support::DeviceError&) {

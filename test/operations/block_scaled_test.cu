@@ -91,6 +91,12 @@ TEST_F(BlockScales, ALinearLayer) {
   }
 }
 
+// A warp loads the scales of up to 64 K blocks at once.
+TEST_F(BlockScales, ALongKTakesSeveralLoadsOfScales) {
+  const BlockCase<128> test_case({.m = 20, .n = 140, .k = 70 * 128, .multiprocessors = 1});
+  test_case.expect(layer_launchers(test_case, test_case.a_scale_view(), test_case.b_scale_view()));
+}
+
 TEST_F(BlockScales, ABatchWithAScaleForEachColumnInOtherLayouts) {
   constexpr Config deep{.tile = {32, 80, 192}, .stages = 2, .warps = {2, 1, 1}, .first_operand = FirstOperand::a};
   constexpr Config unaligned{.tile = {16, 32, 128}, .b_staging = direct, .stages = 2, .ring = 2, .alignment = 1};
@@ -208,8 +214,10 @@ TEST_F(BlockScales, FastMathRoundsEachWeightOnNvidia) {
     const auto a = test_case.all_a();
     const auto c = test_case.all_c();
     test_case.expect(
-        {{"blocks along K", [&](const Options& options) { return gemm<fast_wide>(a, b, c, options, gated(Difference{})); }},
-         {"warps along K", [&](const Options& options) { return gemm<fast_split>(a, b, c, options, gated(Difference{})); }}},
+        {{"blocks along K",
+          [&](const Options& options) { return gemm<fast_wide>(a, b, c, options, gated(Difference{})); }},
+         {"warps along K",
+          [&](const Options& options) { return gemm<fast_split>(a, b, c, options, gated(Difference{})); }}},
         Difference::of(test_case));
   }
 }

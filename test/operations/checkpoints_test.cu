@@ -75,6 +75,10 @@ struct StoredLayer {
     return compressed_tensors<as>(codes.data(), scales.data(), zero_points.data(), g_idx, k, n);
   }
 
+  [[nodiscard]] auto without_zero_points() const {
+    return compressed_tensors<quantisation>(codes.data(), scales.data(), nullptr, nullptr, k, n);
+  }
+
   void expect_weights() const {
     const GuardedBuffer buffer(packed_size(tensors()));
     test::expect_weights<T>(pack(tensors(), buffer.bytes()).value(), weights);
@@ -149,9 +153,7 @@ TEST_F(Checkpoints, WhatTheTypeDoesNotHoldIsReported) {
   EXPECT_TRUE(
       refuses(with_groups([](const Position& at) { return at.column % 3; }), StatusCode::unsupported, {"g_idx"}));
   EXPECT_TRUE(refuses(status_of(layer.tensors<int4_symmetric>()), StatusCode::invalid_argument, {"zero point"}));
-  EXPECT_TRUE(refuses(
-      status_of(compressed_tensors<int4_zeros>(layer.codes.data(), layer.scales.data(), nullptr, nullptr, 96, n)),
-      StatusCode::invalid_argument, {"zero points", "null"}));
+  EXPECT_TRUE(refuses(status_of(layer.without_zero_points()), StatusCode::invalid_argument, {"zero points", "null"}));
 }
 
 }  // namespace

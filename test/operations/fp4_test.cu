@@ -1,4 +1,5 @@
 // Products with MXFP4 and NVFP4 weights.
+#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <limits>
@@ -107,6 +108,23 @@ TEST_F(Fp4, AGatedBatchOfNvfp4WhoseWarpsAndBlocksSplitK) {
                                                     gated(Difference{})),
                      Difference::of(test_case));
   }
+}
+
+// Column j has the scale whose bits are j. Two of those are NaN.
+TEST_F(Fp4, EveryCodeTimesEveryScaleOfNvfp4IsExactInBf16) {
+  const Generator scale = [](const Position& at) {
+    return static_cast<float>(std::bit_cast<e4m3>(static_cast<std::uint8_t>(at.column)));
+  };
+  const Generator identity = [](const Position& at) { return at.row == at.column; };
+  TypedCase<bf16, bf16, float> t({.m = 16, .n = 256, .k = 16, .a = identity});
+  const GuardedMatrix bytes(
+      Element::int8, {1, 8, 256}, [](const Position& at) { return 34 * at.row + 16; }, by_columns);
+  const GuardedMatrix scales(Element::int8, {1, 1, 256}, [](const Position& at) { return at.column; }, by_columns);
+  const GuardedMatrix global(Element::f32, {1, 1, 1}, constant(3));
+  const auto b =
+      t.packed(nvfp4(bytes.data<std::uint8_t>(), scales.data<e4m3>(), multiplied_by(global.data<float>()), 16, 256));
+  t.expect({{"a direct B", [&](const Options& options) { return gemm<by_ring>(t.a(), b, t.c(), options); }}},
+           [&](const Position& at) { return e2m1_value(static_cast<int>(at.row)) * scale(at) * 3; });
 }
 
 TEST_F(Fp4, Nvfp4UnpacksToACodeInEachByteAndPacksFromThat) {

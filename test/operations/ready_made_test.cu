@@ -1,6 +1,7 @@
 // The ready-made epilogues of <weft/epilogues.hpp>. Those that join columns run both where a warp has them all and
 // where it has not.
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstdint>
 
@@ -164,6 +165,48 @@ TEST_F(ReadyMade, RmsNormSpansTwoCalls) {
           [&](const Position& at) { return t.product(at) / std::sqrt(squares.data()[at.row] + 0.5); }, 1e-5);
     }
     EXPECT_TRUE(earlier.buffer().guards_intact());
+  }
+}
+
+// Sums as another epilogue would have left them: a row has 70 partials, of which only the last is not 0.
+struct WrittenSums {
+  static constexpr int columns = 1024;
+  static constexpr int count = 70;
+
+  WrittenSums(std::int64_t rows, const Generator& sum)
+      : memory(Element::f32, {1, rows, partial_sums_size(1, columns)},
+               [&](const Position& at) -> double {
+                 if (at.column == 0) return std::bit_cast<float>(count);
+                 return at.column < detail::sums_header + count - 1 ? 0 : sum({0, at.row, 0});
+               }),
+        tensor(partial_sums(memory.data<float>(), rows, columns)) {}
+
+  GuardedMatrix memory;
+  detail::PartialSums tensor;
+};
+
+struct ScaledAndShifted {
+  WEFT_HOST_DEVICE float operator()(float x, float scale, float shift) const { return x * scale + shift; }
+};
+
+// In the first, each warp adds up the rows that it multiplies.
+constexpr Config tall_rows{.tile = {128, 64, 32}, .b_staging = Staging::shared, .stages = 2, .warps = {8, 1, 1}};
+constexpr Config swapped_rows{.tile = {48, 128, 32}, .b_staging = direct, .stages = 3, .ring = 2};
+
+TEST_F(ReadyMade, SeveralPartialSumsAreReadOnBothSidesOfAGate) {
+  const Generator values[] = {small_integers(6), small_integers(7), small_integers(8)};
+  for (const CaseSpec& spec : random_specs(Form::single, true)) {
+    const TypedCase<bf16, bf16, float> t(spec);
+    const WrittenSums sums[] = {{spec.m, values[0]}, {spec.m, values[1]}, {spec.m, values[2]}};
+    const auto epilogue = chain(fuse(ScaledAndShifted{}, sums[0].tensor, sums[1].tensor), gated(Lopsided{}),
+                                fuse(ScaledAndShifted{}, sums[2].tensor, sums[0].tensor));
+    t.expect(launchers<tall_rows, swapped_rows>(t.a(), t.b(), t.c(), epilogue), [&](const Position& at) {
+      const auto sum = [&](int which) { return values[which]({0, at.row, 0}); };
+      const auto half = [&](std::int64_t column) {
+        return static_cast<float>(t.product({0, at.row, column}) * sum(0) + sum(1));
+      };
+      return Lopsided{}(half(at.column), half(at.column + spec.n)) * sum(2) + sum(0);
+    });
   }
 }
 

@@ -16,7 +16,7 @@ constexpr Config through_stages{.tile = {16, 64, 128}, .b_staging = Staging::sha
 constexpr Config through_ring{.tile = {16, 32, 128}, .stages = 2, .ring = 2};
 const QuantisedGenerators generators = random_generators(desc_act);
 
-// Each matrix of a batch has an order of its own. The factor is a prime above any K.
+// Each matrix of a batch has an order of its own. The factor is a prime that divides no K.
 Generator shuffled_groups(std::int64_t k) {
   return [k](const Position& at) { return (at.row * 7919 + 5 * at.batch) % k / 32; };
 }
@@ -71,6 +71,15 @@ TEST_F(Reordered, ABatchWithAColumnMajorA) {
   for (const CaseSpec& spec : random_specs(Form::batch)) {
     const GptqCase<by_columns> test_case(spec);
     test_case.expect(batch_launchers(test_case));
+  }
+}
+
+// A block of the copy writes 4096 columns, and reads 16,384 at a time. The emulator would take minutes to order so
+// many.
+TEST_F(Reordered, ALongKIsCopiedInParts) {
+  for (const std::int64_t k : {support::emulated ? 4104 : 16904, support::emulated ? 75 : 16901}) {
+    const GptqCase<by_rows> test_case({.m = 3, .n = 16, .k = k});
+    test_case.expect(any_alignment(test_case.a(), test_case.weights, test_case.c()));
   }
 }
 

@@ -6,6 +6,7 @@
 
 #include <weft/arch/arch.hpp>
 #include <weft/core/elements.hpp>
+#include <weft/core/integers.hpp>
 
 namespace weft::detail {
 
@@ -26,6 +27,33 @@ WEFT_DEVICE std::uint32_t multiply_add_pairs(std::uint32_t a, std::uint32_t b, s
     return multiply_add(of(a), of(b), of(c));
   };
   return round_pair<T>(half(0), half(16));
+#endif
+}
+
+// Adding -0 changes no bit.
+template <class T>
+WEFT_DEVICE std::uint32_t multiply_pairs(std::uint32_t a, std::uint32_t b) {
+  return multiply_add_pairs<T>(a, b, 0x80008000);
+}
+
+// Two e4m3s as a pair of f16, which holds them exactly.
+WEFT_DEVICE std::uint32_t pair_from_e4m3(std::uint16_t bytes) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 890
+  std::uint32_t pair = 0;
+  asm("cvt.rn.f16x2.e4m3x2 %0, %1;" : "=r"(pair) : "h"(bytes));
+  return pair;
+#else
+  const auto of = [](int bits) { return widen(bit_cast<e4m3>(static_cast<std::uint8_t>(bits))); };
+  return round_pair<f16>(of(bytes), of(bytes >> 8));
+#endif
+}
+
+// The larger in each half, as unsigned integers.
+WEFT_DEVICE std::uint32_t larger_halves(std::uint32_t a, std::uint32_t b) {
+#if defined(__CUDA_ARCH__)
+  return __vmaxu2(a, b);
+#else
+  return max(a & 0xFFFF, b & 0xFFFF) | max(a >> 16, b >> 16) << 16;
 #endif
 }
 
@@ -57,6 +85,17 @@ WEFT_DEVICE std::uint32_t mask_and_flip(std::uint32_t word, std::uint32_t mask, 
 #endif
 }
 
+// The bits of `chosen` that the mask has, and the others of `other`.
+WEFT_DEVICE std::uint32_t select_bits(std::uint32_t mask, std::uint32_t chosen, std::uint32_t other) {
+#if defined(__CUDA_ARCH__)
+  std::uint32_t result = 0;
+  asm("lop3.b32 %0, %1, %2, %3, (0xF0 & 0xCC) | (0xAA & ~0xCC);" : "=r"(result) : "r"(chosen), "r"(mask), "r"(other));
+  return result;
+#else
+  return (chosen & mask) | (other & ~mask);
+#endif
+}
+
 // Byte i of the result is the one that hexadecimal digit i of the selector names: 0 to 3 of `low`, or 4 to 7 of `high`.
 WEFT_DEVICE std::uint32_t permute_bytes(std::uint32_t low, std::uint32_t high, std::uint32_t selector) {
 #if defined(__CUDA_ARCH__)
@@ -73,7 +112,13 @@ WEFT_DEVICE std::uint32_t permute_bytes(std::uint32_t low, std::uint32_t high, s
 // The low or the high half of a pair, in both halves. NVIDIA's arithmetic takes such an operand for free.
 WEFT_DEVICE std::uint32_t spread_half(std::uint32_t pair, bool high) {
 #if defined(__CUDA_ARCH__)
-  return __byte_perm(pair, 0, high ? 0x3232 : 0x1010);
+  std::uint32_t result = 0;
+  if (high) {
+    asm("{ .reg .b16 l, h; mov.b32 {l, h}, %1; mov.b32 %0, {h, h}; }" : "=r"(result) : "r"(pair));
+  } else {
+    asm("{ .reg .b16 l, h; mov.b32 {l, h}, %1; mov.b32 %0, {l, l}; }" : "=r"(result) : "r"(pair));
+  }
+  return result;
 #else
   return (high ? pair >> 16 : pair & 0xFFFF) * 0x10001;
 #endif

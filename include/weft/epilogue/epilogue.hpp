@@ -31,6 +31,15 @@ constexpr bool holds_neighbours(const FusionTraits& fusion) {
   return Tiled::width % (fusion.sources() * max(fusion.columns, Tiled::Atom::least_width)) == 0;
 }
 
+// A warp's share of C's tile, in subtiles that are Width wide. Each is finished at once, and stored in `parts`.
+template <class Stored, int Width, int StoredWidth>
+struct Subtiles {
+  using Layout = SubtileLayout<typename Stored::Atom::AccumulatorLayout, Width, Stored::swapped>;
+  static constexpr int parts = Width / StoredWidth;
+  static constexpr int across = Stored::width / Width;
+  static constexpr int count = Stored::repeats * across;
+};
+
 // C's rows are those of the MMA's left operand.
 template <class Tiled, class C, class Fusion>
 class Epilogue {
@@ -42,17 +51,19 @@ class Epilogue {
   using Store = typename decltype(choose_store<Stored, C, Fusion>())::type;
   using Reduction = KReduction<Tiled>;
 
-  // A subtile is finished at once, and stored in `parts`.
   static constexpr int width = max(Store::subtile_width, Tiled::swapped ? 1 : fusion.columns);
-  static constexpr int parts = width / Store::subtile_width;
-  using Layout = SubtileLayout<typename Tiled::Atom::AccumulatorLayout, width, Tiled::swapped>;
-  using Finishing = Finisher<Layout, C, Fusion>;
-  static constexpr int values = Layout::values;
-  static constexpr int subtiles_across = Stored::width / width;
-  static constexpr int subtiles = Stored::repeats * subtiles_across;
+  using Narrow = Subtiles<Stored, width, Store::subtile_width>;
+  using Finishing = Finisher<typename Narrow::Layout, C, Fusion>;
+  // Columns that share a value of a periodic matrix share its load only within a subtile. What a fusion writes may
+  // depend on the subtile's shape.
+  static constexpr bool widens = fusion.periodic && !fusion.writes && !Tiled::swapped;
+  using Wide = Subtiles<Stored, widens ? gcd(Stored::width, 256) : width, Store::subtile_width>;
 
   static constexpr bool prefills = std::is_same_v<Store, PrefilledStore<Stored, C, Fusion>>;
   static constexpr bool defers = prefills || std::is_same_v<Store, DeferredStore<Stored, C>>;
+
+  using Rows = StagedRows<Tiled, Fusion>;
+  static constexpr Region<std::byte> store_region = in_bytes(Store::region());
 
  public:
   struct Arguments {
@@ -62,13 +73,13 @@ class Epilogue {
 
   static constexpr EpilogueTraits traits{
       .partials = in_bytes(Reduction::region()),
-      .staging = in_bytes(Store::region()),
+      .staging = Rows::after(store_region),
       .splits_warps = true,
       .splits_cluster = Reduction::through_cluster,
       .splits_workspace = Reduction::through_workspace,
       .overlaps = true,
       .awaited_bytes = deferral_of<Stored, C>().sent * bytes_of<typename Store::Subtile> * Tiled::threads,
-      .lead_k_blocks = prefills ? prefill_lead : 0,
+      .approaches = prefills || Rows::any || (fetches_at_start<Tiled> && fusion.tensors > 0),
       .subtile = Finishing::subtile};
 
   static Arguments arguments(const C& c, const EpilogueOptions<Fusion>& options, Status& status) {
@@ -84,27 +95,40 @@ class Epilogue {
         reduction_(arguments.options.workspace, reinterpret_cast<Accumulator*>(place.partials), place.cluster,
                    place.warp),
         store_(arguments.store, reinterpret_cast<Value*>(place.staging), place.warp),
+        rows_(place.staging + store_region.count),
         warp_(place.warp) {}
 
-  // traits.lead_k_blocks before write.
-  WEFT_DEVICE void approach([[maybe_unused]] const Work& work) const {
+  // All blocks reach a tile's end together, so their warps take turns, and memory gets no burst that would hold up A
+  // and B. While a warpgroup waits for its staged rows, another has the tensor cores.
+  WEFT_DEVICE int lead() const {
+    if constexpr (fetches_at_start<Tiled> || (Rows::any && !Rows::by_own_warp)) {
+      return whole_tile;
+    } else {
+      constexpr int least = 12;
+      constexpr int spacing = 7;
+      return least + spacing * (Rows::any ? warp_ & -warps_per_warpgroup : warp_);
+    }
+  }
+
+  WEFT_DEVICE void approach(const Work& work) const {
     if constexpr (prefills) {
       if (!stores_at_once(work)) store_.prefetch(work.member, corner_of(work));
     }
+    if constexpr (fetches_at_start<Tiled>) prefetch(work);
+    stage_rows(work);
   }
 
-  // Shortly before write: the fusion's tensors start on their way while the last K block is multiplied.
+  // Shortly before write: the fusion's tensors start on their way while the last K block is multiplied. A tall
+  // tile's share of a periodic matrix would not fit the L1, and other tiles have brought it to the L2.
   WEFT_DEVICE void expect([[maybe_unused]] const Work& work) const {
     if constexpr (prefills) {
-      if (!stores_at_once(work)) {
-        store_.prefill(work.member, corner_of(work));
-        return prefetch<fusion.first_matrix>(work);
-      }
+      if (!stores_at_once(work)) store_.prefill(work.member, corner_of(work));
     }
-    if constexpr (fusion.tensors > 0) prefetch<no_tensor>(work);
+    if constexpr (fusion.tensors > 0 && !fetches_at_start<Tiled> && !fusion.periodic) prefetch(work);
   }
 
   WEFT_DEVICE void write(typename Tiled::Accumulators& accumulators, const Work& work) {
+    if (Rows::any && (!is_approached<Tiled> || work.k_blocks == 0)) stage_rows(work);
     const Corner corner = corner_of(work);
     store_.select(work.member);
     if constexpr (defers) {
@@ -131,16 +155,25 @@ class Epilogue {
   WEFT_DEVICE Corner corner_of(const Work& work) const {
     const WarpPlace place = Tiled::place(warp_);
     return {(Tiled::swapped ? work.n : work.m) * (Stored::lhs_rows / Tiled::Atom::rows) + place.lhs,
-            ((Tiled::swapped ? work.m : work.n) * Tiled::rhs_warps + place.rhs) * (subtiles_across * parts)};
+            ((Tiled::swapped ? work.m : work.n) * Tiled::rhs_warps + place.rhs) * (Narrow::across * Narrow::parts)};
   }
 
   WEFT_DEVICE bool stores_at_once(const Work& work) const {
     return reduction_.splits(work) || options_.beta != 0 || !store_.accepts(work.next_k_blocks);
   }
 
-  template <int Skipped>
   WEFT_DEVICE void prefetch(const Work& work) const {
-    Finishing(options_).template prefetch<Stored::A::rows, Stored::B::rows, Tiled::threads, Skipped>(work);
+    constexpr int rows = Stored::A::rows;
+    if constexpr (prefills) {
+      if (!stores_at_once(work)) {
+        return Finishing(options_).template prefetch<rows, Stored::B::rows, Tiled::threads, fusion.first_matrix>(work);
+      }
+    }
+    Finishing(options_).template prefetch<rows, Stored::B::rows, Tiled::threads>(work);
+  }
+
+  WEFT_DEVICE void stage_rows(const Work& work) const {
+    Finishing(options_).template stage<Rows::by_own_warp>(rows_, work);
   }
 
   // The tensor cores idle meanwhile, so an alpha of 1 skips even its multiplication: 2% of the time if K is 512.
@@ -149,28 +182,29 @@ class Epilogue {
     if constexpr (in_place) {
       if (options_.alpha != 1) scale_in_place(accumulators);
     }
+    using Cut = std::conditional_t<prefills, Narrow, Wide>;
     const auto product = [&](int source) {
       if constexpr (in_place) {
-        return subtile_of(accumulators, source);
+        return subtile_of<Cut>(accumulators, source);
       } else {
-        return Finishing(options_).scaled(subtile_of(accumulators, source));
+        return Finisher<typename Cut::Layout, C, Fusion>(options_).scaled(subtile_of<Cut>(accumulators, source));
       }
     };
     if constexpr (prefills) {
       const auto make = [&](int subtile, const auto& matrix) {
-        return part_of(finished<fusion.first_matrix>(work, corner, subtile, product, matrix), 0);
+        return part_of(finished<Cut, fusion.first_matrix>(work, corner, subtile, product, matrix), 0);
       };
       store_.put_aside(make, work.member, work.next_k_blocks, corner);
-    } else if constexpr (parts == 1) {
-      store_.put_aside([&](int subtile) { return part_of(finished(work, corner, subtile, product), 0); },
+    } else if constexpr (Cut::parts == 1) {
+      store_.put_aside([&](int subtile) { return part_of(finished<Cut>(work, corner, subtile, product), 0); },
                        work.next_k_blocks, corner);
     } else {
-      Array<Part, subtiles * parts> all;
+      Array<Part, Cut::count * Cut::parts> all;
       WEFT_UNROLL
-      for (int subtile = 0; subtile < subtiles; ++subtile) {
-        const Numbers result = finished(work, corner, subtile, product);
+      for (int subtile = 0; subtile < Cut::count; ++subtile) {
+        const auto result = finished<Cut>(work, corner, subtile, product);
         WEFT_UNROLL
-        for (int part = 0; part < parts; ++part) all[subtile * parts + part] = part_of(result, part);
+        for (int part = 0; part < Cut::parts; ++part) all[subtile * Cut::parts + part] = part_of(result, part);
       }
       store_.put_aside([&](int part) { return all[part]; }, work.next_k_blocks, corner);
     }
@@ -188,6 +222,8 @@ class Epilogue {
   // This loop stays rolled, so the reduction, the loads of C and the stores are compiled once and not for each subtile.
   WEFT_DEVICE void write_by_subtiles(const typename Tiled::Accumulators& accumulators, const Work& work,
                                      const Corner& corner) {
+    constexpr int parts = Narrow::parts;
+    constexpr int subtiles = Narrow::count;
     const Finishing finisher(options_);
     const int group = warp_ % Tiled::k_slice_warps / Store::group_warps;
     typename Reduction::Ownership ownership{1, 0};
@@ -197,7 +233,7 @@ class Epilogue {
       if (!ownership.includes(group * subtiles + subtile)) continue;
       const int first = subtile * parts;
       const auto product = [&](int source) {
-        Numbers result = finisher.scaled(reduction_.template total<values>(accumulators, source, work));
+        Numbers result = finisher.scaled(reduction_.template total<Numbers::size>(accumulators, source, work));
         if (finisher.reads_c()) {
           WEFT_UNROLL
           for (int part = 0; part < parts; ++part) {
@@ -208,7 +244,7 @@ class Epilogue {
       };
       const std::int64_t down = corner.down(first);
       const std::int64_t across = corner.across(first);
-      const Numbers result = finished(work, corner, subtile, product);
+      const Numbers result = finished<Narrow>(work, corner, subtile, product);
       WEFT_UNROLL
       for (int part = 0; part < parts; ++part) store_.write(down, across + part, part_of(result, part));
     }
@@ -217,28 +253,31 @@ class Epilogue {
 
   // product(source) gives the accumulators' subtile number `source`, scaled. A subtile of C comes from the one of the
   // same number or, if C is gated, from two.
-  template <int Ready = no_tensor, class Product, class Loaded = Numbers>
-  WEFT_DEVICE Numbers finished(const Work& work, const Corner& corner, int subtile, const Product& product,
-                               const Loaded& ready = {}) const {
-    const std::int64_t top = corner.down(subtile * parts) * Tiled::Atom::rows;
-    const std::int64_t left = corner.across(subtile * parts) * Store::subtile_width;
+  template <class Cut, int Ready = no_tensor, class Product, class Loaded = Array<Number, Cut::Layout::values>>
+  WEFT_DEVICE auto finished(const Work& work, const Corner& corner, int subtile, const Product& product,
+                            const Loaded& ready = {}) const {
+    using Layout = typename Cut::Layout;
+    const std::int64_t top = corner.down(subtile * Cut::parts) * Tiled::Atom::rows;
+    const std::int64_t left = corner.across(subtile * Cut::parts) * Store::subtile_width;
     const auto finish_halves = [&](const auto& half_of) {
-      return Finishing(options_).template finished<Ready>(work, Tiled::swapped ? left : top,
-                                                          Tiled::swapped ? top : left, half_of, ready);
+      const std::int64_t row = Tiled::swapped ? left : top;
+      return Finisher<Layout, C, Fusion>(options_).template finished<Ready>(work, row, Tiled::swapped ? top : left,
+                                                                            rows_.from(work, row), half_of, ready);
     };
     if constexpr (fusion.halves == Halves::interleaved) {
-      Array<Numbers, 2> halves{product(2 * subtile), product(2 * subtile + 1)};
+      Array<Array<Number, Layout::values>, 2> halves{product(2 * subtile), product(2 * subtile + 1)};
       deinterleave<Layout>(halves[0], halves[1]);
       return finish_halves([&](int half) { return halves[half]; });
     } else {
-      constexpr int run = Tiled::swapped ? subtiles : subtiles_across;  // of subtiles from one half
+      constexpr int run = Tiled::swapped ? Cut::count : Cut::across;  // of subtiles from one half
       const int source = fusion.sources() == 2 ? subtile + divide(subtile, Constant<run>{}).quotient * run : subtile;
       return finish_halves([&](int half) { return product(source + half * run); });
     }
   }
 
-  WEFT_DEVICE static Part part_of(const Numbers& subtile, [[maybe_unused]] int part) {
-    if constexpr (parts == 1) {
+  template <int Values>
+  WEFT_DEVICE static Part part_of(const Array<Number, Values>& subtile, [[maybe_unused]] int part) {
+    if constexpr (Values == Part::size) {
       return fragment_of<Value>(subtile);
     } else {
       Array<Number, Part::size> own;
@@ -248,8 +287,9 @@ class Epilogue {
     }
   }
 
-  WEFT_DEVICE static Array<Accumulator, values> subtile_of(const typename Tiled::Accumulators& accumulators,
-                                                           int source) {
+  template <class Cut>
+  WEFT_DEVICE static auto subtile_of(const typename Tiled::Accumulators& accumulators, int source) {
+    constexpr int values = Cut::Layout::values;
     constexpr int across = Tiled::atom_accumulators / values;
     Array<Accumulator, values> result;
     WEFT_UNROLL
@@ -260,6 +300,7 @@ class Epilogue {
   const EpilogueOptions<Fusion>& options_;
   Reduction reduction_;
   Store store_;
+  Rows rows_;
   int warp_;
 };
 

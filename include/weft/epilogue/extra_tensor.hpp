@@ -27,6 +27,7 @@ struct TensorTraits {
   bool written = false;
   bool reduces = false;    // It needs a workspace, and a kernel that follows the GEMM.
   bool sums_rows = false;  // in an order that depends on the kernel
+  bool staged = false;     // It has of_row in place of open, and reaches a function through StagedRows.
   int alignment = 0;       // in bytes, beyond the element's own
 };
 

@@ -6,6 +6,7 @@
 
 #include <weft/epilogue/fusion.hpp>
 #include <weft/epilogue/protocol.hpp>
+#include <weft/epilogue/staged_rows.hpp>
 #include <weft/operand/batched_and_grouped.hpp>
 
 namespace weft::detail {
@@ -17,6 +18,14 @@ struct Preloaded : OnlyRead {
 
   WEFT_DEVICE const Tile& load() const { return tile; }
 };
+
+// Whether the pipeline calls an epilogue's approach, for a tile that has a K block.
+template <class Tiled>
+inline constexpr bool is_approached = Tiled::resumes && Tiled::has_tma;
+
+// A tile with few rows waits for memory, and its warps have time. So they send for the fusion's tensors at its start.
+template <class Tiled>
+inline constexpr bool fetches_at_start = is_approached<Tiled> && Tiled::A::rows <= 64;
 
 template <class Layout, class C, class Fusion>
 class Finisher {
@@ -73,15 +82,16 @@ class Finisher {
   // values of the tensor with the number Ready.
   template <int Ready = no_tensor, class Product, class Loaded = Numbers>
   WEFT_DEVICE Numbers finished([[maybe_unused]] const Work& work, [[maybe_unused]] std::int64_t row,
-                               [[maybe_unused]] std::int64_t column, const Product& product,
-                               [[maybe_unused]] const Loaded& ready = {}) const {
+                               [[maybe_unused]] std::int64_t column, [[maybe_unused]] StagedValues staged,
+                               const Product& product, [[maybe_unused]] const Loaded& ready = {}) const {
     Numbers result = product(0);
     if constexpr (!std::is_same_v<Fusion, NoStep>) {
       [[maybe_unused]] Numbers up;
       if constexpr (traits.sources() == 2) up = product(1);
       WEFT_UNROLL
       for (int pass = 0; pass < passes; ++pass) {
-        const At at = place(work, row + pass * Applied::rows, column);
+        const At at =
+            place(work, row + pass * Applied::rows, column, {staged.first + pass * Applied::rows, staged.pitch});
         RegisterTile<Number, Applied> x = part_of(result, pass);
         if constexpr (traits.sources() == 2) {
           x = as_numbers<Number>(options_.fusion.apply_to_halves(x, part_of(up, pass), at, options_.columns));
@@ -101,7 +111,8 @@ class Finisher {
   WEFT_DEVICE void prefetch([[maybe_unused]] const Work& work) const {
     if constexpr (I < traits.tensors) {
       const auto& tensor = Fusion::template tensor<I>(options_.fusion);
-      if constexpr (I != Skipped && !std::remove_cvref_t<decltype(tensor)>::traits.written) {
+      constexpr TensorTraits kind = std::remove_cvref_t<decltype(tensor)>::traits;
+      if constexpr (I != Skipped && !kind.written && !kind.staged) {
         const PositionInC corner = position(work, work.m * Rows, work.n * Columns);
         if constexpr (I < traits.tensors_before_gate) {
           for (int range = 0; range < 2; ++range) {
@@ -113,6 +124,15 @@ class Finisher {
         }
       }
       prefetch<Rows, Columns, Threads, Skipped, I + 1>(work);
+    }
+  }
+
+  template <bool ReadByOwnWarp, class Tiled>
+  WEFT_DEVICE void stage([[maybe_unused]] const StagedRows<Tiled, Fusion>& rows,
+                         [[maybe_unused]] const Work& work) const {
+    if constexpr (traits.staged > 0) {
+      const PositionInC corner = position(work, work.m * Tiled::A::rows, 0);
+      rows.template fill<ReadByOwnWarp>(options_.fusion, corner, extent(corner).row);
     }
   }
 
@@ -129,10 +149,10 @@ class Finisher {
   }
 
   WEFT_DEVICE At place([[maybe_unused]] const Work& work, [[maybe_unused]] std::int64_t row,
-                       [[maybe_unused]] std::int64_t column) const {
+                       [[maybe_unused]] std::int64_t column, [[maybe_unused]] StagedValues staged) const {
     if constexpr (traits.tensors > 0 || traits.on_tiles) {
       const PositionInC corner = position(work, row, column);
-      return {corner, extent(corner).row, extent(corner).column, Applied::offset_of(fresh_lane_index(), 0)};
+      return {corner, extent(corner).row, extent(corner).column, Applied::offset_of(fresh_lane_index(), 0), staged};
     } else {
       return {};
     }

@@ -22,12 +22,14 @@ struct FusionTraits {
   int tensors = 0;
   int tensors_before_gate = 0;
   int matrices = 0;
+  int staged = 0;
   int first_matrix = no_tensor;  // among the tensors that are read and have C's extents
   int columns = 1;               // of C, that a subtile must have side by side
   Halves halves = Halves::none;
   bool on_tiles = false;  // A function sees more than one element.
   bool only_scalars = true;
   bool mapped = false;
+  bool periodic = false;  // A matrix's columns repeat along C's.
   bool writes = false;
   bool reduces = false;
 
@@ -36,12 +38,14 @@ struct FusionTraits {
     return {.tensors = tensors + next.tensors,
             .tensors_before_gate = next.halves != Halves::none ? tensors : tensors_before_gate,
             .matrices = matrices + next.matrices,
+            .staged = staged + next.staged,
             .first_matrix = found ? first_matrix : tensors + next.first_matrix,
             .columns = max(columns, next.columns),
             .halves = max(halves, next.halves),
             .on_tiles = on_tiles || next.on_tiles,
             .only_scalars = only_scalars && next.only_scalars,
             .mapped = mapped || next.mapped,
+            .periodic = periodic || next.periodic,
             .writes = writes || next.writes,
             .reduces = reduces || next.reduces};
   }
@@ -58,9 +62,11 @@ WEFT_HOST_DEVICE constexpr FusionTraits traits_of_tensor() {
   FusionTraits traits;
   traits.tensors = 1;
   traits.matrices = matrix ? 1 : 0;
+  traits.staged = Extra::traits.staged ? 1 : 0;
   traits.first_matrix = matrix && !Extra::mapped && !Extra::traits.written ? 0 : no_tensor;
   traits.only_scalars = !Extra::by_row && !Extra::by_column && !Extra::traits.written;
   traits.mapped = Extra::mapped && (Extra::by_column || Extra::traits.written);
+  traits.periodic = matrix && Extra::Columns::period > 0;
   traits.writes = Extra::traits.written;
   traits.reduces = Extra::traits.reduces;
   return traits;
@@ -115,6 +121,13 @@ struct Step {
   }
 
  private:
+  WEFT_HOST_DEVICE static constexpr int staged_below(int end) {
+    const bool staged[] = {Extras::traits.staged..., false};
+    int count = 0;
+    for (int i = 0; i < end; ++i) count += staged[i] ? 1 : 0;
+    return count;
+  }
+
   template <int Ready, class Tile, class At, class Loaded, int... I>
   WEFT_DEVICE auto start(const Tile& x, const At& at, const Loaded& ready, Indices<I...> all) const {
     return run<Ready>(x, at, ready, all, item<I>(extras).start(at)...);
@@ -132,6 +145,8 @@ struct Step {
   WEFT_DEVICE auto open(const At& at, State& state, [[maybe_unused]] const Loaded& ready) const {
     if constexpr (I == Ready) {
       return ready;
+    } else if constexpr (staged_below(I + 1) > staged_below(I)) {
+      return StagedReader<typename At::Layout>{{}, at.past_staged(staged_below(I)).staged.first + at.own.row};
     } else {
       return item<I>(extras).open(at, state);
     }
@@ -167,7 +182,8 @@ struct Chain {
 
   template <int Ready, class Tile, class At, class Loaded>
   WEFT_DEVICE auto apply(const Tile& x, const At& at, const Loaded& ready) const {
-    return second.template apply<Ready - First::traits.tensors>(first.template apply<Ready>(x, at, ready), at, ready);
+    return second.template apply<Ready - First::traits.tensors>(first.template apply<Ready>(x, at, ready),
+                                                                at.past_staged(First::traits.staged), ready);
   }
 };
 

@@ -46,7 +46,8 @@ struct Gated : Chain<Before, After> {
     };
     const Tile left = before(x, 0);
     const auto joined = left.map([&](Number value, const Number& other) { return gate(value, other); }, before(up, 1));
-    return this->second.template apply<no_tensor>(as_numbers<Number>(joined), at, NoState{});
+    return this->second.template apply<no_tensor>(as_numbers<Number>(joined), at.past_staged(Before::traits.staged),
+                                                  NoState{});
   }
 
   // `width` columns of C come from two ranges of as many of B's. This is where one of them starts.

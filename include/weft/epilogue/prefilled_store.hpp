@@ -15,9 +15,6 @@
 
 namespace weft::detail {
 
-// In K blocks. All blocks ask at once, and memory takes a few microseconds to deliver a tile to each.
-inline constexpr int prefill_lead = 8;
-
 template <class Fusion>
 using FirstMatrix =
     std::remove_cvref_t<decltype(Fusion::template tensor<Fusion::traits.first_matrix>(std::declval<Fusion&>()))>;

@@ -30,6 +30,9 @@ struct ReducedExtents {
 
 }  // namespace detail
 
+// As an epilogue's lead, this is a tile's first K block.
+inline constexpr int whole_tile = 0x7FFFFFFF;
+
 struct EpilogueTraits {
   // Its two regions of the shared-memory plan.
   Region<std::byte> partials{};
@@ -41,8 +44,8 @@ struct EpilogueTraits {
   bool splits_workspace = false;
   // It has expect(work), which comes during a tile's last K block, and resume(k), which comes in K block k of the next.
   bool overlaps = false;
-  int awaited_bytes = 0;  // of each tile, that must leave before the next one can start: for the selector
-  int lead_k_blocks = 0;  // If positive, it has approach(work), which may come so many K blocks before a tile's end.
+  int awaited_bytes = 0;    // of each tile, that must leave before the next one can start: for the selector
+  bool approaches = false;  // It has approach(work), which may come lead() K blocks before a tile's end.
   // The rows (m) and columns (n) on which it applies a fusion at a time. With none, it takes only a functor.
   Shape subtile{};
 };
@@ -67,17 +70,22 @@ struct EpiloguePlace {
 
 // Every multiplying warp calls write for each tile, and finish before the block exits.
 template <class E, class Tiled, class C, class Fusion>
-concept EpiloguePolicy = requires(E epilogue, const C& c, const EpilogueOptions<Fusion>& options, Status& status,
-                                  const typename E::Arguments& arguments, const EpiloguePlace& place,
-                                  typename Tiled::Accumulators& accumulators, const Work& work) {
-  { E::traits } -> std::convertible_to<EpilogueTraits>;
-  { E::arguments(c, options, status) } -> std::same_as<typename E::Arguments>;
-  E(arguments, place);
-  epilogue.write(accumulators, work);
-  epilogue.finish();
-} && E::traits.overlaps == requires(E epilogue, const Work& work) {
-  epilogue.expect(work);
-} && E::traits.overlaps == requires(E epilogue) { epilogue.resume(0); };
+concept EpiloguePolicy =
+    requires(E epilogue, const C& c, const EpilogueOptions<Fusion>& options, Status& status,
+             const typename E::Arguments& arguments, const EpiloguePlace& place,
+             typename Tiled::Accumulators& accumulators, const Work& work) {
+      { E::traits } -> std::convertible_to<EpilogueTraits>;
+      { E::arguments(c, options, status) } -> std::same_as<typename E::Arguments>;
+      E(arguments, place);
+      epilogue.write(accumulators, work);
+      epilogue.finish();
+    } &&
+    E::traits.overlaps == requires(E epilogue, const Work& work) { epilogue.expect(work); } &&
+    E::traits.overlaps == requires(E epilogue) { epilogue.resume(0); } &&
+    (!E::traits.approaches || requires(E epilogue, const Work& work) {
+      epilogue.approach(work);
+      { epilogue.lead() } -> std::convertible_to<int>;
+    });
 
 namespace detail {
 

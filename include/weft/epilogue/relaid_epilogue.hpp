@@ -28,6 +28,8 @@ class RelaidEpilogue {
   using Rows = RowsOfFourLanes<min(width / 4, 4)>;
   using Layout = SubtileLayout<Rows, width, false>;
   using Store = DirectStore<Rows, width, C, Tiled::swapped>;
+  static constexpr Region<std::byte> slice_region =
+      in_bytes(Region<Accumulator>{slice_rows * pitch, 16, storing | reducing});
 
  public:
   struct Arguments {
@@ -35,15 +37,15 @@ class RelaidEpilogue {
     EpilogueOptions<Fusion> options;
   };
 
-  static constexpr EpilogueTraits traits{
-      .partials = in_bytes(Reduction::region()),
-      .staging = in_bytes(Region<Accumulator>{slice_rows * pitch, 16, storing | reducing}),
-      .splits_warps = true,
-      .splits_cluster = Reduction::through_cluster,
-      .splits_workspace = Reduction::through_workspace,
-      .overlaps = true,
-      .awaited_bytes = Tiled::A::rows * columns * bytes_of<Value>,
-      .subtile = Finisher<Layout, C, Fusion>::subtile};
+  static constexpr EpilogueTraits traits{.partials = in_bytes(Reduction::region()),
+                                         .staging = StagedRows<Tiled, Fusion>::after(slice_region),
+                                         .splits_warps = true,
+                                         .splits_cluster = Reduction::through_cluster,
+                                         .splits_workspace = Reduction::through_workspace,
+                                         .overlaps = true,
+                                         .awaited_bytes = Tiled::A::rows * columns * bytes_of<Value>,
+                                         .approaches = fetches_at_start<Tiled> || fusion.staged > 0,
+                                         .subtile = Finisher<Layout, C, Fusion>::subtile};
 
   static Arguments arguments(const C& c, const EpilogueOptions<Fusion>& options, Status&) { return {c, options}; }
 
@@ -53,16 +55,23 @@ class RelaidEpilogue {
                    place.warp),
         store_(arguments.c, nullptr, place.warp),
         shared_(reinterpret_cast<Accumulator*>(place.staging)),
+        rows_(place.staging + slice_region.count),
         warp_(place.warp) {}
 
-  WEFT_DEVICE void expect(const Work& work) const {
-    finisher_.template prefetch<Tiled::A::rows, columns, Tiled::threads>(work);
+  WEFT_DEVICE static int lead() { return whole_tile; }
+  WEFT_DEVICE void approach(const Work& work) const {
+    if constexpr (fetches_at_start<Tiled>) finisher_.template prefetch<Tiled::A::rows, columns, Tiled::threads>(work);
+    finisher_.template stage<false>(rows_, work);
+  }
+  WEFT_DEVICE void expect([[maybe_unused]] const Work& work) const {
+    if constexpr (!fetches_at_start<Tiled>) finisher_.template prefetch<Tiled::A::rows, columns, Tiled::threads>(work);
   }
   WEFT_DEVICE void resume(int) const {}
   WEFT_DEVICE void finish() const {}
 
   // The blocks that share a tile's K divide its slices among them.
   WEFT_DEVICE void write(const typename Tiled::Accumulators& accumulators, const Work& work) {
+    if (!is_approached<Tiled> || work.k_blocks == 0) finisher_.template stage<false>(rows_, work);
     store_.select(work.member);
     typename Reduction::Ownership ownership{1, 0};
     if constexpr (Reduction::possible) ownership = reduction_.publish(accumulators, work);
@@ -131,8 +140,9 @@ class RelaidEpilogue {
         if (finisher_.reads_c()) finisher_.add_c(result, 0, store_.read(down, across));
         return result;
       };
+      const std::int64_t row = down * Rows::rows;
       store_.write(down, across,
-                   fragment_of<Value>(finisher_.finished(work, down * Rows::rows, across * width, product)));
+                   fragment_of<Value>(finisher_.finished(work, row, across * width, rows_.from(work, row), product)));
     }
   }
 
@@ -140,6 +150,7 @@ class RelaidEpilogue {
   Reduction reduction_;
   Store store_;
   Accumulator* shared_;
+  StagedRows<Tiled, Fusion> rows_;
   int warp_;
 };
 

@@ -23,6 +23,12 @@ inline constexpr std::int64_t beyond_tile = 1 << 16;
 WEFT_DEVICE int ahead(std::int64_t distance) { return static_cast<int>(min(distance, beyond_tile)); }
 WEFT_DEVICE int near(std::int64_t distance) { return ahead(max(distance, -beyond_tile)); }
 
+// Where StagedRows has left the values of a subtile's rows, for one tensor after another.
+struct StagedValues {
+  const float* first = nullptr;
+  int pitch = 0;
+};
+
 // Rows and columns that are `int` count from the subtile's corner, as RegisterTile::visit gives them. The function may
 // count on Columns neighbouring columns. Before a gate whose halves interleave, B's columns are ColumnStep apart.
 template <class LayoutType, class ElementOfC, int Columns = 1, int ColumnStep = 1>
@@ -35,6 +41,7 @@ struct SubtileAt {
   int rows;  // that C has from the corner on
   int columns;
   SubtileOffset own;  // of this lane's first element
+  StagedValues staged;
 
   // The number of the product in a batch, or of the group.
   WEFT_DEVICE std::int64_t batch() const { return corner.member.index; }
@@ -71,7 +78,12 @@ struct SubtileAt {
 
   template <int Promised, int Step = ColumnStep>
   WEFT_DEVICE SubtileAt<Layout, Element, Promised, Step> with_columns(std::int64_t first) const {
-    return {{corner.member, corner.row, first}, rows, columns, own};
+    return {{corner.member, corner.row, first}, rows, columns, own, staged};
+  }
+
+  // For a step that follows so many staged tensors.
+  WEFT_DEVICE SubtileAt past_staged(int count) const {
+    return {corner, rows, columns, own, {staged.first + count * staged.pitch, staged.pitch}};
   }
 };
 

@@ -109,7 +109,21 @@ struct OnlyRead {
   }
 };
 
-// What an epilogue's function gets for a tensor that is read.
+// What an epilogue's function gets for a tensor that is staged.
+template <class Layout>
+struct StagedReader : OnlyRead {
+  const float* own;  // the value of this lane's first row
+
+  WEFT_DEVICE RegisterTile<float, Layout> load() const {
+    using Axis = typename Layout::RowAxis;
+    RegisterVector<float, Axis> by_row;
+    WEFT_UNROLL
+    for (int i = 0; i < Axis::size; ++i) by_row.values[i] = bit_cast<float>(load_shared<4>(own + Axis::distance(i))[0]);
+    return RegisterTile<float, Layout>{}.map([](float, float value) { return value; }, by_row);
+  }
+};
+
+// What an epilogue's function gets for any other tensor that is read.
 template <class Extra, class At>
 struct TensorReader : OnlyRead {
   using Access = TensorAccess<Extra, At>;

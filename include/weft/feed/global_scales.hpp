@@ -47,6 +47,7 @@ class GloballyScaled : public Gemm {
 
   WEFT_DEVICE void accumulate(const auto& a, const auto& b) {
     scales_ = b.global_scales;
+    factor_ = b.global_factor;
     Gemm::accumulate(a, b);
   }
 
@@ -56,7 +57,7 @@ class GloballyScaled : public Gemm {
     for (int repeat = 0; repeat < Tiled::repeats; ++repeat) {
       WEFT_UNROLL
       for (int i = 0; i < Tiled::atom_accumulators; ++i) {
-        accumulators[repeat][i] *= bit_cast<float>(scales_[repeat][0][B::Layout::lane_column_of(i)]);
+        accumulators[repeat][i] *= factor_ * bit_cast<float>(scales_[repeat][0][B::Layout::lane_column_of(i)]);
       }
     }
     return accumulators;
@@ -64,6 +65,7 @@ class GloballyScaled : public Gemm {
 
  private:
   Held<GlobalScaleLoads<Tiled, B>> scales_{};
+  float factor_ = 1;
 };
 
 }  // namespace weft::detail

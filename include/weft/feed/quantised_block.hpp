@@ -23,6 +23,12 @@ struct QuantisedBlock {
   // Of steps with the same scales. AMD's step can hold two groups, and then its accumulators cannot be scaled.
   static constexpr int run = gcd(ScaleLoads<Tiled, B>::step_k, Layout::group_size) / Tiled::Atom::k;
 
+  // A scale of e4m3 has so little range that it can also make up for most of what tiny_bf16_pair lacks, which saves a
+  // multiplication. The global scale makes up for the rest.
+  static constexpr bool scales_tiny =
+      std::is_same_v<Value, bf16> && std::is_same_v<Scale, e4m3> && !lacks_scales && run > 0;
+  static constexpr float global_factor = scales_tiny ? 0x1p8F : 1;
+
   Held<CodeLoads<Tiled, B>> codes;
   Held<ScaleLoads<Tiled, B>> entries;
   std::conditional_t<ScalesColumns<Tiled, B>, Held<GlobalScaleLoads<Tiled, B>>, NoGlobalScales::Arguments>
@@ -45,6 +51,12 @@ struct QuantisedBlock {
       } else if constexpr (is_fp8<Value>) {
         fragment[w] = Fp8Dequantiser<Value, B::quantisation>::convert(
             fragment[w], has_zero_points ? number(repeat, step, zero_point) : 0);
+      } else if constexpr (scales_tiny) {
+        const int place = place_of(step, scale);
+        const std::uint32_t raised =
+            multiply_pairs<bf16>(byte_pair(repeat, step, place), bf16(0x1p126F / global_factor).bits * 0x10001U);
+        fragment[w] =
+            multiply_pairs<bf16>(tiny_bf16_pair(chunk[step % chunk_steps], w), spread_half(raised, place % 2 == 1));
       } else {
         using Convert = Dequantiser<Value, B::quantisation>;
         constexpr bool in_pairs = !lacks_scales && holds_every<Value, Scale>;
@@ -68,14 +80,25 @@ struct QuantisedBlock {
   }
 
  private:
-  // Number i of the group that a lane has at this step.
-  WEFT_DEVICE float number(int repeat, int step, int i) const {
+  // Where an entry has number i of the group at this step.
+  WEFT_HOST_DEVICE static constexpr int place_of(int step, int i) {
     const int group = Layout::byte_scales ? step % entry_steps * Tiled::Atom::k / max(Layout::group_size, 1) : 0;
+    return group * Layout::group_numbers + i;
+  }
+
+  // A scale of a byte and its neighbour, which are converted together.
+  WEFT_DEVICE std::uint32_t byte_pair(int repeat, int step, int place) const {
+    return byte_scales_as_bf16<Scale>(entries[repeat][step / entry_steps][place / 4], place / 2 % 2 == 1);
+  }
+
+  WEFT_DEVICE float number(int repeat, int step, int i) const {
     const Fragment<Scale, Layout::entry_numbers> entry{entries[repeat][step / entry_steps]};
-    const int place = group * Layout::group_numbers + i;
+    const int place = place_of(step, i);
     if constexpr (run == 0) {
       const bool second = Layout::k_of(lane_index(), 0) >= Layout::group_size;
       return widen(second ? entry.get(place + Layout::group_numbers) : entry.get(place));
+    } else if constexpr (std::is_same_v<Scale, e8m0>) {
+      return widen(Fragment<bf16, 2>{{byte_pair(repeat, step, place)}}.get(place % 2));
     } else {
       return widen(entry.get(place));
     }
@@ -85,6 +108,8 @@ struct QuantisedBlock {
   WEFT_DEVICE std::uint32_t pair(int repeat, int step, int i) const {
     if constexpr (std::is_same_v<Scale, Value>) {
       return spread_half(entries[repeat][step / entry_steps][i / 2], i % 2 == 1);
+    } else if constexpr (Layout::byte_scales && std::is_same_v<Value, bf16> && run > 0) {
+      return spread_half(byte_pair(repeat, step, place_of(step, i)), place_of(step, i) % 2 == 1);
     } else {
       return round_pair<Value>(number(repeat, step, i), number(repeat, step, i));
     }

@@ -33,67 +33,37 @@ struct SummedColumns : SameColumns {
 template <bool Written>
 using SumsMemory = ExtraTensor<float, std::int64_t, Constant<0>, SummedColumns<Written>>;
 
-// The lanes that share a row divide its partials among them.
-template <class At>
-struct PartialSumsReader {
-  using Layout = typename At::Layout;
-  using Axis = typename Layout::RowAxis;
-
-  const SumsMemory<false>& sums;
-  const At& at;
-
-  WEFT_DEVICE RegisterTile<float, Layout> load() const {
-    constexpr int sharing = warp_size - 1 - Axis::lane_bits;
-    int sharers = 1;
-    int sharer = 0;
-    WEFT_UNROLL
-    for (int bit = 1; bit < warp_size; bit *= 2) {
-      sharer += (lane_index() & sharing & bit) != 0 ? sharers : 0;
-      sharers *= (sharing & bit) != 0 ? 2 : 1;
-    }
-
-    // All rows have the same count. Memory that no epilogue wrote may hold any, and gives NaN unless that could be one.
-    const float* first = sums.at(at.corner.member, at.corner.row, 0);
-    const std::uint32_t given = load_global<4>(first, 0, at.rows > 0)[0];
-    const bool sound = given > 0 && given <= sums.cols - sums_header;
-    const int count = sound ? static_cast<int>(given) : 0;
-    auto totals = RegisterVector<float, Axis>::filled(sound ? 0 : __builtin_nanf(""));
-    constexpr int in_flight = max(8 / Axis::size, 1);
-    WEFT_NO_UNROLL
-    for (int start = 4 * sharer; start < count; start += 4 * sharers * in_flight) {
-      Array<Words<16>, Axis::size * in_flight> loaded;
-      WEFT_UNROLL
-      for (int i = 0; i < loaded.size; ++i) {
-        const int row = at.own.row + Axis::distance(i / in_flight);
-        const int partial = start + i % in_flight * 4 * sharers;
-        loaded[i] =
-            load_global<16>(first, sums.offset(row, 0) + sums_header + partial, both(row < at.rows, partial < count));
-      }
-      WEFT_UNROLL
-      for (int i = 0; i < 4 * loaded.size; ++i) {
-        const bool counts = start + i / 4 % in_flight * 4 * sharers + i % 4 < count;
-        totals.values[i / 4 / in_flight] += counts ? bit_cast<float>(loaded[i / 4][i % 4]) : 0;
-      }
-    }
-    combine_lanes(totals, Add{});
-    return RegisterTile<float, Layout>{}.map([](float, float total) { return total; }, totals);
-  }
-};
-
 struct PartialSums : SumsMemory<false> {
-  static constexpr TensorTraits traits{.sums_rows = true, .alignment = 16};
+  static constexpr TensorTraits traits{.sums_rows = true, .staged = true, .alignment = 16};
 
-  template <class At>
-  WEFT_DEVICE PartialSumsReader<At> open(const At& at, NoState&) const {
-    return {*this, at};
-  }
-
-  // The count is not known yet. Kernels with few rows have narrow subtiles, and so leave many partials.
-  template <int Rows, int Width, int Threads>
-  WEFT_DEVICE void prefetch(const PositionInC& corner, SubtileOffset extent) const {
-    const ExtraTensor<float, std::int64_t, Constant<1>> matrix{
-        .data = data, .rows = rows, .cols = cols, .row_stride = row_stride, .batch_stride = batch_stride};
-    matrix.prefetch<Rows, sums_header + (Rows <= 32 ? 256 : 64), Threads>({corner.member, corner.row, 0}, extent);
+  // The whole warp calls this. Sharers neighbouring lanes have the same row, and divide its partials among them.
+  template <int Sharers>
+  WEFT_DEVICE float of_row(const Member& member, std::int64_t row, bool valid, int sharer) const {
+    constexpr int in_flight = 8;
+    const float* first = at(member, row, 0);
+    const int room = valid ? static_cast<int>(cols) - sums_header : 0;
+    const auto given = static_cast<int>(load_global<4>(first, 0, valid)[0]);
+    float total = 0;
+    int start = 4 * sharer;
+    // The first loads do not wait for the count.
+    WEFT_NO_UNROLL
+    do {
+      Array<Words<16>, in_flight> loaded;
+      WEFT_UNROLL
+      for (int i = 0; i < in_flight; ++i) {
+        loaded[i] = load_global<16>(first, sums_header + start + 4 * Sharers * i, start + 4 * Sharers * i < room);
+      }
+      WEFT_UNROLL
+      for (int i = 0; i < 4 * in_flight; ++i) {
+        total += start + i / 4 * 4 * Sharers + i % 4 < given ? bit_cast<float>(loaded[i / 4][i % 4]) : 0;
+      }
+      start += 4 * Sharers * in_flight;
+    } while (start < min(given, room));
+    // Memory that no epilogue wrote may hold any count, and gives NaN unless that could be one.
+    if (given <= 0 || given > room) total = __builtin_nanf("");
+    WEFT_UNROLL
+    for (int bit = 1; bit < Sharers; bit *= 2) total += shuffle_xor(total, bit);
+    return total;
   }
 };
 

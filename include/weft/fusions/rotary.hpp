@@ -16,7 +16,7 @@ enum class Pairing : std::uint8_t {
 
 namespace detail {
 
-template <int Distance>
+template <int Head, int Distance>
 struct Rotate {
   std::int64_t columns;
 
@@ -24,10 +24,10 @@ struct Rotate {
   WEFT_DEVICE auto operator()(const Tile& given, auto at, auto cosines, auto sines) const {
     const auto x = given.template convert<float>();
     const int turned = near(columns - at.column());
-    if (turned <= 0) return x;
     const auto turn = [turned](float own, float other, float cosine, float sine, int column) {
       const float result = multiply_add(other, (column & Distance) != 0 ? sine : -sine, rounded_product(own, cosine));
-      return column < turned ? result : own;
+      // Whole heads are turned, so a subtile's columns in one of them share this comparison.
+      return (column & -Head) < turned ? result : own;
     };
     return x.map(turn, at.template neighbours<Distance>(x), cosines.load(), sines.load(), Tile::column_numbers());
   }
@@ -58,7 +58,7 @@ auto rotary(const View& cosines, const View& sines, std::int64_t columns) {
   using Map =
       detail::HeadColumns<Head, pairing == Pairing::halves ? 1 : 2, pairing == Pairing::halves ? Head / 2 : Head>;
   using Table = detail::MappedView<View, Map>;
-  return on_tiles<2 * distance>(detail::Rotate<distance>{columns}, Table{cosines, {{}, columns}},
+  return on_tiles<2 * distance>(detail::Rotate<Head, distance>{columns}, Table{cosines, {{}, columns}},
                                 Table{sines, {{}, columns}});
 }
 

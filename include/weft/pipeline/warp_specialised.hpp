@@ -136,29 +136,36 @@ class WarpSpecialised {
 
   template <OperandFeed A, OperandFeed B, class Gemm>
   WEFT_DEVICE static void consume(A& a, B& b, Gemm& gemm, auto& epilogue, auto& stages, const auto& block) {
-    // Finding the next tile hides under the last K block, if there are registers to spare for it.
+    // Finding the next tile hides under the last K block, and its first loads under the epilogue, if there are
+    // registers to spare for them.
     constexpr bool looks_ahead = A::traits.stage_bytes > 0 && B::traits.stage_bytes > 0 && config.ring == 1;
     Work next = looks_ahead ? block.work(0) : Work{};
     for (std::int64_t iteration = 0;; ++iteration) {
       const Work work = looks_ahead ? next : block.work(iteration);
       if (iteration == 0) wait_for_inputs<B::traits.filler != Filler::tma>(b, work, block.early_k_blocks);
       if (!work.exists) break;
+      if (!looks_ahead || iteration == 0) start<Gemm>(a, b, work);
       const int busy_stage = multiply(a, b, gemm, epilogue, stages, work);
       epilogue.expect(work);
       if constexpr (looks_ahead) next = block.work(iteration + 1);
       auto& accumulators = gemm.finish();
       stages.release(busy_stage, Gemm::lag > 0 && work.k_blocks > 0);
+      if (looks_ahead && next.exists) start<Gemm>(a, b, next);
       epilogue.write(accumulators, work);
     }
     epilogue.finish();
+  }
+
+  template <class Gemm>
+  WEFT_DEVICE static void start(OperandFeed auto& a, OperandFeed auto& b, const Work& work) {
+    seek(a, b, work);
+    Rings<config.ring, Gemm::lag>::prime(work.k_blocks, b, a);
   }
 
   // Returns the stage that wgmma still reads.
   template <OperandFeed A, OperandFeed B, class Gemm, class Output>
   WEFT_DEVICE static int multiply(A& a, B& b, Gemm& gemm, Output& epilogue, auto& stages, const Work& work) {
     using Ring = Rings<config.ring, Gemm::lag>;
-    seek(a, b, work);
-    Ring::prime(work.k_blocks, b, a);
     int busy_stage = 0;
     gemm.begin();
     for_each_slot<config.ring>(work.k_blocks, [&](int k, int slot) {
@@ -175,8 +182,9 @@ class WarpSpecialised {
       busy_stage = stage;
       Ring::refill(k, slot, work.k_blocks, b, a);
       epilogue.resume(k);
-      if constexpr (Output::traits.lead_k_blocks > 0) {
-        if (k == max(work.k_blocks - Output::traits.lead_k_blocks, 0)) epilogue.approach(work);
+      if constexpr (Output::traits.approaches) {
+        const int due = max(work.k_blocks - epilogue.lead(), 0);
+        if (slot == 0 && k == due - due % config.ring) epilogue.approach(work);
       }
     });
     return busy_stage;

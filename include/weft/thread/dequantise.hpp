@@ -10,6 +10,28 @@
 
 namespace weft::detail {
 
+// Pair i of a word of e2m1 codes, as bf16s that are 2^-126 times as large. The two pairs in a byte share the work of
+// moving their signs away from their magnitudes.
+WEFT_DEVICE std::uint32_t tiny_bf16_pair(std::uint32_t word, int i) {
+  const std::uint32_t both =
+      i < 2 ? select_bits(0x88008800, word << 8, word << 2) : select_bits(0x88008800, word, word >> 6);
+  return both << (i % 2 == 0 ? 4 : 0) & 0x81C081C0;
+}
+
+// Two neighbouring scales of a byte, from the low or the high half of a word, as a pair of bf16.
+template <class Scale>
+WEFT_DEVICE std::uint32_t byte_scales_as_bf16(std::uint32_t word, bool high) {
+  if constexpr (std::is_same_v<Scale, e8m0>) {
+    // The least is subnormal. The greatest is NaN, which its infinity gives when that is multiplied by 0.
+    const std::uint32_t powers = larger_halves(permute_bytes(word, 0, high ? 0x4342 : 0x4140) << 7, 0x00400040);
+    return multiply_add_pairs<bf16>(powers, 0, powers);
+  } else {
+    const auto values =
+        values_of<float>(Fragment<f16, 2>{{pair_from_e4m3(static_cast<std::uint16_t>(word >> (high ? 16 : 0)))}});
+    return round_pair<bf16>(values[0], values[1]);
+  }
+}
+
 // For the codes that share a scale and a zero point. It gives (code - zero point) * scale, with each step rounded to T.
 // For integers the first step is exact.
 template <class T, Quantisation quantisation>
@@ -27,7 +49,7 @@ class Dequantiser {
   // Pair i of a word is the i-th code of each of its halves.
   template <bool Scaled>
   WEFT_DEVICE std::uint32_t convert(std::uint32_t word, int i) const {
-    return Scaled ? multiply_add_pairs<T>(less_zero_point(word, i), scale_, signs) : less_zero_point(word, i);
+    return Scaled ? multiply_pairs<T>(less_zero_point(word, i), scale_) : less_zero_point(word, i);
   }
 
  private:
@@ -53,6 +75,8 @@ class Dequantiser {
       const std::uint32_t code = multiply_add_pairs<T>(mask_and_flip(word >> i * bits, 0x80 * twice, whole), minus_one,
                                                        mask_and_flip(word >> i * bits, 0x7F * twice, whole));
       return quantisation.zero_points ? multiply_add_pairs<T>(code, one, offset_) : code;
+    } else if constexpr (quantisation.codes == Codes::e2m1 && std::is_same_v<T, bf16>) {
+      return multiply_add_pairs<T>(tiny_bf16_pair(word, i), bf16(0x1p126F).bits * twice, offset_);
     } else {
       // With the fractions lined up, the exponent lacks only the difference of the biases. That holds for subnormals
       // too.

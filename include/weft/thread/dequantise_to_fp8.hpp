@@ -47,8 +47,11 @@ struct Fp8Dequantiser {
   // No result is -0, whose bits are NaN in the FNUZ form.
   WEFT_DEVICE static std::uint32_t convert(std::uint32_t bytes, [[maybe_unused]] float zero_point) {
     constexpr std::uint32_t signs = 0x80 * in_each_byte;
-    if constexpr (is_integer(quantisation.codes)) {
-      // The 16 least numbers are evenly spaced, so their bits are the magnitudes 0 to 15.
+    // The 16 least numbers are evenly spaced, so their bits are the magnitudes 0 to 15.
+    if constexpr (is_integer(quantisation.codes) && !quantisation.zero_points) {
+      const std::uint32_t negative = bytes >> 3 & in_each_byte;
+      return mask_and_flip(bytes, 0xF * in_each_byte, negative * 0x8F) + negative;
+    } else if constexpr (is_integer(quantisation.codes)) {
       const auto addend = bit_cast<std::uint32_t>(0x1.8p23F + 120 - zero_point) & 0xFF;
       const std::uint32_t raised = mask_and_flip(bytes, 0xF * in_each_byte, 8 * in_each_byte) + addend * in_each_byte;
       const std::uint32_t negative = ~raised & signs;

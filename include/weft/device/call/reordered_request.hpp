@@ -24,21 +24,22 @@ static Status reorder_a(const void* erased_call, Stream stream) {
   const Result<LoadedKernel> kernel = load_for<Body>(stream);
   if (!kernel.ok()) return kernel.status();
 
-  const std::int64_t row_vectors = problem.a.inner / Body::width;
-  const std::int64_t vectors = problem.a.batches * problem.m * row_vectors;
-  typename Body::Arguments arguments{.a = given.a,
-                                     .copy = static_cast<typename Body::Value*>(const_cast<void*>(problem.a.data)),
-                                     .order = given.b.order(),
-                                     .order_stride = problem.b.batch_stride / bytes_of<std::int32_t>,
-                                     .offsets = nullptr,
-                                     .groups = static_cast<int>(problem.products),
-                                     .k = problem.k,
-                                     .row_vectors = Divisor(row_vectors),
-                                     .rows = Divisor(problem.m),
-                                     .vectors = vectors,
-                                     .blocks = static_cast<int>(min<std::int64_t>(ceil_div(vectors, Body::threads),
-                                                                                  kernel.value().resident_clusters[1])),
-                                     .fault = problem.fault};
+  const std::int64_t row_runs = ceil_div(problem.k, Body::run_length);
+  const std::int64_t runs = problem.a.batches * problem.m * row_runs;
+  typename Body::Arguments arguments{
+      .a = given.a,
+      .aligned = given.a.memory().meets({.vector_bytes = 16}),
+      .copy = static_cast<typename Body::Value*>(const_cast<void*>(problem.a.data)),
+      .order = given.b.order(),
+      .order_stride = problem.b.batch_stride / bytes_of<std::int32_t>,
+      .offsets = nullptr,
+      .groups = static_cast<int>(problem.products),
+      .k = static_cast<int>(problem.k),
+      .row_runs = Divisor(row_runs),
+      .rows = Divisor(problem.m),
+      .runs = runs,
+      .blocks = static_cast<int>(min<std::int64_t>(runs, kernel.value().resident_clusters[1])),
+      .fault = problem.fault};
   if constexpr (Given::Form::grouped) arguments.offsets = given.form.offsets;
   return kernel.value().launch(arguments.blocks, 1, stream, &arguments);
 }

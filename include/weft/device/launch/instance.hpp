@@ -42,6 +42,8 @@ struct Instance {
   int awaited_bytes;  // of each tile of C, whose store does not overlap the next
   Shape subtile;      // of its epilogue
   bool fp8;
+  bool block_scaled;
+  bool fuses_tensors;  // other than scalars
   bool multicasts;
   bool splits_cluster;
   bool splits_workspace;
@@ -136,6 +138,8 @@ static Instance make_instance() {
           .awaited_bytes = Gemm::Output::traits.awaited_bytes,
           .subtile = Gemm::Output::traits.subtile,
           .fp8 = is_fp8<typename A::Value>,
+          .block_scaled = facts_of<CallType>().block_scaled,
+          .fuses_tensors = !CallType::Fusion::traits.only_scalars,
           .multicasts = Gemm::MainLoop::multicasts,
           .splits_cluster = Gemm::Output::traits.splits_cluster,
           .splits_workspace = Gemm::Output::traits.splits_workspace && StreamsK<typename Gemm::Map>,

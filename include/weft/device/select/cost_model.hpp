@@ -17,7 +17,7 @@ struct Occupation {
   double blocks = 0;            // that run together
   double multiprocessors = 0;   // that can take part
   double sharing = 0;           // blocks on its multiprocessor
-  bool has_room = false;        // for another block there
+  double room = 0;              // for so many there
 };
 
 inline Occupation occupation_of(const Dispatch& dispatch, const DeviceInfo& device) {
@@ -41,7 +41,7 @@ inline Occupation occupation_of(const Dispatch& dispatch, const DeviceInfo& devi
   busiest.blocks = real(clusters * size);
   busiest.multiprocessors = real(resident * size) / room;
   busiest.sharing = real(sharing);
-  busiest.has_room = sharing < room;
+  busiest.room = room;
   return busiest;
 }
 
@@ -75,12 +75,17 @@ class CostModel {
 
  private:
   [[nodiscard]] bool quantised() const { return code_bits_ > 0; }
+  [[nodiscard]] bool block_scaled() const { return dispatch_.instance->block_scaled && !quantised(); }
   [[nodiscard]] bool wgmma() const { return config_.instruction == Instruction::wgmma; }
   [[nodiscard]] bool direct() const { return config_.b_staging == Staging::direct; }
   [[nodiscard]] bool b_by_threads() const { return direct() || config_.main_loop == MainLoop::multistage; }
   [[nodiscard]] bool multicasts() const { return config_.cluster.m * config_.cluster.n > 1; }
   [[nodiscard]] int width() const { return lhs_along_m(config_.tile, config_).n; }
   [[nodiscard]] double tile_area() const { return config_.tile.m * config_.tile.n; }
+
+  // A call that fuses tensors is a layer of a model, and starts while some other kernel ends. Its blocks then fill each
+  // multiprocessor as that comes free, and find the L1 as small as the other kernel's shared memory has left it.
+  [[nodiscard]] bool follows_others() const { return dispatch_.instance->fuses_tensors && !quantised() && !for_amd; }
 
   // How many times each operand is asked of the L2.
   [[nodiscard]] double a_reads() const {
@@ -118,6 +123,9 @@ class CostModel {
       rate /= ClusterLayout::size_of(config_.warps) > 2 * warps_per_warpgroup ? fitted::promotion_by_three
                                                                               : fitted::promotion;
     }
+    if (block_scaled() && wgmma() && ClusterLayout::size_of(config_.warps) == warps_per_warpgroup) {
+      rate /= fitted::block_scaled::folding_alone;
+    }
     if (dispatch_.instance->fp8 && config_.instruction == Instruction::mma_sync) rate /= fitted::fp8_mma;
     if (config_.alignment < 16) {
       rate /= fitted::any_alignment * (problem_.a.meets({8}) && problem_.b.meets({8}) ? 1 : fitted::through_registers);
@@ -128,7 +136,8 @@ class CostModel {
 
   // Blocks start while the previous kernel still runs, so they double up on the multiprocessors that it left idle.
   [[nodiscard]] bool crowded() const {
-    return busiest_.has_room && config_.cluster == Shape{1, 1, 1} && 2 * busiest_.blocks > busiest_.multiprocessors;
+    return busiest_.sharing < busiest_.room && config_.cluster == Shape{1, 1, 1} &&
+           2 * busiest_.blocks > busiest_.multiprocessors;
   }
 
   [[nodiscard]] double load_k_block() const {
@@ -141,7 +150,8 @@ class CostModel {
   }
 
   [[nodiscard]] double warps_meet() const {
-    return quantised() && config_.warps.k > 1 ? fitted::quantised::warps_meet : 0;
+    if (config_.warps.k == 1) return 0;
+    return quantised() ? fitted::quantised::warps_meet : block_scaled() ? fitted::block_scaled::warps_meet : 0;
   }
 
   // What it costs a warp to store its share of a tile, subtile by subtile.
@@ -162,7 +172,8 @@ class CostModel {
 
   // Multiprocessors wait for memory in pairs. With a few more blocks than pairs, most of the memory's rate goes unused.
   [[nodiscard]] double busiest_pair() const {
-    const double blocks = __builtin_ceil(2 * busiest_.blocks / device_.multiprocessors);
+    const double blocks = follows_others() ? min(2 * busiest_.room, busiest_.blocks)
+                                           : __builtin_ceil(2 * busiest_.blocks / device_.multiprocessors);
     const double bytes = 2 * b_size_ * busiest_.k_blocks * config_.tile.n * tile_k_;
     return blocks * bytes / (b_reads() * config_.cluster.m) /
            (quantised() ? fitted::quantised::pair_rate : fitted::pair_rate);
@@ -174,9 +185,10 @@ class CostModel {
     const double bytes =
         2 * (b_size_ * distinct_bs_ * k_ * n_ * (1 + rereads) + m_ * k_) + m_ * n_ * problem_.c.element_bytes;
     // Neighbours that multicast keeps in step read B in a pattern that the memory likes better.
-    const double pattern = !direct() ? 1 - fitted::neighbour_gain * (config_.cluster.n - 1)
-                           : wgmma() ? fitted::wgmma_ring_traffic
-                                     : fitted::mma_ring_traffic;
+    const double pattern = !direct()          ? 1 - fitted::neighbour_gain * (config_.cluster.n - 1)
+                           : wgmma()          ? fitted::wgmma_ring_traffic
+                           : follows_others() ? fitted::small_l1_traffic
+                                              : fitted::mma_ring_traffic;
     const double unevenness =
         busiest_.sharing > 1 ? busiest_.sharing * device_.multiprocessors / busiest_.blocks - 1 : 0;
     return max(bytes / fitted::memory_rate * pattern * (1 + fitted::imbalance * unevenness), busiest_pair());
@@ -193,15 +205,17 @@ class CostModel {
 
   [[nodiscard]] double start_and_end() const {
     const double multicast = quantised() ? fitted::quantised::multicast_launch : fitted::multicast_launch;
-    return fitted::launch + (multicasts() ? multicast : 0) + load_k_block() +
+    const double scaled = block_scaled() ? warps_meet() + config_.tile.m * fitted::block_scaled::row : 0;
+    return fitted::launch + scaled + (multicasts() ? multicast : 0) + load_k_block() +
            fitted::first_multiply * multiply_k_block() + tile_area() * fitted::last_element + subtiles();
   }
 
   [[nodiscard]] double reduction() const {
     if (config_.cluster.k > 1) {
-      const double doubling = wgmma()       ? fitted::split_doubling
-                              : quantised() ? fitted::quantised::split_doubling_mma
-                                            : fitted::split_doubling_mma;
+      const double doubling = block_scaled() ? fitted::block_scaled::split_doubling
+                              : wgmma()      ? fitted::split_doubling
+                              : quantised()  ? fitted::quantised::split_doubling_mma
+                                             : fitted::split_doubling_mma;
       return __builtin_log2(config_.cluster.k) * doubling + tile_area() * fitted::split_element;
     }
     if (busiest_.partials_read == 0) return 0;

@@ -37,6 +37,7 @@ inline constexpr double memory_rate = 3.328e6;
 inline constexpr double pair_rate = 7.865e4;  // into the two multiprocessors that share a port
 inline constexpr double reread = 0.2981;
 inline constexpr double mma_ring_traffic = 0.9422;
+inline constexpr double small_l1_traffic = 1.2;  // in its place
 inline constexpr double wgmma_ring_traffic = 1.04;
 inline constexpr double neighbour_gain = 0.01685;
 inline constexpr double imbalance = 0.2146;
@@ -81,5 +82,15 @@ inline constexpr double warps_meet = 0.3898;  // to add a tile's accumulators
 inline constexpr double multicast_launch = 1.072;
 
 }  // namespace quantised
+
+// For fp8 with block scales.
+namespace block_scaled {
+
+inline constexpr double folding_alone = 1.852;  // a single warpgroup leaves the tensor cores idle while it folds
+inline constexpr double warps_meet = 0.2086;
+inline constexpr double row = 0.007851;  // of a tile, once in a launch
+inline constexpr double split_doubling = 0.9637;
+
+}  // namespace block_scaled
 
 }  // namespace weft::detail::fitted

@@ -96,7 +96,7 @@ class InstanceTables : ListConditions {
       {always,       {.tile = { 16,  64, 128}, .resident_blocks = 2}},
       {!half,        {.tile = { 32,  64, 128}, .resident_blocks = 2}},
       // An epilogue that wants many columns side by side rules out the narrower tiles for few rows.
-      {span > 64,    {.tile = { 16, 128,  64}, .resident_blocks = 2}},
+      {span > 64,    {.tile = { 16, 128, 128}}},
     }};
   }
 
@@ -112,14 +112,16 @@ class InstanceTables : ListConditions {
 
   // A warp holds both halves, so a B that is the first operand needs twice the columns.
   [[nodiscard]] constexpr InstanceTable hopper_gated() const {
+    const bool linear = !packed && half && plain;
     return {{
-      {packed && fp8,  {.tile = { 48, 256, 64}, .ring = 2}},
-      {packed && !fp8, {.tile = { 96, 256, 64}, .ring = 2}},
-      {packed,         {.tile = { 32, 128, 64}, .ring = 4}},
-      {!packed,        {.tile = {128, 256, 64}, .fast_math = fp8}},
-      {!packed,        {.tile = {128, 128, 64}}},
-      {!packed,        {.tile = { 64, 128, 64}}},
-      {!packed,        {.tile = { 16, 128, 64}, .resident_blocks = 2}},
+      {packed && fp8,   {.tile = { 48, 256, 64}, .ring = 2}},
+      {packed && !fp8,  {.tile = { 96, 256, 64}, .ring = 2}},
+      {packed,          {.tile = { 32, 128, 64}, .ring = 4}},
+      {!packed,         {.tile = {128, 256, 64}, .fast_math = fp8}},
+      {linear,          {.tile = {128, 224, 64}}},
+      {!packed,         {.tile = {128, 128, 64}}},
+      {!packed,         {.tile = { 64, 128, 64}}},
+      {!packed,         {.tile = { 16, 128, 64}, .resident_blocks = 2}},
     }};
   }
 
@@ -250,9 +252,13 @@ class InstanceTables : ListConditions {
   // The scales of small groups take registers, and so do batches, tensors and wide codes.
   [[nodiscard]] constexpr InstanceTable hopper_quantised() const {
     const bool light = few_scales && int4;
+    const bool many_scales = !few_scales && int4 && bare && a_plain && a_k_major;
     return {{
       {always,             {.tile = { 32, 128,  128}, .b_staging = shared, .warps = {1, 8, 1},
                             .resident_blocks = bare && a_plain && few_scales ? 2 : 1, .scale_sums = true}},
+      // Small groups are slow to convert, so it pays to leave each warp all of K.
+      {many_scales,        {.tile = { 16, 112,  256}, .b_staging = shared, .warps = {1, 7, 1}, .resident_blocks = 2,
+                            .scale_sums = true}},
       {always,             {.tile = { 32,  64,  256}, .b_staging = shared, .warps = {1, 4, 2}}},
       {always,             {.tile = { 64,  64,  256}, .b_staging = shared, .warps = {1, 4, 2}}},
       {always,             {.tile = { 64, 128,  128}, .b_staging = shared}},
@@ -318,8 +324,12 @@ class InstanceTables : ListConditions {
   [[nodiscard]] constexpr InstanceTable hopper_block_scaled() const {
     const bool one_scale = facts.operands.b_block_width % scale_block_k == 0;  // of B, for a tile
     return {{
+      {!gated && one_scale, {.tile = {256, 128,  64}, .first_operand = FirstOperand::a}},
       {!gated && one_scale, {.tile = {192, 128,  64}, .first_operand = FirstOperand::a}},
       {always,              {.tile = {128, 128,  64}}},
+      // Two warpgroups hide each other's folding, so they share even small tiles.
+      {!gated && one_scale, {.tile = {128,  64, 128}, .first_operand = FirstOperand::a}},
+      {!gated && one_scale, {.tile = { 64,  32, 256}, .warps = {4, 1, 2}}},
       {always,              {.tile = { 64, 128,  64}}},
       {!gated,              {.tile = { 64,  64, 128}}},
       {!gated,              {.tile = { 32,  64, 128}, .resident_blocks = 2}},
@@ -332,15 +342,18 @@ class InstanceTables : ListConditions {
 
   [[nodiscard]] constexpr InstanceTable hopper_quantised_fp8() const {
     const bool may_round = facts.operands.may_round_weights();
+    // Three warpgroups have few registers each.
+    const bool light = few_scales && bare && !facts.operands.block_scaled && !facts.operands.quantisation.zero_points;
     return {{
-      {may_round && !gated, {.tile = {256, 128, 64}, .b_staging = shared, .fast_math = true}},
-      {may_round && gated,  {.tile = { 96, 256, 64}, .b_staging = shared, .fast_math = true}},
-      {!gated, {.tile = {128, 128,  64}, .b_staging = shared}},
-      {!gated, {.tile = { 32,  64, 128}, .b_staging = shared, .warps = {1, 4, 2}}},
-      {!gated, {.tile = { 16,  64, 128}, .b_staging = shared, .resident_blocks = 2}},
-      {always, {.tile = { 64, 128,  64}, .b_staging = shared}},
-      {gated,  {.tile = { 64, 256,  64}, .b_staging = shared}},
-      {gated,  {.tile = { 16, 128,  64}, .b_staging = shared, .resident_blocks = 2}},
+      {may_round && !gated, {.tile = {256, 128,  64}, .b_staging = shared, .fast_math = true}},
+      {may_round && gated,  {.tile = { 96, 256,  64}, .b_staging = shared, .fast_math = true}},
+      {light && !gated,     {.tile = {128, 192,  64}, .b_staging = shared}},
+      {!gated,              {.tile = {128, 128,  64}, .b_staging = shared}},
+      {!gated,              {.tile = { 32,  64, 128}, .b_staging = shared, .warps = {1, 4, 2}}},
+      {!gated,              {.tile = { 16,  64, 128}, .b_staging = shared, .resident_blocks = 2}},
+      {always,              {.tile = { 64, 128,  64}, .b_staging = shared}},
+      {gated,               {.tile = { 64, 256,  64}, .b_staging = shared}},
+      {gated,               {.tile = { 16, 128,  64}, .b_staging = shared, .resident_blocks = 2}},
     }};
   }
 
