@@ -144,7 +144,8 @@ static Kernel kernel_of() {
   static constexpr EmulatedEntry entry{
       [](const void* arguments) { Body::run(*static_cast<const Arguments*>(arguments)); }, sizeof(Arguments),
       Body::resident_blocks};
-  return {&entry, Body::target, Body::threads, Body::shared_bytes, sizeof(typename Body::Arguments), &load_kernel, &launch_kernel};
+  return {&entry,       Body::target,  Body::threads, Body::shared_bytes, sizeof(typename Body::Arguments),
+          &load_kernel, &launch_kernel};
 }
 
 inline Status encode_tensor_map(TensorMap& map, const TensorMapSpec& spec) {
