@@ -112,7 +112,7 @@ class InstanceTables : ListConditions {
 
   // A warp holds both halves, so a B that is the first operand needs twice the columns.
   [[nodiscard]] constexpr InstanceTable hopper_gated() const {
-    const bool linear = !packed && half && plain;
+    const bool linear = !packed && half && plain && k_major && c_row_major;
     return {{
       {packed && fp8,   {.tile = { 48, 256, 64}, .ring = 2}},
       {packed && !fp8,  {.tile = { 96, 256, 64}, .ring = 2}},
@@ -324,7 +324,7 @@ class InstanceTables : ListConditions {
   [[nodiscard]] constexpr InstanceTable hopper_block_scaled() const {
     const bool one_scale = facts.operands.b_block_width % scale_block_k == 0;  // of B, for a tile
     return {{
-      {!gated && one_scale, {.tile = {256, 128,  64}, .first_operand = FirstOperand::a}},
+      {bare && one_scale,   {.tile = {256, 128,  64}, .first_operand = FirstOperand::a}},
       {!gated && one_scale, {.tile = {192, 128,  64}, .first_operand = FirstOperand::a}},
       {always,              {.tile = {128, 128,  64}}},
       // Two warpgroups hide each other's folding, so they share even small tiles.
