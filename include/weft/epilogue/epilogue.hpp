@@ -54,8 +54,8 @@ class Epilogue {
   static constexpr int width = max(Store::subtile_width, Tiled::swapped ? 1 : fusion.columns);
   using Narrow = Subtiles<Stored, width, Store::subtile_width>;
   using Finishing = Finisher<typename Narrow::Layout, C, Fusion>;
-  // Columns that share a value of a periodic matrix share its load only within a subtile. What a fusion writes may
-  // depend on the subtile's shape.
+  // A deferred tile is finished in subtiles as wide as the warp's share, so that all heads share one load of a periodic
+  // matrix such as a rotary table. Not if the fusion writes: the layout of its partials follows Narrow's shape.
   static constexpr bool widens = fusion.periodic && !fusion.writes && !Tiled::swapped;
   using Wide = Subtiles<Stored, widens ? gcd(Stored::width, 256) : width, Store::subtile_width>;
 
@@ -104,8 +104,8 @@ class Epilogue {
     if constexpr (fetches_at_start<Tiled> || (Rows::any && !Rows::by_own_warp)) {
       return whole_tile;
     } else {
-      constexpr int least = 12;
-      constexpr int spacing = 7;
+      constexpr int least = 12;   // in K blocks: memory takes a few microseconds to deliver a tile
+      constexpr int spacing = 7;  // from one warp to the next
       return least + spacing * (Rows::any ? warp_ & -warps_per_warpgroup : warp_);
     }
   }

@@ -38,7 +38,9 @@ struct AtomScales {
   static constexpr int alike = gcd(gcd(Side::Operand::block_width, rows), gate_run<typename Side::Operand>);
   static constexpr int apart = alike % (Share::is_lhs ? Atom::rows : Atom::least_width) == 0 ? alike : 1;
 
-  // All lanes find an accumulator's scale in the same register, and more than two are used only if the warp needs them.
+  // The fewer lanes a K block takes, the more K blocks one load brings. They must span the rows over which the lanes of
+  // one accumulator spread, because a shuffle reads the same register of every lane. Up to 8 lanes hold one scale each,
+  // and more are taken only to keep a lane's share to two.
   static constexpr int lanes = [] {
     const int reach = apart > 1 ? 0 : accumulator_row<Tiled, Share::is_lhs>(warp_size - 1, 0);
     int count = 1;
@@ -136,7 +138,7 @@ class BlockScaledFeed : public MatrixFeed {
   }
 
   WEFT_DEVICE auto fragments(int stage, int slot) {
-    started_ = true;  // It has, and so the compiler knows that in the main loop.
+    started_ = true;  // This is already so. Repeating it lets the compiler drop load's test from the main loop.
     advanced_ = false;
     using Matrix = decltype(MatrixFeed::fragments(stage, slot));
     return Unscaled<Matrix>{MatrixFeed::fragments(stage, slot), *this};

@@ -29,7 +29,6 @@ constexpr int capability_of(Target target) {
 // What Kernel::function points to.
 struct EmulatedEntry {
   void (*run)(const void* arguments);
-  std::size_t argument_bytes;
   int resident_blocks;
 };
 
@@ -126,26 +125,25 @@ inline Status launch_kernel(const LoadedKernel& loaded, int blocks, int cluster,
             text("could not launch a kernel: it was not loaded for device ", emulator::settings().device)};
   }
   const auto& entry = *static_cast<const EmulatedEntry*>(kernel.function);
-  return run_on_current_device({.run = entry.run,
-                                .context = arguments,
-                                .blocks = blocks,
-                                .threads = kernel.threads,
-                                .shared_bytes = kernel.shared_bytes,
-                                .cluster = cluster,
-                                .hopper = kernel.target == Target::sm90,
-                                .starts_early = loaded.waits_for_previous,
-                                .resident_blocks = entry.resident_blocks,
-                                .arguments = {static_cast<const std::byte*>(arguments), entry.argument_bytes}});
+  return run_on_current_device(
+      {.run = entry.run,
+       .context = arguments,
+       .blocks = blocks,
+       .threads = kernel.threads,
+       .shared_bytes = kernel.shared_bytes,
+       .cluster = cluster,
+       .hopper = kernel.target == Target::sm90,
+       .starts_early = loaded.waits_for_previous,
+       .resident_blocks = entry.resident_blocks,
+       .arguments = {static_cast<const std::byte*>(arguments), static_cast<std::size_t>(kernel.argument_bytes)}});
 }
 
 template <class Body>
 static Kernel kernel_of() {
   using Arguments = typename Body::Arguments;
   static constexpr EmulatedEntry entry{
-      [](const void* arguments) { Body::run(*static_cast<const Arguments*>(arguments)); }, sizeof(Arguments),
-      Body::resident_blocks};
-  return {&entry,       Body::target,  Body::threads, Body::shared_bytes, sizeof(typename Body::Arguments),
-          &load_kernel, &launch_kernel};
+      [](const void* arguments) { Body::run(*static_cast<const Arguments*>(arguments)); }, Body::resident_blocks};
+  return {&entry, Body::target, Body::threads, Body::shared_bytes, sizeof(Arguments), &load_kernel, &launch_kernel};
 }
 
 inline Status encode_tensor_map(TensorMap& map, const TensorMapSpec& spec) {

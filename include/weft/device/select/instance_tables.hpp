@@ -75,6 +75,14 @@ class InstanceTables : ListConditions {
   // As an alignment, this takes any A and B.
   int element_bytes = facts.operands.element_bytes;
 
+  // A fallback that needs little shared memory.
+  [[nodiscard]] constexpr Config small_fallback(Config config) const {
+    config.stages = 2;
+    config.c_staging = direct;
+    config.alignment = element_bytes;
+    return config;
+  }
+
   [[nodiscard]] constexpr InstanceTable hopper() const {
     return {{
       // A warp stores contiguous runs of C by itself only if C is contiguous along the tile's wider side.
@@ -223,11 +231,8 @@ class InstanceTables : ListConditions {
   [[nodiscard]] constexpr InstanceTable direct_fallback() const {
     const auto fallback = [&](Config config) {
       config.b_staging = direct;
-      config.stages = 2;
       config.ring = 2;
-      config.c_staging = direct;
-      config.alignment = element_bytes;
-      return config;
+      return small_fallback(config);
     };
     return {{
       {for_amd,                    fallback({.tile = {32, 64, 32}})},
@@ -306,11 +311,8 @@ class InstanceTables : ListConditions {
   // No warps lie along K, for batch_invariant.
   [[nodiscard]] constexpr InstanceTable quantised_fallbacks() const {
     const auto fallback = [&](Config config) {
-      config.stages = 2;
       config.ring = 2;
-      config.c_staging = direct;
-      config.alignment = element_bytes;
-      return config;
+      return small_fallback(config);
     };
     return {{
       {for_amd,  fallback({.tile = {16, 128, 128}, .b_staging = shared, .warps = {1, 4, 1}})},
@@ -367,12 +369,9 @@ class InstanceTables : ListConditions {
   // Their K block is one block of scales, for batch_invariant.
   [[nodiscard]] constexpr InstanceTable scaled_fp8_fallbacks() const {
     const auto fallback = [&](Config config) {
-      config.stages = 2;
       config.warps = {2, 2, 1};
-      config.c_staging = direct;
       config.instruction = for_amd ? Instruction::automatic : mma_sync;
-      config.alignment = element_bytes;
-      return config;
+      return small_fallback(config);
     };
     return {{
       {always, fallback({.tile = {32, 64, 64}, .b_staging = shared})},
