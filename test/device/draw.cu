@@ -6,6 +6,8 @@
 #include <weft/core/integers.hpp>
 #include <weft/device/select/describe.hpp>
 
+#include "test/harness/property.hpp"
+
 namespace weft::test {
 namespace {
 
@@ -150,9 +152,7 @@ Call CallGenerator::blank_call(const Operation& operation) {
   const auto values = random_.one_in(4) ? reals : integers;
   problem.a = values(random_.bits());
   problem.b = values(random_.bits());
-  problem.options.alpha = random_.pick({1.0F, 1.0F, -1.0F, 0.5F, 3.0F});
-  problem.options.beta = random_.pick({0.0F, 0.0F, 0.0F, 1.0F, -2.0F, 0.25F});
-  problem.options.constant_b = random_.one_in(3);
+  problem.options = draw_options(random_);
   if (problem.options.beta != 0) problem.c = integers(random_.bits());
   problem.packed_from = random_.pick({Storage::row, Storage::col});
   return call;

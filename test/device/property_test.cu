@@ -1,9 +1,7 @@
 // Any call gives the right answer and touches nothing else, or is refused by an instance that it named.
 //
-// WEFT_TEST_SEED and WEFT_TEST_PROBLEMS set the seed and the least number of problems to run: the test goes on until
-// it has reached all its goals. WEFT_TEST_SAMPLE=1 is for compute-sanitizer: it stops at that number, and gives each
-// operand an allocation that ends where the operand does.
-#include <cstdlib>
+// WEFT_TEST_PROBLEMS sets the least number of problems to run. The test goes on until it has reached all its goals,
+// unless it is a sample.
 #include <iostream>
 #include <iterator>
 
@@ -11,14 +9,10 @@
 #include <weft/emulator/settings.hpp>
 
 #include "test/device/draw.hpp"
+#include "test/harness/property.hpp"
 
 namespace weft::test {
 namespace {
-
-std::uint64_t environment(const char* name, std::uint64_t otherwise) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? otherwise : std::stoull(value);
-}
 
 bool may_refuse(const Call& call) {
   const Options& options = call.problem.options;
@@ -28,7 +22,7 @@ bool may_refuse(const Call& call) {
          (call.instance->stream_k && call.workspace != Workspace::ample);
 }
 
-class Property : public DeviceTest {
+class Property : public PropertyTest {
  protected:
   // Tells whether the call ran and, if `needs_workspace`, wrote to its workspace.
   bool check(const Call& call, Random& random, bool needs_workspace = false) {
@@ -99,11 +93,9 @@ TEST_F(Check, SeesOneWrongElementAndEachKindOfStrayWrite) {
 
 TEST_F(Property, EveryDrawnProblemIsRight) {
   constexpr int most_failures = 10;
-  const std::uint64_t seed = environment("WEFT_TEST_SEED", 1);
+  const std::uint64_t seed = property_seed();
   const std::uint64_t problems = environment("WEFT_TEST_PROBLEMS", support::emulated ? 200 : 3000);
-  const bool sample = environment("WEFT_TEST_SAMPLE", 0) != 0;
-  SCOPED_TRACE(detail::text("WEFT_TEST_SEED=", seed));
-  if (sample) use_exact_allocations();
+  const bool sample = is_sample();
 
   CallGenerator generator(seed);
   std::map<std::string, Goal> goals = list_goals();

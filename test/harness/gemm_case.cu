@@ -1,11 +1,11 @@
 #include "test/harness/gemm_case.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include <weft/emulator/settings.hpp>
 
 #include "test/harness/products.hpp"
+#include "test/harness/property.hpp"
 
 namespace weft::test {
 namespace {
@@ -33,7 +33,8 @@ std::vector<std::int32_t> draw_offsets(Random& random, const CaseSpec& spec) {
 }
 
 CaseSpec draw(Form form, bool gated, int number) {
-  Random random(static_cast<std::uint64_t>(number) * 3 + static_cast<std::uint64_t>(form));
+  const std::uint64_t own = static_cast<std::uint64_t>(number) * 3 + static_cast<std::uint64_t>(form);
+  Random random(((property_seed() - 1) << 32) + own);
   // On a GPU, some must have more tiles than the chip has blocks.
   const int side = emulated          ? (form == Form::batch ? 160 : 288)
                    : number % 4 == 1 ? (form == Form::batch ? 900 : 2600)
@@ -71,10 +72,7 @@ std::vector<std::int32_t> covering_offsets(const CaseSpec& spec) {
 
 }  // namespace
 
-int drawn_cases(int times) {
-  const char* asked = std::getenv("WEFT_TEST_CASES");
-  return times * (asked != nullptr ? std::stoi(asked) : emulated ? 5 : 10);
-}
+int drawn_cases(int times) { return times * static_cast<int>(environment("WEFT_TEST_CASES", emulated ? 5 : 10)); }
 
 std::vector<CaseSpec> random_specs(Form form, bool gated) {
   const int count = drawn_cases();

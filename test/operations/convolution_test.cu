@@ -11,13 +11,15 @@ using Convolutions = DeviceTest;
 // The test case's A is the im2col buffer that the call does without.
 class Convolved {
  public:
-  Convolved(const Convolution& shape, std::int64_t filters)
+  Convolved(const Convolution& shape, std::int64_t filters, const Options& options = {}, std::uint64_t seed = 0)
       : images_(Element::bf16, {shape.images, shape.input.height * shape.input.width, shape.channels},
                 small_integers(9)),
         test_case_({.m = shape.images * shape.output().height * shape.output().width,
                     .n = filters,
                     .k = shape.filter.height * shape.filter.width * shape.channels,
-                    .a = [&](const Position& at) { return window_element(shape, at.row, at.column); }}) {}
+                    .options = options,
+                    .a = [&](const Position& at) { return window_element(shape, at.row, at.column); },
+                    .seed = seed}) {}
 
   [[nodiscard]] std::vector<Launcher> launchers_for(const Convolution& shape, int offset = 0) const {
     return launchers<paired, small_direct>(im2col<8>(images_.data<bf16>() + offset, shape), test_case_.b(),
@@ -45,20 +47,21 @@ class Convolved {
 };
 
 // On Hopper, TMA reads those whose channels are a multiple of 64.
-TEST_F(Convolutions, WithPaddingStrideAndDilation) {
-  Random random(1);
-  const auto area = [&](int least, int most) { return Area{random.between(least, most), random.between(least, most)}; };
-  for (int i = 0; i < drawn_cases(2); ++i) {
+TEST_F(Property, ConvolutionsHaveAnyPaddingStrideAndDilation) {
+  for_each_draw(drawn_cases(2), [](Random& random) {
+    const auto area = [&](int least, int most) {
+      return Area{random.between(least, most), random.between(least, most)};
+    };
     const Convolution shape{random.between(1, 3),
-                            (i % 2 == 0 ? 8 : 64) * random.between(1, 3),
+                            random.pick({8, 64}) * random.between(1, 3),
                             area(1, support::emulated ? 12 : 40),
                             area(1, 3),
                             area(0, 3),
                             area(1, 3),
                             area(1, 2)};
-    const Convolved convolved(shape, random.between(1, 70));
+    const Convolved convolved{shape, random.between(1, 70), draw_options(random), random.bits()};
     convolved.test_case().expect(convolved.launchers_for(shape));
-  }
+  });
 }
 
 TEST_F(Convolutions, TheOutputHasTheUsualExtents) {

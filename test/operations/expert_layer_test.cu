@@ -95,23 +95,28 @@ struct Layer {
   [[nodiscard]] bool exists(std::int64_t expert) const { return expert >= 0 && expert < sizes.experts; }
 };
 
-TEST_F(ExpertLayers, AreRightForAnySizes) {
-  std::vector<Sizes> all{
+void expect_right(const Sizes& sizes, std::uint64_t seed = 0) {
+  SCOPED_TRACE(detail::text(sizes.tokens, " tokens of ", sizes.hidden));
+  const Layer layer(sizes, seed);
+  const Table expected = layer.expected();
+  ASSERT_TRUE(succeeds(layer.run()));
+  EXPECT_TRUE(layer.y.holds(expected.values()));
+  EXPECT_TRUE(layer.workspace.guards_intact());
+}
+
+TEST_F(Property, ExpertLayersHaveAnySizesAndRouting) {
+  for_each_draw(drawn_cases(), [](Random& random) {
+    const Sizes sizes{random.between(1, 40), 8 * random.between(1, 12), 4 * random.between(1, 12),
+                      random.between(1, 12), random.between(1, 4),      random.pick({0, 0, 1})};
+    expect_right(sizes, random.bits());
+  });
+}
+
+TEST_F(ExpertLayers, AreRightAtTheEdges) {
+  const std::vector<Sizes> all{
       {1, 512, 64, 9, 3}, {37, 72, 40, 5, 2}, {9, 21, 11, 3, 9, 1}, {support::emulated ? 260 : 35000, 16, 8, 2, 2},
       {3, 8, 8, 2, 0},    {3, 8, 0, 2, 1},    {0, 8, 8, 2, 1}};
-  Random random(1);
-  for (int i = 0; i < drawn_cases(); ++i) {
-    all.push_back({random.between(1, 40), 8 * random.between(1, 12), 4 * random.between(1, 12), random.between(1, 12),
-                   static_cast<int>(random.between(1, 4))});
-  }
-  for (const Sizes& sizes : all) {
-    SCOPED_TRACE(detail::text(sizes.tokens, " tokens of ", sizes.hidden));
-    const Layer layer(sizes);
-    const Table expected = layer.expected();
-    ASSERT_TRUE(succeeds(layer.run()));
-    EXPECT_TRUE(layer.y.holds(expected.values()));
-    EXPECT_TRUE(layer.workspace.guards_intact());
-  }
+  for (const Sizes& sizes : all) expect_right(sizes);
 }
 
 TEST_F(ExpertLayers, MayOverwriteTheirInput) {

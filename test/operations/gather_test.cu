@@ -76,7 +76,7 @@ auto launchers_of(const Scattered& test_case, const std::int32_t* from = nullptr
                                                   test_case.scattered(to));
 }
 
-TEST_F(Gathers, RowsComeFromAndGoToAnyPlaces) {
+TEST_F(Property, RowsComeFromAndGoToAnyPlaces) {
   for (const CaseSpec& spec : random_specs(Form::single)) {
     const Scattered test_case(spec);
     test_case.expect(launchers_of(test_case), [&](const Position& at) { return test_case.plain.product(at); });
@@ -89,7 +89,7 @@ struct Difference {
 
 constexpr Config split{.tile = {16, 128, 64}, .stages = 3, .cluster = {1, 1, detail::builds_for(Target::sm90) ? 2 : 1}};
 
-TEST_F(Gathers, ComposeWithGroupsAndGates) {
+TEST_F(Property, GathersComposeWithGroupsAndGates) {
   for (const CaseSpec& spec : random_specs(Form::groups, true)) {
     const Scattered test_case(spec);
     const Linear& plain = test_case.plain;
@@ -107,7 +107,7 @@ TEST_F(Gathers, ComposeWithGroupsAndGates) {
 constexpr Config dequantising{.tile = {32, 64, 128}, .b_staging = Staging::shared, .stages = 2};
 constexpr Config decoding{.tile = {16, 32, 256}, .stages = 2, .ring = 2, .scale_sums = true};
 
-TEST_F(Gathers, ComposeWithQuantisedWeights) {
+TEST_F(Property, GathersComposeWithQuantisedWeights) {
   constexpr Quantisation int4{};
   const QuantisedGenerators generators = random_generators(int4);
   for (CaseSpec spec : random_specs(Form::single)) {

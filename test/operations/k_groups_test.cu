@@ -55,17 +55,17 @@ struct Gradients {
   }
 };
 
-TEST_F(GroupsAlongK, EachHasItsOwnRangeAndAnEmptyOneGivesZeros) {
-  Random random(1);
-  for (int i = 0; i < drawn_cases(); ++i) {
+TEST_F(Property, EachGroupAlongKHasItsOwnRangeAndAnEmptyOneGivesZeros) {
+  for_each_draw(drawn_cases(), [](Random& random) {
     std::vector<std::int32_t> offsets{static_cast<std::int32_t>(random.between(0, 5))};
     for (std::int64_t group = random.between(1, 5); group > 0; --group) {
       offsets.push_back(offsets.back() + static_cast<std::int32_t>(random.between(0, 2) * random.between(1, 50)));
     }
-    SCOPED_TRACE(detail::text("draw ", i));
+    Options options = draw_options(random);
+    if (random.one_in(4)) options.alpha = 0;
     Gradients(8 * random.between(1, 18), 8 * random.between(1, 10), offsets.back() + random.between(0, 3), offsets)
-        .expect({.alpha = static_cast<float>((i + 1) % 3), .beta = static_cast<float>(i % 2)});
-  }
+        .expect(options);
+  });
 }
 
 // The lanes of a warp look for a tile's group together, several groups each.

@@ -55,7 +55,7 @@ std::deque<Linear> drawn_test_cases(const Options& options) {
   return test_cases;
 }
 
-TEST_F(Lists, ProductsDifferInExtentsAndAlignment) {
+TEST_F(Property, ProductsOfAListDifferInExtentsAndAlignment) {
   const Options options{.alpha = -1, .beta = 2};
   std::deque<Linear> test_cases = drawn_test_cases(options);
   expect_products(test_cases, unpacked, options);

@@ -44,11 +44,10 @@ struct Blocked {
 constexpr Config paired{.tile = {64, 64, 64}, .stages = 2, .cluster = {1, detail::builds_for(Target::sm90) ? 2 : 1, 1}};
 
 // The fast digits decide for each operand whether TMA can move it, or the threads must.
-TEST_F(Tensors, AllThreeMayBePermutedAndBatched) {
-  Random random(1);
+TEST_F(Property, AllThreeOperandsMayBePermutedAndBatchedTensors) {
   constexpr std::array<std::int64_t, 5> row_digits{8, 16, 24, 64, 128};
   constexpr std::array<std::int64_t, 4> column_digits{8, 64, 64, 128};
-  for (int i = 0; i < drawn_cases(2); ++i) {
+  for_each_draw(drawn_cases(2), [&](Random& random) {
     const auto pick = [&](const auto& digits) {
       return digits[static_cast<std::size_t>(random.between(0, std::ssize(digits) - 1))];
     };
@@ -59,12 +58,13 @@ TEST_F(Tensors, AllThreeMayBePermutedAndBatched) {
                         .n = fast_n * random.between(1, 2),
                         .k = fast_k * random.between(1, 3),
                         .batches = random.between(1, 2),
-                        .options = {.beta = static_cast<float>(i % 2)}};
-    SCOPED_TRACE(detail::text("draw ", i));
+                        .options = draw_options(random),
+                        .seed = random.bits()};
     const TypedCase<bf16> plain(spec);
     const Blocked a({spec.batches, spec.m, spec.k}, fast_m, fast_k, spec.a);
-    const Blocked b({spec.batches, spec.n, spec.k}, fast_n, fast_k,
-                    [&](const Position& at) { return spec.b({at.batch, at.column, at.row}); });
+    const Blocked b({spec.batches, spec.n, spec.k}, fast_n, fast_k, [&](const Position& at) {
+      return spec.b({at.batch, at.column, at.row});
+    });
     const Blocked c({spec.batches, spec.m, spec.n}, fast_m, fast_n, spec.c);
     const Generator expected =
         Blocked::stored([&](const Position& at) { return plain.product(at); }, spec.n, fast_m, fast_n);
@@ -75,7 +75,7 @@ TEST_F(Tensors, AllThreeMayBePermutedAndBatched) {
       ASSERT_TRUE(succeeds(status)) << launcher.name;
       ASSERT_TRUE(c.memory.holds(expected)) << launcher.name;
     }
-  }
+  });
 }
 
 TEST_F(Tensors, OneThatOverlapsOrRepeatsIsRefused) {
@@ -108,8 +108,9 @@ TEST_F(Tensors, AMayBeGroupedAndBGated) {
     const CaseSpec spec{.m = 96, .n = 48, .k = 128, .batches = 3, .offsets = {0, 5, 5, 90}, .gated = true};
     const TypedCase<bf16> test_case(spec);
     const Blocked a({1, spec.m, spec.k}, fast_rows, 64, spec.a);
-    const Blocked b({3, 2 * spec.n, spec.k}, fast_rows, 64,
-                    [&](const Position& at) { return spec.b({at.batch, at.column, at.row}); });
+    const Blocked b({3, 2 * spec.n, spec.k}, fast_rows, 64, [&](const Position& at) {
+      return spec.b({at.batch, at.column, at.row});
+    });
     const Launcher launcher{"tensors", [&](const Options& options) {
                               return gemm<wide>(grouped(a.view().first, test_case.offsets().data<std::int32_t>()),
                                                 b.view<true>(), test_case.c(), options, gated(Difference{}));

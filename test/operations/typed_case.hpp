@@ -10,6 +10,7 @@
 #include <weft/gemm.hpp>
 
 #include "test/harness/gemm_case.hpp"
+#include "test/harness/property.hpp"
 
 namespace weft::test {
 
@@ -18,6 +19,8 @@ inline constexpr bool thorough = true;
 #else
 inline constexpr bool thorough = false;
 #endif
+
+using Property = PropertyTest;
 
 inline constexpr Layout by_rows = Layout::row_major;
 inline constexpr Layout by_columns = Layout::col_major;
