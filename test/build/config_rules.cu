@@ -12,7 +12,7 @@ constexpr OperandFacts int8s{.element_bytes = 1, .a_plain = true, .b_plain = tru
 constexpr OperandFacts fp8s{.element_bytes = 1, .fp8 = true, .a_plain = true, .b_plain = true};
 constexpr OperandFacts packed_b{.b_packed = true, .a_plain = true};
 constexpr OperandFacts int4_b{.b_packed = true, .a_plain = true, .code_bits = 4};
-constexpr OperandFacts gated_b{.a_plain = true, .b_plain = true, .gated = true};
+constexpr OperandFacts gated_b{.a_plain = true, .b_plain = true, .b_ranges = 2};
 
 constexpr OperandFacts transposed(OperandFacts facts) {
   facts.a_k_major = false;

@@ -37,7 +37,7 @@ std::vector<detail::ListFacts> every_kind_of_call() {
                                           .a_k_major = has(3),
                                           .b_k_major = has(4) || packed,
                                           .c_row_major = has(5),
-                                          .gated = has(6),
+                                          .b_ranges = has(6) ? 2 : 1,
                                           .column_span = (has(6) ? 2 : 1) * (has(11) ? 128 : 1),
                                           .code_bits = code_bits,
                                           .quantisation = {code_bits == 4 ? Codes::int4 : Codes::int8, has(7) ? 128
@@ -67,7 +67,7 @@ TEST(InstanceLists, EachStagingHasAKernelThatTakesAnyAlignmentAndSumsInOrder) {
                  (!facts.operands.fp8 || config.instruction != Instruction::wgmma));
       }
       ASSERT_TRUE(found) << facts.operands.element_bytes << " bytes, codes of " << facts.operands.code_bits
-                         << " bits, gated " << facts.operands.gated << ", staging " << static_cast<int>(staging);
+                         << " bits, ranges " << facts.operands.b_ranges << ", staging " << static_cast<int>(staging);
     }
   }
 }

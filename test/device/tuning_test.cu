@@ -50,7 +50,7 @@ TEST(TuningKeys, AreThoseOfVersion1) {
   EXPECT_EQ(detail::problem_key({{.a_plain = true, .b_plain = true}, 1, 3, false}, {.m = 1, .n = 2, .k = 3}, {}),
             "bf16_float_row_col_row 1x1x2x3");
   const detail::OperandFacts facts{
-      .c_row_major = false, .gated = true, .code_bits = 8, .quantisation = {Codes::e4m3, 64, true}};
+      .c_row_major = false, .b_ranges = 2, .code_bits = 8, .quantisation = {Codes::e4m3, 64, true}};
   EXPECT_EQ(detail::problem_key({facts, 2, 2, true}, problem, {.batch_invariant = true, .fast_math = true}),
             "f16_f16_other_e4m3g64z_col_gated_tensors_grouped_fast_invariant 4x1x2x3");
 }

@@ -41,6 +41,24 @@ TEST_F(Gates, BetaAndAnyOtherNumberOfColumnsAreRefused) {
   with_beta.expect_refusal(swiglu_launchers(with_beta, with_beta.b()), StatusCode::invalid_argument, "beta");
 }
 
+constexpr Config four_runs{
+    .tile = {64, 128, 64},
+    .stages = 2,
+    .warps = {4, 2, 1},
+    .main_loop = detail::builds_for(Target::sm90) ? MainLoop::warp_specialised : MainLoop::automatic,
+    .first_operand = FirstOperand::a};
+
+TEST_F(Gates, TmaTakesTheHalvesWithSeveralWarpsAlongN) {
+  const TypedCase<bf16> test_case({.m = 70, .n = 104, .k = 136, .gated = true});
+  const auto run = [&](const Options& options) {
+    return gemm<four_runs>(test_case.a(), test_case.b(), test_case.c(), options, gated(Lopsided{}));
+  };
+  test_case.expect({{"four runs", run}}, [&](const Position& at) {
+    return Lopsided{}(static_cast<float>(test_case.product(at)),
+                      static_cast<float>(test_case.product({0, at.row, at.column + 104})));
+  });
+}
+
 // Here the halves meet within a row of B.
 TEST_F(Gates, EachHalfGetsItsOwnBiasInEveryOtherLayout) {
   for (const CaseSpec& spec : random_specs(Form::single, true)) {

@@ -139,7 +139,9 @@ TEST_F(Quantised, ABatchOfFp8WithABias) {
     const GuardedMatrix biases(Element::f32, {1, 1, spec.n}, small_integers(4));
     test_case.expect(launchers<by_threads, streaming>(test_case.all_a(), batched(test_case.weights, spec.batches),
                                                       test_case.all_c(), bias(biases.data<float>(), spec.n)),
-                     [&](const Position& at) { return test_case.product(at) + biases.at({0, 0, at.column}); });
+                     [&](const Position& at) {
+                       return test_case.product(at) + biases.at({0, 0, at.column});
+                     });
   }
 }
 
@@ -168,7 +170,7 @@ TEST_F(Quantised, GatedExpertsWithSmallGroupsAndZeroPoints) {
 
 TEST_F(Quantised, AGateThatEndsWithinATileIsRefused) {
   const QuantisedCase<f16, int4_small_groups> test_case({.m = 4, .n = 24, .k = 64, .offsets = {0, 4}, .gated = true});
-  test_case.expect_refusal(expert_launchers(test_case), StatusCode::unsupported, "a multiple of 16 columns");
+  test_case.expect_refusal(expert_launchers(test_case), StatusCode::unsupported, "a multiple of 32 columns");
 }
 
 constexpr Config scaling_sums{.tile = {16, 64, 128}, .b_staging = shared, .stages = 2, .scale_sums = true};

@@ -19,9 +19,9 @@ constexpr bool has_direct_feed(const Config& config) {
 // Whether the multiplying warps load anything into a ring. A quantised B's scales need one under either staging.
 constexpr bool holds_ring(const Config& config) { return has_direct_feed(config) || (!for_amd && config.ring > 1); }
 
-// The config whose tile is what a gated one stores.
-constexpr Config halved(Config config) {
-  config.tile.n /= 2;
+// The config whose tile is a tile's part of one of so many ranges of B's columns.
+constexpr Config one_range_of(Config config, int ranges) {
+  config.tile.n /= ranges;
   return config;
 }
 
@@ -60,9 +60,8 @@ struct TiledAtom : MmaTiling<AtomType, from_lhs(config.tile, config), from_lhs(c
 
   using A = NamedShare<OperandShare<Tiling, !swapped>, true>;
   using B = NamedShare<OperandShare<Tiling, swapped>, false>;
-  // The halves of a gated B take turns in runs of so many of its columns, so that a lane has both for an element of C.
-  static constexpr int gate_run = (swapped ? config.tile.n : Tiling::width) / 2;
-  using Halved = TiledAtom<halved(config), AtomType, SplitsK, Resumes>;
+  template <int Ranges>
+  using OneRange = TiledAtom<one_range_of(config, Ranges), AtomType, SplitsK, Resumes>;
 
   // Where the accumulators of a tile of C lie, if its rows are those of the MMA's left operand.
   WEFT_HOST_DEVICE static constexpr TileAt tile_at(std::int64_t m, std::int64_t n) {

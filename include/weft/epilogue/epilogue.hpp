@@ -45,7 +45,7 @@ template <class Tiled, class C, class Fusion>
 class Epilogue {
   static constexpr FusionTraits fusion = Fusion::traits;
   // How the warps cover C's tile.
-  using Stored = std::conditional_t<fusion.sources() == 2, typename Tiled::Halved, Tiled>;
+  using Stored = std::conditional_t<fusion.sources() == 2, typename Tiled::template OneRange<fusion.sources()>, Tiled>;
   using Value = typename C::Value;
   using Accumulator = typename Tiled::Accumulator;
   using Store = typename decltype(choose_store<Stored, C, Fusion>())::type;
@@ -118,13 +118,12 @@ class Epilogue {
     stage_rows(work);
   }
 
-  // Shortly before write: the fusion's tensors start on their way while the last K block is multiplied. A tall
-  // tile's share of a periodic matrix would not fit the L1, and other tiles have brought it to the L2.
+  // Shortly before write: the fusion's tensors start on their way while the last K block is multiplied.
   WEFT_DEVICE void expect([[maybe_unused]] const Work& work) const {
     if constexpr (prefills) {
       if (!stores_at_once(work)) store_.prefill(work.member, corner_of(work));
     }
-    if constexpr (fusion.tensors > 0 && !fetches_at_start<Tiled> && !fusion.periodic) prefetch(work);
+    if constexpr (fusion.tensors > 0 && !fetches_at_start<Tiled>) prefetch(work);
   }
 
   WEFT_DEVICE void write(typename Tiled::Accumulators& accumulators, const Work& work) {

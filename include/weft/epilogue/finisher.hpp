@@ -21,11 +21,13 @@ struct Preloaded : OnlyRead {
 
 // Whether the pipeline calls an epilogue's approach, for a tile that has a K block.
 template <class Tiled>
-inline constexpr bool is_approached = Tiled::resumes && Tiled::has_tma;
+inline constexpr bool is_approached = Tiled::resumes&& Tiled::has_tma;
+
+inline constexpr int few_rows = 64;
 
 // A tile with few rows waits for memory, and its warps have time. So they send for the fusion's tensors at its start.
 template <class Tiled>
-inline constexpr bool fetches_at_start = is_approached<Tiled> && Tiled::A::rows <= 64;
+inline constexpr bool fetches_at_start = is_approached<Tiled>&& Tiled::A::rows <= few_rows;
 
 template <class Layout, class C, class Fusion>
 class Finisher {
@@ -106,13 +108,14 @@ class Finisher {
     return result;
   }
 
-  // The block's threads ask for the tensors' parts of a tile of C, but for the one with the number Skipped.
+  // The block's threads ask for the tensors' parts of a tile of C, but for the one with the number Skipped. A
+  // tall tile's share of a periodic matrix would not fit the L1, and other tiles have brought it to the L2.
   template <int Rows, int Columns, int Threads, int Skipped = no_tensor, int I = 0>
   WEFT_DEVICE void prefetch([[maybe_unused]] const Work& work) const {
     if constexpr (I < traits.tensors) {
       const auto& tensor = Fusion::template tensor<I>(options_.fusion);
-      constexpr TensorTraits kind = std::remove_cvref_t<decltype(tensor)>::traits;
-      if constexpr (I != Skipped && !kind.written && !kind.staged) {
+      constexpr FusionTraits kind = traits_of_tensor<std::remove_cvref_t<decltype(tensor)>>();
+      if constexpr (I != Skipped && !kind.writes && kind.staged == 0 && (Rows <= few_rows || !kind.periodic)) {
         const PositionInC corner = position(work, work.m * Rows, work.n * Columns);
         if constexpr (I < traits.tensors_before_gate) {
           for (int range = 0; range < 2; ++range) {

@@ -52,6 +52,11 @@ struct FusionTraits {
 
   // How many of B's columns make one of C's.
   WEFT_HOST_DEVICE constexpr int sources() const { return halves == Halves::none ? 1 : 2; }
+  // A tile takes its columns from so many ranges of B's, and has a multiple of column_span of them.
+  WEFT_HOST_DEVICE constexpr int ranges() const { return halves == Halves::side_by_side ? 2 : 1; }
+  WEFT_HOST_DEVICE constexpr int column_span() const {
+    return sources() * max(columns, halves == Halves::interleaved ? 8 : 1);
+  }
   WEFT_HOST_DEVICE constexpr bool bare() const { return tensors == 0 && !on_tiles && sources() == 1; }
 };
 
@@ -199,6 +204,16 @@ template <class Fusion>
 inline constexpr bool is_functor = false;
 template <class Function>
 inline constexpr bool is_functor<Step<Function, by_element>> = true;
+
+// B, which has n columns, in the order in which the fusion wants them multiplied.
+template <class Fusion, class Tiled, class B>
+auto viewed_for(const B& b, [[maybe_unused]] std::int64_t n) {
+  if constexpr (Fusion::traits.ranges() > 1) {
+    return Fusion::template view<Tiled>(b, n);
+  } else {
+    return b;
+  }
+}
 
 template <class Given>
 auto as_fusion(const Given& given) {

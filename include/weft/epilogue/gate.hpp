@@ -4,9 +4,14 @@
 #include <cstdint>
 
 #include <weft/epilogue/fusion.hpp>
+#include <weft/operand/zipped.hpp>
 
 namespace weft {
 namespace detail {
+
+// Halves that lie side by side are zipped in runs of so many columns, with which a lane has both for an element of C.
+template <class Tiled>
+inline constexpr int half_run = (Tiled::swapped ? Tiled::lhs_rows : Tiled::width) / 2;
 
 template <class Gate, Halves halves, class Before, class After>
 struct Gated;
@@ -25,6 +30,11 @@ struct Gated : Chain<Before, After> {
   static constexpr FusionTraits traits = Before::traits + FusionTraits{.halves = halves} + After::traits;
 
   Gate gate;
+
+  template <class Tiled, class B>
+  requires(halves == Halves::side_by_side) static ZippedOperand<B, half_run<Tiled>> view(const B& b, std::int64_t n) {
+    return {b, n / 2};
+  }
 
   // In a chain it stays outermost, and takes in its neighbours.
   template <class Fusion>

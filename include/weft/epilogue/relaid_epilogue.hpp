@@ -8,6 +8,7 @@
 
 #include <weft/epilogue/direct_store.hpp>
 #include <weft/epilogue/finisher.hpp>
+#include <weft/epilogue/gate.hpp>
 #include <weft/epilogue/k_reduction.hpp>
 #include <weft/epilogue/subtile_corner.hpp>
 
@@ -98,7 +99,7 @@ class RelaidEpilogue {
   WEFT_HOST_DEVICE static constexpr auto as_multiplied() {
     constexpr int run = fusion.halves == Halves::none          ? columns
                         : fusion.halves == Halves::interleaved ? 1
-                                                               : Tiled::gate_run;
+                                                               : half_run<Tiled>;
     constexpr auto runs = transform(slice_layout(), pass_through<2>(), unmerge(Rest{}, Constant<run>{}));
     return transpose_if<Tiled::swapped>(transform(reorder<0, 2, 1, 3>(runs), pass_through(), merge<3>()));
   }

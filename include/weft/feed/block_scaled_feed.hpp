@@ -10,7 +10,6 @@
 
 #include <weft/feed/feed.hpp>
 #include <weft/operand/block_scaled.hpp>
-#include <weft/operand/gated_operand.hpp>
 #include <weft/thread/shuffle.hpp>
 
 namespace weft::detail {
@@ -35,7 +34,7 @@ struct AtomScales {
 
   // So many neighbouring rows have one scale. It is held once if a lane's place does not decide which that is for an
   // accumulator, and otherwise for each row.
-  static constexpr int alike = gcd(gcd(Side::Operand::block_width, rows), gate_run<typename Side::Operand>);
+  static constexpr int alike = gcd(gcd(Side::Operand::block_width, rows), row_run<typename Side::Operand>);
   static constexpr int apart = alike % (Share::is_lhs ? Atom::rows : Atom::least_width) == 0 ? alike : 1;
 
   // The fewer lanes a K block takes, the more K blocks one load brings. They must span the rows over which the lanes of
@@ -81,13 +80,7 @@ class BlockScaledFeed : public MatrixFeed {
   static constexpr int steps = Tiled::tile_k / Tiled::k_warps / step_k;
   using Held = Array<Array<OfAtom, steps>, Share::repeats>;
 
-  static auto scales_in(const Operand& operand) {
-    if constexpr (gate_run<Operand> > 0) {
-      return GatedOperand<decltype(operand.scales), gate_run<Operand>>{operand.scales, operand.half};
-    } else {
-      return operand.scales;
-    }
-  }
+  static auto scales_in(const Operand& operand) { return in_order_of<1>(operand, operand.scales); }
 
   static constexpr FeedTraits with_scales(FeedTraits matrix) {
     matrix.loads = true;

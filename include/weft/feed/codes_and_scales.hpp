@@ -9,13 +9,12 @@
 #include <weft/block/tiled_atom.hpp>
 #include <weft/formats/quantised/layout.hpp>
 #include <weft/operand/batched_and_grouped.hpp>
-#include <weft/operand/gated_operand.hpp>
 #include <weft/operand/strided.hpp>
 #include <weft/schedule/work.hpp>
 
 namespace weft::detail {
 
-// The bytes [first, end) of each of B's strips, as a matrix of T. It is batched and gated as B is.
+// The bytes [first, end) of each of B's strips, as a matrix of T. It is batched and ordered as B is.
 template <class T, class B>
 auto codes_or_scales_of(const B& b, std::int64_t first, std::int64_t end) {
   using Strided = StridedOperand<const T, true>;
@@ -30,11 +29,7 @@ auto codes_or_scales_of(const B& b, std::int64_t first, std::int64_t end) {
     matrix.batches = b.batches;
     matrix.batch_stride = b.batch_stride / element_bytes;
   }
-  if constexpr (gate_run<B> > 0) {
-    return GatedOperand<decltype(matrix), gate_run<B> / packed_rows>{matrix, b.half / packed_rows};
-  } else {
-    return matrix;
-  }
+  return in_order_of<packed_rows>(b, matrix);
 }
 
 // The loads with which a warp reads codes or scales. It makes one for every StepK elements of B's K, and gets

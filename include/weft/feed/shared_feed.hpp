@@ -9,14 +9,14 @@
 
 namespace weft::detail {
 
-// A transposed operand of wgmma must start at the start of a panel, and so must each half of a gated B.
+// A transposed operand of wgmma must start at the start of a panel, and so must each run of rows.
 template <class Side, class Operand = typename Side::Operand>
 using StageTile =
     SwizzledLayout<typename Side::Value, Side::rows, Side::k, Operand::k_major,
                    Operand::k_major
                        ? 0
                        : gcd(Side::Tiled::Atom::asynchronous && !Side::Share::is_lhs ? Side::Tiled::width : 0,
-                             gate_run<Operand>)>;
+                             row_run<Operand>)>;
 
 template <class Tiled, class Operand, int Alignment, class Tile>
 using StageCopy = std::conditional_t<

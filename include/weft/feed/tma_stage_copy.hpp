@@ -19,16 +19,14 @@ class TmaStageCopy {
   static_assert(HasBoxes<Operand> && is_unchanged<Operand>,
                 "TMA takes no packed B or element-wise operation: use the multistage main loop");
   using Boxes = decltype(std::declval<Operand>().boxes(BoxRequest{}).boxes);
-  static_assert(Tile::outer <= tma_max_box, "a box of TMA has an outer extent of at most 256");
 
-  // A gated B's tile has rows from each of its halves.
-  static constexpr int halves = gate_run<Operand> > 0 ? 2 : 1;
-  static constexpr int half_rows = (Tile::k_major ? Tile::outer : Tile::inner) / halves;
-  static constexpr int half_outer = Tile::k_major ? half_rows : Tile::outer;
-  static_assert(halves == 1 || gate_run<Operand> == half_rows,
-                "TMA takes a gated B only as the first_operand, or with one warp along N");
+  // A box lies within one run of rows. If those are the inner dimension, so does a panel.
+  static constexpr int tile_rows = Tile::k_major ? Tile::outer : Tile::inner;
+  static constexpr int runs = Tile::k_major ? runs_in<Operand, tile_rows> : 1;
+  static constexpr int run_outer = Tile::outer / runs;
+  static_assert(run_outer <= tma_max_box, "a box of TMA has an outer extent of at most 256");
   static constexpr bool skips_rows =
-      is_plain<Operand> && Tile::k_major && halves == 1 && !IsGrouped<Operand> && !NeedsZeros;
+      is_plain<Operand> && Tile::k_major && runs == 1 && !IsGrouped<Operand> && !NeedsZeros;
 
  public:
   struct Arguments {
@@ -44,12 +42,12 @@ class TmaStageCopy {
   // Each peer's box must be a whole period of the swizzle.
   static constexpr FeedTraits traits{.filler = Filler::tma,
                                      .prefetches = is_plain<Operand>,
-                                     .max_peers = gcd(half_outer / 8, max_cluster_blocks),
+                                     .max_peers = gcd(run_outer / 8, max_cluster_blocks),
                                      .needs = {.tma = true}};
 
   static Arguments arguments(const Operand& operand, FeedOptions options, Status& status) {
     const int outer = IsListed<Operand> ? 1 : static_cast<int>(operand.outer);
-    const int box_outer = half_outer / options.peers;
+    const int box_outer = run_outer / options.peers;
     const auto plan = [&](int box) { return operand.boxes({Tile::panel_width, box, Tile::swizzled}); };
     const auto whole = plan(box_outer);
     return {.whole_box = uses_whole_box(outer, box_outer) ? whole.encode(status) : TensorMap{},
@@ -76,7 +74,7 @@ class TmaStageCopy {
   WEFT_DEVICE void seek(const Member& member, std::int64_t tile, int k_block) {
     next_ = arguments_.operand.corner_of(member);
     next_.outer += own_outer_start();
-    row_of(next_) += static_cast<int>(tile) * half_rows;
+    row_of(next_) += static_cast<int>(tile) * tile_rows;
     k_of(next_) += k_block * tile_k;
     const bool whole = !skips_rows || outer_left() >= arguments_.box_outer;
     map_ = whole ? &arguments_.whole_box : outer_left() > 0 ? &arguments_.last_box : nullptr;
@@ -101,10 +99,8 @@ class TmaStageCopy {
   }
 
   // As fill, but only as far as the L2.
-  WEFT_DEVICE void prefetch()
-    requires is_plain<Operand>
-  {
-    for_each_box([&](BoxCorner from, int) { tma_prefetch(*map_, from); });
+  WEFT_DEVICE void prefetch() requires is_plain<Operand> {
+    for_each_box([&](BoxCorner from, int) { tma_prefetch(*map_, arguments_.boxes.at(from)); });
   }
 
  protected:
@@ -133,15 +129,13 @@ class TmaStageCopy {
   // panels.
   template <class Function>
   WEFT_DEVICE void for_each_box(const Function& function) {
-    constexpr int panels = Tile::k_major ? Tile::panels : Tile::panels / halves;
-    constexpr int halves_apart = Tile::k_major ? half_outer : panels * Tile::outer;
     if (!skips_rows || map_ != nullptr) {
       WEFT_UNROLL
-      for (int box = 0; box < halves * panels; ++box) {
-        BoxCorner corner = next_;
-        corner.inner += box % panels * Tile::panel_width;
-        if constexpr (halves > 1) row_of(corner) += box / panels * static_cast<int>(arguments_.operand.half);
-        function(corner, box % panels * Tile::outer + box / panels * halves_apart);
+      for (int box = 0; box < runs * Tile::panels; ++box) {
+        const int panel = box % Tile::panels;
+        const int outer = box / Tile::panels * run_outer;
+        function({next_.inner + panel * Tile::panel_width, next_.outer + outer, next_.batch},
+                 panel * Tile::outer + outer);
       }
     }
     k_of(next_) += tile_k;

@@ -63,12 +63,13 @@ constexpr BrokenRule given_rules(const Config& config, const OperandFacts& opera
   WEFT_RULE(m > 0 && m % least == 0, "Config::tile.m must be a positive multiple of 8, and of 16 on AMD");
   WEFT_RULE(n > 0 && n % least == 0, "Config::tile.n must be a positive multiple of 8, and of 16 on AMD");
   WEFT_RULE(k > 0 && k <= deepest, "Config::tile.k must be from 1 to 65536: a tile is {m, n, k}");
-  WEFT_RULE(!operands.gated || n % (2 * least) == 0,
-            "Config::tile.n counts both halves of a gated B, so it must be a multiple of 16, and of 32 on AMD");
+  WEFT_RULE(n % (operands.b_ranges * least) == 0,
+            "Config::tile.n counts both halves of a B whose halves the epilogue joins, so "
+            "it must be a multiple of 16, and of 32 on AMD");
   WEFT_RULE(
       n % operands.column_span == 0,
       "Config::tile.n must be a multiple of the columns that the epilogue wants side by side, such as a head or a "
-      "block of scales, and of twice that behind a gate; under an interleaved gate, of at least 16");
+      "block of scales. If it joins two of B's columns, that doubles, and is at least 16 if they are neighbours");
   WEFT_RULE(std::int64_t{m} * n <= most_accumulators,
             "Config::tile has more accumulators (m x n) than a multiprocessor has registers");
   WEFT_RULE(warps.m >= 0 && warps.n >= 0 && warps.k >= 0, "Config::warps must not be negative");
@@ -107,7 +108,7 @@ constexpr BrokenRule packed_rules(const Config& config, const OperandFacts& oper
   if (operands.code_bits == 0) {
     WEFT_RULE(config.tile.k * operands.element_bytes % step_bytes == 0,
               "Config::tile.k must be a multiple of 32 bytes for a packed B, and of 64 on AMD");
-    WEFT_RULE(b_first || config.b_staging == Staging::shared || operands.gated || for_amd,
+    WEFT_RULE(b_first || config.b_staging == Staging::shared || operands.b_ranges > 1 || for_amd,
               "Config::first_operand must be b for a packed B, unless Config::b_staging is shared");
     return {};
   }
@@ -124,7 +125,7 @@ constexpr BrokenRule packed_rules(const Config& config, const OperandFacts& oper
   return {};
 }
 
-// Each warp has whole atoms, and of each half if B is gated.
+// Each warp has whole atoms, of each range of B.
 template <int Reported>
 constexpr BrokenRule tiling_rules(const Config& config, const OperandFacts& operands) {
   const Instruction instruction = config.instruction;
@@ -155,8 +156,8 @@ constexpr BrokenRule tiling_rules(const Config& config, const OperandFacts& oper
   WEFT_RULE(tile.n % (warps.n * atom_n) == 0,
             "Config::warps.n must divide Config::tile.n into multiples of 16, or of 8 when A is the first operand on "
             "NVIDIA, or of 32 under mfma_32x32");
-  WEFT_RULE(!operands.gated || tile.n % (2 * warps.n * atom_n) == 0,
-            "Config::warps.n must divide each half of a gated Config::tile.n into multiples of 16, or of 8 when A is "
+  WEFT_RULE(tile.n % (operands.b_ranges * warps.n * atom_n) == 0,
+            "Config::warps.n must divide each half of Config::tile.n into multiples of 16, or of 8 when A is "
             "the first operand on NVIDIA, or of 32 under mfma_32x32");
   WEFT_RULE(k_bytes % (warps.k * atom_k_bytes) == 0,
             "Config::warps.k must divide Config::tile.k into multiples of 32 bytes; of 16 under fma, and of 64 under "
@@ -202,13 +203,11 @@ template <int Reported>
 constexpr BrokenRule shared_tile_rules(const Config& config, const OperandFacts& operands) {
   const bool a_transposed = config.a_staging == Staging::shared && !operands.a_k_major;
   const bool b_transposed = config.b_staging == Staging::shared && !operands.b_k_major;
-  const int gate_warps = config.first_operand == FirstOperand::a ? config.warps.n : 1;
-  const int b_run = operands.gated ? config.tile.n / (2 * gate_warps) : config.tile.n;
   WEFT_RULE(!a_transposed || config.tile.m * operands.element_bytes % 16 == 0,
             "Config::tile.m must be a multiple of 16 for a column-major A of 8 bits");
-  WEFT_RULE(!b_transposed || b_run * operands.element_bytes % 16 == 0,
+  WEFT_RULE(!b_transposed || b_run(config, operands) * operands.element_bytes % 16 == 0,
             "Config::tile.n must be a multiple of 16 for a row-major B of 8 bits, and so must a warp's share of each "
-            "half if B is gated");
+            "half if the epilogue joins B's halves");
   WEFT_RULE((!a_transposed && !b_transposed) || config.tile.k % 8 == 0,
             "Config::tile.k must be a multiple of 8 for a column-major A or a row-major B");
   return {};
@@ -237,9 +236,6 @@ constexpr BrokenRule tma_rules(const Config& config, const ConfigFacts& facts) {
   WEFT_RULE(((!copies_a || operands.a_k_major) && (!copies_b || operands.b_k_major)) || config.tile.k <= tma_max_box,
             "Config::tile.k is at most 256 where TMA copies a column-major A or a row-major B: lower it, or set "
             "Config::main_loop to multistage");
-  WEFT_RULE(!copies_b || !operands.gated || config.first_operand == FirstOperand::b || config.warps.n == 1,
-            "Config::main_loop must be multistage for a gated B, unless Config::warps.n is 1 or Config::first_operand "
-            "is b");
   return {};
 }
 

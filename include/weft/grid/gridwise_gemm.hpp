@@ -4,13 +4,13 @@
 
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 #include <weft/block/block_gemm.hpp>
 #include <weft/block/shared_memory.hpp>
 #include <weft/feed/block_scaled_feed.hpp>
 #include <weft/grid/config_checks.hpp>
 #include <weft/grid/policies.hpp>
-#include <weft/operand/gated_operand.hpp>
 #include <weft/operand/indexed.hpp>
 #include <weft/pipeline/synchronous_gemm.hpp>
 
@@ -18,7 +18,9 @@ namespace weft::detail {
 
 // A map with a cursor keeps its place between iterations.
 template <class Map>
-concept HasCursor = requires { typename Map::Cursor; };
+concept HasCursor = requires {
+  typename Map::Cursor;
+};
 
 template <class Map>
 struct CursorOf {};
@@ -77,7 +79,7 @@ constexpr int threads_of() {
 // The wide atom is for a direct operand that can be loaded 16 bytes at a time along K.
 template <Config config, class A, class B>
 inline constexpr bool takes_wide_atom =
-    config.b_staging == Staging::direct && config.first_operand == FirstOperand::b && !B::packed && A::k_major &&
+    config.b_staging == Staging::direct&& config.first_operand == FirstOperand::b && !B::packed && A::k_major &&
     B::k_major && config.alignment == 16 && config.tile.k % (config.warps.k * WideMmaSync<typename A::Value>::k) == 0;
 
 template <Config config, class A, class B, bool Swapped = config.first_operand == FirstOperand::b>
@@ -102,8 +104,7 @@ struct GridwiseGemm {
                 "warp_specialised for one whose barriers TMA reports to");
 
   using Tiled = TiledAtom<config, AtomOf<config, A, GivenB>, SplitsK, overlaps>;
-  using B =
-      std::conditional_t<Fusion::traits.halves == Halves::side_by_side, GatedOperand<GivenB, Tiled::gate_run>, GivenB>;
+  using B = decltype(viewed_for<Fusion, Tiled>(std::declval<GivenB>(), 0));
 
   using SideA = FeedSide<Tiled, typename Tiled::A, A, config.a_staging, config.alignment>;
   using SideB = FeedSide<Tiled, typename Tiled::B, B, config.b_staging, config.alignment>;

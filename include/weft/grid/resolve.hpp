@@ -21,7 +21,7 @@ struct OperandFacts {
   bool a_k_major = true;  // contiguous along K
   bool b_k_major = true;
   bool c_row_major = true;
-  bool gated = false;   // B's halves lie side by side, and a tile has columns of both.
+  int b_ranges = 1;     // A tile has columns from so many ranges of B's, and each warp has some of each.
   int column_span = 1;  // The epilogue wants a multiple of so many of B's columns in a tile.
   int code_bits = 0;    // of a quantised B
   Quantisation quantisation{};
@@ -53,7 +53,7 @@ constexpr FirstOperand first_operand_for(const Config& config, OperandFacts fact
   const bool a_fits = config.tile.m % 64 == 0;
   const bool b_fits = config.tile.n % 64 == 0;
   // wgmma reads less shared memory for the same work if its right operand is the wider.
-  if (a_fits && b_fits) return config.tile.m > config.tile.n && !facts.gated ? FirstOperand::b : FirstOperand::a;
+  if (a_fits && b_fits) return config.tile.m > config.tile.n && facts.b_ranges == 1 ? FirstOperand::b : FirstOperand::a;
   return a_fits || (!b_fits && config.tile.m % MatrixAccumulator::rows == 0) ? FirstOperand::a : FirstOperand::b;
 }
 
@@ -114,6 +114,12 @@ constexpr int ring_for(Config config, OperandFacts facts) {
   return config.ring;
 }
 
+// The columns of a tile that lie together in B.
+constexpr int b_run(const Config& config, const OperandFacts& facts) {
+  const bool by_warps = facts.b_ranges > 1 && config.first_operand == FirstOperand::a;
+  return config.tile.n / (facts.b_ranges * (by_warps ? config.warps.n : 1));
+}
+
 constexpr Config resolve(Config config, OperandFacts facts, Target default_target) {
   choose(config.target, facts.fp8 ? fp8_target : default_target);
   choose(config.resident_blocks, 1);
@@ -125,8 +131,8 @@ constexpr Config resolve(Config config, OperandFacts facts, Target default_targe
   choose(config.a_staging, Staging::shared);
   choose(config.b_staging, facts.b_packed ? Staging::direct : Staging::shared);
 
-  // A warp needs whole atoms of each half of a gated B.
-  const auto stored = [&] { return facts.gated ? halved(config) : config; };
+  // A warp needs whole atoms of each range of B.
+  const auto stored = [&] { return one_range_of(config, facts.b_ranges); };
   choose(config.first_operand, first_operand_for(stored(), facts));
   choose(config.instruction, instruction_for(stored(), facts));
 
@@ -144,7 +150,7 @@ constexpr Config resolve(Config config, OperandFacts facts, Target default_targe
                              config.warps.m * config.warps.n * config.warps.k <= 4 * warps_per_warpgroup;
   const bool a_in_boxes = facts.a_plain || (facts.a_by_producers && has_producers);
   const bool b_in_boxes = (facts.b_plain || (facts.b_by_producers && has_producers) || facts.code_bits > 0) &&
-                          (!facts.gated || config.first_operand == FirstOperand::b || config.warps.n == 1);
+                          b_run(config, facts) * facts.b_ranges == config.tile.n;
   const bool tma = config.target == Target::sm90 && config.alignment == tma_alignment && (a_shared || b_shared) &&
                    (!a_shared || a_in_boxes) && (!b_shared || b_in_boxes);
   choose(config.main_loop, tma ? MainLoop::warp_specialised : MainLoop::multistage);

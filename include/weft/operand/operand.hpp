@@ -2,7 +2,7 @@
 //
 // An operand is a tensor: in_memory_order<Alignment>() gives it as (outer, inner), guarded on all sides. There are
 // three kinds of memory behind one: a strided matrix, a packed B, and a user's descriptor. Gathers, batches, groups and
-// gates each wrap another operand and transform its tensor. An operand that TMA may be able to move also has
+// zips each wrap another operand and transform its tensor. An operand that TMA may be able to move also has
 // boxes(request) and corner_of(member), which the same wrappers transform: see boxes.hpp.
 #pragma once
 
@@ -42,7 +42,7 @@ inline constexpr bool is_unchanged = std::is_same_v<typename Operand::Operation,
 
 // Whether a copy engine can move it: it is a strided matrix whose elements are multiplied just as they lie in memory.
 template <class Operand>
-inline constexpr bool is_plain = is_unchanged<Operand> && Operand::strided;
+inline constexpr bool is_plain = is_unchanged<Operand>&& Operand::strided;
 
 template <class Operand>
 concept IsDescribed = Operand::described;
@@ -51,7 +51,8 @@ concept IsIndexed = Operand::indexed;
 template <class Operand>
 concept IsListed = Operand::listed;
 template <class Operand>
-concept IsBlockScaled = Operand::block_width > 0;
+concept IsBlockScaled = Operand::block_width >
+0;
 
 // The rows that share a scale, or 0 for an operand that has no block scales.
 template <class Operand>
@@ -78,15 +79,29 @@ WEFT_HOST_DEVICE auto by_rows(const Operand& operand, auto... origin) {
   return tensor.with(transpose_if<!Operand::k_major>(tensor.descriptor));
 }
 
-// The run in which a gated B's halves are interleaved, or 0 for any other operand.
+// An operand that reorders its rows keeps them together in runs of so many, which no box may cross. It then also has
+// order<Ratio>(other) and rows_multiple(alignment). For any other operand this is 0.
 template <class Operand>
-inline constexpr int gate_run = 0;
+inline constexpr int row_run = 0;
+
+template <class Operand, int Rows>
+inline constexpr int runs_in = row_run<Operand> > 0 ? Rows / max(row_run<Operand>, 1) : 1;
+
+// `other` has a row for every Ratio of the operand's, as its scales do. This gives them the operand's order.
+template <int Ratio, class Operand, class Other>
+auto in_order_of([[maybe_unused]] const Operand& operand, const Other& other) {
+  if constexpr (row_run < Operand >> 0) {
+    return operand.template order<Ratio>(other);
+  } else {
+    return other;
+  }
+}
 
 // AMD's buffer loads check only the buffer's end and move whole vectors. They do not tell an element-wise operation
 // which elements lay beyond that end.
 template <class Operand, int Alignment>
-inline constexpr bool reads_by_buffers = for_amd && Alignment == 16 && is_unchanged<Operand> &&
-                                         (Operand::strided || Operand::packed) && gate_run<Operand> == 0;
+inline constexpr bool reads_by_buffers = for_amd&& Alignment == 16 && is_unchanged<Operand> &&
+                                         (Operand::strided || Operand::packed) && row_run<Operand> == 0;
 
 template <class Operand>
 Operand moved(Operand operand, const StridedMemory& memory) {
@@ -96,7 +111,9 @@ Operand moved(Operand operand, const StridedMemory& memory) {
 
 // Whether the operand differs between the products of a call.
 template <class Operand>
-concept BatchedOrGrouped = requires(Operand operand, Member member) { operand.select(member); };
+concept BatchedOrGrouped = requires(Operand operand, Member member) {
+  operand.select(member);
+};
 
 template <class Operand>
 WEFT_DEVICE decltype(auto) narrowed(const Operand& operand, const Member& member) {

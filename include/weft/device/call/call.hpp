@@ -21,7 +21,7 @@ struct Call {
   using Form = FormType;
   static constexpr CallKind kind{.grouped = Form::grouped && !Form::along_k,
                                  .along_k = Form::along_k,
-                                 .gated = Fusion::traits.sources() == 2,
+                                 .sources = Fusion::traits.sources(),
                                  .integer_c = std::is_integral_v<typename C::Value>};
   static constexpr bool bare = std::is_same_v<Form, OneProduct> && Fusion::traits.bare();
   static constexpr bool described = IsDescribed<A> || IsDescribed<B> || IsDescribed<C>;

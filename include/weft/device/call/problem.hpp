@@ -17,13 +17,13 @@ namespace weft::detail {
 struct CallKind {
   bool grouped = false;  // the host does not know the groups' extents
   bool along_k = false;  // The groups divide K, and C is a batch.
-  bool gated = false;
+  int sources = 1;       // B's columns for each of C's
   bool integer_c = false;
 };
 
 struct Problem {
   std::int64_t m = 0;  // of all groups together, but of one product of a batch
-  std::int64_t n = 0;  // B's, which is twice C's if that is gated
+  std::int64_t n = 0;  // B's
   std::int64_t k = 0;  // 0 if alpha is, since A and B are then not read
   StridedMemory a{};
   StridedMemory b{};
@@ -52,7 +52,9 @@ inline Status check_options(const Options& options, CallKind kind) {
     return invalid_argument("the workspace has ", workspace.inner, " bytes, so its pointer must not be null");
   }
   if (Status status = check_fault_word(options.fault); !status.ok()) return status;
-  if (kind.gated && options.beta != 0) return invalid_argument("a gated C has no place for beta, which must be 0");
+  if (kind.sources > 1 && options.beta != 0) {
+    return invalid_argument("this epilogue gives C fewer columns than B, so beta must be 0");
+  }
   for (const float factor : {options.alpha, options.beta}) {
     const bool whole =
         factor >= -0x1p24F && factor <= 0x1p24F && factor == static_cast<float>(static_cast<int>(factor));
@@ -76,10 +78,11 @@ inline Status check_input(const char* name, const StridedMemory& input, const Pr
 }
 
 inline Status check_extents(const AnyView& a, const AnyView& b, const AnyView& c, CallKind kind) {
-  const bool columns_fit = kind.gated ? b.cols % 2 == 0 && c.cols == b.cols / 2 : c.cols == b.cols;
+  const bool columns_fit = b.cols % kind.sources == 0 && c.cols == b.cols / kind.sources;
   if (a.cols == b.rows && c.rows == a.rows && columns_fit) return {};
   return invalid_argument("A is ", a.rows, " x ", a.cols, ", B is ", b.rows, " x ", b.cols, " and C is ", c.rows, " x ",
-                          c.cols, ", but they must be m x k, ", kind.gated ? "k x 2n" : "k x n", " and m x n");
+                          c.cols, ", but they must be m x k, k x ", kind.sources > 1 ? text(kind.sources) : "",
+                          "n and m x n");
 }
 
 inline Result<Problem> make_problem(const AnyView& a, const AnyView& b, const AnyView& c, const Options& options,

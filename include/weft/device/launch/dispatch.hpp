@@ -45,9 +45,9 @@ inline Result<Dispatch> admit(const Instance& instance, bool realign, const Prob
   if (!a.ok()) return a.status();
   const Result<std::size_t> b = fit_operand("B", problem.b, instance.b, realign);
   if (!b.ok()) return b.status();
-  if (problem.n / 2 % instance.b.half_multiple != 0) {
-    return unsupported("this instance needs each half of a gated B to have a multiple of ", instance.b.half_multiple,
-                       " columns, but it has ", problem.n / 2);
+  if (problem.n % instance.b.rows_multiple != 0) {
+    return unsupported("this instance needs B to have a multiple of ", instance.b.rows_multiple,
+                       " columns under this epilogue, but it has ", problem.n);
   }
   const Shape tile = instance.config.tile;
   if (problem.k > max_k / 16 * tile.k) return unsupported("this instance takes a K of up to ", max_k / 16 * tile.k);

@@ -29,8 +29,8 @@ struct OperandLimits {
   int max_peers;
   bool packed;
   bool realignable;
-  int half_multiple;  // for a gated B
-  int code_bits;      // of a quantised B
+  int rows_multiple;
+  int code_bits;  // of a quantised B
 };
 
 struct Instance {
@@ -63,8 +63,8 @@ constexpr OperandFacts facts_of() {
           .a_k_major = A::k_major,
           .b_k_major = B::k_major,
           .c_row_major = CallType::C::k_major,
-          .gated = fusion.halves == Halves::side_by_side,
-          .column_span = fusion.sources() * max(fusion.columns, fusion.halves == Halves::interleaved ? 8 : 1),
+          .b_ranges = fusion.ranges(),
+          .column_span = fusion.column_span(),
           .code_bits = code_bits<B>,
           .quantisation = quantisation_of<B>,
           .own_scales = own_scales_of<B>(),
@@ -79,8 +79,7 @@ Status launch_gemm(const LoadedKernel& kernel, const LaunchRequest& request, con
   const auto& call = *static_cast<const CallType*>(erased_call);
   // NOLINTNEXTLINE(misc-misplaced-const): it is the handle of the stream that is constant
   const auto& [problem, schedule, slots, alpha, beta, b_reuse, early_k_blocks, stream] = request;
-  typename Gemm::B b{moved(call.b, problem.b)};
-  if constexpr (gate_run<typename Gemm::B> > 0) b.half = problem.n / 2;
+  const auto b = viewed_for<typename CallType::Fusion, typename Gemm::Tiled>(moved(call.b, problem.b), problem.n);
 
   constexpr Shape tile{Gemm::SideA::rows, Gemm::SideB::rows, Gemm::SideA::k};
   Status status;
@@ -112,9 +111,9 @@ OperandLimits limits_of(int alignment) {
       .max_peers = Feed::traits.max_peers,
       .packed = Operand::packed,
       .realignable = (is_plain<Operand> || (IsIndexed<Operand> && is_unchanged<Operand>)) && one_matrix,
-      .half_multiple = 1,
+      .rows_multiple = 1,
       .code_bits = code_bits<Operand>};
-  if constexpr (gate_run<Operand> > 0) limits.half_multiple = Operand::half_multiple(alignment);
+  if constexpr (row_run < Operand >> 0) limits.rows_multiple = Operand::rows_multiple(alignment);
   return limits;
 }
 

@@ -39,9 +39,9 @@ class InstanceTables : ListConditions {
       {for_amd && unscaled,                      oldest_target, cdna_shared_fallback()},
       {fast_sm90 && fp32,                        sm90,          floats(sm90)},
       {fast_sm90 && !fp32 && readable && !copied, sm90,          hopper_by_threads()},
-      {fast_sm90 && by_tma && gated,             sm90,          hopper_gated()},
-      {fast_sm90 && by_tma && !gated && packed,  sm90,          hopper_packed()},
-      {fast_sm90 && by_tma && !gated && !packed, sm90,          hopper()},
+      {fast_sm90 && by_tma && zipped,            sm90,          hopper_zipped()},
+      {fast_sm90 && by_tma && !zipped && packed,  sm90,          hopper_packed()},
+      {fast_sm90 && by_tma && !zipped && !packed, sm90,          hopper()},
       {fast_sm80 && fp32,                        sm80,          floats(sm80)},
       {fast_sm80 && !fp32 && readable,           sm80,          ampere()},
       {fast_sm90 && !fp32 && k_major && plain,   sm90,          decode(sm90)},
@@ -52,8 +52,8 @@ class InstanceTables : ListConditions {
 
       {scaled_half && for_amd,                   oldest_target, cdna_quantised()},
       {scaled_half && on_sm90 && a_k_major,      sm90,          hopper_quantised_decode()},
-      {scaled_half && on_sm90 && gated,          sm90,          hopper_quantised_gated()},
-      {scaled_half && on_sm90 && !gated,         sm90,          hopper_quantised()},
+      {scaled_half && on_sm90 && zipped,         sm90,          hopper_quantised_zipped()},
+      {scaled_half && on_sm90 && !zipped,        sm90,          hopper_quantised()},
       {scaled_half && on_sm80,                   sm80,          ampere_quantised()},
       {scaled_half,                              oldest_target, quantised_fallbacks()},
 
@@ -118,8 +118,8 @@ class InstanceTables : ListConditions {
     }};
   }
 
-  // A warp holds both halves, so a B that is the first operand needs twice the columns.
-  [[nodiscard]] constexpr InstanceTable hopper_gated() const {
+  // A warp holds columns of both ranges, so a B that is the first operand needs twice the columns.
+  [[nodiscard]] constexpr InstanceTable hopper_zipped() const {
     const bool linear = !packed && half && plain && k_major && c_row_major;
     return {{
       {packed && fp8,   {.tile = { 48, 256, 64}, .ring = 2}},
@@ -169,17 +169,17 @@ class InstanceTables : ListConditions {
     // only as f16.
     const bool lean = target == sm90 && bare && !fp8;
     return {{
-      {gated,             {.tile = { 8, 32, 256}, .b_staging = direct, .ring = 2, .warps = {1, 1, 4},
+      {zipped,            {.tile = { 8, 32, 256}, .b_staging = direct, .ring = 2, .warps = {1, 1, 4},
                            .a_staging = direct, .resident_blocks = lean ? 3 : 2}},
-      {!gated,            {.tile = { 8, 16, 512}, .b_staging = direct, .ring = 2, .warps = {1, 1, 8},
+      {!zipped,           {.tile = { 8, 16, 512}, .b_staging = direct, .ring = 2, .warps = {1, 1, 8},
                            .a_staging = direct, .resident_blocks = lean ? 3 : 2}},
-      {!gated && packed,  {.tile = {16, 16, 256}, .ring = 4, .warps = {1, 1, 4},
+      {!zipped && packed,  {.tile = {16, 16, 256}, .ring = 4, .warps = {1, 1, 4},
                            .main_loop = multistage, .resident_blocks = 3}},
-      {!gated && packed,  {.tile = {16, 16, 512}, .stages = 3, .ring = 3, .warps = {1, 1, 8},
+      {!zipped && packed,  {.tile = {16, 16, 512}, .stages = 3, .ring = 3, .warps = {1, 1, 8},
                            .main_loop = multistage, .resident_blocks = 2}},
-      {!gated && !packed, {.tile = {16, 16, 256}, .b_staging = direct, .ring = 2, .warps = {1, 1, 4},
+      {!zipped && !packed, {.tile = {16, 16, 256}, .b_staging = direct, .ring = 2, .warps = {1, 1, 4},
                            .a_staging = direct, .resident_blocks = lean ? 4 : 3}},
-      {!gated && !packed, {.tile = {32, 32, 256}, .b_staging = direct, .stages = 4, .ring = 4, .warps = {1, 2, 4},
+      {!zipped && !packed, {.tile = {32, 32, 256}, .b_staging = direct, .stages = 4, .ring = 4, .warps = {1, 2, 4},
                            .main_loop = multistage}},
     }};
   }
@@ -193,7 +193,7 @@ class InstanceTables : ListConditions {
       {plain && !packed,           {.tile = { 64,  64,  64}, .resident_blocks = 2}},
       {plain && b_k_major,         {.tile = {128, 128,  64}, .b_staging = direct, .ring = 2}},
       {plain && b_k_major,         {.tile = { 32,  64, 128}, .b_staging = direct, .ring = 3, .resident_blocks = 2}},
-      {plain && k_major && !gated, {.tile = { 16,  16, 256}, .b_staging = direct, .ring = 4, .a_staging = direct,
+      {plain && k_major && !zipped, {.tile = { 16,  16, 256}, .b_staging = direct, .ring = 4, .a_staging = direct,
                                     .resident_blocks = 2}},
     }};
   }
@@ -280,7 +280,7 @@ class InstanceTables : ListConditions {
     }};
   }
 
-  [[nodiscard]] constexpr InstanceTable hopper_quantised_gated() const {
+  [[nodiscard]] constexpr InstanceTable hopper_quantised_zipped() const {
     const bool light = few_scales && int4;
     return {{
       {always, {.tile = { 32, 128, 128}, .b_staging = shared, .warps = {1, 4, 1}, .resident_blocks = 2,
@@ -327,16 +327,16 @@ class InstanceTables : ListConditions {
     const bool one_scale = facts.operands.b_block_width % scale_block_k == 0;  // of B, for a tile
     return {{
       {bare && one_scale,   {.tile = {256, 128,  64}, .first_operand = FirstOperand::a}},
-      {!gated && one_scale, {.tile = {192, 128,  64}, .first_operand = FirstOperand::a}},
+      {!zipped && one_scale, {.tile = {192, 128,  64}, .first_operand = FirstOperand::a}},
       {always,              {.tile = {128, 128,  64}}},
       // Two warpgroups hide each other's folding, so they share even small tiles.
-      {!gated && one_scale, {.tile = {128,  64, 128}, .first_operand = FirstOperand::a}},
-      {!gated && one_scale, {.tile = { 64,  32, 256}, .warps = {4, 1, 2}}},
+      {!zipped && one_scale, {.tile = {128,  64, 128}, .first_operand = FirstOperand::a}},
+      {!zipped && one_scale, {.tile = { 64,  32, 256}, .warps = {4, 1, 2}}},
       {always,              {.tile = { 64, 128,  64}}},
-      {!gated,              {.tile = { 64,  64, 128}}},
-      {!gated,              {.tile = { 32,  64, 128}, .resident_blocks = 2}},
-      {!gated,              {.tile = { 16,  64, 128}, .resident_blocks = 2}},
-      {gated || span > 64,  {.tile = { 16, 128,  64}, .resident_blocks = 2}},
+      {!zipped,             {.tile = { 64,  64, 128}}},
+      {!zipped,             {.tile = { 32,  64, 128}, .resident_blocks = 2}},
+      {!zipped,             {.tile = { 16,  64, 128}, .resident_blocks = 2}},
+      {zipped || span > 64,  {.tile = { 16, 128,  64}, .resident_blocks = 2}},
       {span > 128,          {.tile = { 64, 256,  64}, .first_operand = FirstOperand::b}},
       {span > 128,          {.tile = { 16, 256,  64}}},
     }};
@@ -347,15 +347,15 @@ class InstanceTables : ListConditions {
     // Three warpgroups have few registers each.
     const bool light = few_scales && bare && !facts.operands.block_scaled && !facts.operands.quantisation.zero_points;
     return {{
-      {may_round && !gated, {.tile = {256, 128,  64}, .b_staging = shared, .fast_math = true}},
-      {may_round && gated,  {.tile = { 96, 256,  64}, .b_staging = shared, .fast_math = true}},
-      {light && !gated,     {.tile = {128, 192,  64}, .b_staging = shared}},
-      {!gated,              {.tile = {128, 128,  64}, .b_staging = shared}},
-      {!gated,              {.tile = { 32,  64, 128}, .b_staging = shared, .warps = {1, 4, 2}}},
-      {!gated,              {.tile = { 16,  64, 128}, .b_staging = shared, .resident_blocks = 2}},
+      {may_round && !zipped, {.tile = {256, 128,  64}, .b_staging = shared, .fast_math = true}},
+      {may_round && zipped, {.tile = { 96, 256,  64}, .b_staging = shared, .fast_math = true}},
+      {light && !zipped,    {.tile = {128, 192,  64}, .b_staging = shared}},
+      {!zipped,             {.tile = {128, 128,  64}, .b_staging = shared}},
+      {!zipped,             {.tile = { 32,  64, 128}, .b_staging = shared, .warps = {1, 4, 2}}},
+      {!zipped,             {.tile = { 16,  64, 128}, .b_staging = shared, .resident_blocks = 2}},
       {always,              {.tile = { 64, 128,  64}, .b_staging = shared}},
-      {gated,               {.tile = { 64, 256,  64}, .b_staging = shared}},
-      {gated,               {.tile = { 16, 128,  64}, .b_staging = shared, .resident_blocks = 2}},
+      {zipped,              {.tile = { 64, 256,  64}, .b_staging = shared}},
+      {zipped,              {.tile = { 16, 128,  64}, .b_staging = shared, .resident_blocks = 2}},
     }};
   }
 
@@ -375,8 +375,8 @@ class InstanceTables : ListConditions {
     };
     return {{
       {always, fallback({.tile = {32, 64, 64}, .b_staging = shared})},
-      {gated,  fallback({.tile = {32, 64, 64}, .b_staging = direct, .ring = 1})},
-      {!gated, fallback({.tile = {32, 32, 64}, .b_staging = direct, .ring = 1})},
+      {zipped, fallback({.tile = {32, 64, 64}, .b_staging = direct, .ring = 1})},
+      {!zipped, fallback({.tile = {32, 32, 64}, .b_staging = direct, .ring = 1})},
     }};
   }
 };

@@ -52,7 +52,7 @@ struct ListConditions {
   bool c_row_major = facts.operands.c_row_major;
 
   // The call.
-  bool gated = facts.operands.gated;
+  bool zipped = facts.operands.b_ranges > 1;
   int span = facts.operands.column_span;
   bool bare = facts.bare;
   bool may_be_aligned = !facts.any_alignment;

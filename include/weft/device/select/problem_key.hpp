@@ -33,7 +33,7 @@ inline std::string problem_key(const CallTypes& types, const Problem& problem, c
     key += facts.b_packed ? "_packed" : !facts.b_plain ? "_other" : facts.b_k_major ? "_col" : "_row";
   }
   if (facts.block_scaled) key += text("_blocks", facts.b_block_width);
-  key += text(facts.c_row_major ? "_row" : "_col", facts.gated ? "_gated" : "", types.tensors ? "_tensors" : "",
+  key += text(facts.c_row_major ? "_row" : "_col", facts.b_ranges > 1 ? "_gated" : "", types.tensors ? "_tensors" : "",
               problem.grouped   ? "_grouped"
               : problem.along_k ? "_along_k"
                                 : "",
