@@ -8,7 +8,7 @@ add_library(weft_profiler_host STATIC)
 weft_build_for(host weft_profiler_host
   cli/combinations.cpp cli/command_line.cpp cli/convolution_text.cpp cli/ranges.cpp cli/settings.cpp
   measure/sweep.cpp measure/timing.cpp measure/tolerance.cpp
-  report/explanation.cpp report/files.cpp report/outputs.cpp report/report.cpp
+  report/explanation.cpp report/files.cpp report/outputs.cpp report/report.cpp report/samples.cpp
   shapes/delimited.cpp shapes/numbers.cpp shapes/shape_file.cpp shapes/split_numbers.cpp
   workload/routing.cpp workload/shrink.cpp workload/workload.cpp)
 target_link_libraries(weft_profiler_host PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json libcsv::libcsv

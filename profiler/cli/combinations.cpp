@@ -85,7 +85,12 @@ void check_files(const Settings& settings) {
   const std::filesystem::path files[] = {settings.csv, settings.json, settings.save_tuning};
   for (int i = 0; i < 3; ++i) {
     refuse_if(same_file(files[i], files[(i + 1) % 3]), "--csv, --json and --save-tuning need a file each");
+    refuse_if(same_file(files[i], settings.samples), "--samples needs a file of its own");
   }
+  refuse_if(!settings.samples.empty() && (!settings.sweep || settings.check_only),
+            "--samples needs the times of a --sweep");
+  refuse_if(!settings.samples.empty() && settings.operation().variant == support::Variant::list,
+            "--samples needs instances, and a list has none");
   refuse_if(!settings.save_tuning.empty() && (!settings.sweep || settings.check_only),
             "--save-tuning needs the times of a --sweep");
   refuse_if(!settings.save_tuning.empty() && (settings.instance_pattern || settings.b_staging != Staging::automatic),

@@ -208,6 +208,7 @@ void add_measuring_options(CLI::App& app, Settings& settings) {
   };
   add_count("--rounds", settings.method.rounds, "Paired rounds behind each reported figure");
   add_count("--sweep-rounds", settings.method.screening_rounds, "Short bursts that screen each instance");
+  add_count("--shortlist", settings.shortlist, "How many instances a sweep screens, from the best predicted on");
   add_count("--finalists", settings.method.finalists, "How many of the screened instances are timed again");
   add_count("--top", settings.top, "How many of a sweep's instances are shown");
   auto* host_cost = app.add_flag("--host-cost", settings.method.host_cost, "Also time the host's share of a call");
@@ -222,6 +223,7 @@ void add_measuring_options(CLI::App& app, Settings& settings) {
   add_path(app, "--csv", settings.csv, "Every measurement");
   add_path(app, "--json", settings.json, "The same, with each instance's config");
   add_path(app, "--save-tuning", settings.save_tuning, "Adds a sweep's winners to this tuning file");
+  add_path(app, "--samples", settings.samples, "A sweep's times and what the selector knows, for script/fit");
 }
 
 CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& help, Command command,
@@ -270,6 +272,9 @@ void add_commands(CLI::App& app, Settings& settings, Arguments& arguments) {
 void read_inputs(Settings& settings, const Arguments& arguments, std::ostream& notes) {
   const auto protect = [&](const std::string& input, const std::string& what) {
     if (same_file(input, settings.csv)) throw std::invalid_argument("--csv would overwrite " + what + " in " + input);
+    if (same_file(input, settings.samples)) {
+      throw std::invalid_argument("--samples would overwrite " + what + " in " + input);
+    }
     if (same_file(input, settings.json)) throw std::invalid_argument("--json would overwrite " + what + " in " + input);
   };
   if (!arguments.ms.empty()) settings.suites.push_back({"", all_shapes(arguments.ms, arguments.ns, arguments.ks)});
@@ -294,6 +299,7 @@ void read_inputs(Settings& settings, const Arguments& arguments, std::ostream& n
 
 void complete(Settings& settings, const Arguments& arguments, std::ostream& notes) {
   notes << arguments.notes;
+  settings.method.steadies_screening = !settings.samples.empty();
   Workload& workload = settings.workload;
   workload.signature.output = arguments.output.value_or(default_output(workload.signature));
   if (arguments.codes) {

@@ -47,6 +47,7 @@ void adapt_to_emulator(Settings& settings) {
 
 // Null if the build has all that the settings ask for. The emulator has no use for a peer, and takes any.
 const char* what_is_missing(const Settings& settings) {
+  if (support::emulated && !settings.samples.empty()) return "--samples needs a GPU: the emulator measures no speed.";
   if (support::emulated)
     return settings.save_tuning.empty() ? nullptr : "--save-tuning needs a GPU: the emulator measures no speed.";
   if ((settings.peer == Peer::cublaslt || settings.peer == Peer::cublaslt_blocks) && !has_cublaslt) {

@@ -2,12 +2,14 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdlib>
 #include <iostream>
 #include <memory>
 #include <stdexcept>
 #include <string>
+#include <utility>
 
 #include <weft/arch/arch.hpp>
 #include <weft/device/select/config_code.hpp>
@@ -35,9 +37,7 @@ constexpr int hung = 3;
 class Profiler {
  public:
   Profiler(const Settings& settings, const support::Operation& operation)
-      : settings_(settings), operation_(operation), watchdog_(settings.timeout_seconds, give_up) {
-    if (settings.runs_instances()) instances_ = selected_instances(settings, operation);
-  }
+      : settings_(settings), operation_(operation), watchdog_(settings.timeout_seconds, give_up) {}
 
   int profile_all() {
     print(title());
@@ -88,6 +88,7 @@ class Profiler {
         Problem problem(settings_, operation_, shape, rotation_bytes(), stream_.get());
         if (!settings_.save_tuning.empty()) key = problem.selector_report().value().problem;
         result.measurements = measure(problem, shape);
+        if (!settings_.samples.empty()) outputs_.add_samples(problem.selector_report().value(), result);
       } catch (const std::runtime_error& error) {
         report_failure(shape, error.what());
         // Throws, and so ends the run, after a fault that the device cannot recover from.
@@ -101,12 +102,25 @@ class Profiler {
     return lines;
   }
 
+  // Those that the selector weighs for this shape, from the best predicted on. A pattern may also name any that is
+  // listed.
+  [[nodiscard]] std::vector<Config> instances_for(const Problem& problem) const {
+    std::vector<support::Weighed> weighed = problem.selector_report().value().candidates;
+    std::ranges::stable_sort(weighed, {}, &support::Weighed::predicted_us);
+    std::vector<Config> chosen;
+    for (const support::Weighed& one : weighed) {
+      const bool wanted = settings_.selects(to_string(one.config), one.config.b_staging);
+      if (wanted && std::cmp_less(chosen.size(), settings_.shortlist)) chosen.push_back(one.config);
+    }
+    return chosen.empty() ? selected_instances(settings_, operation_) : chosen;
+  }
+
   // The selector stands in for the instance that it chooses, so that each instance has one row.
   [[nodiscard]] std::vector<Candidate> candidates(const Problem& problem) {
     if (settings_.operation().variant == support::Variant::list)
       return {{"grouped_gemm", problem.through_selector(), true}};
     std::vector<Candidate> all;
-    std::vector<Config> others = instances_;
+    std::vector<Config> others = settings_.runs_instances() ? instances_for(problem) : std::vector<Config>{};
     if (settings_.runs_selector()) {
       const Result<Choice> choice = problem.explain();
       if (!choice.ok()) throw std::runtime_error(choice.message());
@@ -176,7 +190,7 @@ class Profiler {
 
   void explain_refusal(const Problem& problem) const {
     try {
-      problem.instance(instances_.front())(0);
+      problem.instance(instances_for(problem).front())(0);
     } catch (const Unsupported& refusal) {
       throw std::runtime_error("no selected instance takes it; the first says: " + std::string(refusal.what()));
     }
@@ -186,7 +200,6 @@ class Profiler {
   const support::Operation& operation_;
   Watchdog watchdog_;
   support::DeviceStream stream_;
-  std::vector<Config> instances_;
   Console console_{std::cout, isatty(STDERR_FILENO) != 0 ? &std::cerr : nullptr};
   Outputs outputs_{settings_, detail::gpu_key(detail::device_info(detail::current_device().value()).value())};
   std::size_t shapes_ = 0;

@@ -40,12 +40,14 @@ struct Settings {
   bool explain = false;
   Method method;
   double timeout_seconds = 20;
+  int shortlist = 100'000;
   int top = 5;
   bool lists_code = false;
 
   std::filesystem::path csv;
   std::filesystem::path json;
   std::filesystem::path save_tuning;
+  std::filesystem::path samples;
   std::optional<Tuning> tuning;
 
   [[nodiscard]] support::Signature operation() const {

@@ -16,6 +16,8 @@ constexpr double screening_burst_us = 500;
 constexpr int selection_rounds = 5;
 // One burst is enough to rule out a candidate that is this much slower than the best so far.
 constexpr double hopeless_ratio = 1.5;
+// Shorter calls leave the GPU idle for too much of a sweep to reach its power limit.
+constexpr double shortest_throttled_us = 15;
 // More would fill the driver's queue, and the host would then wait for the device.
 constexpr int most_host_calls = 64;
 
@@ -113,6 +115,18 @@ class Runner {
     return us;
   }
 
+  // The power limit moves the clock by more than most candidates differ.
+  double steadied(double us, const Candidate& candidate) {
+    if (!yardstick_) {
+      yardstick_ =
+          burst_of(candidate.instance, candidate.call, calls_per_burst(screening_burst_us, us, sweep_.copies_of_b));
+      yardstick_us_ = last_yardstick_us_ = yardstick_();
+      return (us + yardstick_us_) / 2;
+    }
+    const double before = std::exchange(last_yardstick_us_, yardstick_());
+    return us * 2 * yardstick_us_ / (before + last_yardstick_us_);
+  }
+
   void admit(const Candidate& candidate) {
     Entry entry{&candidate,
                 {.instance = candidate.instance, .by_selector = candidate.by_selector, .code = candidate.code}};
@@ -120,9 +134,11 @@ class Runner {
       check(candidate.instance, candidate.call, Tolerance::strict);
       if (sweep_.timer != nullptr) {
         entry.screen_us = screen(candidate.instance, candidate.call);
+        verify(Tolerance::strict, ", when launched back to back");
+        if (sweep_.method.steadies_screening && fastest_us_ > shortest_throttled_us)
+          entry.screen_us = steadied(entry.screen_us, candidate);
         entry.result.us = entry.result.screen_us = entry.screen_us;
         entry.result.stage = Stage::screened;
-        verify(Tolerance::strict, ", when launched back to back");
       }
     } catch (const Unsupported& refusal) {
       if (!candidate.by_selector) return;
@@ -255,6 +271,9 @@ class Runner {
   double fastest_us_ = unknown;
   const Call* peer_call_ = nullptr;
   Burst peer_burst_;
+  Burst yardstick_;
+  double yardstick_us_ = 0;
+  double last_yardstick_us_ = 0;
 };
 
 }  // namespace

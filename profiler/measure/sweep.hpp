@@ -18,6 +18,8 @@ struct Method {
   int screening_rounds = 2;
   int finalists = 6;
   bool host_cost = false;
+  // Screens each candidate between two bursts of the first one, and takes out what those say of the GPU's clock.
+  bool steadies_screening = false;
 };
 
 struct Candidate {

@@ -42,7 +42,7 @@ std::string json_of(const std::vector<Field>& fields, const std::string& code) {
 }  // namespace
 
 Outputs::Outputs(const Settings& settings, std::string gpu) : settings_(settings), gpu_(std::move(gpu)) {
-  for (const auto& file : {settings.csv, settings.json, settings.save_tuning}) {
+  for (const auto& file : {settings.csv, settings.json, settings.save_tuning, settings.samples}) {
     if (!file.empty()) check_writable(file);
   }
   earlier_tuning(settings.save_tuning, gpu_);
@@ -58,6 +58,11 @@ void Outputs::add(const std::string& suite, const ShapeResult& result, const std
   }
   if (!settings_.csv.empty()) write_atomically(settings_.csv, csv_);
   if (!settings_.json.empty()) write_atomically(settings_.json, "[" + json_rows_ + "\n]\n");
+}
+
+void Outputs::add_samples(const support::SelectorReport& report, const ShapeResult& result) {
+  samples_ += sample_rows(report, result.measurements);
+  write_atomically(settings_.samples, samples_);
 }
 
 // Another sweep may be adding to the same file.

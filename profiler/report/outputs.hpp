@@ -4,6 +4,7 @@
 #include <string>
 
 #include "profiler/report/report.hpp"
+#include "profiler/report/samples.hpp"
 
 namespace weft::profiler {
 
@@ -14,6 +15,7 @@ class Outputs {
 
   // `problem` is the shape's key in a tuning file.
   void add(const std::string& suite, const ShapeResult& result, const std::string& problem);
+  void add_samples(const support::SelectorReport& report, const ShapeResult& result);
 
  private:
   void save_winner(const std::string& problem, const std::string& code) const;
@@ -22,6 +24,7 @@ class Outputs {
   std::string gpu_;
   std::string csv_ = csv_header();
   std::string json_rows_;
+  std::string samples_ = samples_header();
 };
 
 }  // namespace weft::profiler

@@ -39,6 +39,13 @@ inline Result<SelectorReport> ask_selector(const detail::Catalog& catalog, const
         for (const detail::Instance& instance : catalog.instances) {
           report.predictions.push_back(prediction_for(instance, catalog, problem, request.options, device));
         }
+        const Status status =
+            detail::for_each_dispatch(catalog, problem, request.options, device, [&](const detail::Dispatch& dispatch) {
+              if (dispatch.workspace.bytes() > request.options.workspace.size()) return;
+              const detail::CostInputs inputs = detail::cost_inputs_of(dispatch, problem, device.info());
+              report.candidates.push_back({dispatch.config, detail::predicted_microseconds(inputs), inputs});
+            });
+        if (!status.ok()) return status;
         return report;
       });
 }

@@ -7,6 +7,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/plan.hpp>
+#include <weft/device/select/cost_inputs.hpp>
 
 namespace weft::support {
 
@@ -17,11 +18,19 @@ struct Prediction {
   std::string refusal{};  // if there is no prediction
 };
 
+// One tile and schedule of a kernel.
+struct Weighed {
+  Config config{};
+  double predicted_us = 0;
+  detail::CostInputs inputs{};
+};
+
 struct SelectorReport {
   Config choice{};
   std::string reason{};
   std::vector<Placement> regions{};  // of the choice's plan: A's stages, B's, the sums, C's tile and the barriers
   std::vector<Prediction> predictions{};
+  std::vector<Weighed> candidates{};
 
   // As a tuning file spells them.
   std::string gpu{};

@@ -29,6 +29,14 @@ std::string schedule_kind(const Config& instance) {
   return kind;
 }
 
+// A kernel's narrowed tiles follow it in the list.
+bool is_narrowed(Config instance, const Config& kernel) {
+  const bool narrower = instance.tile.m * instance.tile.n < kernel.tile.m * kernel.tile.n;
+  int& width = kernel.first_operand == FirstOperand::b ? instance.tile.m : instance.tile.n;
+  width = kernel.first_operand == FirstOperand::b ? kernel.tile.m : kernel.tile.n;
+  return narrower && instance == kernel;
+}
+
 // No fewer than the blocks that a multiprocessor holds. A GPU is bound by its blocks, warps and registers.
 int most_resident(const Config& instance) {
   if (emulated) return instance.resident_blocks;
@@ -55,16 +63,25 @@ std::map<std::string, Goal> list_goals() {
     const std::string own = name_of(operation->signature()) + ": ";
     // The emulator has time for each kind of schedule only once with a packed B and once without.
     const std::string shared = !emulated ? own : operation->signature().b == Storage::packed ? "packed: " : "plain: ";
+    Config kernel;
     for (const Config& instance : instances_of(*operation)) {
       const auto add = [&](const std::string& name, const Goal& goal) {
         goals.try_emplace(name, goal).first->second.instances.emplace_back(operation, instance);
       };
-      if (instance == unscheduled(instance)) {
+      if (is_narrowed(instance, kernel)) {
+        add(shared + "a narrowed " + weft::to_string(kernel), {.wraps = true, .persists = true});
+        add(shared + "a narrowed tile alone in its block", {.wraps = true});
+      } else if (instance == unscheduled(instance)) {
+        kernel = instance;
         add(own + "the kernel " + weft::to_string(instance), {.wraps = true, .persists = true});
         if (instance.realign && instance.alignment > 2) add(own + "realignment", {.realigns = true});
       } else {
         add(shared + schedule_kind(instance),
             {.wraps = true, .persists = instance.cluster.k == 1, .streams = instance.stream_k});
+      }
+      if (instance.stream_k && !for_amd && operation->signature().b != Storage::packed) {
+        add((emulated ? shared : own + weft::to_string(instance)) + "split-K in place of " + schedule_kind(instance),
+            {.wraps = true, .splits = true});
       }
       if (!emulated) add(own + weft::to_string(instance), {.streams = instance.stream_k});
     }
@@ -95,6 +112,8 @@ Call CallGenerator::any_call() {
     call.instance = random_.pick(instances_[call.operation]);
     call.instance->band = random_.between(0, 3);
     if (random_.one_in(6)) call.instance->realign = false;
+  } else {
+    call.weighed = random_.one_in(2);
   }
   // A named instance refuses more, so it meets the options that it may refuse less often.
   const int rarity = call.instance ? 8 : 2;
@@ -113,8 +132,12 @@ Call CallGenerator::call_for(const Goal& goal, bool tame) {
   Call call = blank_call(*operation);
   call.instance = instance;
   call.instance->band = random_.between(0, 3);
-  // With aligned inputs, only stream-K has a reason to write the workspace.
-  const bool aligned = !goal.realigns && (tame || goal.streams || random_.one_in(2));
+  if (goal.splits) {
+    call.instance->stream_k = false;
+    call.instance->split_k = random_.between(2, emulated ? 10 : 80);
+  }
+  // With aligned inputs, only a split of K has a reason to write the workspace.
+  const bool aligned = !goal.realigns && (tame || goal.streams || goal.splits || random_.one_in(2));
   shape_for(goal, aligned, call);
   place(call, aligned);
   if (goal.realigns) call.problem.a_spacing.offset |= 1;
@@ -173,7 +196,9 @@ void CallGenerator::shape_for(const Goal& goal, bool aligned, Call& call) {
   int across = ceil_div(cluster_tiles, down);
   if (random_.one_in(2)) std::swap(down, across);
 
-  const int depth = std::max(instance.stages, instance.ring);
+  // A narrowed tile has more stages than its kernel names.
+  const int depth =
+      std::max(instance.stages, instance.ring) + (instance.main_loop == MainLoop::warp_specialised ? 5 : 0);
   const int k_blocks =
       goal.wraps ? (depth + 1) * cluster.k + random_.between(0, 1) : random_.between(2, 2 * depth + cluster.k);
   const auto tiles = [&](int count, int per_cluster) {

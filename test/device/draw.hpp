@@ -18,6 +18,7 @@ enum class Workspace : std::uint8_t { none, too_small, ample };
 struct Call {
   const Operation* operation = nullptr;
   std::optional<Config> instance{};  // for gemm_with
+  bool weighed = false;              // takes any instance that the selector weighs for it
   Problem problem{};
   Workspace workspace = Workspace::none;
   int multiprocessors = 0;
@@ -34,10 +35,11 @@ struct Goal {
   bool wraps = false;     // a block's K blocks outnumber its stages and its ring
   bool persists = false;  // the tiles outnumber the blocks that can be resident
   bool streams = false;   // stream-K leaves sums in the workspace
+  bool splits = false;    // split-K does
   bool realigns = false;  // an input is copied to the workspace
 };
 
-// By name: each kernel, each kind of schedule and, on a GPU, each listed instance.
+// By name: each kernel, whole and narrowed, each kind of schedule and, on a GPU, each listed instance.
 std::map<std::string, Goal> list_goals();
 
 class CallGenerator {

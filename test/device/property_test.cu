@@ -22,6 +22,15 @@ bool may_refuse(const Call& call) {
          (call.instance->stream_k && call.workspace != Workspace::ample);
 }
 
+// workspace_size knows only the splits that the selector weighs.
+std::size_t split_bytes(const Call& call) {
+  if (!call.instance || call.instance->split_k == 1) return 0;
+  const auto [tile, cluster] = std::pair(call.instance->tile, call.instance->cluster);
+  const std::int64_t rows = call.problem.m + std::int64_t{tile.m} * cluster.m;
+  const std::int64_t columns = call.problem.n + std::int64_t{tile.n} * cluster.n;
+  return static_cast<std::size_t>(rows * columns * call.instance->split_k) * sizeof(float) + 256;
+}
+
 class Property : public PropertyTest {
  protected:
   // Tells whether the call ran and, if `needs_workspace`, wrote to its workspace.
@@ -30,15 +39,16 @@ class Property : public PropertyTest {
     emulator::settings() = {.seed = random.bits(), .multiprocessors = call.multiprocessors};
     OperationCase test_case(*call.operation, call.problem);
     if (call.workspace != Workspace::none) {
-      const std::size_t ample = test_case.workspace_size();
+      const std::size_t ample = test_case.workspace_size() + split_bytes(call);
       const std::size_t bytes = call.workspace == Workspace::ample ? ample : random.bits() % (ample + 1);
       const int offset = random.pick({0, 0, 1, 4, 16, 255});
       test_case.give_workspace(bytes, offset, random.pick<std::uint8_t>({0x01, 0x7F, 0xA5, 0xFF}));
     }
-    const Config instance = call.instance ? *call.instance : choice_for(call, test_case);
-    SCOPED_TRACE((call.instance ? "gemm_with " : "gemm, which chose ") + weft::to_string(instance));
+    const std::optional<Config> named = call.weighed ? any_weighed(call, test_case, random) : call.instance;
+    const Config instance = named ? *named : choice_for(call, test_case);
+    SCOPED_TRACE((named ? "gemm_with " : "gemm, which chose ") + weft::to_string(instance));
 
-    const Status status = call.instance ? test_case.gemm_with(instance) : test_case.gemm();
+    const Status status = named ? test_case.gemm_with(instance) : test_case.gemm();
     if (status.code() == StatusCode::unsupported && may_refuse(call)) {
       ++refused_;
       EXPECT_TRUE(test_case.untouched());
@@ -54,7 +64,9 @@ class Property : public PropertyTest {
   void reach(const std::string& name, const Goal& goal, CallGenerator& generator) {
     constexpr int attempts = 12;
     for (int attempt = 0; attempt < attempts; ++attempt) {
-      if (check(generator.call_for(goal, attempt > 1), generator.random(), goal.streams || goal.realigns)) return;
+      if (check(generator.call_for(goal, attempt > 1), generator.random(),
+                goal.streams || goal.splits || goal.realigns))
+        return;
     }
     ADD_FAILURE() << "no problem reached " << name;
   }
@@ -63,6 +75,13 @@ class Property : public PropertyTest {
   std::uint64_t refused_ = 0;
 
  private:
+  // None for an empty C.
+  static std::optional<Config> any_weighed(const Call& call, const OperationCase& test_case, Random& random) {
+    const auto report = call.operation->selector_report(test_case.operands(), test_case.options());
+    if (!report.ok()) return {};
+    return random.pick(report.value().candidates).config;
+  }
+
   static Config choice_for(const Call& call, const OperationCase& test_case) {
     const Result<Choice> choice = call.operation->explain(test_case.operands(), test_case.options());
     EXPECT_TRUE(succeeds(choice.status()));

@@ -136,6 +136,7 @@ Config unscheduled(Config instance) {
   instance.cluster = Config{}.cluster;
   instance.band = 0;
   instance.stream_k = false;
+  instance.split_k = 1;
   return instance;
 }
 

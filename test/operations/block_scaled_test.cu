@@ -36,16 +36,13 @@ struct BlockCase : TypedCase<float> {
       : TypedCase(scaled(given, alike, scale)),
         a_codes(
             element_of<Fp8>(), {a_batches(), given.m, given.k},
-            [&](const Position& at) {
-              return given.a({at.batch, at.row / alike, at.column});
-            },
-            CodeOrder, given.a_spacing),
+            [&](const Position& at) { return given.a({at.batch, at.row / alike, at.column}); }, CodeOrder,
+            given.a_spacing),
         b_codes(element_of<Fp8>(), {given.batches, given.k, b().cols}, given.b, by_columns, given.b_spacing),
-        a_scales(Element::f32, {a_batches(), given.m, blocks_in(given.k)},
-                 [&](const Position& at) {
-                   return at.row % alike != 0 ? 0 : scale({at.batch, at.row / alike, at.column});
-                 },
-                 ScaleOrder, {1, 1, given.a_spacing.batches}),
+        a_scales(
+            Element::f32, {a_batches(), given.m, blocks_in(given.k)},
+            [&](const Position& at) { return at.row % alike != 0 ? 0 : scale({at.batch, at.row / alike, at.column}); },
+            ScaleOrder, {1, 1, given.a_spacing.batches}),
         b_scales(Element::f32, {given.batches, blocks_in(given.k), (b().cols + Width - 1) / Width}, scale,
                  ScaleOrder == by_rows ? by_columns : by_rows, {3, 1, given.b_spacing.batches}) {}
 
@@ -64,7 +61,7 @@ struct BlockCase : TypedCase<float> {
   [[nodiscard]] auto b_code_view() const { return b_codes.view<const Fp8, by_columns>(); }
   [[nodiscard]] auto a_scale_view() const { return a_scales.view<const float, ScaleOrder>(); }
   [[nodiscard]] auto b_scale_view() const {
-    return b_scales.view < float, ScaleOrder == by_rows ? by_columns : by_rows > ();
+    return b_scales.view<float, ScaleOrder == by_rows ? by_columns : by_rows>();
   }
   [[nodiscard]] auto all_scaled_b() const {
     return block_scaled<Width>(b_codes.batch_of(b_code_view()), b_scales.batch_of(b_scale_view()));

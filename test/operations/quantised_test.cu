@@ -139,9 +139,7 @@ TEST_F(Quantised, ABatchOfFp8WithABias) {
     const GuardedMatrix biases(Element::f32, {1, 1, spec.n}, small_integers(4));
     test_case.expect(launchers<by_threads, streaming>(test_case.all_a(), batched(test_case.weights, spec.batches),
                                                       test_case.all_c(), bias(biases.data<float>(), spec.n)),
-                     [&](const Position& at) {
-                       return test_case.product(at) + biases.at({0, 0, at.column});
-                     });
+                     [&](const Position& at) { return test_case.product(at) + biases.at({0, 0, at.column}); });
   }
 }
 

@@ -62,9 +62,8 @@ TEST_F(Property, AllThreeOperandsMayBePermutedAndBatchedTensors) {
                         .seed = random.bits()};
     const TypedCase<bf16> plain(spec);
     const Blocked a({spec.batches, spec.m, spec.k}, fast_m, fast_k, spec.a);
-    const Blocked b({spec.batches, spec.n, spec.k}, fast_n, fast_k, [&](const Position& at) {
-      return spec.b({at.batch, at.column, at.row});
-    });
+    const Blocked b({spec.batches, spec.n, spec.k}, fast_n, fast_k,
+                    [&](const Position& at) { return spec.b({at.batch, at.column, at.row}); });
     const Blocked c({spec.batches, spec.m, spec.n}, fast_m, fast_n, spec.c);
     const Generator expected =
         Blocked::stored([&](const Position& at) { return plain.product(at); }, spec.n, fast_m, fast_n);
@@ -108,9 +107,8 @@ TEST_F(Tensors, AMayBeGroupedAndBGated) {
     const CaseSpec spec{.m = 96, .n = 48, .k = 128, .batches = 3, .offsets = {0, 5, 5, 90}, .gated = true};
     const TypedCase<bf16> test_case(spec);
     const Blocked a({1, spec.m, spec.k}, fast_rows, 64, spec.a);
-    const Blocked b({3, 2 * spec.n, spec.k}, fast_rows, 64, [&](const Position& at) {
-      return spec.b({at.batch, at.column, at.row});
-    });
+    const Blocked b({3, 2 * spec.n, spec.k}, fast_rows, 64,
+                    [&](const Position& at) { return spec.b({at.batch, at.column, at.row}); });
     const Launcher launcher{"tensors", [&](const Options& options) {
                               return gemm<wide>(grouped(a.view().first, test_case.offsets().data<std::int32_t>()),
                                                 b.view<true>(), test_case.c(), options, gated(Difference{}));

@@ -3,6 +3,7 @@
 
 #include <weft/block/mma/tiled_mma.hpp>
 #include <weft/block/tiled_atom.hpp>
+#include <weft/schedule/work.hpp>
 
 namespace weft::detail {
 
@@ -26,14 +27,23 @@ class BlockGemm {
 
   WEFT_DEVICE explicit BlockGemm(int warp) : product_(warp) {}
 
+  static constexpr bool narrows = Tiled::narrowing != Narrowing::none;
+
+  // Calls function(a Constant) with the Width that accumulate needs for this work.
+  template <class Function>
+  WEFT_DEVICE static void with_width_for(const Work& work, const Function& function) {
+    const int rows = work.member.rows - static_cast<int>(Tiled::swapped ? work.m : work.n) * Tiled::width;
+    with_width<Widths{Tiled::width, Tiled::width_step}>(rows, function);
+  }
+
   WEFT_DEVICE void begin() { product_.clear(); }
 
-  template <class A, class B>
+  template <int Width = 0, class A, class B>
   WEFT_DEVICE void accumulate(const A& a, const B& b) {
     if constexpr (Tiled::swapped) {
-      product_.accumulate(b, a);
+      product_.template accumulate<Width>(b, a);
     } else {
-      product_.accumulate(a, b);
+      product_.template accumulate<Width>(a, b);
     }
     product_.wait_for_previous();
   }

@@ -22,7 +22,7 @@ class Roles {
   static constexpr int groups = ConsumerWarps / group;
   static constexpr int registers_per_lane = 512;  // a multiprocessor's 65536, over the 128 lanes of a warpgroup
   static constexpr int most_consumer_registers = 240;
-  static constexpr int producer_registers = groups * Options.resident_blocks > 2 ? 24 : 40;
+  static constexpr int least_producer_registers = groups * Options.resident_blocks > 2 ? 24 : 40;
 
  public:
   static constexpr int consumers = ConsumerWarps;
@@ -32,8 +32,12 @@ class Roles {
   // The registers of each thread before the trade, and of a consumer after it.
   static constexpr int equal_share = registers_per_lane / ((groups + 1) * Options.resident_blocks) / 8 * 8;
   static constexpr int consumer_registers =
-      detail::min((equal_share * (groups + 1) - producer_registers) / detail::max(groups, 1), most_consumer_registers) /
+      detail::min((equal_share * (groups + 1) - least_producer_registers) / detail::max(groups, 1),
+                  most_consumer_registers) /
       8 * 8;
+  // Registers go in steps of 8, so the consumers may leave the producers a few more than their least.
+  static constexpr int producer_registers =
+      detail::min(equal_share * (groups + 1) - groups * consumer_registers, least_producer_registers + 8);
   static constexpr bool can_trade = ConsumerWarps % group == 0 && consumer_registers > equal_share;
 
   // The two sides of the trade, each in its own branch of one if/else.

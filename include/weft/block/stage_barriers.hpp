@@ -25,18 +25,21 @@ class StageBarriers {
  public:
   static constexpr int barriers = 2 * Stages;
 
-  // The blocks that fill one another's stages have the ranks from `first_rank` on.
-  WEFT_DEVICE StageBarriers(Barrier* memory, int blocks, int first_rank)
+  // The blocks that fill one another's stages have the ranks from `first_rank` on. Only the first `used` stages are
+  // ever filled.
+  WEFT_DEVICE StageBarriers(Barrier* memory, int blocks, int first_rank, int used = Stages)
       : full_(memory),
         empty_(memory + Stages),
+        used_(used),
         blocks_(blocks),
         signals_(lane_index() < blocks_),
         signalled_rank_(first_rank + lane_index()) {}
 
-  WEFT_DEVICE StageBarriers(Barrier* memory, const ClusterPlace& cluster)
-      : StageBarriers(memory, cluster.k_slice_size, cluster.k_slice_start) {}
+  WEFT_DEVICE StageBarriers(Barrier* memory, const ClusterPlace& cluster, int used = Stages)
+      : StageBarriers(memory, cluster.k_slice_size, cluster.k_slice_start, used) {}
 
-  // One thread calls this. The hardware sets up one barrier at a time, so more threads would only be slower.
+  // One thread calls this. The hardware sets up one barrier at a time, so more threads would only be slower. It
+  // sets up the unused ones too: after each branch, ptxas would make a fence.
   WEFT_DEVICE void initialise(int consumer_warps, int producer_warps = 1) const {
     WEFT_UNROLL
     for (int stage = 0; stage < Stages; ++stage) {
@@ -60,7 +63,7 @@ class StageBarriers {
   WEFT_DEVICE int stage() const { return stage_; }
 
   WEFT_DEVICE void advance() {
-    if (++stage_ == Stages) {
+    if (++stage_ == used_) {
       stage_ = 0;
       parity_ ^= 1;
     }
@@ -85,7 +88,7 @@ class StageBarriers {
   // The producer's last call: a block must outlive its neighbours' last arrivals on its barriers.
   WEFT_DEVICE void wait_for_neighbours() {
     WEFT_NO_UNROLL
-    for (int i = 0; blocks_ > 1 && i < Stages; ++i) {
+    for (int i = 0; blocks_ > 1 && i < used_; ++i) {
       wait_until_empty();
       advance();
     }
@@ -112,6 +115,7 @@ class StageBarriers {
  private:
   Barrier* full_;
   Barrier* empty_;
+  int used_;
   int blocks_;
   bool signals_;  // a warp has one lane for each block that it releases a stage in
   int signalled_rank_;

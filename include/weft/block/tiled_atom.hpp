@@ -31,6 +31,9 @@ constexpr bool promotes(const Config& config, bool fp8) {
   return fp8 && config.instruction == Instruction::wgmma && !config.fast_math;
 }
 
+// Whether a kernel chooses wgmma's width as it runs: for a tile that its group does not fill, or also for all tiles.
+enum class Narrowing : std::uint8_t { none, last_tiles, tiles };
+
 // One operand's share of a tiling, which knows whether it is A or B.
 template <class Share, bool IsA>
 struct NamedShare : Share {
@@ -44,7 +47,7 @@ constexpr Shape from_lhs(Shape shape, const Config& config) {
 
 // Every member of `config` but the stages is resolved. Unless SplitsK, a tile is never shared between blocks.
 // Resumes says that the pipeline gives the epilogue time during the next tile.
-template <Config config, class AtomType, bool SplitsK, bool Resumes = false>
+template <Config config, class AtomType, bool SplitsK, bool Resumes = false, Narrowing Narrows = Narrowing::none>
 struct TiledAtom : MmaTiling<AtomType, from_lhs(config.tile, config), from_lhs(config.warps, config)> {
   using Tiling = MmaTiling<AtomType, from_lhs(config.tile, config), from_lhs(config.warps, config)>;
   static constexpr Target target = config.target;
@@ -52,6 +55,11 @@ struct TiledAtom : MmaTiling<AtomType, from_lhs(config.tile, config), from_lhs(c
   static constexpr Staging c_staging = config.c_staging;
   static constexpr bool splits_k = SplitsK;
   static constexpr bool resumes = Resumes;
+  static constexpr Narrowing narrowing = Narrows;
+  // wgmma has fewer widths for integers, and a step of 8 matters little to a wide tile.
+  static constexpr int width_step = Narrows == Narrowing::none                                 ? 0
+                                    : is_int8<typename AtomType::Value> || Tiling::width > 128 ? 16
+                                                                                               : 8;
   static constexpr bool has_ring = holds_ring(config);
   static constexpr bool promoted = promotes(config, is_fp8<typename AtomType::Value>);
   static constexpr bool scales_accumulators = config.scale_sums;

@@ -65,6 +65,9 @@ struct Config {
   // tile has few rows, and spares B one rounding.
   bool scale_sums = false;
 
+  // Also of the schedule: so many blocks share each tile's K, and a second kernel adds their sums in the workspace.
+  int split_k = 1;
+
   friend bool operator==(const Config&, const Config&) = default;
 };
 

@@ -75,6 +75,8 @@ class DeferredStore : public StagedStore<Tiled, Operand> {
     due_ = never;
   }
 
+  WEFT_DEVICE int due() const { return due_; }
+
   WEFT_DEVICE void resume(int k) {
     if (k != due_) return;
     send_next<!resumes_unaligned>();
@@ -104,6 +106,10 @@ class DeferredStore : public StagedStore<Tiled, Operand> {
 
   template <bool KnownAligned>
   WEFT_DEVICE void send_next() {
+    if (Tiled::repeats == 1 && this->is_beyond_slice(Staged::subtiles - waiting_)) {
+      waiting_ = 0;
+      return;
+    }
     if (held_subtiles > 0 && waiting_ <= held_subtiles) {
       this->stage_next(held_[0]);
       WEFT_UNROLL

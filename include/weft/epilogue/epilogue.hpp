@@ -142,6 +142,12 @@ class Epilogue {
     if constexpr (defers) store_.resume(k);
   }
 
+  // The next K block in which resume has something to do, or -1.
+  WEFT_DEVICE int due() const {
+    if constexpr (defers) return store_.due();
+    return -1;
+  }
+
   // Once, before the block exits.
   WEFT_DEVICE void finish() const { store_.finish(); }
 
@@ -231,6 +237,7 @@ class Epilogue {
     for (int subtile = 0; subtile < subtiles; ++subtile) {
       if (!ownership.includes(group * subtiles + subtile)) continue;
       const int first = subtile * parts;
+      if (IsSliced<C> && corner.across(first) * Store::subtile_width >= work.member.rows) continue;
       const auto product = [&](int source) {
         Numbers result = finisher.scaled(reduction_.template total<Numbers::size>(accumulators, source, work));
         if (finisher.reads_c()) {

@@ -21,13 +21,13 @@ struct Preloaded : OnlyRead {
 
 // Whether the pipeline calls an epilogue's approach, for a tile that has a K block.
 template <class Tiled>
-inline constexpr bool is_approached = Tiled::resumes&& Tiled::has_tma;
+inline constexpr bool is_approached = Tiled::resumes && Tiled::has_tma;
 
 inline constexpr int few_rows = 64;
 
 // A tile with few rows waits for memory, and its warps have time. So they send for the fusion's tensors at its start.
 template <class Tiled>
-inline constexpr bool fetches_at_start = is_approached<Tiled>&& Tiled::A::rows <= few_rows;
+inline constexpr bool fetches_at_start = is_approached<Tiled> && Tiled::A::rows <= few_rows;
 
 template <class Layout, class C, class Fusion>
 class Finisher {
@@ -163,6 +163,7 @@ class Finisher {
 
   // The range of a group along K says nothing of C's rows.
   WEFT_DEVICE static PositionInC position(const Work& work, std::int64_t row, std::int64_t column) {
+    if constexpr (IsSliced<C>) (C::along_m ? row : column) += work.member.first_row;
     return {IsGrouped<C> ? work.member : Member{.index = work.member.index}, row, column};
   }
 

@@ -57,6 +57,8 @@ struct FusionTraits {
   WEFT_HOST_DEVICE constexpr int column_span() const {
     return sources() * max(columns, halves == Halves::interleaved ? 8 : 1);
   }
+  // Whether it is the same wherever a subtile starts, and has no effect but its result.
+  WEFT_HOST_DEVICE constexpr bool by_elements() const { return !on_tiles && !mapped && staged == 0 && sources() == 1; }
   WEFT_HOST_DEVICE constexpr bool bare() const { return tensors == 0 && !on_tiles && sources() == 1; }
 };
 

@@ -32,7 +32,8 @@ struct Gated : Chain<Before, After> {
   Gate gate;
 
   template <class Tiled, class B>
-  requires(halves == Halves::side_by_side) static ZippedOperand<B, half_run<Tiled>> view(const B& b, std::int64_t n) {
+    requires(halves == Halves::side_by_side)
+  static ZippedOperand<B, half_run<Tiled>> view(const B& b, std::int64_t n) {
     return {b, n / 2};
   }
 

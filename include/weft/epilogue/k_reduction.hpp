@@ -120,15 +120,18 @@ class KReduction {
   WEFT_DEVICE bool in_shared_memory() const { return Tiled::k_warps > 1 || cluster_k_slices() > 1; }
   WEFT_DEVICE int cluster_k_slices() const { return through_cluster ? cluster_.shape.k : 1; }
 
-  // No block waits for another cluster: the last to arrive finishes the whole tile.
+  // No block waits for another cluster: the last to arrive finishes the whole tile. Without counters, a later
+  // kernel does.
   WEFT_DEVICE Ownership publish_in_workspace(const typename Tiled::Accumulators& accumulators, const Work& work) const {
-    int* counter = workspace_.counters + work.first_slot;
+    const bool counts = workspace_.counters != nullptr;
     const auto is_last = [&](const auto& count) {
-      return tell_all(thread_index() == 0 && count(counter) == work.slots - 1);
+      return tell_all(thread_index() == 0 && count(workspace_.counters + work.first_slot) == work.slots - 1);
     };
     // The first K slice is meant to be the longest, so it checks whether it is the last to arrive before it writes.
-    if (work.own_slot == work.first_slot && is_last([](int* arrived) { return read_arrivals(arrived); })) return {1, 0};
+    if (counts && work.own_slot == work.first_slot && is_last([](int* arrived) { return read_arrivals(arrived); }))
+      return {1, 0};
     put(accumulators, in_slot(work.own_slot));
+    if (!counts) return {1, 1};
     sync_multipliers();
     return {1, is_last([](int* arrived) { return count_arrival(arrived); }) ? 0 : 1};
   }

@@ -142,10 +142,11 @@ class PrefilledStore : public DeferredStore<Tiled, Operand> {
   WEFT_DEVICE BoxCorner box_of(int step, const Member& member, const Corner& corner) const {
     const std::int64_t down = corner.down(subtile_of(step));
     const std::int64_t across = corner.across(subtile_of(step));
-    return {
-        static_cast<int>(Staged::inner_tile(down, across)) * Tile::inner,
-        static_cast<int>(Staged::outer_tile(down, across)) * Tile::outer + (IsGrouped<Operand> ? member.first_row : 0),
-        arguments_.matrix_batched ? static_cast<int>(member.index) : 0};
+    BoxCorner start{0, IsGrouped<Operand> ? member.first_row : 0};
+    if constexpr (IsSliced<Operand>) start = Operand::at(member.first_row);
+    return {start.inner + static_cast<int>(Staged::inner_tile(down, across)) * Tile::inner,
+            start.outer + static_cast<int>(Staged::outer_tile(down, across)) * Tile::outer,
+            arguments_.matrix_batched ? static_cast<int>(member.index) : 0};
   }
 
   WEFT_DEVICE void fetch(int step, const Member& member, const Corner& corner) const {

@@ -14,7 +14,7 @@
 namespace weft {
 namespace detail {
 
-// The slots that Work speaks of. There is a counter for each, which is 0 when the kernel starts.
+// The slots that Work speaks of. Under stream-K there is a counter for each, which is 0 when the kernel starts.
 struct WorkspaceSlots {
   void* partials = nullptr;
   int* counters = nullptr;

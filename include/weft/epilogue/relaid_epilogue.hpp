@@ -68,6 +68,7 @@ class RelaidEpilogue {
     if constexpr (!fetches_at_start<Tiled>) finisher_.template prefetch<Tiled::A::rows, columns, Tiled::threads>(work);
   }
   WEFT_DEVICE void resume(int) const {}
+  WEFT_DEVICE static int due() { return -1; }
   WEFT_DEVICE void finish() const {}
 
   // The blocks that share a tile's K divide its slices among them.

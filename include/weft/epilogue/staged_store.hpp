@@ -128,6 +128,9 @@ class StagedStore {
 
  protected:
   WEFT_DEVICE bool aligned() const { return arguments_.aligned; }
+  WEFT_DEVICE bool is_beyond_slice(int across) const {
+    return IsSliced<Operand> && across * subtile_width >= member_.rows;
+  }
   WEFT_DEVICE int group() const { return group_; }
 
   WEFT_DEVICE void stage_next(const Subtile& subtile) const {

@@ -34,8 +34,8 @@ class DequantisingFeed {
   static constexpr int box_alignment = 128;
   static constexpr int runs = runs_in<B, Side::rows>;
   static constexpr bool stages_codes = Side::staging == Staging::shared;
-  static constexpr bool stages_scales = stages_codes && Scales::tile_bytes > 0 &&
-                                        (runs == 1 || Scales::tile_bytes / runs % box_alignment == 0);
+  static constexpr bool stages_scales =
+      stages_codes && Scales::tile_bytes > 0 && (runs == 1 || Scales::tile_bytes / runs % box_alignment == 0);
 
   static constexpr int stage_bytes =
       (stages_codes ? Codes::tile_bytes : 0) + (stages_scales ? round_up(Scales::tile_bytes, box_alignment) : 0);
@@ -87,21 +87,37 @@ class DequantisingFeed {
   }
 
   // It has the steps that either of its feeds has.
-  WEFT_DEVICE void warm_up() const requires(filler == Filler::tma) {
+  WEFT_DEVICE void warm_up() const
+    requires(filler == Filler::tma)
+  {
     codes_.warm_up();
     scales_.warm_up();
   }
-  WEFT_DEVICE int incoming_bytes() const requires(filler == Filler::tma) {
+  WEFT_DEVICE int incoming_bytes() const
+    requires(filler == Filler::tma)
+  {
     return codes_.incoming_bytes() + scales_.incoming_bytes();
   }
-  WEFT_DEVICE void fill(int stage) requires(filler == Filler::threads) { fill_both(stage, nullptr); }
-  WEFT_DEVICE void fill(int stage, Barrier* full) requires(filler == Filler::tma) { fill_both(stage, full); }
-  WEFT_DEVICE void load(int slot, bool wanted) requires(traits.loads) {
+  WEFT_DEVICE void fill(int stage)
+    requires(filler == Filler::threads)
+  {
+    fill_both(stage, nullptr);
+  }
+  WEFT_DEVICE void fill(int stage, Barrier* full)
+    requires(filler == Filler::tma)
+  {
+    fill_both(stage, full);
+  }
+  WEFT_DEVICE void load(int slot, bool wanted)
+    requires(traits.loads)
+  {
     globals_.load(slot, wanted);
     scales_.load(slot, wanted);
     codes_.load(slot, wanted);
   }
-  WEFT_DEVICE void land(int stage, int slot) requires(filler == Filler::threads || filler == Filler::ring) {
+  WEFT_DEVICE void land(int stage, int slot)
+    requires(filler == Filler::threads || filler == Filler::ring)
+  {
     codes_.land(stage, slot);
     scales_.land(stage, slot);
   }

@@ -38,6 +38,7 @@ struct FeedTraits {
 struct FeedOptions {
   int peers = 1;
   detail::Reuse reuse = detail::Reuse::expected;
+  int rows = 0;  // of a tile that has been narrowed
 };
 
 // What a feed is made for. The operand is A, or B transposed, so it is (rows, K) either way.

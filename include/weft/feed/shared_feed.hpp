@@ -53,7 +53,10 @@ class SharedFeed : public Copy {
 
   WEFT_DEVICE void seek(const Work& work) { Copy::seek(work.member, Side::tile(work), work.first_k_block); }
 
-  WEFT_DEVICE UnfencedTile<Tile> fragments(int stage, int) const { return {stages_ + stage * Tile::size}; }
+  WEFT_DEVICE UnfencedTile<Tile> fragments(int stage, int) const {
+    if constexpr (IsSliced<typename Side::Operand>) return {stages_ + stage * Copy::stage_size()};
+    return {stages_ + stage * Tile::size};
+  }
 
  private:
   Value* stages_;

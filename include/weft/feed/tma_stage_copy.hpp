@@ -25,6 +25,8 @@ class TmaStageCopy {
   static constexpr int runs = Tile::k_major ? runs_in<Operand, tile_rows> : 1;
   static constexpr int run_outer = Tile::outer / runs;
   static_assert(run_outer <= tma_max_box, "a box of TMA has an outer extent of at most 256");
+  static constexpr bool narrows_outer = IsSliced<Operand> && Tile::k_major;
+  static constexpr bool narrows_inner = IsSliced<Operand> && !Tile::k_major;
   static constexpr bool skips_rows =
       is_plain<Operand> && Tile::k_major && runs == 1 && !IsGrouped<Operand> && !NeedsZeros;
 
@@ -34,6 +36,9 @@ class TmaStageCopy {
     TensorMap last_box;
     int outer;
     int box_outer;
+    int used_outer;  // of a stage
+    int used_panels;
+    int stage_size;
     Reuse reuse;
     Operand operand;
     bool possible;  // A plain operand is only refused, so this is for the others.
@@ -45,15 +50,25 @@ class TmaStageCopy {
                                      .max_peers = gcd(run_outer / 8, max_cluster_blocks),
                                      .needs = {.tma = true}};
 
+  // In elements, for a tile of so many rows. The panels stay as far apart as the widest tile's.
+  static constexpr int stage_size_for(int rows) {
+    if (narrows_outer) return Tile::size - (Tile::outer - rows) * Tile::panel_width;
+    return narrows_inner ? round_up(rows, Tile::panel_width) * Tile::outer : Tile::size;
+  }
+
   static Arguments arguments(const Operand& operand, FeedOptions options, Status& status) {
     const int outer = IsListed<Operand> ? 1 : static_cast<int>(operand.outer);
-    const int box_outer = run_outer / options.peers;
+    const int used_outer = narrows_outer ? options.rows : Tile::outer;
+    const int box_outer = used_outer / runs / options.peers;
     const auto plan = [&](int box) { return operand.boxes({Tile::panel_width, box, Tile::swizzled}); };
     const auto whole = plan(box_outer);
     return {.whole_box = uses_whole_box(outer, box_outer) ? whole.encode(status) : TensorMap{},
             .last_box = uses_last_box(outer, box_outer) ? plan(outer % box_outer).encode(status) : TensorMap{},
             .outer = outer,
             .box_outer = box_outer,
+            .used_outer = used_outer,
+            .used_panels = ceil_div(options.rows, Tile::panel_width),
+            .stage_size = stage_size_for(options.rows),
             .reuse = options.reuse,
             .operand = operand,
             .possible = whole.possible,
@@ -82,13 +97,14 @@ class TmaStageCopy {
 
   // From all the peers together.
   WEFT_DEVICE int incoming_bytes() const {
-    const int outer = skips_rows ? max(min(outer_left() + own_outer_start(), Tile::outer), 0) : Tile::outer;
-    return outer * Tile::inner * bytes_of<Value>;
+    const int used = narrows_outer ? arguments_.used_outer : Tile::outer;
+    const int outer = skips_rows ? max(min(outer_left() + own_outer_start(), used), 0) : used;
+    return outer * used_panels() * Tile::panel_width * bytes_of<Value>;
   }
 
   WEFT_DEVICE void fill(int stage, Barrier* full) {
     for_each_box([&](BoxCorner from, int outer) {
-      Value* to = stages_ + stage * Tile::size + (outer + own_outer_start()) * Tile::panel_width;
+      Value* to = stages_ + stage * stage_size() + (outer + own_outer_start()) * Tile::panel_width;
       const auto at = arguments_.boxes.at(from);
       if (peers_.count > 1) {
         tma_multicast(to, *map_, at, full, reuse(), peers_.mask);
@@ -99,11 +115,15 @@ class TmaStageCopy {
   }
 
   // As fill, but only as far as the L2.
-  WEFT_DEVICE void prefetch() requires is_plain<Operand> {
+  WEFT_DEVICE void prefetch()
+    requires is_plain<Operand>
+  {
     for_each_box([&](BoxCorner from, int) { tma_prefetch(*map_, arguments_.boxes.at(from)); });
   }
 
  protected:
+  WEFT_DEVICE int stage_size() const { return IsSliced<Operand> ? arguments_.stage_size : Tile::size; }
+
   // After seek.
   WEFT_DEVICE void use_map(const TensorMap& map, Reuse reuse) {
     map_ = &map;
@@ -122,6 +142,7 @@ class TmaStageCopy {
   static bool uses_last_box(int outer, int box_outer) { return skips_rows && outer % box_outer != 0; }
 
   WEFT_DEVICE Reuse reuse() const { return IsListed<Operand> ? reuse_ : arguments_.reuse; }
+  WEFT_DEVICE int used_panels() const { return narrows_inner ? arguments_.used_panels : Tile::panels; }
   WEFT_DEVICE int own_outer_start() const { return peers_.index * arguments_.box_outer; }
   WEFT_DEVICE int outer_left() const { return arguments_.outer - next_.outer; }
 
@@ -134,6 +155,7 @@ class TmaStageCopy {
       for (int box = 0; box < runs * Tile::panels; ++box) {
         const int panel = box % Tile::panels;
         const int outer = box / Tile::panels * run_outer;
+        if (panel >= used_panels()) break;
         function({next_.inner + panel * Tile::panel_width, next_.outer + outer, next_.batch},
                  panel * Tile::outer + outer);
       }

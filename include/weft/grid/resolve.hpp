@@ -163,6 +163,7 @@ constexpr Config without_schedule(Config config) {
   config.cluster = Config{}.cluster;
   config.band = 0;
   config.stream_k = false;
+  config.split_k = 1;
   config.realign = false;
   // g++ 12 remembers that a member was copied from a const Shape, and then takes the config for another template
   // argument than nvcc does. The host would ask for a kernel that the device's code lacks. The cast makes it forget.

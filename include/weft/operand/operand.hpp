@@ -42,17 +42,18 @@ inline constexpr bool is_unchanged = std::is_same_v<typename Operand::Operation,
 
 // Whether a copy engine can move it: it is a strided matrix whose elements are multiplied just as they lie in memory.
 template <class Operand>
-inline constexpr bool is_plain = is_unchanged<Operand>&& Operand::strided;
+inline constexpr bool is_plain = is_unchanged<Operand> && Operand::strided;
 
 template <class Operand>
 concept IsDescribed = Operand::described;
 template <class Operand>
 concept IsIndexed = Operand::indexed;
 template <class Operand>
+concept IsSliced = Operand::sliced;
+template <class Operand>
 concept IsListed = Operand::listed;
 template <class Operand>
-concept IsBlockScaled = Operand::block_width >
-0;
+concept IsBlockScaled = Operand::block_width > 0;
 
 // The rows that share a scale, or 0 for an operand that has no block scales.
 template <class Operand>
@@ -100,7 +101,7 @@ auto in_order_of([[maybe_unused]] const Operand& operand, const Other& other) {
 // AMD's buffer loads check only the buffer's end and move whole vectors. They do not tell an element-wise operation
 // which elements lay beyond that end.
 template <class Operand, int Alignment>
-inline constexpr bool reads_by_buffers = for_amd&& Alignment == 16 && is_unchanged<Operand> &&
+inline constexpr bool reads_by_buffers = for_amd && Alignment == 16 && is_unchanged<Operand> &&
                                          (Operand::strided || Operand::packed) && row_run<Operand> == 0;
 
 template <class Operand>
@@ -111,9 +112,7 @@ Operand moved(Operand operand, const StridedMemory& memory) {
 
 // Whether the operand differs between the products of a call.
 template <class Operand>
-concept BatchedOrGrouped = requires(Operand operand, Member member) {
-  operand.select(member);
-};
+concept BatchedOrGrouped = requires(Operand operand, Member member) { operand.select(member); };
 
 template <class Operand>
 WEFT_DEVICE decltype(auto) narrowed(const Operand& operand, const Member& member) {

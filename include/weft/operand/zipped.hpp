@@ -42,7 +42,9 @@ struct ZippedOperand : Operand {
     return Operand::takes_vectors(bytes) && seam % bytes == 0;
   }
 
-  [[nodiscard]] auto boxes(BoxRequest request) const requires HasBoxes<Operand> {
+  [[nodiscard]] auto boxes(BoxRequest request) const
+    requires HasBoxes<Operand>
+  {
     (Operand::k_major ? request.any_outer_start : request.any_inner_start) =
         half % (Operand::k_major ? request.outer : request.inner) != 0;
     const auto plan = Operand::boxes(request);

@@ -45,7 +45,7 @@ class WarpSpecialised {
   // microsecond before it holds up the stream. So different warps do the parts of the prologue side by side.
   template <int Stages, OperandFeed A, OperandFeed B, class Block>
   WEFT_DEVICE static void run(A& a, B& b, auto& gemm, auto& epilogue, const Block& block) {
-    StageBarriers<Stages> stages(block.barriers, block.cluster);
+    StageBarriers<Stages> stages(block.barriers, block.cluster, block.stages);
     const int producers = a.by_threads() || b.by_threads() ? warps_per_warpgroup : 1;
     if (block.warp >= consumers) {
       const Work first = block.work(0);
@@ -71,9 +71,10 @@ class WarpSpecialised {
   template <OperandFeed A, OperandFeed B>
   WEFT_DEVICE static void produce(A& a, B& b, auto& stages, const auto& block, Work work) {
     seek(a, b, work);
-    wait_for_inputs<B::traits.filler == Filler::tma>(b, work, block.early_k_blocks);
+    prefetch_early<B::traits.filler == Filler::tma>(b, work, block.early_k_blocks);
+    bool waits = true;
     for (std::int64_t iteration = 1; work.exists; work = block.work(iteration++), seek(a, b, work)) {
-      fill_by_tma(a, b, stages, work);
+      fill_by_tma(a, b, stages, work, waits);
     }
     stages.wait_for_neighbours();
   }
@@ -91,7 +92,8 @@ class WarpSpecialised {
       if (copies) {
         fill_by_threads(a, b, stages, work, thread, block.warp == consumers);
       } else if (elect_lane()) {
-        fill_by_tma(a, b, stages, work);
+        bool waits = false;
+        fill_by_tma(a, b, stages, work, waits);
       }
       sync_warp();
     }
@@ -102,12 +104,16 @@ class WarpSpecialised {
     if (elect_lane()) stages.wait_for_neighbours();
   }
 
-  WEFT_DEVICE static void fill_by_tma(OperandFeed auto& a, OperandFeed auto& b, auto& stages, const Work& work) {
+  // The wait for the previous kernel comes as late as it can, since all that follows it adds to the call's time.
+  WEFT_DEVICE static void fill_by_tma(OperandFeed auto& a, OperandFeed auto& b, auto& stages, const Work& work,
+                                      bool& waits) {
     const int bytes = a.incoming_bytes() + b.incoming_bytes();
     WEFT_NO_UNROLL
     for (int k = 0; k < work.k_blocks; ++k) {
       Barrier* full = stages.wait_until_empty();
       stages.commit(bytes);
+      if (waits) wait_for_previous_kernel();
+      waits = false;
       b.fill(stages.stage(), full);
       a.fill(stages.stage(), full);
       stages.advance();
@@ -140,14 +146,17 @@ class WarpSpecialised {
     // registers to spare for them.
     constexpr bool looks_ahead = A::traits.stage_bytes > 0 && B::traits.stage_bytes > 0 && config.ring == 1;
     Work next = looks_ahead ? block.work(0) : Work{};
+    // A small tile's last K block is too short for that, so a block with only one finds out while it is still idle.
+    const bool goes_on = !looks_ahead || block.may_have_second_work();
     for (std::int64_t iteration = 0;; ++iteration) {
       const Work work = looks_ahead ? next : block.work(iteration);
       if (iteration == 0) wait_for_inputs<B::traits.filler != Filler::tma>(b, work, block.early_k_blocks);
       if (!work.exists) break;
       if (!looks_ahead || iteration == 0) start<Gemm>(a, b, work);
+      gemm.begin();
       const int busy_stage = multiply(a, b, gemm, epilogue, stages, work);
       epilogue.expect(work);
-      if constexpr (looks_ahead) next = block.work(iteration + 1);
+      if constexpr (looks_ahead) next = goes_on ? block.work(iteration + 1) : Work{};
       auto& accumulators = gemm.finish();
       stages.release(busy_stage, Gemm::lag > 0 && work.k_blocks > 0);
       if (looks_ahead && next.exists) start<Gemm>(a, b, next);
@@ -167,7 +176,6 @@ class WarpSpecialised {
   WEFT_DEVICE static int multiply(A& a, B& b, Gemm& gemm, Output& epilogue, auto& stages, const Work& work) {
     using Ring = Rings<config.ring, Gemm::lag>;
     int busy_stage = 0;
-    gemm.begin();
     for_each_slot<config.ring>(work.k_blocks, [&](int k, int slot) {
       const int stage = stages.wait_until_full();
       // wgmma sees what threads have copied only after a fence.
@@ -187,6 +195,35 @@ class WarpSpecialised {
         if (slot == 0 && k == due - due % config.ring) epilogue.approach(work);
       }
     });
+    return busy_stage;
+  }
+
+  // The same with a copy of the loop for each width, because a branch in every K block would leave the tensor cores
+  // idle. The epilogue's steps are long to compile, so they stay outside those copies.
+  template <OperandFeed A, OperandFeed B, class Gemm, class Output>
+    requires Gemm::narrows
+  WEFT_DEVICE static int multiply(A& a, B& b, Gemm& gemm, Output& epilogue, auto& stages, const Work& work) {
+    static_assert(config.ring == 1 && !A::traits.needs_fence && !B::traits.needs_fence && !may_copy<A, B>);
+    const int approach = Output::traits.approaches ? max(work.k_blocks - epilogue.lead(), 0) : -1;
+    int busy_stage = 0;
+    WEFT_NO_UNROLL
+    for (int k = 0; k < work.k_blocks;) {
+      const auto sooner = [k](int one, int other) { return other >= k ? min(one, other) : one; };
+      const int last = sooner(sooner(work.k_blocks - 1, approach), epilogue.due());
+      Gemm::with_width_for(work, [&]<int Width>(Constant<Width>) {
+        WEFT_NO_UNROLL
+        do {
+          const int stage = stages.wait_until_full();
+          gemm.template accumulate<Width>(a.fragments(stage, 0), b.fragments(stage, 0));
+          stages.release(Gemm::lag == 0 ? stage : busy_stage, k >= Gemm::lag);
+          busy_stage = stage;
+        } while (k++ < last);
+      });
+      epilogue.resume(last);
+      if constexpr (Output::traits.approaches) {
+        if (last == approach) epilogue.approach(work);
+      }
+    }
     return busy_stage;
   }
 };

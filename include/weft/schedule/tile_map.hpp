@@ -20,6 +20,9 @@ struct Schedule {
   bool stream_k = false;
   int dies = 1;              // of the GPU
   std::int64_t members = 1;  // of a batch, whose tiles the map sees one below the other
+  Shape tile{};
+  TileIndex extents{};  // M and N
+  int split_k = 1;      // which a user's map never gets
 };
 
 // Made on the host and copied to the kernel. A block asks for iteration 0, 1, 2 and so on, until the work does not

@@ -10,7 +10,7 @@ namespace weft {
 // One of the products of a batched or grouped call.
 struct Member {
   std::int64_t index = 0;
-  int first_row = 0;  // of a group: in A and C or, for groups along K, in B
+  int first_row = 0;  // of a group: in A and C or, for groups along K, in B. Or of a narrowed tile, along M or N.
   int rows = 0;
 
   friend bool operator==(const Member&, const Member&) = default;

@@ -7,6 +7,7 @@
 
 #include <weft/block/mma/mma_operands.hpp>
 #include <weft/block/mma/relayout.hpp>
+#include <weft/block/mma/widths.hpp>
 
 namespace weft {
 namespace detail {
@@ -79,8 +80,10 @@ class TiledMma {
   }
 
   // Starts to add lhs * transpose(rhs). The operands must stay as they are until a wait has covered this product.
-  template <class Lhs, class Rhs>
+  // With a Width, wgmma takes only so many rows of rhs, and the others' accumulators are garbage.
+  template <int Width = 0, class Lhs, class Rhs>
   WEFT_DEVICE void accumulate(Lhs&& lhs, const Rhs& rhs) {
+    constexpr int values = Width > 0 ? Subtile::size * Width / Tiling::width : Subtile::size;
     using Left = std::remove_cvref_t<Lhs>;
     static_assert(!detail::is_register_operand<Left> || std::is_lvalue_reference_v<Lhs>,
                   "wgmma reads its left operand until the wait, so give the registers a name that lives that long");
@@ -95,13 +98,16 @@ class TiledMma {
     static_assert(!scaled || (lag == 0 && by_wgmma == Atom::asynchronous));
     if constexpr (Atom::asynchronous && !by_wgmma) {
       multiply_steps<typename Atom::Synchronous>(wait().subtiles, left, right, {0, 0, Tiling::k_steps}, true);
+    } else if constexpr (promoted && Width > 0) {
+      Partial own;  // ptxas would serialise wgmmas of several widths that all overwrite the member.
+      fold_runs<values>(own.subtiles, left, right, lhs, rhs);
     } else if constexpr (promoted) {
-      fold_runs(partial_.subtiles, left, right, lhs, rhs);
+      fold_runs<values>(partial_.subtiles, left, right, lhs, rhs);
     } else if constexpr (scaled) {
       Subtile unscaled[Folds == detail::Folding::scaled ? Tiling::repeats : 1];
-      fold_runs(unscaled, left, right, lhs, rhs);
+      fold_runs<values>(unscaled, left, right, lhs, rhs);
     } else {
-      multiply_steps<Atom>(accumulator_.subtiles, left, right, {0, 0, Tiling::k_steps}, products_ > 0);
+      multiply_steps<Atom, values>(accumulator_.subtiles, left, right, {0, 0, Tiling::k_steps}, products_ > 0);
       if constexpr (lag > 0) ++products_;
     }
     if constexpr (!by_wgmma && (Atom::asynchronous || detail::is_shared_tile<Left> || detail::is_shared_tile<Rhs>)) {
@@ -170,7 +176,7 @@ class TiledMma {
   };
 
   // While one warpgroup folds, another has the tensor cores. `left` and `right` are the operands' fragments.
-  template <int Repeats, class Lhs, class Rhs>
+  template <int Values, int Repeats, class Lhs, class Rhs>
   WEFT_DEVICE void fold_runs(Subtile (&partial)[Repeats], const auto& left, const auto& right, const Lhs& lhs,
                              const Rhs& rhs) {
     constexpr int longest = detail::gcd(Tiling::k_steps, promoted ? 128 / Atom::k : 0);
@@ -181,32 +187,32 @@ class TiledMma {
       for (int start = 0; start < Tiling::k_steps; start += run) {
         WEFT_UNROLL
         for (int i = 0; i < (promoted ? 0 : Repeats); ++i) partial[i] = {};
-        multiply_steps<Atom>(partial, left, right, {first, start, start + run}, false);
+        multiply_steps<Atom, Values>(partial, left, right, {first, start, start + run}, false);
         const auto rhs_scale = detail::scales_of(rhs, 0, start);
         WEFT_UNROLL
         for (int i = 0; i < Repeats; ++i) {
           const auto lhs_scale = detail::scales_of(lhs, first + i, start);
           if constexpr (Atom::asynchronous) {
             if (i == 0) detail::wgmma_wait<0>();
-            if (i == 0) pin(partial);
+            if (i == 0) pin<Values>(partial);
           }
           Subtile& sums = accumulator_[first + i];
           WEFT_UNROLL
-          for (int j = 0; j < sums.size; ++j) {
+          for (int j = 0; j < Values; ++j) {
             if constexpr (detail::LacksScales<Lhs> || detail::LacksScales<Rhs>) {
               sums[j] = detail::multiply_add(partial[i][j], lhs_scale(j) * rhs_scale(j), sums[j]);
             } else {
               sums[j] += partial[i][j];
             }
           }
-          if constexpr (promoted) pin(sums);
+          if constexpr (promoted) pin<Values>(sums);
         }
       }
     }
   }
 
   // Unless `adds`, the first wgmma overwrites the sums, which saves clearing them.
-  template <class By, int Repeats, class Lhs, class Rhs>
+  template <class By, int Values = Subtile::size, int Repeats, class Lhs, class Rhs>
   WEFT_DEVICE static void multiply_steps(Subtile (&sums)[Repeats], const Lhs& lhs, const Rhs& rhs, Steps steps,
                                          [[maybe_unused]] bool adds) {
     if constexpr (By::asynchronous) detail::wgmma_fence();
@@ -216,7 +222,8 @@ class TiledMma {
       WEFT_UNROLL
       for (int i = 0; i < Repeats; ++i) {
         if constexpr (By::asynchronous) {
-          By::multiply(sums[i], lhs(steps.first_repeat + i, step), wide, adds || step > steps.start);
+          By::multiply(detail::first_of<Values>(sums[i]), lhs(steps.first_repeat + i, step), wide,
+                       adds || step > steps.start);
         } else {
           By::multiply(sums[i], lhs(steps.first_repeat + i, step), wide);
         }
@@ -232,15 +239,16 @@ class TiledMma {
     return result;
   }
 
+  template <int Values>
   WEFT_DEVICE static void pin(Subtile& sums) {
     WEFT_UNROLL
-    for (int j = 0; j < sums.size; ++j) detail::pin_register(sums[j]);
+    for (int j = 0; j < Values; ++j) detail::pin_register(sums[j]);
   }
 
-  template <int Repeats>
+  template <int Values = Subtile::size, int Repeats>
   WEFT_DEVICE static void pin(Subtile (&sums)[Repeats]) {
     WEFT_UNROLL
-    for (int i = 0; i < Repeats; ++i) pin(sums[i]);
+    for (int i = 0; i < Repeats; ++i) pin<Values>(sums[i]);
   }
 
   struct Partial {

@@ -51,14 +51,29 @@ inline Result<Dispatch> admit(const Instance& instance, bool realign, const Prob
   }
   const Shape tile = instance.config.tile;
   if (problem.k > max_k / 16 * tile.k) return unsupported("this instance takes a K of up to ", max_k / 16 * tile.k);
+  if (instance.widths.step > 0 && max(problem.m, problem.n) > max_group_extent) {
+    return unsupported("this instance takes an M and an N of up to ", max_group_extent);
+  }
   const Result<LoadedKernel> kernel = device.load(instance.kernel);
   if (!kernel.ok()) return kernel.status();
 
-  const Schedule schedule{.tiles = {0, ceil_div(problem.n, tile.n)},
-                          .k_blocks = static_cast<int>(ceil_div(problem.k_of_product(), tile.k)),
+  const Schedule schedule{.k_blocks = static_cast<int>(ceil_div(problem.k_of_product(), tile.k)),
                           .dies = device.info().dies,
-                          .members = problem.products};
+                          .members = problem.products,
+                          .extents = {problem.m, problem.n}};
   return Dispatch{&instance, kernel.value(), instance.config, schedule, {a.value(), b.value()}};
+}
+
+// The config with another extent of its tile along the MMA's right operand.
+constexpr Config with_width_of(Config config, int width) {
+  (config.first_operand == FirstOperand::b ? config.tile.m : config.tile.n) = width;
+  return config;
+}
+
+// The instance's config, narrowed to this tile if it can be.
+inline Config narrowed_to(const Instance& instance, Shape tile) {
+  const int width = from_lhs(tile, instance.config).n;
+  return instance.widths.has(width) ? with_width_of(instance.config, width) : instance.config;
 }
 
 // Null if the instance's kernel can run under the config's schedule, and else why not.
@@ -68,7 +83,11 @@ inline const char* schedule_fault(const Instance& instance, const Config& config
     return "a cluster has 1 to 8 blocks";
   }
   if (m * n > 1 && !instance.multicasts) return "a cluster along M or N needs the warp-specialised main loop";
-  if (instance.a.max_peers % n != 0 || instance.b.max_peers % m != 0) {
+  const auto divides = [](const OperandLimits& operand, int rows, int own_rows, int peers) {
+    return operand.max_peers % peers == 0 && (rows == own_rows || !operand.k_major || rows / 8 % peers == 0);
+  };
+  const Shape own = instance.config.tile;
+  if (!divides(instance.a, config.tile.m, own.m, n) || !divides(instance.b, config.tile.n, own.n, m)) {
     return "a cluster along M or N must divide the tile that it shares into a power of two of boxes, whose outer "
            "extent is at least 8";
   }
@@ -78,6 +97,12 @@ inline const char* schedule_fault(const Instance& instance, const Config& config
     return "stream-K needs StreamKWalk, C through shared memory, one warp along K and a call that is not grouped";
   }
   if (config.stream_k && k > 1) return "stream-K needs a cluster of 1 along K";
+  if (config.split_k < 1) return "split_k is at least 1";
+  if (config.split_k > 1 && instance.launch_sums == nullptr) {
+    return "split_k needs NVIDIA, one product of plain matrices, an element-wise epilogue, C through shared memory and "
+           "one warp along K";
+  }
+  if (config.split_k > 1 && (config.stream_k || k > 1)) return "split_k rules out stream-K and a cluster along K";
   return config.band < 0 ? "a band has at least 1 row" : nullptr;
 }
 
@@ -98,10 +123,20 @@ inline std::int64_t rows_of_tiles(const Problem& problem, int tile_rows, int clu
                                          : products * ceil_div(problem.m, cluster_tile_rows));
 }
 
+// Split-K counts its slots, and the warps that add them, in 32 bits.
+inline constexpr std::int64_t most_slots = 1 << 16;
+
+inline std::int64_t split_slots(const Schedule& schedule) {
+  const TileIndex tiles = padded_tiles(schedule);
+  return min(tiles.m, most_slots) * min(tiles.n, most_slots) * min<std::int64_t>(schedule.split_k, most_slots + 1);
+}
+
 // Gives an admitted dispatch the schedule of `config`, which has no fault.
 inline Dispatch scheduled(Dispatch dispatch, const Config& config, const Problem& problem) {
   Schedule& schedule = dispatch.schedule;
-  schedule.tiles.m = rows_of_tiles(problem, dispatch.config.tile.m, config.cluster.m);
+  schedule.tile = dispatch.config.tile = config.tile;
+  schedule.tiles = {rows_of_tiles(problem, config.tile.m, config.cluster.m), ceil_div(problem.n, config.tile.n)};
+  schedule.split_k = dispatch.config.split_k = config.split_k;
   schedule.cluster = config.cluster;
   schedule.resident_clusters = dispatch.kernel.resident_clusters[ClusterLayout::size_of(config.cluster)];
   schedule.band = config.band > 0
@@ -109,10 +144,11 @@ inline Dispatch scheduled(Dispatch dispatch, const Config& config, const Problem
                       : square_band(dispatch.config.tile, dispatch.kernel.resident_clusters[1] / schedule.dies);
   schedule.stream_k = config.stream_k;
   if (schedule.resident_clusters > 0) {
-    const auto slots = static_cast<std::size_t>(StreamKWalk<>::slots(schedule));
-    dispatch.workspace.counter_bytes = slots * sizeof(int);
-    dispatch.workspace.partial_bytes =
-        slots * sizeof(float) * static_cast<std::size_t>(dispatch.config.tile.m * dispatch.config.tile.n);
+    const Shape whole = dispatch.instance->config.tile;
+    const std::int64_t counted = StreamKWalk<>::slots(schedule);
+    const std::int64_t slots = config.split_k > 1 ? min(split_slots(schedule), most_slots + 1) : counted;
+    dispatch.workspace.counter_bytes = static_cast<std::size_t>(counted) * sizeof(int);
+    dispatch.workspace.partial_bytes = static_cast<std::size_t>(slots * whole.m * whole.n) * sizeof(float);
   }
   dispatch.config.cluster = config.cluster;
   dispatch.config.band = config.band;
@@ -121,7 +157,7 @@ inline Dispatch scheduled(Dispatch dispatch, const Config& config, const Problem
   return dispatch;
 }
 
-constexpr bool splits_k(const Config& config) { return config.cluster.k > 1 || config.stream_k; }
+constexpr bool splits_k(const Config& config) { return config.cluster.k > 1 || config.stream_k || config.split_k > 1; }
 
 // Every check but the size of the workspace.
 inline Result<Dispatch> dispatch_as(const Instance& instance, const Config& config, const Problem& problem,
@@ -133,6 +169,9 @@ inline Result<Dispatch> dispatch_as(const Instance& instance, const Config& conf
   const Result<Dispatch> admitted = admit(instance, config.realign, problem, options, device);
   if (!admitted.ok()) return admitted.status();
   const Dispatch dispatch = scheduled(admitted.value(), config, problem);
+  if (config.split_k > 1 && split_slots(dispatch.schedule) > most_slots) {
+    return unsupported("split_k times the number of tiles must be at most ", most_slots);
+  }
   if (dispatch.schedule.resident_clusters == 0) {
     int largest = max_cluster_blocks;
     while (largest > 0 && dispatch.kernel.resident_clusters[largest] == 0) --largest;
@@ -146,6 +185,10 @@ inline Status check_workspace(const Dispatch& dispatch, const Options& options) 
   if (dispatch.workspace.bytes() <= options.workspace.size()) return {};
   return unsupported("this instance needs a workspace of ", dispatch.workspace.bytes(),
                      " bytes for this problem, but has ", options.workspace.size());
+}
+
+inline int stages_of(const Dispatch& dispatch) {
+  return dispatch.instance->stages_for(from_lhs(dispatch.schedule.tile, dispatch.config).n);
 }
 
 // About what the memory system delivers while one kernel ends and the next starts.
@@ -170,15 +213,17 @@ inline Status launch(const Dispatch& dispatch, const Problem& problem, const Opt
       .beta = options.beta,
       .b_reuse = schedule.tiles.m <= schedule.cluster.m * problem.b.batches ? Reuse::none : Reuse::expected,
       .early_k_blocks = options.constant_b && workspace_bytes == 0 ? early_k_blocks(dispatch, problem) : 0,
+      .stages = stages_of(dispatch),
       .stream = options.stream};
   if (workspace_bytes > 0) {
-    const Result<LoadedKernel> kernel = device.load(workspace_kernel);
-    if (!kernel.ok()) return kernel.status();
-    if (Status status = ready_workspace(dispatch.workspace, options.workspace, kernel.value(), request); !status.ok()) {
-      return status;
-    }
+    const Status status = ready_workspace(dispatch.workspace, options.workspace, workspace_kernel, device, request);
+    if (!status.ok()) return status;
   }
-  return dispatch.instance->launch(dispatch.kernel, request, call);
+  const Instance& instance = *dispatch.instance;
+  const Status status = instance.launch(dispatch.kernel, request, call);
+  if (!status.ok() || schedule.split_k == 1) return status;
+  const Result<LoadedKernel> sums = device.load(instance.sums_kernel);
+  return sums.ok() ? instance.launch_sums(sums.value(), instance.config, request, call) : sums.status();
 }
 
 }  // namespace weft::detail

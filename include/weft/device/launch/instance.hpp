@@ -7,26 +7,16 @@
 
 #include <weft/device/call/call.hpp>
 #include <weft/device/launch/device_kernels.hpp>
+#include <weft/device/launch/split_k_launch.hpp>
 #include <weft/grid/gridwise_gemm.hpp>
 #include <weft/grid/resolve.hpp>
 
 namespace weft::detail {
 
-// All that a launch needs but the Call.
-struct LaunchRequest {
-  Problem problem;  // A and B may have moved to the workspace
-  Schedule schedule;
-  WorkspaceSlots slots;
-  float alpha;
-  float beta;
-  Reuse b_reuse;
-  int early_k_blocks;
-  Stream stream;
-};
-
 struct OperandLimits {
   Needs needs;
   int max_peers;
+  bool k_major;
   bool packed;
   bool realignable;
   int rows_multiple;
@@ -39,8 +29,11 @@ struct Instance {
   Array<Placement, 5> regions;  // of its plan
   OperandLimits a;
   OperandLimits b;
+  Widths widths;  // that its tile can have along the MMA's right operand
+  int (*stages_for)(int width);
   int awaited_bytes;  // of each tile of C, whose store does not overlap the next
   Shape subtile;      // of its epilogue
+  bool c_row_major;
   bool fp8;
   bool block_scaled;
   bool fuses_tensors;  // other than scalars
@@ -49,7 +42,21 @@ struct Instance {
   bool splits_workspace;
   bool accumulates_in_order;  // each element of C is one chain of the hardware's steps along K, in the usual order
   Status (*launch)(const LoadedKernel& kernel, const LaunchRequest& request, const void* call);
+
+  // These are null unless it takes a split_k.
+  Kernel sums_kernel{};
+  Status (*launch_sums)(const LoadedKernel& kernel, const Config& config, const LaunchRequest& request,
+                        const void* call) = nullptr;
 };
+
+// Whether it is one product of plain matrices, whose epilogue works on elements. Only that can have its tiles narrowed,
+// or its K split over the GPU.
+template <class CallType>
+inline constexpr bool is_simple = std::is_same_v<typename CallType::Form, OneProduct> &&
+                                  is_plain<typename CallType::A> && is_plain<typename CallType::B> &&
+                                  is_plain<typename CallType::C> && !IsBlockScaled<typename CallType::A> &&
+                                  !IsBlockScaled<typename CallType::B> && bytes_of<typename CallType::C::Value> > 1 &&
+                                  CallType::Fusion::traits.by_elements() && !for_amd;
 
 // As a variable template, this would crash nvcc 12.4.
 template <class CallType, class Parts = Policies, class A = typename CallType::A, class B = typename CallType::B>
@@ -78,20 +85,23 @@ template <class Gemm, class CallType>
 Status launch_gemm(const LoadedKernel& kernel, const LaunchRequest& request, const void* erased_call) {
   const auto& call = *static_cast<const CallType*>(erased_call);
   // NOLINTNEXTLINE(misc-misplaced-const): it is the handle of the stream that is constant
-  const auto& [problem, schedule, slots, alpha, beta, b_reuse, early_k_blocks, stream] = request;
-  const auto b = viewed_for<typename CallType::Fusion, typename Gemm::Tiled>(moved(call.b, problem.b), problem.n);
+  const auto& [problem, schedule, slots, alpha, beta, b_reuse, early_k_blocks, stages, stream] = request;
+  const typename Gemm::A a{moved(call.a, problem.a)};
+  const typename Gemm::B b{
+      viewed_for<typename CallType::Fusion, typename Gemm::Tiled>(moved(call.b, problem.b), problem.n)};
+  const typename Gemm::C c{moved(call.template output<Gemm::Tiled::swapped>(), problem.c)};
 
   constexpr Shape tile{Gemm::SideA::rows, Gemm::SideB::rows, Gemm::SideA::k};
   Status status;
   const typename Gemm::Arguments arguments{
-      Gemm::FeedA::arguments(moved(call.a, problem.a), {schedule.cluster.n}, status),
-      Gemm::FeedB::arguments(b, {schedule.cluster.m, b_reuse}, status),
+      Gemm::FeedA::arguments(a, {.peers = schedule.cluster.n, .rows = schedule.tile.m}, status),
+      Gemm::FeedB::arguments(b, {schedule.cluster.m, b_reuse, schedule.tile.n}, status),
       Gemm::Output::arguments(
-          moved(call.template output<Gemm::Tiled::swapped>(), problem.c),
-          {alpha, beta, slots, problem.m, problem.n / CallType::Fusion::traits.sources(), call.fusion}, status),
+          c, {alpha, beta, slots, problem.m, problem.n / CallType::Fusion::traits.sources(), call.fusion}, status),
       call.form.template map<typename Gemm::Map>(schedule, problem, tile),
       ClusterLayout(schedule.cluster),
       early_k_blocks,
+      stages,
       {call.a, call.template output<Gemm::Tiled::swapped>(), problem.fault}};
   if (status.ok()) status = call.form.prepare(arguments, problem, tile, stream);
   if (!status.ok()) return status;
@@ -109,6 +119,7 @@ OperandLimits limits_of(int alignment) {
   OperandLimits limits{
       .needs = Feed::traits.needs,
       .max_peers = Feed::traits.max_peers,
+      .k_major = Operand::k_major,
       .packed = Operand::packed,
       .realignable = (is_plain<Operand> || (IsIndexed<Operand> && is_unchanged<Operand>)) && one_matrix,
       .rows_multiple = 1,
@@ -118,33 +129,45 @@ OperandLimits limits_of(int alignment) {
 }
 
 // `config` is resolved and has no schedule.
-template <Config config, bool SplitsK, class CallType, class Parts>
+template <Config config, Variation variation, class CallType, class Parts>
 static Instance make_instance() {
   using A = typename CallType::A;
   using C = decltype(std::declval<CallType>().template output<config.first_operand == FirstOperand::b>());
   using Form = typename CallType::Form;
-  using Gemm = GridwiseGemm<config, SplitsK && Form::splits_k(config), A, typename CallType::B, C,
-                            typename CallType::Fusion, Form, Parts>;
-  constexpr auto plan = Gemm::plan_for(Gemm::stages);
+  constexpr Variation possible{
+      .shares_tiles = variation.shares_tiles && Form::splits_k(config),
+      .splits_k = variation.splits_k && is_simple<CallType> && !replaces_tile_map<Parts> && !replaces_epilogue<Parts>,
+      .narrowing = variation.narrowing};
+  using Gemm = GridwiseGemm<config, possible, A, typename CallType::B, C, typename CallType::Fusion, Form, Parts>;
+  constexpr auto plan = Gemm::plan_in_use();
   constexpr bool usual_runs = facts_of<CallType>().scales_fp8() ? config.tile.k == scale_block_k : !config.scale_sums;
   Config complete = config;
   complete.stages = Gemm::stages;
-  return {.config = complete,
-          .kernel = kernel_of<Gemm>(),
-          .regions = plan.regions,
-          .a = limits_of<typename Gemm::FeedA, A>(config.alignment),
-          .b = limits_of<typename Gemm::FeedB, typename Gemm::B>(config.alignment),
-          .awaited_bytes = Gemm::Output::traits.awaited_bytes,
-          .subtile = Gemm::Output::traits.subtile,
-          .fp8 = is_fp8<typename A::Value>,
-          .block_scaled = facts_of<CallType>().block_scaled,
-          .fuses_tensors = !CallType::Fusion::traits.only_scalars,
-          .multicasts = Gemm::MainLoop::multicasts,
-          .splits_cluster = Gemm::Output::traits.splits_cluster,
-          .splits_workspace = Gemm::Output::traits.splits_workspace && StreamsK<typename Gemm::Map>,
-          .accumulates_in_order =
-              config.warps.k == 1 && Gemm::Tiled::Atom::in_usual_k_order && !config.fast_math && usual_runs,
-          .launch = &launch_gemm<Gemm, CallType>};
+  Instance instance{
+      .config = complete,
+      .kernel = kernel_of<Gemm>(),
+      .regions = plan.regions,
+      .a = limits_of<typename Gemm::FeedA, A>(config.alignment),
+      .b = limits_of<typename Gemm::FeedB, typename Gemm::B>(config.alignment),
+      .widths = {Gemm::Tiled::rhs_rows, variation.narrowing == Narrowing::tiles ? Gemm::Tiled::width_step : 0},
+      .stages_for = &Gemm::stages_for,
+      .awaited_bytes = Gemm::Output::traits.awaited_bytes,
+      .subtile = Gemm::Output::traits.subtile,
+      .c_row_major = CallType::C::k_major,
+      .fp8 = is_fp8<typename A::Value>,
+      .block_scaled = facts_of<CallType>().block_scaled,
+      .fuses_tensors = !CallType::Fusion::traits.only_scalars,
+      .multicasts = Gemm::MainLoop::multicasts,
+      .splits_cluster = Gemm::Output::traits.splits_cluster,
+      .splits_workspace = Gemm::Output::traits.splits_workspace && StreamsK<typename Gemm::Map>,
+      .accumulates_in_order =
+          config.warps.k == 1 && Gemm::Tiled::Atom::in_usual_k_order && !config.fast_math && usual_runs,
+      .launch = &launch_gemm<Gemm, CallType>};
+  if constexpr (Gemm::splits_k) {
+    instance.sums_kernel = kernel_of<SliceSumsOf<CallType>>();
+    instance.launch_sums = &launch_slice_sums<CallType>;
+  }
+  return instance;
 }
 
 }  // namespace weft::detail

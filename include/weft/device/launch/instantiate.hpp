@@ -15,6 +15,8 @@ static constexpr InstanceList make_instance_list() {
   return InstanceList({.operands = facts_of<CallType>(),
                        .any_alignment = CallType::Form::listed,
                        .bare = CallType::bare,
+                       .simple = is_simple<CallType>,
+                       .grouped = CallType::kind.grouped,
                        .sm80 = builds_for(Target::sm80),
                        .sm90 = builds_for(Target::sm90)});
 }
@@ -24,7 +26,9 @@ static constexpr InstanceList instance_list = make_instance_list<CallType>();
 
 template <class CallType, int... I>
 static const Catalog& catalog_of(Indices<I...>) {
-  static const Instance instances[] = {make_instance<instance_list<CallType>[I], true, CallType, Policies>()...};
+  static const Instance instances[] = {
+      make_instance<instance_list<CallType>[I], Variation { true, true, instance_list<CallType>.narrowing(I) },
+                    CallType, Policies>()...};
   static const Catalog catalog{instances,
                                kernel_of<WorkspaceKernel<facts_of<CallType>().element_bytes>>(),
                                {facts_of<CallType>(), packed_element<typename CallType::A::Value>,
@@ -70,7 +74,8 @@ using Checked = std::conditional_t<Line == no_rule, CallType, BadConfig<Line>>;
 template <Config config, class CallType, class Parts>
 static const Instance& instance_of() {
   constexpr Config resolved = without_schedule(resolve(config, facts_of<CallType, Parts>(), default_target));
-  static const Instance instance = make_instance<resolved, splits_k(config), CallType, Parts>();
+  static const Instance instance =
+      make_instance<resolved, Variation{splits_k(config), (config.split_k > 1)}, CallType, Parts>();
   return instance;
 }
 

@@ -50,9 +50,9 @@ inline WorkspaceJob::Realignment realign(StridedMemory& operand, std::byte* copy
           from.meets({8})};
 }
 
-// Enqueues the WorkspaceKernel, and points the request to what it will have written.
+// Enqueues the WorkspaceKernel if there is work for it, and points the request to what it will have written.
 inline Status ready_workspace(const WorkspacePlan& plan, const std::span<std::byte>& workspace,
-                              const LoadedKernel& kernel, LaunchRequest& request) {
+                              const Kernel& workspace_kernel, const DeviceKernels& device, LaunchRequest& request) {
   const auto address = reinterpret_cast<std::uintptr_t>(workspace.data());
   std::byte* next = workspace.data() + (WorkspacePlan::padded(address) - address);
   const auto take = [&](std::size_t bytes) { return std::exchange(next, next + WorkspacePlan::padded(bytes)); };
@@ -62,8 +62,12 @@ inline Status ready_workspace(const WorkspacePlan& plan, const std::span<std::by
   if (plan.b_bytes > 0) arguments.realignments[1] = realign(request.problem.b, take(plan.b_bytes));
   arguments.counters = reinterpret_cast<int*>(take(plan.counter_bytes));
   arguments.counter_count = static_cast<int>(plan.counter_bytes / sizeof(int));
-  request.slots = {next, arguments.counters};
+  request.slots = {next, plan.counter_bytes > 0 ? arguments.counters : nullptr};
+  if (plan.a_bytes + plan.b_bytes + plan.counter_bytes == 0) return {};
 
+  const Result<LoadedKernel> loaded = device.load(workspace_kernel);
+  if (!loaded.ok()) return loaded.status();
+  const LoadedKernel& kernel = loaded.value();
   const std::int64_t vectors = max(arguments.realignments[0].vectors, arguments.realignments[1].vectors);
   const std::int64_t wanted = ceil_div(vectors, WorkspaceJob::threads * WorkspaceJob::vectors_per_thread);
   arguments.blocks = static_cast<int>(max<std::int64_t>(min<std::int64_t>(wanted, kernel.resident_clusters[1]), 1));

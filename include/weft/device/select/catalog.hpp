@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-#include <weft/device/launch/dispatch.hpp>
+#include <weft/device/select/candidates.hpp>
 #include <weft/device/select/describe.hpp>
 #include <weft/device/select/problem_key.hpp>
 
@@ -21,40 +21,31 @@ struct Catalog {
   SelectionCache* (*selections)();  // the calling thread's, or null while that ends
 };
 
-// Calls visit(config) for each schedule that the selector considers for an instance.
-template <class Visit>
-void for_each_schedule(const Instance& instance, const Visit& visit) {
-  constexpr Shape clusters[] = {{1, 1, 1}, {2, 1, 1}, {1, 2, 1}, {1, 4, 1}, {1, 1, 2},
-                                {1, 1, 3}, {1, 1, 4}, {1, 1, 6}, {1, 1, 8}, {2, 1, 2}};
-  Config config = instance.config;
-  config.realign = true;
-  for (const bool stream_k : {false, true}) {
-    for (const Shape cluster : clusters) {
-      config.stream_k = stream_k;
-      config.cluster = cluster;
-      // Stream-K is for long runs, in which only pairs that share the wider operand pay.
-      const Shape pair = config.tile.m > config.tile.n ? Shape{1, 2, 1} : Shape{2, 1, 1};
-      if (stream_k && cluster != pair && cluster != Shape{1, 1, 1}) continue;
-      if (schedule_fault(instance, config) == nullptr) visit(config);
-    }
-  }
-}
-
 // A template, so that only its callers compile the container.
 template <class Configs>
 Configs list_instances(const auto& catalog) {
   Configs configs;
   for (const Instance& instance : catalog.instances) {
-    for_each_schedule(instance, [&](const Config& config) { configs.push_back(config); });
+    for_each_schedule(instance, [&](const Config& config) {
+      if (config.split_k == 1) configs.push_back(config);
+    });
+    Config alone = instance.config;
+    alone.realign = true;
+    const Widths& widths = instance.widths;
+    for (int width = widths.least_dense(); width < widths.widest; width += widths.step) {
+      configs.push_back(with_width_of(alone, width));
+    }
   }
   return configs;
 }
 
 const Instance* find_instance(const auto& catalog, const Config& config) {
+  const Instance* found = nullptr;
   for (const Instance& instance : catalog.instances) {
-    if (instance.config == without_schedule(config)) return &instance;
+    if (narrowed_to(instance, config.tile) != without_schedule(config)) continue;
+    if (found == nullptr || instance.widths.widest < found->widths.widest) found = &instance;
   }
-  return nullptr;
+  return found;
 }
 
 // Calls visit(dispatch) for each way to run the problem, however much workspace it takes. If there is none, it returns
@@ -72,8 +63,7 @@ Status for_each_dispatch(const auto& catalog, const Problem& problem, const Opti
     if (!admitted.ok()) continue;
     for_each_schedule(instance, [&](const Config& config) {
       if (options.batch_invariant && splits_k(config)) return;
-      const Dispatch dispatch = scheduled(admitted.value(), config, problem);
-      if (dispatch.schedule.resident_clusters > 0) visit(dispatch);
+      for_each_fit(admitted.value(), config, problem, visit);
     });
   }
   return refusal;

@@ -34,6 +34,7 @@ void for_each_config_member(const Visit& visit) {
   visit("realign", &Config::realign);
   visit("fast_math", &Config::fast_math);
   visit("scale_sums", &Config::scale_sums);
+  visit("split_k", &Config::split_k);
 }
 
 // The spellings of a type that has few values, by value.

@@ -1,245 +1,175 @@
-// How long a dispatch will take. It knows no shapes, only what a block does in each step and what the blocks share.
+// How long a launch will take. It knows no shapes: only the bytes and the products of the busiest block, and what all
+// the blocks ask of the L2 and of memory.
 #pragma once
 
-#include <cstdint>
-
-#include <weft/device/launch/dispatch.hpp>
+#include <weft/core/integers.hpp>
+#include <weft/device/select/cost_inputs.hpp>
 #include <weft/device/select/fitted_costs.hpp>
 
 namespace weft::detail {
 
-// What the busiest block does, and with how many others.
-struct Occupation {
-  double iterations = 0;
-  double k_blocks = 0;          // over all its iterations
-  double partials_read = 0;     // from the workspace, under stream-K
-  double partials_written = 0;  // by the busiest helper
-  double blocks = 0;            // that run together
-  double multiprocessors = 0;   // that can take part
-  double sharing = 0;           // blocks on its multiprocessor
-  double room = 0;              // for so many there
-};
-
-inline Occupation occupation_of(const Dispatch& dispatch, const DeviceInfo& device) {
-  const auto real = [](std::int64_t value) { return static_cast<double>(value); };
-  const Schedule& schedule = dispatch.schedule;
-  const std::int64_t resident = schedule.resident_clusters;
-  const std::int64_t cluster_tiles = PersistentWalk<>::cluster_tile_count(schedule);
-  const std::int64_t iterations = ceil_div(cluster_tiles, resident);
-  std::int64_t clusters = schedule.cluster.k > 1 ? min(cluster_tiles, resident) : ceil_div(cluster_tiles, iterations);
-  Occupation busiest{real(iterations), real(iterations) * ceil_div(schedule.k_blocks, schedule.cluster.k)};
-
-  if (const LastWave last = last_wave(schedule); last.cluster_tiles > 0) {
-    busiest.k_blocks = real(iterations - 1) * schedule.k_blocks + StreamKWalk<>::run_length(schedule);
-    busiest.partials_read = last.k_slices - 1;
-    busiest.partials_written = last.helper_iterations;
-    clusters = iterations > 1 ? resident : last.cluster_tiles + last.helpers;
-  }
-  const int size = ClusterLayout::size_of(schedule.cluster);
-  const int room = max(dispatch.kernel.resident_clusters[1] / device.multiprocessors, 1);
-  const std::int64_t sharing = ceil_div(clusters * room, resident);
-  busiest.blocks = real(clusters * size);
-  busiest.multiprocessors = real(resident * size) / room;
-  busiest.sharing = real(sharing);
-  busiest.room = room;
-  return busiest;
-}
-
-// The time of things that go on together. With a power of 1 it is their sum, and with a high one the longest.
-inline double overlapped(double power, double x, double y, double z = 0) {
-  return __builtin_pow(__builtin_pow(x, power) + __builtin_pow(y, power) + __builtin_pow(z, power), 1 / power);
-}
-
 class CostModel {
  public:
-  CostModel(const Dispatch& dispatch, const Problem& problem, const DeviceInfo& device)
-      : dispatch_(dispatch),
-        config_(dispatch.config),
-        problem_(problem),
-        device_(device),
-        busiest_(occupation_of(dispatch, device)),
-        m_(static_cast<double>(problem.m) * static_cast<double>(problem.grouped ? 1 : problem.products)),
-        n_(static_cast<double>(problem.n)),
-        k_(static_cast<double>(problem.k_of_product()) * problem.a.element_bytes / 2),
-        tile_k_(config_.tile.k * problem.a.element_bytes / 2.0),
-        code_bits_(dispatch.instance->b.code_bits),
-        b_size_(quantised() ? code_bits_ / 8.0 / problem.a.element_bytes : 1),
-        distinct_bs_(static_cast<double>(problem.along_k ? problem.products
-                                                         : min(problem.b.batches, problem.busy_products()))) {}
+  CostModel(const CostInputs& inputs, const Costs& costs) : in_(inputs), costs_(costs) {}
 
-  // The blocks' own loops, the memory and the L2 overlap, but not perfectly.
   [[nodiscard]] double microseconds() const {
-    const double streaming = overlapped(fitted::overlap, loop(), memory(), a_from_l2());
-    return streaming + b_from_l2() + start_and_end() + reduction() + realignment();
+    const double power = costs_.overlap;
+    const double overlapped = __builtin_pow(__builtin_pow(loop(), power) + __builtin_pow(memory(), power), 1 / power);
+    return overlapped + l2() + start() + end() + reduction() + realignment();
   }
 
  private:
-  [[nodiscard]] bool quantised() const { return code_bits_ > 0; }
-  [[nodiscard]] bool block_scaled() const { return dispatch_.instance->block_scaled && !quantised(); }
-  [[nodiscard]] bool wgmma() const { return config_.instruction == Instruction::wgmma; }
-  [[nodiscard]] bool direct() const { return config_.b_staging == Staging::direct; }
-  [[nodiscard]] bool b_by_threads() const { return direct() || config_.main_loop == MainLoop::multistage; }
-  [[nodiscard]] bool multicasts() const { return config_.cluster.m * config_.cluster.n > 1; }
-  [[nodiscard]] int width() const { return lhs_along_m(config_.tile, config_).n; }
-  [[nodiscard]] double tile_area() const { return config_.tile.m * config_.tile.n; }
+  // These are ratios of instructions or of the hardware's sizes, and are not fitted.
+  static constexpr double fma_slowness = 7;
+  static constexpr double gathering_slowness = 6;  // of a direct B that is not packed
+  static constexpr double wgmma_rows = 64;
+  static constexpr double warpgroup = 4;
+  static constexpr double accumulator_bytes = 4;
 
-  // A call that fuses tensors is a layer of a model, and starts while some other kernel ends. Its blocks then fill each
-  // multiprocessor as that comes free, and find the L1 as small as the other kernel's shared memory has left it.
-  [[nodiscard]] bool follows_others() const { return dispatch_.instance->fuses_tensors && !quantised() && !for_amd; }
+  // Nearly the longer of two things that go on together.
+  static double longer(double x, double y) { return __builtin_sqrt(__builtin_sqrt(x * x * x * x + y * y * y * y)); }
+  static double sharply_longer(double x, double y) { return __builtin_sqrt(longer(x * x, y * y)); }
 
-  // How many times each operand is asked of the L2.
-  [[nodiscard]] double a_reads() const {
-    return static_cast<double>(ceil_div(dispatch_.schedule.tiles.n, config_.cluster.n));
+  // A row of a box that crosses a line of 128 bytes is two requests, and the L2 no longer merges those of neighbouring
+  // blocks. One that starts within a sector of 32 bytes also takes one more of those.
+  [[nodiscard]] double requests(double alignment) const {
+    return 1 + costs_.misaligned * (alignment >= 128 ? 0 : alignment >= 64 ? 1 : alignment >= 32 ? 1.6 : 3);
   }
+
+  [[nodiscard]] double area() const { return in_.tile_m * in_.tile_n; }
+  [[nodiscard]] double width() const { return in_.swapped > 0 ? in_.tile_m : in_.tile_n; }
+  [[nodiscard]] double peers() const { return in_.cluster_m * in_.cluster_n; }
+
+  // Bytes of a K block, and of a tile of C.
+  [[nodiscard]] double a_block() const { return min(in_.m, in_.tile_m) * in_.tile_k * in_.a_bytes; }
+  [[nodiscard]] double b_block() const { return min(in_.n, in_.tile_n) * in_.tile_k * in_.b_bytes; }
+  [[nodiscard]] double c_tile() const { return min(in_.m, in_.tile_m) * min(in_.n, in_.tile_n) * in_.c_bytes; }
+
+  // Bytes of the whole call, and how many times the L2 is asked for them.
+  [[nodiscard]] double all_a() const { return in_.batches * in_.m * in_.k * in_.a_bytes; }
+  [[nodiscard]] double all_b() const { return in_.distinct_bs * in_.n * in_.k * in_.b_bytes; }
+  [[nodiscard]] double a_reads() const { return __builtin_ceil(in_.tiles_n / in_.cluster_n); }
   [[nodiscard]] double b_reads() const {
-    return static_cast<double>(ceil_div(dispatch_.schedule.tiles.m, config_.cluster.m)) / distinct_bs_;
+    return max(__builtin_ceil(in_.tiles_m / in_.cluster_m) / in_.distinct_bs, 1.0);
   }
 
-  [[nodiscard]] double wgmma_rate() const {
-    const Schedule& schedule = dispatch_.schedule;
-    const double work = static_cast<double>(schedule.tiles.m * schedule.tiles.n) * schedule.k_blocks;
-    const double idle = 1 - work / (max(busiest_.k_blocks * busiest_.sharing, 1.0) * device_.multiprocessors);
-    return fitted::wgmma_rate / (direct() && !quantised() ? fitted::wgmma_from_ring : 1) /
-           (1 + fitted::narrow_wgmma / width()) / (1 - fitted::idle_power * idle);
+  [[nodiscard]] double multiplying() const {
+    const double products = area() * in_.tile_k * in_.a_bytes / 2;
+    const double direct = 1 + in_.direct_b * costs_.direct;
+    double time = products * direct / costs_.wgmma_rate;
+    if (in_.wgmma == 0) {
+      const double slowness = in_.fma > 0 ? fma_slowness : in_.direct_b > in_.packed_b ? gathering_slowness : 1;
+      time = products * slowness / costs_.mma_rate;
+    }
+    time *= 1 + in_.unaligned * costs_.unaligned;
+    time *= 1 + in_.promoted * (1 + in_.block_scaled) * costs_.folding * warpgroup / (in_.warps * in_.sharing);
+    if (in_.quantised == 0) return time;
+    const double rate = in_.wgmma > 0 ? costs_.wgmma_conversion_rate : costs_.mma_conversion_rate;
+    return longer(time, in_.tile_n * in_.tile_k * direct * (1 + costs_.few_warps / (in_.warps * in_.sharing)) / rate);
   }
 
-  [[nodiscard]] double dequantising_rate() const {
-    namespace q = fitted::quantised;
-    const double codes = 2.0 / problem_.a.element_bytes;  // in 16 bits of K
-    const double converting = codes / (wgmma() ? q::wgmma_conversion_rate : q::mma_conversion_rate) / config_.tile.m;
-    const double multiplying = wgmma() ? fitted::wgmma_rate / wgmma_rate() / q::wgmma_rate : 1 / q::mma_rate;
-    const double both = wgmma() ? overlapped(q::wgmma_overlap, converting, multiplying) : converting + multiplying;
-    return 1 / (both * (1 + q::few_warps / (ClusterLayout::size_of(config_.warps) * busiest_.sharing)) *
-                (direct() ? q::from_ring : 1));
+  // A K block is written to shared memory once, and wgmma reads its right operand for every 64 rows of the left one.
+  // That, and not the tensor cores, bounds any tile up to 128 x 128.
+  [[nodiscard]] double through_shared_memory() const {
+    const double lhs = area() / width();
+    const double rows = lhs / wgmma_rows * width() + (in_.direct_b + in_.quantised > 0 ? 0 : lhs);
+    return (a_block() + (1 - in_.direct_b) * b_block() + in_.wgmma * rows * in_.tile_k * in_.a_bytes) /
+           costs_.shared_rate;
   }
 
-  [[nodiscard]] double multiply_k_block() const {
-    double rate = quantised()                                             ? dequantising_rate()
-                  : wgmma()                                               ? wgmma_rate()
-                  : direct() && !dispatch_.instance->b.packed && !for_amd ? fitted::unpacked_direct_mma_rate
-                                                                          : fitted::mma_rate;
-    if (config_.instruction == Instruction::fma) rate = fitted::fma_rate;
-    if (promotes(config_, dispatch_.instance->fp8)) {
-      rate /= ClusterLayout::size_of(config_.warps) > 2 * warps_per_warpgroup ? fitted::promotion_by_three
-                                                                              : fitted::promotion;
-    }
-    if (block_scaled() && wgmma() && ClusterLayout::size_of(config_.warps) == warps_per_warpgroup) {
-      rate /= fitted::block_scaled::folding_alone;
-    }
-    if (dispatch_.instance->fp8 && config_.instruction == Instruction::mma_sync) rate /= fitted::fp8_mma;
-    if (config_.alignment < 16) {
-      rate /= fitted::any_alignment * (problem_.a.meets({8}) && problem_.b.meets({8}) ? 1 : fitted::through_registers);
-    }
-    return (busiest_.sharing + (crowded() && quantised() ? fitted::quantised::crowding : 0)) * tile_area() * tile_k_ /
-           rate;
+  [[nodiscard]] double loading_by_threads() const {
+    return (in_.tma > 0 ? in_.direct_b * b_block() : a_block() + b_block()) / costs_.thread_load_rate;
   }
 
   // Blocks start while the previous kernel still runs, so they double up on the multiprocessors that it left idle.
-  [[nodiscard]] bool crowded() const {
-    return busiest_.sharing < busiest_.room && config_.cluster == Shape{1, 1, 1} &&
-           2 * busiest_.blocks > busiest_.multiprocessors;
+  [[nodiscard]] double sharing() const {
+    const bool crowded = in_.sharing < in_.room && peers() * in_.cluster_k == 1 && 2 * in_.blocks > in_.multiprocessors;
+    return in_.sharing + (crowded ? costs_.crowding : 0);
   }
 
-  [[nodiscard]] double load_k_block() const {
-    const double rows =
-        min<double>(static_cast<double>(problem_.m), config_.tile.m) /
-            (wgmma() || (quantised() && config_.main_loop != MainLoop::multistage) ? fitted::tma_rate
-                                                                                   : fitted::thread_rate) +
-        b_size_ * config_.tile.n / (b_by_threads() ? fitted::thread_rate : fitted::tma_rate);
-    return (busiest_.sharing + (crowded() && !quantised() ? fitted::crowding : 0)) * rows * tile_k_ * 2;
+  [[nodiscard]] double k_block() const {
+    const double longest = sharply_longer(sharply_longer(multiplying(), through_shared_memory()), loading_by_threads());
+    const double busy = longest + costs_.shared_power * through_shared_memory();
+    const double waiting = longer(costs_.load / max(in_.depth - in_.wgmma, 1.0), costs_.k_block);
+    return sharply_longer(sharing() * busy, waiting) * (1 + costs_.lockstep * __builtin_log2(peers()));
   }
 
-  [[nodiscard]] double warps_meet() const {
-    if (config_.warps.k == 1) return 0;
-    return quantised() ? fitted::quantised::warps_meet : block_scaled() ? fitted::block_scaled::warps_meet : 0;
-  }
+  [[nodiscard]] double warps_meet() const { return in_.k_warps > 1 ? costs_.warps_barrier : 0; }
 
-  // What it costs a warp to store its share of a tile, subtile by subtile.
-  [[nodiscard]] double subtiles() const { return width() * fitted::stored_subtile / gcd(width(), 64); }
-
+  // A tile's store overlaps the next tile, but for its awaited bytes. A cluster that splits K starts afresh.
   [[nodiscard]] double loop() const {
-    const int in_flight = (direct() || for_amd ? config_.ring : config_.stages) - (wgmma() ? 1 : 0);
-    const double wait = (b_by_threads() ? fitted::thread_latency : fitted::tma_latency) / in_flight;
-    const double step = max(multiply_k_block() * (multicasts() ? fitted::lockstep : 1),
-                            max(load_k_block(), wait) * (multicasts() ? fitted::load_lockstep : 1));
-    const double element =
-        fitted::stored_element + (promotes(config_, dispatch_.instance->fp8) ? fitted::promoted_element : 0);
-    const double between_iterations = tile_area() * element + subtiles() +
-                                      dispatch_.instance->awaited_bytes / fitted::store_rate +
-                                      (config_.cluster.k > 1 ? fitted::split_wave : 0) + warps_meet();
-    return busiest_.k_blocks * step + (busiest_.iterations - 1) * between_iterations;
+    const double between = in_.wgmma * costs_.next_tile + in_.awaited_bytes / costs_.store_rate + warps_meet() +
+                           (in_.cluster_k > 1 ? costs_.launch + costs_.cluster_barrier : 0);
+    const double later_tiles = in_.iterations - 1;
+    return longer(in_.k_blocks * k_block() + later_tiles * between, later_tiles * in_.sharing * store());
   }
 
-  // Multiprocessors wait for memory in pairs. With a few more blocks than pairs, most of the memory's rate goes unused.
-  [[nodiscard]] double busiest_pair() const {
-    const double blocks = follows_others() ? min(2 * busiest_.room, busiest_.blocks)
-                                           : __builtin_ceil(2 * busiest_.blocks / device_.multiprocessors);
-    const double bytes = 2 * b_size_ * busiest_.k_blocks * config_.tile.n * tile_k_;
-    return blocks * bytes / (b_reads() * config_.cluster.m) /
-           (quantised() ? fitted::quantised::pair_rate : fitted::pair_rate);
+  [[nodiscard]] double store() const {
+    const double pattern = (1 + (requests(in_.c_alignment) - 1) / 4) * (1 + in_.transposed_c * costs_.transposing);
+    return c_tile() * pattern / costs_.store_rate;
   }
 
+  // The L2 is seldom the limit, but each byte that it delivers makes the loads later and the clock lower. Neighbours in
+  // a single row of tiles ask for the same A, and it merges their requests if they are whole lines.
+  [[nodiscard]] double l2() const {
+    const bool merges = in_.tiles_m <= in_.cluster_m && in_.a_alignment >= 128;
+    const double a = all_a() * a_reads() * requests(in_.a_alignment) / (merges ? 2 : 1);
+    return (a + all_b() * b_reads() * requests(in_.b_alignment)) / costs_.l2_rate;
+  }
+
+  // A call that fuses tensors is a layer of a model, and starts while some other kernel ends. Its blocks then fill each
+  // multiprocessor as that comes free, and find the L1 as small as the other kernel's shared memory has left it.
   [[nodiscard]] double memory() const {
-    // The blocks that share one product's B run at the same time.
-    const double rereads = distinct_bs_ > 1 ? 0 : fitted::reread * __builtin_log2(b_reads());
-    const double bytes =
-        2 * (b_size_ * distinct_bs_ * k_ * n_ * (1 + rereads) + m_ * k_) + m_ * n_ * problem_.c.element_bytes;
-    // Neighbours that multicast keeps in step read B in a pattern that the memory likes better.
-    const double pattern = !direct()          ? 1 - fitted::neighbour_gain * (config_.cluster.n - 1)
-                           : wgmma()          ? fitted::wgmma_ring_traffic
-                           : follows_others() ? fitted::small_l1_traffic
-                                              : fitted::mma_ring_traffic;
-    const double unevenness =
-        busiest_.sharing > 1 ? busiest_.sharing * device_.multiprocessors / busiest_.blocks - 1 : 0;
-    return max(bytes / fitted::memory_rate * pattern * (1 + fitted::imbalance * unevenness), busiest_pair());
+    constexpr double with_small_l1 = 1.25;
+    const double a_and_c = all_a() + in_.batches * in_.m * in_.n * in_.c_bytes;
+    const double missed = 1 / (1 + __builtin_pow(costs_.cached_bytes / a_and_c, 4));
+    const double others = (a_and_c + all_a() * costs_.reread * __builtin_log2(a_reads())) * missed;
+    const bool streams = in_.direct_b > in_.wgmma;
+    // The blocks that share one of several Bs run at the same time.
+    const double rereads = in_.distinct_bs > 1 ? 0 : costs_.reread * __builtin_log2(b_reads());
+    const double pattern =
+        streams ? (in_.follows_others > 0 ? with_small_l1 : 1) : 1 + costs_.scattered / in_.cluster_n;
+    return max((all_b() * (1 + rereads) * pattern + others) / costs_.memory_rate, busiest_pair());
   }
 
-  // Neighbouring blocks read the same B, which costs the L2 much less than their different rows of A.
-  [[nodiscard]] double a_from_l2() const {
-    const double distinct = min(static_cast<double>(dispatch_.schedule.tiles.m) / fitted::distinct_rows, 1.0);
-    return 2 * k_ * m_ * a_reads() * distinct / fitted::a_l2_rate;
-  }
-  [[nodiscard]] double b_from_l2() const {
-    return 2 * b_size_ * distinct_bs_ * k_ * n_ * b_reads() / fitted::b_l2_rate;
+  // With a few more blocks than pairs, most of the memory's rate goes unused.
+  [[nodiscard]] double busiest_pair() const {
+    const double blocks =
+        in_.follows_others > 0 ? min(2 * in_.room, in_.blocks) : __builtin_ceil(2 * in_.blocks / in_.multiprocessors);
+    return blocks * in_.k_blocks * b_block() / (b_reads() * in_.cluster_m) / costs_.pair_rate;
   }
 
-  [[nodiscard]] double start_and_end() const {
-    const double multicast = quantised() ? fitted::quantised::multicast_launch : fitted::multicast_launch;
-    const double scaled = block_scaled() ? warps_meet() + config_.tile.m * fitted::block_scaled::row : 0;
-    return fitted::launch + scaled + (multicasts() ? multicast : 0) + load_k_block() +
-           fitted::first_multiply * multiply_k_block() + tile_area() * fitted::last_element + subtiles();
+  // Blocks that leave room for the next kernel's also compete with them.
+  [[nodiscard]] double start() const {
+    const double multicast = in_.quantised + in_.block_scaled > 0 ? costs_.scaled_multicast : costs_.multicast;
+    return costs_.launch + (peers() > 1 ? multicast : 0) + (a_block() + b_block()) / costs_.shared_rate +
+           (in_.room > 1 ? costs_.company * in_.blocks / in_.multiprocessors : 0);
+  }
+
+  // A narrowed tile still rounds all of its kernel's accumulators.
+  [[nodiscard]] double end() const {
+    return warps_meet() + in_.staged_c * costs_.staging + store() * in_.widest / width() +
+           in_.blocks * c_tile() / costs_.write_rate;
   }
 
   [[nodiscard]] double reduction() const {
-    if (config_.cluster.k > 1) {
-      const double doubling = block_scaled() ? fitted::block_scaled::split_doubling
-                              : wgmma()      ? fitted::split_doubling
-                              : quantised()  ? fitted::quantised::split_doubling_mma
-                                             : fitted::split_doubling_mma;
-      return __builtin_log2(config_.cluster.k) * doubling + tile_area() * fitted::split_element;
+    const double partials = area() / width() * in_.widest * accumulator_bytes;
+    if (in_.cluster_k > 1) {
+      return costs_.cluster_barrier * __builtin_log2(in_.cluster_k) + partials / costs_.exchange_rate;
     }
-    if (busiest_.partials_read == 0) return 0;
-    return fitted::workspace_launch + tile_area() * (busiest_.partials_read * fitted::partial_read +
-                                                     busiest_.partials_written * fitted::partial_written);
+    if (in_.split_k > 1) return costs_.second_kernel + in_.blocks * partials / costs_.workspace_rate;
+    if (in_.partials_read == 0) return 0;
+    return costs_.second_kernel / 2 + partials * (in_.partials_read + in_.partials_written / 2) / costs_.exchange_rate;
   }
 
   [[nodiscard]] double realignment() const {
-    const auto bytes = static_cast<double>(dispatch_.workspace.a_bytes + dispatch_.workspace.b_bytes);
-    return bytes == 0 ? 0 : fitted::launch + 2 * bytes / fitted::realign_rate;
+    return in_.realigned_bytes == 0 ? 0 : costs_.second_kernel + in_.realigned_bytes / costs_.memory_rate;
   }
 
-  const Dispatch& dispatch_;
-  const Config& config_;
-  const Problem& problem_;
-  const DeviceInfo& device_;
-  Occupation busiest_;
-  double m_;
-  double n_;
-  double k_;
-  double tile_k_;
-  int code_bits_;
-  double b_size_;  // of an element, over A's
-  double distinct_bs_;
+  const CostInputs& in_;
+  const Costs& costs_;
 };
+
+inline double predicted_microseconds(const CostInputs& inputs) { return CostModel(inputs, Costs{}).microseconds(); }
 
 }  // namespace weft::detail

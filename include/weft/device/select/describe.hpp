@@ -39,6 +39,7 @@ inline std::string to_string(const Config& config) {
   add(config.cluster != Config{}.cluster, "cluster", shape(config.cluster));
   add(config.band > 0, "band", config.band);
   add(config.stream_k, "stream-k");
+  add(config.split_k != 1, "split-k", config.split_k);
   return name;
 }
 

@@ -13,21 +13,23 @@ class InstanceList {
     for (const ListSection& section : sections.items) {
       if (!section.applies) continue;
       for (const InstanceRow& row : section.table.items) {
-        if (row.applies) add(row.config, facts.operands, section.target);
+        if (row.applies) add(row.config, facts.operands, section.target, section.narrowing);
       }
     }
   }
 
   [[nodiscard]] constexpr int size() const { return size_; }
   constexpr Config operator[](int i) const { return configs_[i]; }
+  [[nodiscard]] constexpr Narrowing narrowing(int i) const { return narrowings_[i]; }
 
  private:
-  constexpr void add(Config config, const OperandFacts& operands, Target target) {
+  constexpr void add(Config config, const OperandFacts& operands, Target target, Narrowing narrowing) {
     config.tile.k = config.tile.k * 2 / operands.element_bytes;
     if (config.tile.n % operands.column_span != 0) {
       if (config.alignment == tma_alignment) return;
       config = with_span(config, operands);
     }
+    narrowings_[size_] = narrowing;
     configs_[size_++] = resolve(config, operands, target);
   }
 
@@ -42,7 +44,8 @@ class InstanceList {
     return config;
   }
 
-  Array<Config, 28> configs_{};
+  Array<Config, 40> configs_{};
+  Array<Narrowing, 40> narrowings_{};
   int size_ = 0;
 };
 

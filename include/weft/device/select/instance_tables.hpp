@@ -20,6 +20,7 @@ struct ListSection {
   bool applies = false;
   Target target = Target::automatic;
   InstanceTable table{};
+  Narrowing narrowing = Narrowing::none;
 };
 
 // clang-format off
@@ -27,21 +28,26 @@ class InstanceTables : ListConditions {
  public:
   constexpr explicit InstanceTables(const ListFacts& call) : ListConditions{call} {}
 
-  [[nodiscard]] constexpr Array<ListSection, 24> sections() const {
+  [[nodiscard]] constexpr Array<ListSection, 28> sections() const {
     const bool fast_sm90 = on_sm90 && may_be_aligned && unscaled;
     const bool fast_sm80 = on_sm80 && may_be_aligned && unscaled;
     const bool fast_cdna = for_amd && may_be_aligned && unscaled;
     const bool by_tma = !fp32 && readable && copied;
+    const bool by_threads = !fp32 && readable && !copied;
     const bool scaled_sm90 = scaled_fp8 && on_sm90 && by_tma;
+    const bool tma_sm90 = fast_sm90 && by_tma;
+    const bool usual = tma_sm90 && !zipped && !packed;
     return {{
       // When                                    Target         Table
       {fast_cdna && readable,                    oldest_target, cdna()},
       {for_amd && unscaled,                      oldest_target, cdna_shared_fallback()},
       {fast_sm90 && fp32,                        sm90,          floats(sm90)},
-      {fast_sm90 && !fp32 && readable && !copied, sm90,          hopper_by_threads()},
-      {fast_sm90 && by_tma && zipped,            sm90,          hopper_zipped()},
-      {fast_sm90 && by_tma && !zipped && packed,  sm90,          hopper_packed()},
-      {fast_sm90 && by_tma && !zipped && !packed, sm90,          hopper()},
+      {fast_sm90 && by_threads,                  sm90,          hopper_by_threads()},
+      {tma_sm90 && zipped,                       sm90,          hopper_zipped()},
+      {tma_sm90 && !zipped && packed,            sm90,          hopper_packed()},
+      {usual && !simple,                         sm90,          hopper()},
+      {usual && simple,                          sm90,          hopper_narrowed(), Narrowing::tiles},
+      {usual && facts.grouped && half && plain,  sm90,          hopper_groups(),   Narrowing::last_tiles},
       {fast_sm80 && fp32,                        sm80,          floats(sm80)},
       {fast_sm80 && !fp32 && readable,           sm80,          ampere()},
       {fast_sm90 && !fp32 && k_major && plain,   sm90,          decode(sm90)},
@@ -69,6 +75,8 @@ class InstanceTables : ListConditions {
   static constexpr Target sm90 = Target::sm90;
   static constexpr Staging shared = Staging::shared;
   static constexpr Staging direct = Staging::direct;
+  static constexpr FirstOperand a_first = FirstOperand::a;
+  static constexpr FirstOperand b_first = FirstOperand::b;
   static constexpr MainLoop multistage = MainLoop::multistage;
   static constexpr Instruction mma_sync = Instruction::mma_sync;
 
@@ -90,8 +98,8 @@ class InstanceTables : ListConditions {
       {!c_row_major, {.tile = {256, 128,  64}, .fast_math = fp8}},
       // Promotion takes registers for a second 64 x 128 of accumulators. Three warpgroups hide its pauses better than
       // two.
-      {fp8,          {.tile = {256, 128,  64}, .first_operand = FirstOperand::a}},
-      {fp8,          {.tile = {192, 128,  64}, .first_operand = FirstOperand::a}},
+      {fp8,          {.tile = {256, 128,  64}, .first_operand = a_first}},
+      {fp8,          {.tile = {192, 128,  64}, .first_operand = a_first}},
       {fp8,          {.tile = {128, 128,  64}, .fast_math = true}},
       // Sizes that are not powers of two fill the chip where the others leave a partial wave, or fit an odd M.
       {!fp8,         {.tile = {128, 160,  64}}},
@@ -105,6 +113,35 @@ class InstanceTables : ListConditions {
       {!half,        {.tile = { 32,  64, 128}, .resident_blocks = 2}},
       // An epilogue that wants many columns side by side rules out the narrower tiles for few rows.
       {span > 64,    {.tile = { 16, 128, 128}}},
+    }};
+  }
+
+  // Each of these also runs narrower tiles: along N where A is the first operand, and along M where B is.
+  [[nodiscard]] constexpr InstanceTable hopper_narrowed() const {
+    return {{
+      {always, {.tile = {128, 256,  64}, .first_operand = a_first, .fast_math = fp8}},
+      {!fp8,   {.tile = {256, 128,  64}, .first_operand = b_first}},
+      {!fp8,   {.tile = {160, 192,  64}, .first_operand = b_first}},
+      // Promotion takes registers for a second set of accumulators.
+      {fp8,    {.tile = {256, 128,  64}, .first_operand = a_first}},
+      {fp8,    {.tile = {192, 128,  64}, .first_operand = a_first}},
+      {fp8,    {.tile = {128, 192,  64}, .first_operand = a_first}},
+      {fp8,    {.tile = {128, 128, 128}, .first_operand = a_first}},
+      {always, {.tile = {128, 128,  64}, .first_operand = a_first}},
+      {!fp8,   {.tile = {128, 128,  64}, .first_operand = b_first}},
+      {fp8,    {.tile = {128,  64, 128}, .first_operand = a_first}},
+      {!fp8,   {.tile = {128,  64,  64}, .first_operand = b_first}},
+      {always, {.tile = { 64, 128,  64}, .first_operand = a_first, .resident_blocks = fp8 ? 2 : 1}},
+      {always, {.tile = { 64,  64, 128}, .first_operand = a_first}},
+      {half,   {.tile = { 16,  64, 128}, .first_operand = b_first, .resident_blocks = 2}},
+      {!half,  {.tile = { 32,  64, 128}, .first_operand = b_first, .resident_blocks = 2}},
+    }};
+  }
+
+  // A group's last tile is seldom full, and here it takes a narrower instruction.
+  [[nodiscard]] static constexpr InstanceTable hopper_groups() {
+    return {{
+      {always, {.tile = {256, 128,  64}, .first_operand = b_first}},
     }};
   }
 
@@ -122,14 +159,14 @@ class InstanceTables : ListConditions {
   [[nodiscard]] constexpr InstanceTable hopper_zipped() const {
     const bool linear = !packed && half && plain && k_major && c_row_major;
     return {{
-      {packed && fp8,   {.tile = { 48, 256, 64}, .ring = 2}},
-      {packed && !fp8,  {.tile = { 96, 256, 64}, .ring = 2}},
-      {packed,          {.tile = { 32, 128, 64}, .ring = 4}},
-      {!packed,         {.tile = {128, 256, 64}, .fast_math = fp8}},
-      {linear,          {.tile = {128, 224, 64}}},
-      {!packed,         {.tile = {128, 128, 64}}},
-      {!packed,         {.tile = { 64, 128, 64}}},
-      {!packed,         {.tile = { 16, 128, 64}, .resident_blocks = 2}},
+      {packed && fp8,  {.tile = { 48, 256, 64}, .ring = 2}},
+      {packed && !fp8, {.tile = { 96, 256, 64}, .ring = 2}},
+      {packed,         {.tile = { 32, 128, 64}, .ring = 4}},
+      {!packed,        {.tile = {128, 256, 64}, .fast_math = fp8}},
+      {linear,         {.tile = {128, 224, 64}}},
+      {!packed,        {.tile = {128, 128, 64}}},
+      {!packed,        {.tile = { 64, 128, 64}}},
+      {!packed,        {.tile = { 16, 128, 64}, .resident_blocks = 2}},
     }};
   }
 
@@ -169,32 +206,32 @@ class InstanceTables : ListConditions {
     // only as f16.
     const bool lean = target == sm90 && bare && !fp8;
     return {{
-      {zipped,            {.tile = { 8, 32, 256}, .b_staging = direct, .ring = 2, .warps = {1, 1, 4},
-                           .a_staging = direct, .resident_blocks = lean ? 3 : 2}},
-      {!zipped,           {.tile = { 8, 16, 512}, .b_staging = direct, .ring = 2, .warps = {1, 1, 8},
-                           .a_staging = direct, .resident_blocks = lean ? 3 : 2}},
+      {zipped,             {.tile = { 8, 32, 256}, .b_staging = direct, .ring = 2, .warps = {1, 1, 4},
+                            .a_staging = direct, .resident_blocks = lean ? 3 : 2}},
+      {!zipped,            {.tile = { 8, 16, 512}, .b_staging = direct, .ring = 2, .warps = {1, 1, 8},
+                            .a_staging = direct, .resident_blocks = lean ? 3 : 2}},
       {!zipped && packed,  {.tile = {16, 16, 256}, .ring = 4, .warps = {1, 1, 4},
-                           .main_loop = multistage, .resident_blocks = 3}},
+                            .main_loop = multistage, .resident_blocks = 3}},
       {!zipped && packed,  {.tile = {16, 16, 512}, .stages = 3, .ring = 3, .warps = {1, 1, 8},
-                           .main_loop = multistage, .resident_blocks = 2}},
+                            .main_loop = multistage, .resident_blocks = 2}},
       {!zipped && !packed, {.tile = {16, 16, 256}, .b_staging = direct, .ring = 2, .warps = {1, 1, 4},
-                           .a_staging = direct, .resident_blocks = lean ? 4 : 3}},
+                            .a_staging = direct, .resident_blocks = lean ? 4 : 3}},
       {!zipped && !packed, {.tile = {32, 32, 256}, .b_staging = direct, .stages = 4, .ring = 4, .warps = {1, 2, 4},
-                           .main_loop = multistage}},
+                            .main_loop = multistage}},
     }};
   }
 
   // Two stages must fit in 64 KB. A direct B leaves all of that to A, so its tiles can be twice as deep.
   [[nodiscard]] constexpr InstanceTable cdna() const {
     return {{
-      {!plain,                     {.tile = {128,  64,  32}}},
-      {plain && !packed,           {.tile = {256, 128,  32}}},
-      {plain && !packed,           {.tile = {128, 128,  64}, .instruction = Instruction::mfma_32x32}},
-      {plain && !packed,           {.tile = { 64,  64,  64}, .resident_blocks = 2}},
-      {plain && b_k_major,         {.tile = {128, 128,  64}, .b_staging = direct, .ring = 2}},
-      {plain && b_k_major,         {.tile = { 32,  64, 128}, .b_staging = direct, .ring = 3, .resident_blocks = 2}},
+      {!plain,                      {.tile = {128,  64,  32}}},
+      {plain && !packed,            {.tile = {256, 128,  32}}},
+      {plain && !packed,            {.tile = {128, 128,  64}, .instruction = Instruction::mfma_32x32}},
+      {plain && !packed,            {.tile = { 64,  64,  64}, .resident_blocks = 2}},
+      {plain && b_k_major,          {.tile = {128, 128,  64}, .b_staging = direct, .ring = 2}},
+      {plain && b_k_major,          {.tile = { 32,  64, 128}, .b_staging = direct, .ring = 3, .resident_blocks = 2}},
       {plain && k_major && !zipped, {.tile = { 16,  16, 256}, .b_staging = direct, .ring = 4, .a_staging = direct,
-                                    .resident_blocks = 2}},
+                                     .resident_blocks = 2}},
     }};
   }
 
@@ -207,7 +244,7 @@ class InstanceTables : ListConditions {
     const auto fallback = [&](Config config) {
       config.b_staging = shared;
       config.instruction = fp8 ? mma_sync : Instruction::automatic;
-      config.first_operand = FirstOperand::a;
+      config.first_operand = a_first;
       config.alignment = element_bytes;
       return config;
     };
@@ -326,19 +363,19 @@ class InstanceTables : ListConditions {
   [[nodiscard]] constexpr InstanceTable hopper_block_scaled() const {
     const bool one_scale = facts.operands.b_block_width % scale_block_k == 0;  // of B, for a tile
     return {{
-      {bare && one_scale,   {.tile = {256, 128,  64}, .first_operand = FirstOperand::a}},
-      {!zipped && one_scale, {.tile = {192, 128,  64}, .first_operand = FirstOperand::a}},
-      {always,              {.tile = {128, 128,  64}}},
+      {bare && one_scale,    {.tile = {256, 128,  64}, .first_operand = a_first}},
+      {!zipped && one_scale, {.tile = {192, 128,  64}, .first_operand = a_first}},
+      {always,               {.tile = {128, 128,  64}}},
       // Two warpgroups hide each other's folding, so they share even small tiles.
-      {!zipped && one_scale, {.tile = {128,  64, 128}, .first_operand = FirstOperand::a}},
+      {!zipped && one_scale, {.tile = {128,  64, 128}, .first_operand = a_first}},
       {!zipped && one_scale, {.tile = { 64,  32, 256}, .warps = {4, 1, 2}}},
-      {always,              {.tile = { 64, 128,  64}}},
-      {!zipped,             {.tile = { 64,  64, 128}}},
-      {!zipped,             {.tile = { 32,  64, 128}, .resident_blocks = 2}},
-      {!zipped,             {.tile = { 16,  64, 128}, .resident_blocks = 2}},
+      {always,               {.tile = { 64, 128,  64}}},
+      {!zipped,              {.tile = { 64,  64, 128}}},
+      {!zipped,              {.tile = { 32,  64, 128}, .resident_blocks = 2}},
+      {!zipped,              {.tile = { 16,  64, 128}, .resident_blocks = 2}},
       {zipped || span > 64,  {.tile = { 16, 128,  64}, .resident_blocks = 2}},
-      {span > 128,          {.tile = { 64, 256,  64}, .first_operand = FirstOperand::b}},
-      {span > 128,          {.tile = { 16, 256,  64}}},
+      {span > 128,           {.tile = { 64, 256,  64}, .first_operand = b_first}},
+      {span > 128,           {.tile = { 16, 256,  64}}},
     }};
   }
 
@@ -348,14 +385,14 @@ class InstanceTables : ListConditions {
     const bool light = few_scales && bare && !facts.operands.block_scaled && !facts.operands.quantisation.zero_points;
     return {{
       {may_round && !zipped, {.tile = {256, 128,  64}, .b_staging = shared, .fast_math = true}},
-      {may_round && zipped, {.tile = { 96, 256,  64}, .b_staging = shared, .fast_math = true}},
-      {light && !zipped,    {.tile = {128, 192,  64}, .b_staging = shared}},
-      {!zipped,             {.tile = {128, 128,  64}, .b_staging = shared}},
-      {!zipped,             {.tile = { 32,  64, 128}, .b_staging = shared, .warps = {1, 4, 2}}},
-      {!zipped,             {.tile = { 16,  64, 128}, .b_staging = shared, .resident_blocks = 2}},
-      {always,              {.tile = { 64, 128,  64}, .b_staging = shared}},
-      {zipped,              {.tile = { 64, 256,  64}, .b_staging = shared}},
-      {zipped,              {.tile = { 16, 128,  64}, .b_staging = shared, .resident_blocks = 2}},
+      {may_round && zipped,  {.tile = { 96, 256,  64}, .b_staging = shared, .fast_math = true}},
+      {light && !zipped,     {.tile = {128, 192,  64}, .b_staging = shared}},
+      {!zipped,              {.tile = {128, 128,  64}, .b_staging = shared}},
+      {!zipped,              {.tile = { 32,  64, 128}, .b_staging = shared, .warps = {1, 4, 2}}},
+      {!zipped,              {.tile = { 16,  64, 128}, .b_staging = shared, .resident_blocks = 2}},
+      {always,               {.tile = { 64, 128,  64}, .b_staging = shared}},
+      {zipped,               {.tile = { 64, 256,  64}, .b_staging = shared}},
+      {zipped,               {.tile = { 16, 128,  64}, .b_staging = shared, .resident_blocks = 2}},
     }};
   }
 
@@ -374,8 +411,8 @@ class InstanceTables : ListConditions {
       return small_fallback(config);
     };
     return {{
-      {always, fallback({.tile = {32, 64, 64}, .b_staging = shared})},
-      {zipped, fallback({.tile = {32, 64, 64}, .b_staging = direct, .ring = 1})},
+      {always,  fallback({.tile = {32, 64, 64}, .b_staging = shared})},
+      {zipped,  fallback({.tile = {32, 64, 64}, .b_staging = direct, .ring = 1})},
       {!zipped, fallback({.tile = {32, 32, 64}, .b_staging = direct, .ring = 1})},
     }};
   }

@@ -4,6 +4,7 @@
 #include <string>
 
 #include <weft/device/select/catalog.hpp>
+#include <weft/device/select/cost_inputs_of.hpp>
 #include <weft/device/select/cost_model.hpp>
 #include <weft/device/select/tuned.hpp>
 
@@ -28,8 +29,11 @@ Result<Dispatch> dispatch_tuned(const auto& catalog, const TunedEntry& entry, co
   if (!entry.config.ok()) return entry.config.status();
   const Config& wanted = entry.config.value();
   const Instance* nearest = nullptr;
+  int best = 0;
   for (const Instance& instance : catalog.instances) {
-    if (likeness(wanted, instance.config) > (nearest != nullptr ? likeness(wanted, nearest->config) : 0)) {
+    const int score = likeness(wanted, narrowed_to(instance, wanted.tile));
+    if (score > best || (score == best && score > 0 && instance.widths.widest < nearest->widths.widest)) {
+      best = score;
       nearest = &instance;
     }
   }
@@ -46,7 +50,7 @@ Result<Selection> select(const auto& catalog, const Problem& problem, const Opti
     if (Status status = instances_in(*options.tuning).check(device.info()); !status.ok()) return status;
   }
   const auto predicted = [&](const Dispatch& dispatch) {
-    return CostModel(dispatch, problem, device.info()).microseconds();
+    return predicted_microseconds(cost_inputs_of(dispatch, problem, device.info()));
   };
   Selection best;
   const Status status = for_each_dispatch(catalog, problem, options, device, [&](const Dispatch& dispatch) {
@@ -81,7 +85,9 @@ inline std::string reason_for(const Selection& selection, const Catalog& catalog
                    problem.grouped ? " groups, if they are even" : " products");
   }
   if (schedule.cluster.k > 1) reason += text("; a cluster splits K ", schedule.cluster.k, " ways");
-  if (dispatch.workspace.partial_bytes > 0) reason += "; stream-K shares out the last wave";
+  if (schedule.split_k > 1)
+    reason += text("; K is split ", schedule.split_k, " ways, and a second kernel adds the sums");
+  if (dispatch.workspace.counter_bytes > 0) reason += "; stream-K shares out the last wave";
   if (dispatch.workspace.a_bytes > 0) reason += "; A is realigned in the workspace";
   if (dispatch.workspace.b_bytes > 0) reason += "; B is realigned in the workspace";
 
