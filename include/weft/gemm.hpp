@@ -65,7 +65,7 @@ static std::vector<Config> instances(const A& a, const B& b, const C& c, const F
       detail::catalog_of<decltype(detail::make_call(a, b, c, epilogue))>());
 }
 
-// Runs one of the instances. Its schedule (cluster, band, stream_k and realign) may have been changed.
+// Runs one of the instances. Its schedule (cluster, band, stream_k, split_k and realign) may have been changed.
 template <class A, class B, class C, class Function = Identity>
 static Status gemm_with(const Config& instance, const A& a, const B& b, const C& c, const Options& options = {},
                         const Function& epilogue = {}) {
@@ -82,7 +82,8 @@ static Result<Choice> explain(const A& a, const B& b, const C& c, const Options&
   return detail::explain_selection(detail::catalog_of<decltype(call)>(), detail::make_request(call, a, b, c, options));
 }
 
-// Enough workspace for any of the instances on the current device, or 0 for a call that would be refused.
+// Enough workspace for any of the instances, and for any split of K that gemm may choose, on the current device. It is
+// 0 for a call that would be refused.
 template <class A, class B, class C, class Function = Identity>
 static std::size_t workspace_size(const A& a, const B& b, const C& c, const Options& options = {},
                                   const Function& epilogue = {}) {
@@ -90,7 +91,7 @@ static std::size_t workspace_size(const A& a, const B& b, const C& c, const Opti
   return detail::largest_workspace(detail::catalog_of<decltype(call)>(), detail::make_request(call, a, b, c, options));
 }
 
-// The same for gemm<config>, which needs one only for stream_k and realign.
+// The same for gemm<config>, which needs one only for stream_k, split_k and realign.
 template <Config config, class Parts = Policies, class A, class B, class C, class Function = Identity>
 static std::size_t workspace_size(const A& a, const B& b, const C& c, const Options& options = {},
                                   const Function& epilogue = {}) {

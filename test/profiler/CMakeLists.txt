@@ -59,6 +59,8 @@ foreach(backend IN LISTS WEFT_BACKENDS)
     weft_expect_exit(sm90.profiler.explain 0
                      PATTERNS "Choice: sm" "A's stages +0 +[1-9]" "[0-9] us  sm" "refused  sm90[^\n]*\n +it needs a workspace"
                      COMMAND $<TARGET_FILE:${program}> explain --m 17 --n 72 --k 131 --no-workspace)
+    weft_expect_exit(sm90.profiler.samples_need_a_gpu 2 PATTERNS "--samples needs a GPU"
+                     COMMAND $<TARGET_FILE:${program}> gemm --m 8 --n 8 --k 8 --sweep --samples unwritten.csv)
     weft_expect_exit(sm90.profiler.explains_a_wildcard 1 PATTERNS "regular expression, not a shell's wildcard"
                      COMMAND $<TARGET_FILE:${program}> list sm90*direct)
     foreach(command --help list "gemm --m 8 --n 8 --k 8" "explain --m 8 --n 8 --k 8")

@@ -113,6 +113,8 @@ TEST(Settings, BadCombinationsAreRefusedWithTheCause) {
       {"--csv same --json ./same", "a file each"},
       {"--save-tuning new", "--sweep"},
       {"--save-tuning new --sweep --b-staging direct", "the best of all"},
+      {"--samples new", "--sweep"},
+      {"--samples same --sweep --csv ./same", "a file of its own"},
       {"--tuning absent", "cannot load absent"},
       {"--routing skewed", "requires --experts"},
       {"--experts 2 --layout-c col", "--layout-c row"},
@@ -232,7 +234,7 @@ TEST(Settings, AnOptionIsNotTakenAsTheValueOfAnother) {
 }
 
 TEST(Settings, AnOutputMayNotBeAnInput) {
-  for (const std::string flag : {"--csv", "--json", "--save-tuning"}) {
+  for (const std::string flag : {"--csv", "--json", "--save-tuning", "--samples"}) {
     EXPECT_THAT(refusal_of("--shapes in --sweep " + flag + " ./in"), HasSubstr(flag + " would overwrite the shapes"));
   }
   EXPECT_THAT(refusal_of("--m 1 --n 2 --k 3 --tuning in --csv in"), HasSubstr("would overwrite the tuning"));

@@ -173,6 +173,21 @@ TEST_F(SweepTest, ScreeningCostsAboutAMillisecondOfDeviceTime) {
   EXPECT_LT(spent_us, 1500);
 }
 
+TEST_F(SweepTest, SteadiedScreeningTakesOutAClockThatSlows) {
+  const auto slowing = [this](double us) -> Call {
+    return [this, us](int copy) { kernel(us * (1 + clock_us_ / 20'000))(copy); };
+  };
+  sweep_.candidates = {{"first", slowing(40)}, {"second", slowing(42)}, {"third", slowing(44)}, {"last", slowing(38)}};
+  const auto last_over_first = [&] {
+    clock_us_ = 0;
+    const auto found = results();
+    return found.at("last").screen_us.value_or(0) / found.at("first").screen_us.value_or(1);
+  };
+  EXPECT_GT(last_over_first(), 1.05);
+  sweep_.method.steadies_screening = true;
+  EXPECT_NEAR(last_over_first(), 0.95, 0.03);
+}
+
 TEST_F(SweepTest, WithoutATimerEachRunsOnceAndHasNoTime) {
   sweep_.timer = nullptr;
   sweep_.candidates = {{"selector", kernel(20), true}};

@@ -12,7 +12,7 @@
 namespace weft::detail {
 
 // Where KReduction has left the partials. A vector is a warp's 16 rows of the MMA's left operand by 8 of the right one.
-struct PartialsLayout {
+struct SlotLayout {
   bool swapped;
   int slices;
   int tile_columns;  // of the slots
@@ -50,7 +50,7 @@ struct SliceSumsKernel {
   struct Arguments {
     C c;
     EpilogueOptions<Fusion> options;
-    PartialsLayout layout;
+    SlotLayout layout;
     int team_warps;
     int squares_across;
     int squares;
@@ -81,7 +81,7 @@ struct SliceSumsKernel {
 
   // Leaves the sums of this warp's slices in `square`, by the rows of C.
   WEFT_DEVICE static void add_slices(const Arguments& arguments, int down, int across, int first, Accumulator* square) {
-    const PartialsLayout& layout = arguments.layout;
+    const SlotLayout& layout = arguments.layout;
     const std::int64_t columns = layout.swapped ? arguments.options.rows : arguments.options.columns;
     Array<std::int64_t, vectors> starts;
     Array<bool, vectors> exists;

@@ -14,7 +14,7 @@ using SliceSumsOf =
     SliceSumsKernel<AccumulatorOf<typename CallType::A::Value>, typename CallType::C, typename CallType::Fusion>;
 
 // `config` is the GEMM kernel's.
-inline PartialsLayout partials_layout(const Config& config, const Schedule& schedule) {
+inline SlotLayout slot_layout(const Config& config, const Schedule& schedule) {
   constexpr int rows = MatrixAccumulator::rows;
   constexpr int columns = MatrixAccumulator::least_width;
   const Shape tile = from_lhs(config.tile, config);
@@ -41,7 +41,7 @@ Status launch_slice_sums(const LoadedKernel& kernel, const Config& config, const
   const typename Sums::Arguments arguments{
       .c = moved(call.c, problem.c),
       .options = {request.alpha, request.beta, request.slots, problem.m, problem.n, call.fusion},
-      .layout = partials_layout(config, request.schedule),
+      .layout = slot_layout(config, request.schedule),
       .team_warps = team_warps,
       .squares_across = across,
       .squares = static_cast<int>(ceil_div(problem.m, Sums::side)) * across};

@@ -60,8 +60,6 @@ inline CostInputs cost_inputs_of(const Dispatch& dispatch, const Problem& proble
       .a_alignment = alignment_of(a, instance.a.k_major ? 0 : tile.m),
       .b_alignment = alignment_of(instance.b.packed ? StridedMemory{} : b, instance.b.k_major ? 0 : tile.n),
       .c_alignment = alignment_of(problem.c, instance.c_row_major ? tile.n : tile.m),
-      .a_k_major = real(instance.a.k_major),
-      .b_k_major = real(instance.b.k_major),
       .tile_m = real(tile.m),
       .tile_n = real(tile.n),
       .tile_k = real(tile.k),
