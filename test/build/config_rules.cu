@@ -91,7 +91,7 @@ static_assert(says("Config::tile.k must be a multiple of 64", {.tile = {64, 64, 
 static_assert(says("Config::warps.k", {.tile = {16, 64, 64}, .warps = {1, 4, 2}}, int4_b));
 static_assert(says("Config::tile.n counts both halves", {.tile = {64, 72, 64}}, gated_b));
 static_assert(says("Config::warps.n must divide each half", {.tile = {64, 16, 64}, .warps = {4, 2, 1}}, gated_b));
-static_assert(says("Config::main_loop", {.warps = {4, 2, 1}, .main_loop = specialised}, gated_b));
+static_assert(takes({.warps = {4, 2, 1}, .main_loop = specialised}, gated_b));
 
 constexpr std::string_view too_many_accumulators = "Config::tile has more accumulators";
 static_assert(takes({.tile = {128, 256, 64}}) && takes({.tile = {192, 256, 64}}));

@@ -102,7 +102,17 @@ TEST_P(Traffic, DirectBMovesNoByteThroughSharedMemoryAndSharedBMovesAll) {
     const int b_bytes = config.tile.n * config.tile.k * input_bytes;
     const bool direct = config.b_staging == Staging::direct;
     EXPECT_GE(after.global_load_bytes, 3 * b_bytes);
-    EXPECT_EQ(after.shared_store_bytes - before.shared_store_bytes, a_bytes + (direct ? 0 : b_bytes));
+    // A narrowed tile that is not K-major still takes whole panels, of up to 64 rows.
+    const auto padding = [&](int rows, bool k_major) {
+      const bool by_panels = !k_major && config.main_loop == MainLoop::warp_specialised;
+      return by_panels ? (round_up(rows, 64) - rows) * config.tile.k * input_bytes : 0;
+    };
+    const support::Signature signature = GetParam()->signature();
+    const auto stored = after.shared_store_bytes - before.shared_store_bytes;
+    const int least = a_bytes + (direct ? 0 : b_bytes);
+    EXPECT_GE(stored, least);
+    EXPECT_LE(stored, least + padding(config.tile.m, signature.a == Storage::row) +
+                          padding(config.tile.n, signature.b != Storage::row));
     if (!direct) continue;
     EXPECT_EQ(after.global_to_shared_bytes, 0);
     ++direct_kernels;
@@ -115,7 +125,7 @@ TEST_P(Traffic, MaskedElementsCauseNoLoad) {
     SCOPED_TRACE(to_string(config));
     // A contiguous extent may have to end on a vector's boundary. No tile does.
     const int vector = config.alignment / input_bytes;
-    const Shape shape{max(config.tile.m - vector, vector), config.tile.n - vector, config.tile.k + vector};
+    const Shape shape{max(config.tile.m - vector, vector), max(config.tile.n - vector, vector), config.tile.k + vector};
     const Problem problem(*GetParam(), shape);
 
     // A direct operand is loaded by each warp that multiplies it.

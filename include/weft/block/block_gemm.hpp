@@ -1,9 +1,10 @@
 // The gridwise GEMM's Mma, as a pipeline sees it: with A and B, whichever of them is the left operand.
 #pragma once
 
+#include <cstdint>
+
 #include <weft/block/mma/tiled_mma.hpp>
 #include <weft/block/tiled_atom.hpp>
-#include <weft/schedule/work.hpp>
 
 namespace weft::detail {
 
@@ -29,10 +30,11 @@ class BlockGemm {
 
   static constexpr bool narrows = Tiled::narrowing != Narrowing::none;
 
-  // Calls function(a Constant) with the Width that accumulate needs for this work.
+  // Calls function(a Constant) with the Width that accumulate needs for tile (m, n), where the MMA's right operand has
+  // only `extent` rows.
   template <class Function>
-  WEFT_DEVICE static void with_width_for(const Work& work, const Function& function) {
-    const int rows = work.member.rows - static_cast<int>(Tiled::swapped ? work.m : work.n) * Tiled::width;
+  WEFT_DEVICE static void with_width_for(int extent, std::int64_t m, std::int64_t n, const Function& function) {
+    const int rows = extent - static_cast<int>(Tiled::swapped ? m : n) * Tiled::width;
     with_width<Widths{Tiled::width, Tiled::width_step}>(rows, function);
   }
 

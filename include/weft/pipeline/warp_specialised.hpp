@@ -210,7 +210,7 @@ class WarpSpecialised {
     for (int k = 0; k < work.k_blocks;) {
       const auto sooner = [k](int one, int other) { return other >= k ? min(one, other) : one; };
       const int last = sooner(sooner(work.k_blocks - 1, approach), epilogue.due());
-      Gemm::with_width_for(work, [&]<int Width>(Constant<Width>) {
+      Gemm::with_width_for(work.member.rows, work.m, work.n, [&]<int Width>(Constant<Width>) {
         WEFT_NO_UNROLL
         do {
           const int stage = stages.wait_until_full();
