@@ -159,7 +159,7 @@ TEST_F(Concurrency, ValuesThatThePreviousKernelWritesLateAreUsed) {
       std::vector<std::pair<AnyMatrix, Values>> inputs{{test_case.a(), problem.a}, {test_case.c(), problem.c}};
       if (operation->signature().b != Storage::packed) inputs.emplace_back(test_case.b(), problem.b);
 
-      for (const Config& instance : instances_of(*operation, [](const Config& c) { return c.cluster.k <= 2; })) {
+      for (const Config& instance : sampled_instances_of(*operation)) {
         for (const auto& [matrix, values] : inputs) {
           test_case.reset_c();
           Options options = test_case.options();

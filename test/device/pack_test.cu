@@ -85,7 +85,7 @@ TEST_F(Packed, OnePackingServesEveryInstanceAndEveryM) {
       test_case.give_workspace();
       Operands operands = test_case.operands();
       operands.packed_b = packing.operands().packed_b;
-      for (const Config& instance : emulated ? kernels_of(*operation) : instances_of(*operation)) {
+      for (const Config& instance : emulated ? kernels_of(*operation) : sampled_instances_of(*operation)) {
         SCOPED_TRACE(detail::text(weft::to_string(instance), ", M = ", m));
         test_case.reset_c();
         ASSERT_TRUE(succeeds(operation->gemm_with(instance, operands, test_case.options())));

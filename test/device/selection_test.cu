@@ -114,7 +114,8 @@ TEST_F(Selection, TheSameCallGivesTheSameBits) {
 
       // The sums of several blocks are where the order could vary. The emulator takes one instance of each kind.
       std::set<bool> kinds;
-      for (const Config& instance : instances_of(*operation, splits)) {
+      for (const Config& instance :
+           emulated ? instances_of(*operation, splits) : sampled_instances_of(*operation, splits)) {
         if (emulated && !kinds.insert(instance.stream_k).second) continue;
         SCOPED_TRACE(weft::to_string(instance));
         expect_repeatable(emulated ? 3 : 10, [&] { return test_case.gemm_with(instance); });

@@ -132,6 +132,15 @@ std::vector<Config> instances_of(const Operation& operation, const std::function
   return instances;
 }
 
+std::vector<Config> sampled_instances_of(const Operation& operation, const std::function<bool(const Config&)>& wanted) {
+  std::vector<Config> instances = instances_of(operation, wanted);
+#ifndef WEFT_THOROUGH
+  int count = 0;
+  std::erase_if(instances, [&](const Config& one) { return one != unscheduled(one) && count++ % 5 != 0; });
+#endif
+  return instances;
+}
+
 Config unscheduled(Config instance) {
   instance.cluster = Config{}.cluster;
   instance.band = 0;

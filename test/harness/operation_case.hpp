@@ -70,7 +70,12 @@ class OperationCase {
 // The operation's instances for which the device has the target and the shared memory, and which `wanted` accepts.
 std::vector<Config> instances_of(const Operation& operation, const std::function<bool(const Config&)>& wanted = {});
 
-// The same kernel with no cluster, band or stream-K.
+// Every fifth of those and each kernel, or all of them in thorough tests. The schedules so change from kernel to
+// kernel.
+std::vector<Config> sampled_instances_of(const Operation& operation,
+                                         const std::function<bool(const Config&)>& wanted = {});
+
+// The same kernel with no cluster, band, stream-K or split-K.
 Config unscheduled(Config instance);
 
 // One instance for each kernel, with no schedule.
