@@ -26,9 +26,9 @@ struct Widths {
 
   // The next narrower one, or 0.
   WEFT_HOST_DEVICE constexpr int below(int width) const {
-    while (--width > 0 && !has(width)) {
-    }
-    return width;
+    int next = width - 1;
+    while (next > 0 && !has(next)) --next;
+    return next;
   }
 
   // The one that comes so many places after the widest.

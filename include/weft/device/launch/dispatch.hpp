@@ -220,7 +220,7 @@ inline Status launch(const Dispatch& dispatch, const Problem& problem, const Opt
     if (!status.ok()) return status;
   }
   const Instance& instance = *dispatch.instance;
-  const Status status = instance.launch(dispatch.kernel, request, call);
+  Status status = instance.launch(dispatch.kernel, request, call);
   if (!status.ok() || schedule.split_k == 1) return status;
   const Result<LoadedKernel> sums = device.load(instance.sums_kernel);
   return sums.ok() ? instance.launch_sums(sums.value(), instance.config, request, call) : sums.status();
