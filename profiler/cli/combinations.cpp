@@ -89,6 +89,8 @@ void check_files(const Settings& settings) {
   }
   refuse_if(!settings.samples.empty() && (!settings.sweep || settings.check_only),
             "--samples needs the times of a --sweep");
+  refuse_if(!settings.samples.empty() && settings.workload.after_kernel,
+            "--samples needs the times of the calls alone, without --after-kernel");
   refuse_if(!settings.samples.empty() && settings.operation().variant == support::Variant::list,
             "--samples needs instances, and a list has none");
   refuse_if(!settings.save_tuning.empty() && (!settings.sweep || settings.check_only),

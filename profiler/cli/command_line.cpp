@@ -213,6 +213,9 @@ void add_measuring_options(CLI::App& app, Settings& settings) {
   add_count("--top", settings.top, "How many of a sweep's instances are shown");
   auto* host_cost = app.add_flag("--host-cost", settings.method.host_cost, "Also time the host's share of a call");
   app.add_flag("--check-only", settings.check_only, "Launch once, check, and time nothing")->excludes(host_cost);
+  app.add_flag("--after-kernel", settings.workload.after_kernel,
+               "Put a small ordinary kernel before each call, the peer's too")
+      ->excludes(host_cost);
   app.add_flag("--explain", settings.explain, "Print why the selector chose its instance");
   add_parsed(app, "--timeout", settings.timeout_seconds, parse_seconds,
              "Seconds after which a launch counts as hung; 0 for never")

@@ -174,7 +174,7 @@ class Profiler {
 
   std::vector<Measurement> measure(Problem& problem, const Extents& shape) {
     const std::unique_ptr<Timer> timer = timer_for(problem);
-    std::vector<Measurement> measurements = run({
+    Sweep sweep{
         .checker = problem,
         .watchdog = watchdog_,
         .timer = timer.get(),
@@ -183,7 +183,15 @@ class Profiler {
         .candidates = candidates(problem),
         .peer = peer_for(problem, shape),
         .on_failure = [&](const auto& instance, const auto& cause) { report_failure(shape, instance + ": " + cause); },
-    });
+    };
+    if constexpr (!support::emulated) {
+      if (settings_.workload.after_kernel) {
+        for (Candidate& candidate : sweep.candidates)
+          candidate.call = after_small_kernel(candidate.call, stream_.get());
+        for (Call& call : sweep.peer) call = after_small_kernel(call, stream_.get());
+      }
+    }
+    std::vector<Measurement> measurements = run(sweep);
     if (measurements.empty()) explain_refusal(problem);
     return measurements;
   }

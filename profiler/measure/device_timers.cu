@@ -21,6 +21,12 @@ __global__ void keep_device_busy(long long cycles) {
   }
 }
 
+constexpr int small_blocks = 16;
+constexpr int small_threads = 256;
+__device__ unsigned small_counts[small_blocks][small_threads];
+
+__global__ void small_kernel() { ++small_counts[blockIdx.x][threadIdx.x]; }
+
 Shared<gpu::Event> make_event() {
   gpu::Event event = nullptr;
   check(gpu::create_event(&event), "create an event");
@@ -127,6 +133,13 @@ std::size_t bytes_that_evict_caches() {
   // Behind the L2, which is all that the runtime tells of, an MI300 has a cache of 256 MB.
   constexpr std::size_t at_least = support::on_amd ? std::size_t{1} << 30 : 0;
   return std::max(8 * static_cast<std::size_t>(support::device_properties().l2CacheSize), at_least);
+}
+
+Call after_small_kernel(Call call, Stream stream) {
+  return [call = std::move(call), stream](int copy) {
+    small_kernel<<<small_blocks, small_threads, 0, stream>>>();
+    call(copy);
+  };
 }
 
 std::unique_ptr<Timer> make_graph_timer(Stream stream, int copies_of_b) {

@@ -29,6 +29,7 @@ struct Workload {
   Routing routing = Routing::even;
   support::ConvolutionShape convolution;
   bool block_scales = false;
+  bool after_kernel = false;
 
   // Its matrices have no data yet.
   [[nodiscard]] support::Formula formula(const Extents& shape) const;

@@ -114,6 +114,7 @@ TEST(Settings, BadCombinationsAreRefusedWithTheCause) {
       {"--save-tuning new", "--sweep"},
       {"--save-tuning new --sweep --b-staging direct", "the best of all"},
       {"--samples new", "--sweep"},
+      {"--samples new --sweep --after-kernel", "the calls alone"},
       {"--samples same --sweep --csv ./same", "a file of its own"},
       {"--tuning absent", "cannot load absent"},
       {"--routing skewed", "requires --experts"},
