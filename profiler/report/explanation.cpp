@@ -29,10 +29,14 @@ std::string when_live(Phases phases) {
   return names;
 }
 
-void write_plan(std::ostream& out, const std::vector<Placement>& regions) {
-  constexpr std::array names{"A's stages", "B's stages", "partial sums", "C's buffers", "barriers"};
+void write_plan(std::ostream& out, const std::vector<Placement>& regions, Staging b_staging) {
+  std::array names{"A's stages", "B's stages", "partial sums", "C's buffers", "barriers"};
+  // A kernel whose tiles can be narrowed has one region for both.
+  const bool joined = b_staging == Staging::shared && regions.size() > 1 && regions[1].bytes == 0;
+  if (joined) names[0] = "stages of both";
   out << "\nShared memory       offset    bytes  live\n";
   for (std::size_t i = 0; i < regions.size(); ++i) {
+    if (joined && i == 1) continue;
     const auto [offset, bytes, alignment, phases] = regions[i];
     out << "  " << std::left << std::setw(16) << names.at(i) << std::right << std::setw(8)
         << (bytes > 0 ? std::to_string(offset) : "-") << std::setw(9) << bytes
@@ -59,7 +63,7 @@ std::string explanation(const support::SelectorReport& report) {
   std::ostringstream out;
   out << "Choice: " << to_string(report.choice) << "\nWhy: " << report.reason << '\n'
       << declaration_of(detail::code_of(report.choice));
-  write_plan(out, report.regions);
+  write_plan(out, report.regions, report.choice.b_staging);
   write_predictions(out, report.predictions);
   return out.str();
 }

@@ -97,7 +97,7 @@ class SplitK : public DeviceTest {
   }
 };
 
-constexpr Config many_slices{.tile = {64, 32, 32}, .stages = 3, .warps = {2, 2, 1}, .split_k = 67};
+constexpr Config many_slices{.tile = {64, 64, 32}, .stages = 3, .warps = {2, 2, 1}, .split_k = 67};
 
 TEST_F(SplitK, TheEpilogueRunsOnceOnTheSumOfAnyNumberOfSlices) {
   // The second has fewer K blocks than slices.

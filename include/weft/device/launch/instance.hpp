@@ -139,10 +139,10 @@ static Instance make_instance() {
       .splits_k = variation.splits_k && is_simple<CallType> && !replaces_tile_map<Parts> && !replaces_epilogue<Parts>,
       .narrowing = variation.narrowing};
   using Gemm = GridwiseGemm<config, possible, A, typename CallType::B, C, typename CallType::Fusion, Form, Parts>;
-  constexpr auto plan = Gemm::plan_in_use();
+  constexpr auto plan = Gemm::Memory::plan();
   constexpr bool usual_runs = facts_of<CallType>().scales_fp8() ? config.tile.k == scale_block_k : !config.scale_sums;
   Config complete = config;
-  complete.stages = Gemm::stages;
+  complete.stages = Gemm::Memory::stages;
   Instance instance{
       .config = complete,
       .kernel = kernel_of<Gemm>(),
@@ -150,7 +150,7 @@ static Instance make_instance() {
       .a = limits_of<typename Gemm::FeedA, A>(config.alignment),
       .b = limits_of<typename Gemm::FeedB, typename Gemm::B>(config.alignment),
       .widths = {Gemm::Tiled::rhs_rows, variation.narrowing == Narrowing::tiles ? Gemm::Tiled::width_step : 0},
-      .stages_for = &Gemm::stages_for,
+      .stages_for = &Gemm::Memory::stages_for,
       .awaited_bytes = Gemm::Output::traits.awaited_bytes,
       .subtile = Gemm::Output::traits.subtile,
       .c_row_major = CallType::C::k_major,
