@@ -72,9 +72,8 @@ class WarpSpecialised {
   WEFT_DEVICE static void produce(A& a, B& b, auto& stages, const auto& block, Work work) {
     seek(a, b, work);
     prefetch_early<B::traits.filler == Filler::tma>(b, work, block.early_k_blocks);
-    bool waits = true;
     for (std::int64_t iteration = 1; work.exists; work = block.work(iteration++), seek(a, b, work)) {
-      fill_by_tma(a, b, stages, work, waits);
+      fill_by_tma(a, b, stages, work);
     }
     stages.wait_for_neighbours();
   }
@@ -92,8 +91,7 @@ class WarpSpecialised {
       if (copies) {
         fill_by_threads(a, b, stages, work, thread, block.warp == consumers);
       } else if (elect_lane()) {
-        bool waits = false;
-        fill_by_tma(a, b, stages, work, waits);
+        fill_by_tma(a, b, stages, work);
       }
       sync_warp();
     }
@@ -105,18 +103,20 @@ class WarpSpecialised {
   }
 
   // The wait for the previous kernel comes as late as it can, since all that follows it adds to the call's time.
-  WEFT_DEVICE static void fill_by_tma(OperandFeed auto& a, OperandFeed auto& b, auto& stages, const Work& work,
-                                      bool& waits) {
+  WEFT_DEVICE static void fill_by_tma(OperandFeed auto& a, OperandFeed auto& b, auto& stages, const Work& work) {
+    if (work.k_blocks <= 0) return;
     const int bytes = a.incoming_bytes() + b.incoming_bytes();
+    Barrier* full = stages.wait_until_empty();
+    stages.commit(bytes);
+    wait_for_previous_kernel();
     WEFT_NO_UNROLL
-    for (int k = 0; k < work.k_blocks; ++k) {
-      Barrier* full = stages.wait_until_empty();
-      stages.commit(bytes);
-      if (waits) wait_for_previous_kernel();
-      waits = false;
+    for (int left = work.k_blocks;;) {
       b.fill(stages.stage(), full);
       a.fill(stages.stage(), full);
       stages.advance();
+      if (--left == 0) break;
+      full = stages.wait_until_empty();
+      stages.commit(bytes);
     }
   }
 

@@ -12,6 +12,7 @@ template <class Visit>
 void for_each_schedule(const Instance& instance, const Visit& visit) {
   constexpr Shape clusters[] = {{1, 1, 1}, {2, 1, 1}, {1, 2, 1}, {4, 1, 1}, {1, 4, 1}, {2, 2, 1}, {4, 2, 1}, {2, 4, 1},
                                 {1, 1, 2}, {1, 1, 3}, {1, 1, 4}, {1, 1, 6}, {1, 1, 8}, {2, 1, 2}, {1, 2, 2}};
+  constexpr Shape split_clusters[] = {{1, 1, 1}, {2, 1, 1}, {1, 2, 1}, {2, 2, 1}};
   const auto offer = [&](Shape cluster, bool stream_k, int split_k) {
     Config config = instance.config;
     config.realign = true;
@@ -25,7 +26,7 @@ void for_each_schedule(const Instance& instance, const Visit& visit) {
   const Shape tile = instance.config.tile;
   for (const Shape cluster : {Shape{1, 1, 1}, tile.m > tile.n ? Shape{1, 2, 1} : Shape{2, 1, 1}})
     offer(cluster, true, 1);
-  for (const Shape cluster : {Shape{1, 1, 1}, {2, 1, 1}, {1, 2, 1}, {2, 2, 1}}) offer(cluster, false, 2);
+  for (const Shape cluster : split_clusters) offer(cluster, false, 2);
 }
 
 // Calls visit(dispatch) for the ways to run a schedule that may be the fastest. A narrower tile is one of them if it is
