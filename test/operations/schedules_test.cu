@@ -102,7 +102,7 @@ constexpr Config many_slices{.tile = {64, 64, 32}, .stages = 3, .warps = {2, 2, 
 TEST_F(SplitK, TheEpilogueRunsOnceOnTheSumOfAnyNumberOfSlices) {
   // The second has fewer K blocks than slices.
   for (const std::int64_t k : {4400, 72}) {
-    const CaseSpec spec{.m = 70, .n = 24, .k = k, .options = {.alpha = -2, .beta = 3}};
+    const CaseSpec spec{.m = 60, .n = 40, .k = k, .options = {.alpha = -2, .beta = 3}};
     const TypedCase<bf16> test_case(spec);
     const Tensors tensors(spec);
     const auto run = [&](const Options& options) {
