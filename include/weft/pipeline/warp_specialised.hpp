@@ -154,7 +154,12 @@ class WarpSpecialised {
       if (!work.exists) break;
       if (!looks_ahead || iteration == 0) start<Gemm>(a, b, work);
       gemm.begin();
-      const int busy_stage = multiply(a, b, gemm, epilogue, stages, work);
+      int busy_stage = 0;
+      if constexpr (Gemm::narrows) {
+        busy_stage = multiply_narrowed(a, b, gemm, epilogue, stages, work);
+      } else {
+        busy_stage = multiply(a, b, gemm, epilogue, stages, work);
+      }
       epilogue.expect(work);
       if constexpr (looks_ahead) next = goes_on ? block.work(iteration + 1) : Work{};
       auto& accumulators = gemm.finish();
@@ -201,8 +206,7 @@ class WarpSpecialised {
   // The same with a copy of the loop for each width, because a branch in every K block would leave the tensor cores
   // idle. The epilogue's steps are long to compile, so they stay outside those copies.
   template <OperandFeed A, OperandFeed B, class Gemm, class Output>
-    requires Gemm::narrows
-  WEFT_DEVICE static int multiply(A& a, B& b, Gemm& gemm, Output& epilogue, auto& stages, const Work& work) {
+  WEFT_DEVICE static int multiply_narrowed(A& a, B& b, Gemm& gemm, Output& epilogue, auto& stages, const Work& work) {
     static_assert(config.ring == 1 && !A::traits.needs_fence && !B::traits.needs_fence && !may_copy<A, B>);
     const int approach = Output::traits.approaches ? max(work.k_blocks - epilogue.lead(), 0) : -1;
     int busy_stage = 0;
@@ -210,11 +214,11 @@ class WarpSpecialised {
     for (int k = 0; k < work.k_blocks;) {
       const auto sooner = [k](int one, int other) { return other >= k ? min(one, other) : one; };
       const int last = sooner(sooner(work.k_blocks - 1, approach), epilogue.due());
-      Gemm::with_width_for(work.member.rows, work.m, work.n, [&]<int Width>(Constant<Width>) {
+      Gemm::with_width_for(work.member.rows, work.m, work.n, [&](auto width) {
         WEFT_NO_UNROLL
         do {
           const int stage = stages.wait_until_full();
-          gemm.template accumulate<Width>(a.fragments(stage, 0), b.fragments(stage, 0));
+          gemm.template accumulate<decltype(width)::value>(a.fragments(stage, 0), b.fragments(stage, 0));
           stages.release(Gemm::lag == 0 ? stage : busy_stage, k >= Gemm::lag);
           busy_stage = stage;
         } while (k++ < last);
