@@ -30,11 +30,9 @@ std::string schedule_kind(const Config& instance) {
 }
 
 // A kernel's narrowed tiles follow it in the list.
-bool is_narrowed(Config instance, const Config& kernel) {
-  const bool narrower = instance.tile.m * instance.tile.n < kernel.tile.m * kernel.tile.n;
-  int& width = kernel.first_operand == FirstOperand::b ? instance.tile.m : instance.tile.n;
-  width = kernel.first_operand == FirstOperand::b ? kernel.tile.m : kernel.tile.n;
-  return narrower && instance == kernel;
+bool is_narrowed(const Config& instance, const Config& kernel) {
+  const int widest = detail::from_lhs(kernel.tile, kernel).n;
+  return detail::from_lhs(instance.tile, instance).n < widest && detail::with_width_of(instance, widest) == kernel;
 }
 
 // No fewer than the blocks that a multiprocessor holds. A GPU is bound by its blocks, warps and registers.
@@ -70,7 +68,6 @@ std::map<std::string, Goal> list_goals() {
       };
       if (is_narrowed(instance, kernel)) {
         add(shared + "a narrowed " + weft::to_string(kernel), {.wraps = true, .persists = true});
-        add(shared + "a narrowed tile alone in its block", {.wraps = true});
       } else if (instance == unscheduled(instance)) {
         kernel = instance;
         add(own + "the kernel " + weft::to_string(instance), {.wraps = true, .persists = true});

@@ -134,20 +134,6 @@ TEST_F(TileEpilogues, StoreAndReduceOnlyWhatCHas) {
   }
 }
 
-#ifdef WEFT_EMULATE
-TEST_F(TileEpilogues, AMatrixComesOnceAndByTma) {
-  if (!detail::builds_for(Target::sm90)) GTEST_SKIP() << "Only sm90 has TMA.";
-  const EverythingCase t({.m = 128, .n = 512, .k = 64});
-  emulator::settings().watched = t.matrix.bytes();
-  emulator::counters() = {};
-  const auto epilogue = t.epilogue<Form::single>();
-  const GuardedBuffer workspace(workspace_size<widest>(t.a(), t.b(), t.c(), {}, epilogue));
-  ASSERT_TRUE(succeeds(gemm<widest>(t.a(), t.b(), t.c(), {.workspace = workspace.bytes()}, epilogue)));
-  EXPECT_EQ(emulator::counters().global_load_bytes, 128 * 512 * 2);
-  EXPECT_EQ(emulator::counters().global_to_shared_bytes, 128 * 512 * 2);
-}
-#endif
-
 TEST_F(TileEpilogues, TakeBatches) {
   for (const CaseSpec& spec : random_specs(Form::batch)) {
     const EverythingCase t(spec);

@@ -45,15 +45,15 @@ constexpr Shape from_lhs(Shape shape, const Config& config) {
   return config.first_operand == FirstOperand::b ? Shape{shape.n, shape.m, shape.k} : shape;
 }
 
-// Every member of `config` but the stages is resolved. Unless SplitsK, a tile is never shared between blocks.
+// Every member of `config` but the stages is resolved. Unless SharesTiles, a tile is never shared between blocks.
 // Resumes says that the pipeline gives the epilogue time during the next tile.
-template <Config config, class AtomType, bool SplitsK, bool Resumes = false, Narrowing Narrows = Narrowing::none>
+template <Config config, class AtomType, bool SharesTiles, bool Resumes = false, Narrowing Narrows = Narrowing::none>
 struct TiledAtom : MmaTiling<AtomType, from_lhs(config.tile, config), from_lhs(config.warps, config)> {
   using Tiling = MmaTiling<AtomType, from_lhs(config.tile, config), from_lhs(config.warps, config)>;
   static constexpr Target target = config.target;
   static constexpr bool has_tma = config.main_loop == MainLoop::warp_specialised;
   static constexpr Staging c_staging = config.c_staging;
-  static constexpr bool splits_k = SplitsK;
+  static constexpr bool shares_tiles = SharesTiles;
   static constexpr bool resumes = Resumes;
   static constexpr Narrowing narrowing = Narrows;
   // wgmma has fewer widths for integers, and a step of 8 matters little to a wide tile.
@@ -69,7 +69,7 @@ struct TiledAtom : MmaTiling<AtomType, from_lhs(config.tile, config), from_lhs(c
   using A = NamedShare<OperandShare<Tiling, !swapped>, true>;
   using B = NamedShare<OperandShare<Tiling, swapped>, false>;
   template <int Ranges>
-  using OneRange = TiledAtom<one_range_of(config, Ranges), AtomType, SplitsK, Resumes>;
+  using OneRange = TiledAtom<one_range_of(config, Ranges), AtomType, SharesTiles, Resumes>;
 
   // Where the accumulators of a tile of C lie, if its rows are those of the MMA's left operand.
   WEFT_HOST_DEVICE static constexpr TileAt tile_at(std::int64_t m, std::int64_t n) {

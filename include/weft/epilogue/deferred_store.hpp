@@ -34,6 +34,9 @@ constexpr Deferral deferral_of() {
 }
 
 template <class Tiled, class Operand>
+inline constexpr bool defers_store = deferral_of<Tiled, Operand>().buffered > 0;
+
+template <class Tiled, class Operand>
 class DeferredStore : public StagedStore<Tiled, Operand> {
   using Staged = StagedStore<Tiled, Operand>;
   using Corner = SubtileCorner<Tiled, Staged::subtile_width>;
@@ -53,7 +56,7 @@ class DeferredStore : public StagedStore<Tiled, Operand> {
   // Takes make(i) for each subtile i. What will not fit into `k_blocks` calls of resume leaves now.
   template <class Make>
   WEFT_DEVICE void put_aside(const Make& make, int k_blocks, const Corner& corner) {
-    send_to(corner);
+    corner_ = corner;
     WEFT_UNROLL
     for (int i = 0; i < sent_subtiles; ++i) {
       this->stage_next(make(i));
@@ -83,10 +86,7 @@ class DeferredStore : public StagedStore<Tiled, Operand> {
     due_ = waiting_ == 0 ? never : k + interval_;
   }
 
- protected:
-  WEFT_DEVICE void send_to(const Corner& corner) { corner_ = corner; }
-  WEFT_DEVICE void hold(int number, const typename Staged::Subtile& subtile) { held_[number] = subtile; }
-
+ private:
   // The buffers have the first of the subtiles that are left, in order, and the registers the others.
   WEFT_DEVICE void start_sending(int k_blocks) {
     constexpr int deferred = Staged::subtiles - sent_subtiles;
@@ -97,7 +97,6 @@ class DeferredStore : public StagedStore<Tiled, Operand> {
     due_ = waiting_ == 0 ? never : this->group() & (interval_ - 1);
   }
 
- private:
   template <class Make>
   WEFT_DEVICE void hold_all(const Make& make) {
     WEFT_UNROLL
@@ -106,7 +105,8 @@ class DeferredStore : public StagedStore<Tiled, Operand> {
 
   template <bool KnownAligned>
   WEFT_DEVICE void send_next() {
-    if (Tiled::repeats == 1 && this->is_beyond_slice(Staged::subtiles - waiting_)) {
+    const int subtile = Staged::subtiles - waiting_;
+    if (Tiled::repeats == 1 && is_beyond_strip<Operand>(subtile * Staged::subtile_width, this->member())) {
       waiting_ = 0;
       return;
     }
@@ -115,7 +115,7 @@ class DeferredStore : public StagedStore<Tiled, Operand> {
       WEFT_UNROLL
       for (int i = 1; i < held_subtiles; ++i) held_[i - 1] = held_[i];
     }
-    const int subtile = Staged::subtiles - waiting_--;
+    --waiting_;
     this->template send<KnownAligned>(corner_.down(subtile), corner_.across(subtile));
   }
 

@@ -11,14 +11,21 @@
 
 namespace weft::detail {
 
+// Of the subtiles in which a tile is finished.
+template <class Tiled, class Fusion>
+constexpr int finished_width(int stored_width) {
+  return max(stored_width, Tiled::swapped ? 1 : Fusion::traits.columns);
+}
+
 template <class Tiled, class C, class Fusion>
 constexpr auto choose_store() {
   if constexpr (!can_stage<Tiled, C>) {
     return std::type_identity<DirectStore<typename Tiled::Atom, direct_width<Tiled>, C>>{};
-  } else if constexpr (deferral_of<Tiled, C>().buffered == 0) {
+  } else if constexpr (!defers_store<Tiled, C>) {
     return std::type_identity<StagedStore<Tiled, C>>{};
-  } else if constexpr (can_prefill<Tiled, C, Fusion>()) {
-    return std::type_identity<PrefilledStore<Tiled, C, Fusion>>{};
+  } else if constexpr (prefilled_tensors<Tiled, C, Fusion>() != 0) {
+    constexpr int width = finished_width<Tiled, Fusion>(StagedStore<Tiled, C>::subtile_width);
+    return std::type_identity<PrefilledStore<Tiled, C, Fusion, width>>{};
   } else {
     return std::type_identity<DeferredStore<Tiled, C>>{};
   }
@@ -51,7 +58,7 @@ class Epilogue {
   using Store = typename decltype(choose_store<Stored, C, Fusion>())::type;
   using Reduction = KReduction<Tiled>;
 
-  static constexpr int width = max(Store::subtile_width, Tiled::swapped ? 1 : fusion.columns);
+  static constexpr int width = finished_width<Tiled, Fusion>(Store::subtile_width);
   using Narrow = Subtiles<Stored, width, Store::subtile_width>;
   using Finishing = Finisher<typename Narrow::Layout, C, Fusion>;
   // A deferred tile is finished in subtiles as wide as the warp's share, so that all heads share one load of a periodic
@@ -59,8 +66,9 @@ class Epilogue {
   static constexpr bool widens = fusion.periodic && !fusion.writes && !Tiled::swapped;
   using Wide = Subtiles<Stored, widens ? gcd(Stored::width, 256) : width, Store::subtile_width>;
 
-  static constexpr bool prefills = std::is_same_v<Store, PrefilledStore<Stored, C, Fusion>>;
-  static constexpr bool defers = prefills || std::is_same_v<Store, DeferredStore<Stored, C>>;
+  static constexpr bool defers = defers_store<Stored, C>;
+  static constexpr TensorSet prefilled = prefilled_tensors<Stored, C, Fusion>();
+  static constexpr bool prefills = prefilled != 0;
 
   using Rows = StagedRows<Tiled, Fusion>;
   static constexpr Region<std::byte> store_region = in_bytes(Store::region());
@@ -84,7 +92,7 @@ class Epilogue {
 
   static Arguments arguments(const C& c, const EpilogueOptions<Fusion>& options, Status& status) {
     if constexpr (prefills) {
-      return {Store::arguments(c, options.fusion, status), options};
+      return {Store::arguments(c, options.fusion, options.columns, status), options};
     } else {
       return {Store::arguments(c, status), options};
     }
@@ -171,7 +179,7 @@ class Epilogue {
     constexpr int rows = Stored::A::rows;
     if constexpr (prefills) {
       if (!stores_at_once(work)) {
-        return Finishing(options_).template prefetch<rows, Stored::B::rows, Tiled::threads, fusion.first_matrix>(work);
+        return Finishing(options_).template prefetch<rows, Stored::B::rows, Tiled::threads, prefilled>(work);
       }
     }
     Finishing(options_).template prefetch<rows, Stored::B::rows, Tiled::threads>(work);
@@ -195,23 +203,29 @@ class Epilogue {
         return Finisher<typename Cut::Layout, C, Fusion>(options_).scaled(subtile_of<Cut>(accumulators, source));
       }
     };
-    if constexpr (prefills) {
-      const auto make = [&](int subtile, const auto& matrix) {
-        return part_of(finished<Cut, fusion.first_matrix>(work, corner, subtile, product, matrix), 0);
-      };
-      store_.put_aside(make, work.member, work.next_k_blocks, corner);
-    } else if constexpr (Cut::parts == 1) {
+    if constexpr (!prefills && Cut::parts == 1) {
       store_.put_aside([&](int subtile) { return part_of(finished<Cut>(work, corner, subtile, product), 0); },
                        work.next_k_blocks, corner);
     } else {
       Array<Part, Cut::count * Cut::parts> all;
       WEFT_UNROLL
       for (int subtile = 0; subtile < Cut::count; ++subtile) {
-        const auto result = finished<Cut>(work, corner, subtile, product);
+        const auto result = finished<Cut, prefilled>(work, corner, subtile, product, taken(subtile, work, corner));
         WEFT_UNROLL
         for (int part = 0; part < Cut::parts; ++part) all[subtile * Cut::parts + part] = part_of(result, part);
       }
       store_.put_aside([&](int part) { return all[part]; }, work.next_k_blocks, corner);
+    }
+    // The next tile's first wgmma ignores them, but the compiler would keep their registers for it and spill instead.
+    if constexpr (fusion.matrices > 0 || fusion.on_tiles) accumulators = {};
+  }
+
+  WEFT_DEVICE auto taken([[maybe_unused]] int subtile, [[maybe_unused]] const Work& work,
+                         [[maybe_unused]] const Corner& corner) {
+    if constexpr (prefills) {
+      return store_.take(subtile, work.member, corner);
+    } else {
+      return NoState{};
     }
   }
 
@@ -237,7 +251,7 @@ class Epilogue {
     for (int subtile = 0; subtile < subtiles; ++subtile) {
       if (!ownership.includes(group * subtiles + subtile)) continue;
       const int first = subtile * parts;
-      if (IsSliced<C> && corner.across(first) * Store::subtile_width >= work.member.rows) continue;
+      if (is_beyond_strip<C>(corner.across(first) * Store::subtile_width, work.member)) continue;
       const auto product = [&](int source) {
         Numbers result = finisher.scaled(reduction_.template total<Numbers::size>(accumulators, source, work));
         if (finisher.reads_c()) {
@@ -259,16 +273,16 @@ class Epilogue {
 
   // product(source) gives the accumulators' subtile number `source`, scaled. A subtile of C comes from the one of the
   // same number or, if C is gated, from two.
-  template <class Cut, int Ready = no_tensor, class Product, class Loaded = Array<Number, Cut::Layout::values>>
+  template <class Cut, TensorSet Prefilled = 0, class Product, class Values = NoState>
   WEFT_DEVICE auto finished(const Work& work, const Corner& corner, int subtile, const Product& product,
-                            const Loaded& ready = {}) const {
+                            const Values& values = {}) const {
     using Layout = typename Cut::Layout;
     const std::int64_t top = corner.down(subtile * Cut::parts) * Tiled::Atom::rows;
     const std::int64_t left = corner.across(subtile * Cut::parts) * Store::subtile_width;
     const auto finish_halves = [&](const auto& half_of) {
       const std::int64_t row = Tiled::swapped ? left : top;
-      return Finisher<Layout, C, Fusion>(options_).template finished<Ready>(work, row, Tiled::swapped ? top : left,
-                                                                            rows_.from(work, row), half_of, ready);
+      return Finisher<Layout, C, Fusion>(options_).template finished<Prefilled>(work, row, Tiled::swapped ? top : left,
+                                                                                rows_.from(work, row), half_of, values);
     };
     if constexpr (fusion.halves == Halves::interleaved) {
       Array<Array<Number, Layout::values>, 2> halves{product(2 * subtile), product(2 * subtile + 1)};

@@ -80,12 +80,12 @@ class Finisher {
     }
   }
 
-  // product(half) gives the scaled product at that corner of C, which has two halves if it is gated. `ready` has the
-  // values of the tensor with the number Ready.
-  template <int Ready = no_tensor, class Product, class Loaded = Numbers>
+  // product(half) gives the scaled product at that corner of C, which has two halves if it is gated. `values` has those
+  // of the Prefilled tensors, as PrefilledStore gives them.
+  template <TensorSet Prefilled = 0, class Product, class Values = NoState>
   WEFT_DEVICE Numbers finished([[maybe_unused]] const Work& work, [[maybe_unused]] std::int64_t row,
                                [[maybe_unused]] std::int64_t column, [[maybe_unused]] StagedValues staged,
-                               const Product& product, [[maybe_unused]] const Loaded& ready = {}) const {
+                               const Product& product, [[maybe_unused]] const Values& values = {}) const {
     Numbers result = product(0);
     if constexpr (!std::is_same_v<Fusion, NoStep>) {
       [[maybe_unused]] Numbers up;
@@ -95,11 +95,11 @@ class Finisher {
         const At at =
             place(work, row + pass * Applied::rows, column, {staged.first + pass * Applied::rows, staged.pitch});
         RegisterTile<Number, Applied> x = part_of(result, pass);
+        const Ready<Prefilled, Values> ready{values, pass, 0};
         if constexpr (traits.sources() == 2) {
-          x = as_numbers<Number>(options_.fusion.apply_to_halves(x, part_of(up, pass), at, options_.columns));
+          x = as_numbers<Number>(options_.fusion.apply_to_halves(x, part_of(up, pass), at, ready, options_.columns));
         } else {
-          const Preloaded<decltype(part_of(ready, pass))> matrix{{}, part_of(ready, pass)};
-          x = as_numbers<Number>(options_.fusion.template apply<Ready>(x, at, matrix));
+          x = as_numbers<Number>(options_.fusion.template apply<0>(x, at, ready));
         }
         WEFT_UNROLL
         for (int i = 0; i < Applied::values; ++i) result[index_of(i, pass)] = x[0][i];
@@ -108,14 +108,14 @@ class Finisher {
     return result;
   }
 
-  // The block's threads ask for the tensors' parts of a tile of C, but for the one with the number Skipped. A
+  // The block's threads ask for the tensors' parts of a tile of C, but for those that are Skipped. A
   // tall tile's share of a periodic matrix would not fit the L1, and other tiles have brought it to the L2.
-  template <int Rows, int Columns, int Threads, int Skipped = no_tensor, int I = 0>
+  template <int Rows, int Columns, int Threads, TensorSet Skipped = 0, int I = 0>
   WEFT_DEVICE void prefetch([[maybe_unused]] const Work& work) const {
     if constexpr (I < traits.tensors) {
       const auto& tensor = Fusion::template tensor<I>(options_.fusion);
-      constexpr FusionTraits kind = traits_of_tensor<std::remove_cvref_t<decltype(tensor)>>();
-      if constexpr (I != Skipped && !kind.writes && kind.staged == 0 && (Rows <= few_rows || !kind.periodic)) {
+      constexpr FusionTraits kind = traits_of_tensor<TensorAt<Fusion, I>>();
+      if constexpr (!contains(Skipped, I) && !kind.writes && kind.staged == 0 && (Rows <= few_rows || !kind.periodic)) {
         const PositionInC corner = position(work, work.m * Rows, work.n * Columns);
         if constexpr (I < traits.tensors_before_gate) {
           for (int range = 0; range < 2; ++range) {
@@ -151,6 +151,23 @@ class Finisher {
     return part;
   }
 
+  template <TensorSet Prefilled, class Values>
+  struct Ready {
+    static constexpr TensorSet tensors = Prefilled;
+
+    const Values& values;
+    int pass;
+    int half;
+
+    WEFT_DEVICE Ready of_half(int which) const { return {values, pass, which}; }
+
+    template <int I>
+    WEFT_DEVICE auto open() const {
+      const auto tile = part_of(item<I>(values)[half], pass);
+      return Preloaded<std::remove_const_t<decltype(tile)>>{{}, tile};
+    }
+  };
+
   WEFT_DEVICE At place([[maybe_unused]] const Work& work, [[maybe_unused]] std::int64_t row,
                        [[maybe_unused]] std::int64_t column, [[maybe_unused]] StagedValues staged) const {
     if constexpr (traits.tensors > 0 || traits.on_tiles) {
@@ -163,7 +180,7 @@ class Finisher {
 
   // The range of a group along K says nothing of C's rows.
   WEFT_DEVICE static PositionInC position(const Work& work, std::int64_t row, std::int64_t column) {
-    if constexpr (IsSliced<C>) (C::along_m ? row : column) += work.member.first_row;
+    if constexpr (InStrips<C>) (C::along_m ? row : column) += work.member.first_row;
     return {IsGrouped<C> ? work.member : Member{.index = work.member.index}, row, column};
   }
 

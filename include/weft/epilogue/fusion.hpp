@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 #include <weft/epilogue/extra_tensor.hpp>
 
@@ -16,15 +17,28 @@ namespace detail {
 // How the two halves of a gated B lie.
 enum class Halves : std::uint8_t { none, side_by_side, interleaved };
 
-inline constexpr int no_tensor = -1;
+// A bit for each of a fusion's tensors.
+using TensorSet = std::uint64_t;
+
+WEFT_HOST_DEVICE constexpr bool contains(TensorSet set, int tensor) { return (set >> tensor & 1) != 0; }
+
+WEFT_HOST_DEVICE constexpr int count_below(TensorSet set, int end) {
+  return end == 0 ? 0 : count_below(set, end - 1) + (contains(set, end - 1) ? 1 : 0);
+}
+
+template <class Fusion, int I>
+using TensorAt = std::remove_cvref_t<decltype(Fusion::template tensor<I>(std::declval<Fusion&>()))>;
+
+// Whether it is read, and has an element for each of the product's.
+template <class Extra>
+inline constexpr bool is_full_input = Extra::by_row && Extra::by_column && !Extra::mapped && !Extra::traits.written;
 
 struct FusionTraits {
   int tensors = 0;
   int tensors_before_gate = 0;
   int matrices = 0;
   int staged = 0;
-  int first_matrix = no_tensor;  // among the tensors that are read and have C's extents
-  int columns = 1;               // of C, that a subtile must have side by side
+  int columns = 1;  // of C, that a subtile must have side by side
   Halves halves = Halves::none;
   bool on_tiles = false;  // A function sees more than one element.
   bool only_scalars = true;
@@ -34,12 +48,10 @@ struct FusionTraits {
   bool reduces = false;
 
   WEFT_HOST_DEVICE constexpr FusionTraits operator+(const FusionTraits& next) const {
-    const bool found = first_matrix != no_tensor || next.first_matrix == no_tensor;
     return {.tensors = tensors + next.tensors,
             .tensors_before_gate = next.halves != Halves::none ? tensors : tensors_before_gate,
             .matrices = matrices + next.matrices,
             .staged = staged + next.staged,
-            .first_matrix = found ? first_matrix : tensors + next.first_matrix,
             .columns = max(columns, next.columns),
             .halves = max(halves, next.halves),
             .on_tiles = on_tiles || next.on_tiles,
@@ -70,7 +82,6 @@ WEFT_HOST_DEVICE constexpr FusionTraits traits_of_tensor() {
   traits.tensors = 1;
   traits.matrices = matrix ? 1 : 0;
   traits.staged = Extra::traits.staged ? 1 : 0;
-  traits.first_matrix = matrix && !Extra::mapped && !Extra::traits.written ? 0 : no_tensor;
   traits.only_scalars = !Extra::by_row && !Extra::by_column && !Extra::traits.written;
   traits.mapped = Extra::mapped && (Extra::by_column || Extra::traits.written);
   traits.periodic = matrix && Extra::Columns::period > 0;
@@ -116,13 +127,13 @@ struct Step {
     return item<I>(self.extras);
   }
 
-  // `ready` stands in for the tensor with the number Ready, if there is one.
-  template <int Ready, class Tile, class At, class Loaded>
-  WEFT_DEVICE auto apply(const Tile& x, const At& at, [[maybe_unused]] const Loaded& ready) const {
+  // Its tensors are the whole fusion's from number Start on. `ready` has those that are already in registers.
+  template <int Start, class Tile, class At, class Ready>
+  WEFT_DEVICE auto apply(const Tile& x, const At& at, [[maybe_unused]] const Ready& ready) const {
     if constexpr (std::is_same_v<Step, Step<Identity, by_element>>) {
       return x;
     } else {
-      return start<Ready>(x, at.template with_columns<traits.columns>(at.corner.column), ready,
+      return start<Start>(x, at.template with_columns<traits.columns>(at.corner.column), ready,
                           IndicesBelow<sizeof...(Extras)>{});
     }
   }
@@ -135,23 +146,23 @@ struct Step {
     return count;
   }
 
-  template <int Ready, class Tile, class At, class Loaded, int... I>
-  WEFT_DEVICE auto start(const Tile& x, const At& at, const Loaded& ready, Indices<I...> all) const {
-    return run<Ready>(x, at, ready, all, item<I>(extras).start(at)...);
+  template <int Start, class Tile, class At, class Ready, int... I>
+  WEFT_DEVICE auto start(const Tile& x, const At& at, const Ready& ready, Indices<I...> all) const {
+    return run<Start>(x, at, ready, all, item<I>(extras).start(at)...);
   }
 
-  template <int Ready, class Tile, class At, class Loaded, int... I, class... States>
-  WEFT_DEVICE auto run(const Tile& x, const At& at, [[maybe_unused]] const Loaded& ready, Indices<I...>,
+  template <int Start, class Tile, class At, class Ready, int... I, class... States>
+  WEFT_DEVICE auto run(const Tile& x, const At& at, [[maybe_unused]] const Ready& ready, Indices<I...>,
                        States... states) const {
-    const auto result = call(x, at, open<I, Ready>(at, states, ready)...);
+    const auto result = call(x, at, open<I, Start>(at, states, ready)...);
     (item<I>(extras).close(at, states), ...);
     return result;
   }
 
-  template <int I, int Ready, class At, class State, class Loaded>
-  WEFT_DEVICE auto open(const At& at, State& state, [[maybe_unused]] const Loaded& ready) const {
-    if constexpr (I == Ready) {
-      return ready;
+  template <int I, int Start, class At, class State, class Ready>
+  WEFT_DEVICE auto open(const At& at, State& state, [[maybe_unused]] const Ready& ready) const {
+    if constexpr (contains(Ready::tensors, Start + I)) {
+      return ready.template open<Start + I>();
     } else if constexpr (staged_below(I + 1) > staged_below(I)) {
       return StagedReader<typename At::Layout>{{}, at.past_staged(staged_below(I)).staged.first + at.own.row};
     } else {
@@ -187,9 +198,9 @@ struct Chain {
     }
   }
 
-  template <int Ready, class Tile, class At, class Loaded>
-  WEFT_DEVICE auto apply(const Tile& x, const At& at, const Loaded& ready) const {
-    return second.template apply<Ready - First::traits.tensors>(first.template apply<Ready>(x, at, ready),
+  template <int Start, class Tile, class At, class Ready>
+  WEFT_DEVICE auto apply(const Tile& x, const At& at, const Ready& ready) const {
+    return second.template apply<Start + First::traits.tensors>(first.template apply<Start>(x, at, ready),
                                                                 at.past_staged(First::traits.staged), ready);
   }
 };

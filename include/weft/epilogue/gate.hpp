@@ -48,21 +48,22 @@ struct Gated : Chain<Before, After> {
   }
 
   // C has n columns.
-  template <class Tile, class At>
-  WEFT_DEVICE auto apply_to_halves(const Tile& x, const Tile& up, const At& at, std::int64_t n) const {
+  template <class Tile, class At, class Ready>
+  WEFT_DEVICE auto apply_to_halves(const Tile& x, const Tile& up, const At& at, const Ready& ready,
+                                   std::int64_t n) const {
     using Number = typename Tile::Value;
     const auto before = [&](const Tile& tile, int half) {
       const auto place = at.template with_columns<1, step>(at.corner.column * step + half * (step == 2 ? 1 : n));
-      return as_numbers<Number>(this->first.template apply<no_tensor>(tile, place, NoState{}));
+      return as_numbers<Number>(this->first.template apply<0>(tile, place, ready.of_half(half)));
     };
     const Tile left = before(x, 0);
     const auto joined = left.map([&](Number value, const Number& other) { return gate(value, other); }, before(up, 1));
-    return this->second.template apply<no_tensor>(as_numbers<Number>(joined), at.past_staged(Before::traits.staged),
-                                                  NoState{});
+    return this->second.template apply<Before::traits.tensors>(as_numbers<Number>(joined),
+                                                               at.past_staged(Before::traits.staged), ready);
   }
 
   // `width` columns of C come from two ranges of as many of B's. This is where one of them starts.
-  WEFT_DEVICE static std::int64_t range_start(std::int64_t column, int range, int width, std::int64_t n) {
+  WEFT_HOST_DEVICE static std::int64_t range_start(std::int64_t column, int range, int width, std::int64_t n) {
     return column * step + range * (step == 2 ? width : n);
   }
 

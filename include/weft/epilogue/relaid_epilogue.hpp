@@ -1,6 +1,6 @@
 // The epilogue for a fusion that wants neighbouring columns which lie in different warps.
 //
-// The tile passes through shared memory, a slice of rows at a time, and comes out with each subtile's columns in one
+// The tile passes through shared memory, some rows in each pass, and comes out with each subtile's columns in one
 // warp. The halves of a gated B are told apart on the way.
 #pragma once
 
@@ -22,15 +22,15 @@ class RelaidEpilogue {
   using Reduction = KReduction<Tiled>;
 
   static constexpr int columns = Tiled::B::rows / fusion.sources();  // of C's tile
-  static constexpr int slice_rows = gcd(Tiled::A::rows, 32);
+  static constexpr int pass_rows = gcd(Tiled::A::rows, 32);
   static constexpr int pitch = Tiled::B::rows + 4;  // so that neighbouring rows start in different banks
 
   static constexpr int width = max(fusion.columns, gcd(columns, 32));
   using Rows = RowsOfFourLanes<min(width / 4, 4)>;
   using Layout = SubtileLayout<Rows, width, false>;
   using Store = DirectStore<Rows, width, C, Tiled::swapped>;
-  static constexpr Region<std::byte> slice_region =
-      in_bytes(Region<Accumulator>{slice_rows * pitch, 16, storing | reducing});
+  static constexpr Region<std::byte> pass_region =
+      in_bytes(Region<Accumulator>{pass_rows * pitch, 16, storing | reducing});
 
  public:
   struct Arguments {
@@ -39,7 +39,7 @@ class RelaidEpilogue {
   };
 
   static constexpr EpilogueTraits traits{.partials = in_bytes(Reduction::region()),
-                                         .staging = StagedRows<Tiled, Fusion>::after(slice_region),
+                                         .staging = StagedRows<Tiled, Fusion>::after(pass_region),
                                          .splits_warps = true,
                                          .splits_cluster = Reduction::through_cluster,
                                          .splits_workspace = Reduction::through_workspace,
@@ -56,7 +56,7 @@ class RelaidEpilogue {
                    place.warp),
         store_(arguments.c, nullptr, place.warp),
         shared_(reinterpret_cast<Accumulator*>(place.staging)),
-        rows_(place.staging + slice_region.count),
+        rows_(place.staging + pass_region.count),
         warp_(place.warp) {}
 
   WEFT_DEVICE static int lead() { return whole_tile; }
@@ -71,7 +71,7 @@ class RelaidEpilogue {
   WEFT_DEVICE static int due() { return -1; }
   WEFT_DEVICE void finish() const {}
 
-  // The blocks that share a tile's K divide its slices among them.
+  // The blocks that share a tile's K divide its passes among them.
   WEFT_DEVICE void write(const typename Tiled::Accumulators& accumulators, const Work& work) {
     if (!is_approached<Tiled> || work.k_blocks == 0) finisher_.template stage<false>(rows_, work);
     store_.select(work.member);
@@ -79,11 +79,11 @@ class RelaidEpilogue {
     if constexpr (Reduction::possible) ownership = reduction_.publish(accumulators, work);
     const typename Reduction::Ownership of_block{ownership.k_slices / Tiled::k_warps, ownership.own / Tiled::k_warps};
     WEFT_NO_UNROLL
-    for (int slice = 0; slice < Tiled::A::rows / slice_rows; ++slice) {
-      if (!of_block.includes(slice)) continue;
-      lay_down(accumulators, work, slice);
+    for (int pass = 0; pass < Tiled::A::rows / pass_rows; ++pass) {
+      if (!of_block.includes(pass)) continue;
+      lay_down(accumulators, work, pass);
       sync_threads(multipliers_barrier, Tiled::threads);
-      pick_up(work, slice);
+      pick_up(work, pass);
       sync_threads(multipliers_barrier, Tiled::threads);
     }
     reduction_.retire();
@@ -91,8 +91,8 @@ class RelaidEpilogue {
 
  private:
   // (row, half, C's column)
-  WEFT_HOST_DEVICE static constexpr auto slice_layout() {
-    return strided<int>(tuple(Constant<slice_rows>{}, Constant<fusion.sources()>{}, Constant<columns>{}),
+  WEFT_HOST_DEVICE static constexpr auto pass_layout() {
+    return strided<int>(tuple(Constant<pass_rows>{}, Constant<fusion.sources()>{}, Constant<columns>{}),
                         tuple(Constant<pitch>{}, Constant<columns>{}, Constant<1>{}));
   }
 
@@ -101,16 +101,16 @@ class RelaidEpilogue {
     constexpr int run = fusion.halves == Halves::none          ? columns
                         : fusion.halves == Halves::interleaved ? 1
                                                                : half_run<Tiled>;
-    constexpr auto runs = transform(slice_layout(), pass_through<2>(), unmerge(Rest{}, Constant<run>{}));
+    constexpr auto runs = transform(pass_layout(), pass_through<2>(), unmerge(Rest{}, Constant<run>{}));
     return transpose_if<Tiled::swapped>(transform(reorder<0, 2, 1, 3>(runs), pass_through(), merge<3>()));
   }
 
-  WEFT_DEVICE void lay_down(const typename Tiled::Accumulators& accumulators, const Work& work, int slice) const {
+  WEFT_DEVICE void lay_down(const typename Tiled::Accumulators& accumulators, const Work& work, int pass) const {
     using Atom = typename Tiled::Atom;
     constexpr int part_width = gcd(Tiled::width, max(16, Atom::least_width));
     constexpr int values = Atom::rows * part_width / warp_size;
     constexpr int parts_across = Tiled::width / part_width;
-    constexpr int in_slice = slice_rows / (Tiled::swapped ? part_width : Atom::rows);
+    constexpr int in_pass = pass_rows / (Tiled::swapped ? part_width : Atom::rows);
     constexpr auto parts = Atom::template accumulator<part_width>(as_multiplied());
     const WarpPlace place = Tiled::place(warp_);
     const SubtileCorner<Tiled, part_width> corner{place.lhs, place.rhs * parts_across};
@@ -119,21 +119,21 @@ class RelaidEpilogue {
       auto down = static_cast<int>(corner.down(part));
       auto across = static_cast<int>(corner.across(part));
       int& along_rows = Tiled::swapped ? across : down;
-      along_rows -= slice * in_slice;
-      if (along_rows < 0 || along_rows >= in_slice) continue;
+      along_rows -= pass * in_pass;
+      if (along_rows < 0 || along_rows >= in_pass) continue;
       store(Window(shared_tensor<16>(shared_, parts), down, across, fresh_lane_index()),
             fragment_of<Accumulator>(reduction_.template total<values>(accumulators, part, work)));
     }
   }
 
-  WEFT_DEVICE void pick_up(const Work& work, int slice) const {
-    constexpr int subtiles_down = slice_rows / Rows::rows;
+  WEFT_DEVICE void pick_up(const Work& work, int pass) const {
+    constexpr int subtiles_down = pass_rows / Rows::rows;
     constexpr int subtiles_across = columns / width;
-    constexpr auto subtiles = Rows::template accumulator<width>(transform(slice_layout(), pass_through(), merge<2>()));
+    constexpr auto subtiles = Rows::template accumulator<width>(transform(pass_layout(), pass_through(), merge<2>()));
     WEFT_NO_UNROLL
     for (int subtile = warp_; subtile < subtiles_down * subtiles_across; subtile += Tiled::warps) {
       const Division<int> at = divide(subtile, Constant<subtiles_across>{});
-      const std::int64_t down = work.m * (Tiled::A::rows / Rows::rows) + slice * subtiles_down + at.quotient;
+      const std::int64_t down = work.m * (Tiled::A::rows / Rows::rows) + pass * subtiles_down + at.quotient;
       const std::int64_t across = work.n * subtiles_across + at.remainder;
       const auto product = [&](int half) {
         const Window own(shared_tensor<16>(shared_, subtiles), at.quotient, half * subtiles_across + at.remainder,

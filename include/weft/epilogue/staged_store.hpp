@@ -39,6 +39,14 @@ template <class Tiled, class Operand>
 inline constexpr bool can_stage = Tiled::c_staging == Staging::shared &&
                                   (!Operand::k_major || Tiled::width * bytes_of<typename Operand::Value> % 16 == 0);
 
+// A warp's Atom::rows x Width of a tile in shared memory, in the layout of its accumulators.
+template <class Atom, int Width, class Tile>
+WEFT_DEVICE auto accumulator_fragment(typename Tile::Value* data, int down) {
+  constexpr bool by_matrices = is_half<typename Tile::Value> && Atom::made_of_matrices;
+  constexpr auto layout = Atom::template accumulator<Width>(Tile::row_layout());
+  return shared_fragment<by_matrices, !Tile::k_major>(shared_tensor<16>(data, layout), down, 0, fresh_lane_index());
+}
+
 // The interface is DirectStore's.
 template <class Tiled, class Operand>
 class StagedStore {
@@ -128,10 +136,9 @@ class StagedStore {
 
  protected:
   WEFT_DEVICE bool aligned() const { return arguments_.aligned; }
-  WEFT_DEVICE bool is_beyond_slice(int across) const {
-    return IsSliced<Operand> && across * subtile_width >= member_.rows;
-  }
+  WEFT_DEVICE const Member& member() const { return member_; }
   WEFT_DEVICE int group() const { return group_; }
+  WEFT_DEVICE int warp_in_group() const { return warp_in_group_; }
 
   WEFT_DEVICE void stage_next(const Subtile& subtile) const {
     claim_buffers<1>();
@@ -144,7 +151,7 @@ class StagedStore {
     claim_buffers<buffers>();
     WEFT_UNROLL
     for (int i = 0; i < buffers; ++i) fragment_in(buffer(i)).template write<Tiled::target>(make(i));
-    rewind();
+    next_ = 0;
   }
 
   // Moves the next buffer to C.
@@ -172,7 +179,6 @@ class StagedStore {
   WEFT_DEVICE bool leads() const { return warp_in_group_ == 0 && elect_one(); }
   WEFT_DEVICE Value* buffer(int number) const { return shared_ + number * Tile::size; }
   WEFT_DEVICE Value* buffer() const { return buffer(next_); }
-  WEFT_DEVICE void rewind() { next_ = 0; }
 
   WEFT_DEVICE void sync_group() const {
     if constexpr (group_warps == 1) {
@@ -198,11 +204,12 @@ class StagedStore {
     return Operand::k_major ? across : divide(down, Constant<group_warps>{}).quotient;
   }
 
+  WEFT_DEVICE static std::int64_t first_row_of_group(std::int64_t down) {
+    return divide(down, Constant<group_warps>{}).quotient * (group_warps * Atom::rows);
+  }
+
   WEFT_DEVICE auto fragment_in(Value* data) const {
-    constexpr bool by_matrices = is_half<Value> && Atom::made_of_matrices;
-    constexpr auto layout = Atom::template accumulator<subtile_width>(Tile::row_layout());
-    return shared_fragment<by_matrices, !Tile::k_major>(shared_tensor<16>(data, layout), warp_in_group_, 0,
-                                                        fresh_lane_index());
+    return accumulator_fragment<Atom, subtile_width, Tile>(data, warp_in_group_);
   }
 
  private:

@@ -54,7 +54,7 @@ class SharedFeed : public Copy {
   WEFT_DEVICE void seek(const Work& work) { Copy::seek(work.member, Side::tile(work), work.first_k_block); }
 
   WEFT_DEVICE UnfencedTile<Tile> fragments(int stage, int) const {
-    if constexpr (IsSliced<typename Side::Operand>) return {stages_ + stage * Copy::stage_size()};
+    if constexpr (InStrips<typename Side::Operand>) return {stages_ + stage * Copy::stage_size()};
     return {stages_ + stage * Tile::size};
   }
 

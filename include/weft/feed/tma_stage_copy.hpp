@@ -25,8 +25,8 @@ class TmaStageCopy {
   static constexpr int runs = Tile::k_major ? runs_in<Operand, tile_rows> : 1;
   static constexpr int run_outer = Tile::outer / runs;
   static_assert(run_outer <= tma_max_box, "a box of TMA has an outer extent of at most 256");
-  static constexpr bool narrows_outer = IsSliced<Operand> && Tile::k_major;
-  static constexpr bool narrows_inner = IsSliced<Operand> && !Tile::k_major;
+  static constexpr bool narrows_outer = InStrips<Operand> && Tile::k_major;
+  static constexpr bool narrows_inner = InStrips<Operand> && !Tile::k_major;
   static constexpr bool skips_rows =
       is_plain<Operand> && Tile::k_major && runs == 1 && !IsGrouped<Operand> && !NeedsZeros;
 
@@ -122,7 +122,7 @@ class TmaStageCopy {
   }
 
  protected:
-  WEFT_DEVICE int stage_size() const { return IsSliced<Operand> ? arguments_.stage_size : Tile::size; }
+  WEFT_DEVICE int stage_size() const { return InStrips<Operand> ? arguments_.stage_size : Tile::size; }
 
   // After seek.
   WEFT_DEVICE void use_map(const TensorMap& map, Reuse reuse) {

@@ -18,7 +18,7 @@ struct GemmPlan {
 
   using LhsFeed = std::conditional_t<Tiled::swapped, FeedB, FeedA>;
   using RhsFeed = std::conditional_t<Tiled::swapped, FeedA, FeedB>;
-  static constexpr bool narrows = Tiled::narrowing == Narrowing::tiles;
+  static constexpr bool pools_stages = Tiled::narrowing == Narrowing::tiles;
   static constexpr int budget =
       (portable_shared_capacity(config.target) + shared_bytes_reserved) / config.resident_blocks -
       shared_bytes_reserved;
@@ -47,10 +47,10 @@ struct GemmPlan {
 
   static constexpr int most_narrowed_stages = 8;  // more only take longer to set up
   static constexpr int most_stages =
-      narrows ? min(budget / (LhsFeed::stage_bytes + RhsFeed::stage_bytes / 2), most_narrowed_stages) : stages;
+      pools_stages ? min(budget / (LhsFeed::stage_bytes + RhsFeed::stage_bytes / 2), most_narrowed_stages) : stages;
 
   WEFT_HOST_DEVICE static constexpr auto plan() {
-    if constexpr (narrows) {
+    if constexpr (pools_stages) {
       const int left =
           budget - Output::traits.staging.count - most_stages * MainLoop::barriers_per_stage * bytes_of<Barrier>;
       return plan_for(left / shared_alignment * shared_alignment, 0, most_stages);
@@ -60,7 +60,7 @@ struct GemmPlan {
   }
 
   static int stages_for([[maybe_unused]] int width) {
-    if constexpr (narrows) {
+    if constexpr (pools_stages) {
       constexpr int bytes = plan().regions[a_stages].bytes;
       return min(bytes / (LhsFeed::stage_bytes + RhsFeed::stage_size_for(width) * bytes_of<A>), most_stages);
     } else {

@@ -76,7 +76,7 @@ struct GridwiseGemm {
   using Product = std::conditional_t<overlaps, BlockGemm<Tiled, Rhs>, SynchronousGemm<Tiled, Rhs>>;
   using Gemm = std::conditional_t<ScalesColumns<Tiled, B>, GloballyScaled<Product, Tiled, B>, Product>;
 
-  using OneMap = std::conditional_t<!Tiled::splits_k && !replaces_tile_map<Parts>, ForVendor<PersistentWalk<>>,
+  using OneMap = std::conditional_t<!Tiled::shares_tiles && !replaces_tile_map<Parts>, ForVendor<PersistentWalk<>>,
                                     typename Parts::TileMap>;
   static constexpr bool splits_k = variation.splits_k && KReduction<Tiled>::through_workspace &&
                                    std::is_same_v<typename Tiled::Atom::AccumulatorLayout, MatrixAccumulator>;
@@ -122,11 +122,11 @@ struct GridwiseGemm {
                       warp_index(),
                       region_in<Memory::barriers>(shared, plan).data(),
                       arguments.early_k_blocks,
-                      Memory::narrows ? arguments.stages : Memory::stages};
+                      Memory::pools_stages ? arguments.stages : Memory::stages};
     const WarpPlace place = Tiled::place(block.warp);
     Value* stages_of_a = region_in<Memory::a_stages>(shared, plan).data();
     typename B::Value* stages_of_b = region_in<Memory::b_stages>(shared, plan).data();
-    if constexpr (Memory::narrows) {
+    if constexpr (Memory::pools_stages) {
       const int lhs_bytes = block.stages * Memory::LhsFeed::stage_bytes;
       stages_of_a = reinterpret_cast<Value*>(shared + (Tiled::swapped ? lhs_bytes : 0));
       stages_of_b = reinterpret_cast<typename B::Value*>(shared + (Tiled::swapped ? 0 : lhs_bytes));

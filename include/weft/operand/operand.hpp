@@ -49,7 +49,13 @@ concept IsDescribed = Operand::described;
 template <class Operand>
 concept IsIndexed = Operand::indexed;
 template <class Operand>
-concept IsSliced = Operand::sliced;
+concept InStrips = Operand::in_strips;
+
+// Whether a narrowed tile ends before this column of its kernel's widest.
+template <class Operand>
+WEFT_DEVICE bool is_beyond_strip(std::int64_t column, const Member& strip) {
+  return InStrips<Operand> && column >= strip.rows;
+}
 template <class Operand>
 concept IsListed = Operand::listed;
 template <class Operand>

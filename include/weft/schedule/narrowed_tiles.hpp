@@ -7,7 +7,7 @@
 
 namespace weft::detail {
 
-// Each tile is the first and only one of its own slice of M or N, and Work::member has that slice's range. So the parts
+// Each tile is the first and only one of its own strip of M or N, and Work::member has that strip's range. So the parts
 // that count in tiles and subtiles need not know where it starts.
 template <class Map, bool AlongM>
 class NarrowedTileMap {

@@ -30,8 +30,7 @@ class SplitKMap {
         slices_(schedule.split_k),
         rows_(slices_ > 1 ? static_cast<int>(padded_tiles(schedule).m) : 1),
         columns_(static_cast<int>(padded_tiles(schedule).n)),
-        k_share_(schedule.k_blocks / slices_),
-        k_left_over_(schedule.k_blocks % slices_) {}
+        k_slices_(schedule.k_blocks, slices_) {}
 
   [[nodiscard]] std::int64_t blocks() const { return map_.blocks(); }
 
@@ -40,8 +39,8 @@ class SplitKMap {
     if (slices_ == 1) return work;
     const auto [slice, row] = divide(static_cast<int>(work.m), rows_);
     work.m = row;
-    work.first_k_block = slice * k_share_ + min(slice, k_left_over_);
-    work.k_blocks = k_share_ + (slice < k_left_over_ ? 1 : 0);
+    work.first_k_block = k_slices_.first_of(slice);
+    work.k_blocks = k_slices_.length_of(slice);
     work.slots = slices_;
     work.first_slot = (row * columns_ + static_cast<int>(work.n)) * slices_;
     work.own_slot = work.first_slot + slice;
@@ -53,8 +52,7 @@ class SplitKMap {
   int slices_;
   BasicDivisor<int> rows_;
   int columns_;
-  int k_share_;
-  int k_left_over_;
+  KSlices k_slices_;
 };
 
 template <class Map>

@@ -38,6 +38,24 @@ concept TileMap = std::constructible_from<M, Schedule> && requires(const M map, 
 template <class M>
 concept StreamsK = M::streams_k;
 
+namespace detail {
+
+// K blocks in slices that differ by at most one.
+class KSlices {
+ public:
+  KSlices(int k_blocks, int slices) : share_(k_blocks / slices), left_over_(k_blocks % slices) {}
+
+  WEFT_HOST_DEVICE int first_of(int slice) const { return slice * share_ + min(slice, left_over_); }
+  WEFT_HOST_DEVICE int length_of(int slice) const { return share_ + (slice < left_over_ ? 1 : 0); }
+  WEFT_HOST_DEVICE int shortest() const { return share_; }
+
+ private:
+  int share_;
+  int left_over_;
+};
+
+}  // namespace detail
+
 // Launches no more clusters than the GPU holds, and assigns them the tiles round-robin. A cluster takes neighbouring
 // tiles.
 template <TileOrder Order = BandedOrder>
@@ -51,8 +69,7 @@ class PersistentWalk {
         order_(cluster_tiles(schedule), detail::ceil_div(schedule.band, schedule.cluster.m)),
         count_(cluster_tile_count(schedule) - withheld),
         clusters_(withheld > 0 ? schedule.resident_clusters : clusters_for(schedule)),
-        k_share_(schedule.k_blocks / schedule.cluster.k),
-        k_left_over_(schedule.k_blocks % schedule.cluster.k) {}
+        k_slices_(schedule.k_blocks, schedule.cluster.k) {}
 
   // A cluster tile is the tiles that one cluster takes at once.
   static std::int64_t cluster_tile_count(const Schedule& schedule) {
@@ -66,13 +83,12 @@ class PersistentWalk {
     const std::int64_t cluster_tile = iteration * clusters_ + place.cluster;
     if (cluster_tile >= count_) return {};
     const TileIndex at = tile(cluster_tile, place);
-    const int k_slice = place.at.k;
     return {.exists = true,
             .m = at.m,
             .n = at.n,
-            .first_k_block = k_slice * k_share_ + detail::min(k_slice, k_left_over_),
-            .k_blocks = k_share_ + (k_slice < k_left_over_ ? 1 : 0),
-            .next_k_blocks = cluster_tile + clusters_ < count_ ? k_share_ : 0};
+            .first_k_block = k_slices_.first_of(place.at.k),
+            .k_blocks = k_slices_.length_of(place.at.k),
+            .next_k_blocks = cluster_tile + clusters_ < count_ ? k_slices_.shortest() : 0};
   }
 
   WEFT_HOST_DEVICE ClusterPlace place(int block) const { return layout_.place(block); }
@@ -99,8 +115,7 @@ class PersistentWalk {
   Order order_;
   std::int64_t count_;
   std::int64_t clusters_;
-  int k_share_;
-  int k_left_over_;
+  detail::KSlices k_slices_;
 };
 
 namespace detail {

@@ -15,7 +15,7 @@ struct OneProduct {
   static constexpr bool along_k = false;
   static constexpr bool listed = false;
 
-  static constexpr bool splits_k(const Config&) { return true; }
+  static constexpr bool shares_tiles(const Config&) { return true; }
 
   // The last parameter says that whole warps can ask the map.
   template <class OneMap, Config, bool>
@@ -43,7 +43,7 @@ struct RowGroups : OneProduct {
 
   const std::int32_t* offsets;
 
-  static constexpr bool splits_k(const Config& config) {
+  static constexpr bool shares_tiles(const Config& config) {
     return config.target == Target::sm90 && config.tile.m <= most_split_group_rows;
   }
 
@@ -65,7 +65,7 @@ struct KGroups : OneProduct {
 
   const std::int32_t* offsets;
 
-  static constexpr bool splits_k(const Config&) { return false; }
+  static constexpr bool shares_tiles(const Config&) { return false; }
 
   template <class, Config config, bool ByWholeWarps>
   using Map = GroupTileMap<GroupOffsets<config.tile.k>, config.tile.m, ByWholeWarps>;

@@ -34,7 +34,7 @@ struct ProductList : OneProduct {
   const Entry* list;
   Entries taken = Entries::all;
 
-  static constexpr bool splits_k(const Config&) { return false; }
+  static constexpr bool shares_tiles(const Config&) { return false; }
 
   template <class, Config config, bool ByWholeWarps>
   using Map = GroupTileMap<ListedExtents<Entry>, config.tile.m, ByWholeWarps>;

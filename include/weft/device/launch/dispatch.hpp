@@ -157,13 +157,15 @@ inline Dispatch scheduled(Dispatch dispatch, const Config& config, const Problem
   return dispatch;
 }
 
-constexpr bool splits_k(const Config& config) { return config.cluster.k > 1 || config.stream_k || config.split_k > 1; }
+constexpr bool shares_tiles(const Config& config) {
+  return config.cluster.k > 1 || config.stream_k || config.split_k > 1;
+}
 
 // Every check but the size of the workspace.
 inline Result<Dispatch> dispatch_as(const Instance& instance, const Config& config, const Problem& problem,
                                     const Options& options, const DeviceKernels& device) {
   if (const char* fault = schedule_fault(instance, config)) return unsupported(fault);
-  if (options.batch_invariant && splits_k(config)) {
+  if (options.batch_invariant && shares_tiles(config)) {
     return unsupported("this schedule splits K, which batch_invariant rules out");
   }
   const Result<Dispatch> admitted = admit(instance, config.realign, problem, options, device);

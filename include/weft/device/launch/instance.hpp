@@ -52,11 +52,12 @@ struct Instance {
 // Whether it is one product of plain matrices, whose epilogue works on elements. Only that can have its tiles narrowed,
 // or its K split over the GPU.
 template <class CallType>
-inline constexpr bool is_simple = std::is_same_v<typename CallType::Form, OneProduct> &&
-                                  is_plain<typename CallType::A> && is_plain<typename CallType::B> &&
-                                  is_plain<typename CallType::C> && !IsBlockScaled<typename CallType::A> &&
-                                  !IsBlockScaled<typename CallType::B> && bytes_of<typename CallType::C::Value> > 1 &&
-                                  CallType::Fusion::traits.by_elements() && !for_amd;
+inline constexpr bool is_elementwise_product = std::is_same_v<typename CallType::Form, OneProduct> &&
+                                               is_plain<typename CallType::A> && is_plain<typename CallType::B> &&
+                                               is_plain<typename CallType::C> && !IsBlockScaled<typename CallType::A> &&
+                                               !IsBlockScaled<typename CallType::B> &&
+                                               bytes_of<typename CallType::C::Value> > 1 &&
+                                               CallType::Fusion::traits.by_elements() && !for_amd;
 
 // As a variable template, this would crash nvcc 12.4.
 template <class CallType, class Parts = Policies, class A = typename CallType::A, class B = typename CallType::B>
@@ -134,10 +135,10 @@ static Instance make_instance() {
   using A = typename CallType::A;
   using C = decltype(std::declval<CallType>().template output<config.first_operand == FirstOperand::b>());
   using Form = typename CallType::Form;
-  constexpr Variation possible{
-      .shares_tiles = variation.shares_tiles && Form::splits_k(config),
-      .splits_k = variation.splits_k && is_simple<CallType> && !replaces_tile_map<Parts> && !replaces_epilogue<Parts>,
-      .narrowing = variation.narrowing};
+  constexpr Variation possible{.shares_tiles = variation.shares_tiles && Form::shares_tiles(config),
+                               .splits_k = variation.splits_k && is_elementwise_product<CallType> &&
+                                           !replaces_tile_map<Parts> && !replaces_epilogue<Parts>,
+                               .narrowing = variation.narrowing};
   using Gemm = GridwiseGemm<config, possible, A, typename CallType::B, C, typename CallType::Fusion, Form, Parts>;
   constexpr auto plan = Gemm::Memory::plan();
   constexpr bool usual_runs = facts_of<CallType>().scales_fp8() ? config.tile.k == scale_block_k : !config.scale_sums;

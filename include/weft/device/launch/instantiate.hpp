@@ -15,7 +15,7 @@ static constexpr InstanceList make_instance_list() {
   return InstanceList({.operands = facts_of<CallType>(),
                        .any_alignment = CallType::Form::listed,
                        .bare = CallType::bare,
-                       .simple = is_simple<CallType>,
+                       .elementwise_product = is_elementwise_product<CallType>,
                        .grouped = CallType::kind.grouped,
                        .sm80 = builds_for(Target::sm80),
                        .sm90 = builds_for(Target::sm90)});
@@ -24,11 +24,15 @@ static constexpr InstanceList make_instance_list() {
 template <class CallType>
 static constexpr InstanceList instance_list = make_instance_list<CallType>();
 
+template <class CallType>
+static constexpr Variation listed_variation(int number) {
+  return {.shares_tiles = true, .splits_k = true, .narrowing = instance_list<CallType>.narrowing(number)};
+}
+
 template <class CallType, int... I>
 static const Catalog& catalog_of(Indices<I...>) {
   static const Instance instances[] = {
-      make_instance<instance_list<CallType>[I], Variation { true, true, instance_list<CallType>.narrowing(I) },
-                    CallType, Policies>()...};
+      make_instance<instance_list<CallType>[I], listed_variation<CallType>(I), CallType, Policies>()...};
   static const Catalog catalog{instances,
                                kernel_of<WorkspaceKernel<facts_of<CallType>().element_bytes>>(),
                                {facts_of<CallType>(), packed_element<typename CallType::A::Value>,
@@ -75,7 +79,7 @@ template <Config config, class CallType, class Parts>
 static const Instance& instance_of() {
   constexpr Config resolved = without_schedule(resolve(config, facts_of<CallType, Parts>(), default_target));
   static const Instance instance =
-      make_instance<resolved, Variation{splits_k(config), (config.split_k > 1)}, CallType, Parts>();
+      make_instance<resolved, Variation{shares_tiles(config), (config.split_k > 1)}, CallType, Parts>();
   return instance;
 }
 

@@ -32,7 +32,8 @@ void for_each_schedule(const Instance& instance, const Visit& visit) {
 // Calls visit(dispatch) for the ways to run a schedule that may be the fastest. A narrower tile is one of them if it is
 // the narrowest that needs so few waves, and a split of K if it fills the GPU or half of it.
 template <class Visit>
-void for_each_fit(const Dispatch& admitted, const Config& schedule, const Problem& problem, const Visit& visit) {
+void for_each_width_and_split(const Dispatch& admitted, const Config& schedule, const Problem& problem,
+                              const Visit& visit) {
   constexpr int least_slice_k_blocks = 2;
   const Instance& instance = *admitted.instance;
   const Widths& widths = instance.widths;

@@ -62,8 +62,8 @@ Status for_each_dispatch(const auto& catalog, const Problem& problem, const Opti
     if (admitted.ok() || !refusal.ok()) refusal = admitted.status();
     if (!admitted.ok()) continue;
     for_each_schedule(instance, [&](const Config& config) {
-      if (options.batch_invariant && splits_k(config)) return;
-      for_each_fit(admitted.value(), config, problem, visit);
+      if (options.batch_invariant && shares_tiles(config)) return;
+      for_each_width_and_split(admitted.value(), config, problem, visit);
     });
   }
   return refusal;

@@ -8,9 +8,9 @@ namespace weft::detail {
 // What a call's types and the build's flags say.
 struct ListFacts {
   OperandFacts operands;
-  bool any_alignment;   // the host cannot see the matrices
-  bool bare;            // one product, with no tensors in its epilogue
-  bool simple = false;  // see is_simple
+  bool any_alignment;  // the host cannot see the matrices
+  bool bare;           // one product, with no tensors in its epilogue
+  bool elementwise_product = false;
   bool grouped = false;
   bool sm80;
   bool sm90;
@@ -57,7 +57,7 @@ struct ListConditions {
   bool zipped = facts.operands.b_ranges > 1;
   int span = facts.operands.column_span;
   bool bare = facts.bare;
-  bool simple = facts.simple;
+  bool may_narrow = facts.elementwise_product;
   bool may_be_aligned = !facts.any_alignment;
 
   // The targets that get kernels. Only sm90 has fp8, and its kernels for a quantised B need a producer to copy A.
