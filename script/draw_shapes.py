@@ -1,7 +1,8 @@
 """Prints a shape file of drawn shapes: python3 script/draw_shapes.py SEED COUNT.
 
 M, N and K are log-uniform. M is any number, and N and K are multiples of 8, 16, 64 or 128. A shape that would take an
-H100 more than about half a millisecond is drawn again.
+H100 more than about half a millisecond is drawn again. The smallest come first, so that none is timed at the low clock
+that a large one leaves.
 """
 
 import argparse
@@ -35,8 +36,8 @@ def main() -> None:
     arguments = parser.parse_args()
     draws = random.Random(arguments.seed)
     print("m,n,k")
-    for _ in range(arguments.count):
-        print(*shape(draws), sep=",")
+    for drawn in sorted((shape(draws) for _ in range(arguments.count)), key=math.prod):
+        print(*drawn, sep=",")
 
 
 if __name__ == "__main__":

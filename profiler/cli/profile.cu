@@ -86,9 +86,11 @@ class Profiler {
       std::string key;
       try {
         Problem problem(settings_, operation_, shape, rotation_bytes(), stream_.get());
-        if (!settings_.save_tuning.empty()) key = problem.selector_report().value().problem;
-        result.measurements = measure(problem, shape);
-        if (!settings_.samples.empty()) outputs_.add_samples(problem.selector_report().value(), result);
+        const bool asks = !settings_.save_tuning.empty() || !settings_.samples.empty() || settings_.runs_instances();
+        const auto report = asks ? problem.selector_report().value() : support::SelectorReport{};
+        key = report.problem;
+        result.measurements = measure(problem, shape, instances_among(report.candidates));
+        if (!settings_.samples.empty()) outputs_.add_samples(report, result);
       } catch (const std::runtime_error& error) {
         report_failure(shape, error.what());
         // Throws, and so ends the run, after a fault that the device cannot recover from.
@@ -104,8 +106,8 @@ class Profiler {
 
   // Those that the selector weighs for this shape, from the best predicted on. A pattern may also name any that is
   // listed.
-  [[nodiscard]] std::vector<Config> instances_for(const Problem& problem) const {
-    std::vector<support::Weighed> weighed = problem.selector_report().value().candidates;
+  [[nodiscard]] std::vector<Config> instances_among(std::vector<support::Weighed> weighed) const {
+    if (!settings_.runs_instances()) return {};
     std::ranges::stable_sort(weighed, {}, &support::Weighed::predicted_us);
     std::vector<Config> chosen;
     for (const support::Weighed& one : weighed) {
@@ -116,11 +118,10 @@ class Profiler {
   }
 
   // The selector stands in for the instance that it chooses, so that each instance has one row.
-  [[nodiscard]] std::vector<Candidate> candidates(const Problem& problem) {
+  [[nodiscard]] std::vector<Candidate> candidates(const Problem& problem, std::vector<Config> others) {
     if (settings_.operation().variant == support::Variant::list)
       return {{"grouped_gemm", problem.through_selector(), true}};
     std::vector<Candidate> all;
-    std::vector<Config> others = settings_.runs_instances() ? instances_for(problem) : std::vector<Config>{};
     if (settings_.runs_selector()) {
       const Result<Choice> choice = problem.explain();
       if (!choice.ok()) throw std::runtime_error(choice.message());
@@ -172,7 +173,7 @@ class Profiler {
     return {};
   }
 
-  std::vector<Measurement> measure(Problem& problem, const Extents& shape) {
+  std::vector<Measurement> measure(Problem& problem, const Extents& shape, const std::vector<Config>& instances) {
     const std::unique_ptr<Timer> timer = timer_for(problem);
     Sweep sweep{
         .checker = problem,
@@ -180,7 +181,7 @@ class Profiler {
         .timer = timer.get(),
         .method = settings_.method,
         .copies_of_b = problem.copies_of_b(),
-        .candidates = candidates(problem),
+        .candidates = candidates(problem, instances),
         .peer = peer_for(problem, shape),
         .on_failure = [&](const auto& instance, const auto& cause) { report_failure(shape, instance + ": " + cause); },
     };
@@ -192,13 +193,13 @@ class Profiler {
       }
     }
     std::vector<Measurement> measurements = run(sweep);
-    if (measurements.empty()) explain_refusal(problem);
+    if (measurements.empty()) explain_refusal(problem, instances.at(0));
     return measurements;
   }
 
-  void explain_refusal(const Problem& problem) const {
+  static void explain_refusal(const Problem& problem, const Config& instance) {
     try {
-      problem.instance(instances_for(problem).front())(0);
+      problem.instance(instance)(0);
     } catch (const Unsupported& refusal) {
       throw std::runtime_error("no selected instance takes it; the first says: " + std::string(refusal.what()));
     }

@@ -137,7 +137,7 @@ class Runner {
         verify(Tolerance::strict, ", when launched back to back");
         if (sweep_.method.steadies_screening && fastest_us_ > shortest_throttled_us)
           entry.screen_us = steadied(entry.screen_us, candidate);
-        entry.result.us = entry.result.screen_us = entry.screen_us;
+        entry.result.us = entry.result.screen_us = entry.result.sample_us = entry.screen_us;
         entry.result.stage = Stage::screened;
       }
     } catch (const Unsupported& refusal) {
@@ -217,6 +217,16 @@ class Runner {
     return comparison;
   }
 
+  void refine_samples(const std::vector<Entry*>& finalists, const Comparison& comparison) const {
+    std::vector<double> ratios;
+    std::vector<double> scales;
+    for (const Entry* entry : finalists) {
+      ratios.push_back(comparison.ratio(first_entry() + ratios.size(), first_entry()));
+      scales.push_back(entry->screen_us / ratios.back());
+    }
+    for (std::size_t i = 0; i < finalists.size(); ++i) finalists[i]->result.sample_us = ratios[i] * median(scales);
+  }
+
   Entry* pick_winner() {
     std::vector<Entry*> ranked;
     for (Entry& entry : entries_) {
@@ -232,6 +242,7 @@ class Runner {
     }
     if (finalists.size() < 2) return finalists.empty() ? nullptr : finalists.front();
     const Comparison comparison = time_together(finalists, selection_rounds, Stage::finalist);
+    refine_samples(finalists, comparison);
     return finalists[comparison.fastest(first_entry()) - first_entry()];
   }
 

@@ -40,6 +40,8 @@ struct Measurement {
   bool winner = false;
   Stage stage = Stage::checked;
   std::optional<double> screen_us;
+  // The same, but the finalists stand to one another as they did when timed together.
+  std::optional<double> sample_us;
   std::optional<double> us;
   std::optional<double> peer_us;
   std::optional<double> speedup;

@@ -19,9 +19,9 @@ std::string sample_rows(const support::SelectorReport& report, const std::vector
   std::ostringstream rows;
   for (const support::Weighed& candidate : report.candidates) {
     const auto found = std::ranges::find(measurements, to_string(candidate.config), &Measurement::instance);
-    if (found == measurements.end() || !found->screen_us) continue;
+    if (found == measurements.end() || !found->sample_us) continue;
     rows.precision(time_digits);
-    rows << report.problem << ',' << found->instance << ',' << *found->screen_us;
+    rows << report.problem << ',' << found->instance << ',' << *found->sample_us;
     rows.precision(input_digits);
 #define WEFT_WRITE(name) rows << ',' << candidate.inputs.name;
     WEFT_COST_INPUTS(WEFT_WRITE)

@@ -19,7 +19,7 @@ TEST(Samples, ARowHasEveryInputOfACandidateThatWasTimed) {
   const support::SelectorReport report{.candidates = {{failed}, {timed, 9, {.m = 123'456'789, .n = 2}}, {skipped}},
                                        .problem = "a problem"};
   const std::string rows =
-      sample_rows(report, {{.instance = to_string(timed), .screen_us = 12.3456}, {.instance = to_string(failed)}});
+      sample_rows(report, {{.instance = to_string(timed), .sample_us = 12.3456}, {.instance = to_string(failed)}});
   EXPECT_THAT(samples_header(), StartsWith("problem,instance,us,m,n,k,"));
   EXPECT_THAT(rows, StartsWith("a problem," + to_string(timed) + ",12.35,123456789,2,0,"));
   EXPECT_EQ(std::ranges::count(rows, '\n'), 1);

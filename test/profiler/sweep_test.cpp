@@ -126,6 +126,7 @@ TEST_F(SweepTest, LuckInScreeningDoesNotWin) {
   sweep_.candidates = {{"steady", kernel(20)}, {"lucky", [&](int copy) { kernel(++calls < 50 ? 10 : 30)(copy); }}};
   const auto all = results();
   EXPECT_LT(all.at("lucky").screen_us, all.at("steady").screen_us);
+  EXPECT_GT(all.at("lucky").sample_us, all.at("steady").sample_us);
   EXPECT_TRUE(all.at("steady").winner);
 }
 
