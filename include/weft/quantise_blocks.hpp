@@ -29,8 +29,8 @@ struct QuantiseBlocksKernel {
   ScaleRounding rounding;
 
   WEFT_DEVICE void operator()(Shared&) const {
-    release_next_kernel();
     wait_for_previous_kernel();
+    release_next_kernel();
     const int lane = thread_index() % lanes;
     const auto [row, block] = divide(std::int64_t{block_index()} * (threads / lanes) + thread_index() / lanes, blocks);
     const std::int64_t vector = block * lanes + lane;

@@ -142,12 +142,21 @@ class Walk:
         return {name for instruction in self.reached_from(target, ALWAYS_ZERO) for name in overwritten(instruction)}
 
 
+def loads_of_a_constant_b(name: str) -> set[str]:
+    """A GEMM may start these early. The emulator checks that they read only a B that is constant."""
+    b_staging = re.search(r"GridwiseGemm.*?StagingE(\d)", name)
+    if b_staging is None:
+        return set()
+    return {"UTMALDG"} if b_staging[1] == "1" else {"LDG"}
+
+
 def early_access_faults(kernels: list[Kernel]) -> Iterator[str]:
     for kernel in kernels:
         if kernel.architecture < FIRST_ARCHITECTURE_THAT_WAITS:
             continue
         before_the_wait = Walk(kernel.code).reached_from(0, ALWAYS_ZERO)
-        early = next((one for one in before_the_wait if one.opcode in LOADS | STORES), None)
+        forbidden = (LOADS | STORES) - loads_of_a_constant_b(kernel.name)
+        early = next((one for one in before_the_wait if one.opcode in forbidden), None)
         if early:
             yield f"early access: {early.mnemonic} at {early.address:#x} can run before {WAIT} in {kernel.name}"
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include <weft/core/integers.hpp>
+#include <weft/device/launch/dispatch.hpp>
 #include <weft/device/select/describe.hpp>
 
 #include "test/harness/property.hpp"

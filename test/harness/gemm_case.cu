@@ -122,6 +122,13 @@ void GemmCase::expect(const std::vector<Launcher>& launchers, const Generator& g
   const support::DeviceStream stream;
   Options options = spec_.options;
   options.stream = stream.get();
+  // All but the workspace, which is the first, may hold a packed B or its scales.
+  std::vector<emulator::Range>& constant = emulator::settings().constant;
+  constant.clear();
+  if (options.constant_b) {
+    constant.emplace_back(b_.bytes());
+    for (std::size_t i = 1; i < buffers_.size(); ++i) constant.emplace_back(buffers_[i].bytes());
+  }
 
   for (const Launcher& launcher : launchers) {
     SCOPED_TRACE(detail::text(launcher.name, " on ", spec_.batches, " of ", spec_.m, " x ", spec_.n, " x ", spec_.k));

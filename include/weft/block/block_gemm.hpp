@@ -35,7 +35,7 @@ class BlockGemm {
   template <class Function>
   WEFT_DEVICE static void with_width_for(int extent, std::int64_t m, std::int64_t n, const Function& function) {
     const int rows = extent - static_cast<int>(Tiled::swapped ? m : n) * Tiled::width;
-    with_width<Widths{Tiled::width, Tiled::width_step}>(rows, function);
+    with_width<Tiled::widths>(rows, function);
   }
 
   WEFT_DEVICE void begin() { product_.clear(); }

@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include <weft/block/mma/mma_tiling.hpp>
+#include <weft/block/mma/widths.hpp>
 #include <weft/block/tiles/tile_at.hpp>
 #include <weft/core/config.hpp>
 
@@ -60,6 +61,11 @@ struct TiledAtom : MmaTiling<AtomType, from_lhs(config.tile, config), from_lhs(c
   static constexpr int width_step = Narrows == Narrowing::none                                 ? 0
                                     : is_int8<typename AtomType::Value> || Tiling::width > 128 ? 16
                                                                                                : 8;
+  // The lists have a kernel that is 64 wide for either first operand, and for B one that is 128 wide too.
+  static constexpr Widths widths{Tiling::width, width_step,
+                                 Tiling::width <= 64                       ? 0
+                                 : config.first_operand == FirstOperand::b ? Tiling::width / 2
+                                                                           : 64};
   static constexpr bool has_ring = holds_ring(config);
   static constexpr bool promoted = promotes(config, is_fp8<typename AtomType::Value>);
   static constexpr bool scales_accumulators = config.scale_sums;

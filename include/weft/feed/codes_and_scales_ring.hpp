@@ -22,6 +22,7 @@ class CodesOrScalesRing {
   };
 
   static constexpr FeedTraits traits{.loads = true,
+                                     .prefetches = true,
                                      .needs_fence = false,
                                      .max_peers = max_cluster_blocks,
                                      .needs = {.vector_bytes = 16},
@@ -58,6 +59,13 @@ class CodesOrScalesRing {
       reload_global<Loads::lane_bytes, Policy>(ring_[slot][repeat][step], strips_[repeat],
                                                Loads::template offset<std::int64_t>(step_, step),
                                                step_ + step < ends_[repeat]);
+    });
+    step_ += Loads::block_steps;
+  }
+
+  WEFT_DEVICE void prefetch() {
+    for_each_fragment<Loads>([&](int repeat, int step) {
+      prefetch_global(strips_[repeat], Loads::template offset<std::int64_t>(step_, step), step_ + step < ends_[repeat]);
     });
     step_ += Loads::block_steps;
   }

@@ -12,7 +12,6 @@
 
 namespace weft::detail {
 
-// It has no prefetch for constant_b: these kernels are so short that asking for B twice only delays them.
 template <class Side>
 class DequantisingFeed {
   using Tiled = typename Side::Tiled;
@@ -63,6 +62,7 @@ class DequantisingFeed {
       .stage_bytes = stage_bytes,
       .filler = filler,
       .loads = CodeFeed::traits.loads || ScaleFeed::traits.loads || GlobalFeed::traits.loads,
+      .prefetches = CodeFeed::traits.prefetches,
       .needs_fence = stages_codes && (!Tiled::Atom::asynchronous || Tiled::scales_accumulators),
       .max_peers = stages_codes ? 1 : max_cluster_blocks,
       .needs = CodeFeed::traits.needs,
@@ -114,6 +114,13 @@ class DequantisingFeed {
     globals_.load(slot, wanted);
     scales_.load(slot, wanted);
     codes_.load(slot, wanted);
+  }
+  // The threads that call it are those that load the codes.
+  WEFT_DEVICE void prefetch()
+    requires(traits.prefetches)
+  {
+    codes_.prefetch();
+    if constexpr (stages_scales == stages_codes) scales_.prefetch();
   }
   WEFT_DEVICE void land(int stage, int slot)
     requires(filler == Filler::threads || filler == Filler::ring)

@@ -64,7 +64,7 @@ struct QuantisedBlock {
         const Convert group(pair(repeat, step, scale), has_zero_points ? pair(repeat, step, zero_point) : 0);
         fragment[w] = group.template convert<in_pairs>(chunk[i / Convert::pairs_in_word], i % Convert::pairs_in_word);
         if constexpr (!lacks_scales && !in_pairs) {
-          fragment[w] = scaled_in_float<Value>(fragment[w], number(repeat, step, scale));
+          fragment[w] = scaled_in_float<Value>(fragment[w], number(repeat, step, scale) * Convert::factor);
         }
       }
     }
@@ -73,9 +73,12 @@ struct QuantisedBlock {
 
   WEFT_DEVICE auto scales(int repeat, int step) const {
     return [this, repeat, step](int accumulator) {
-      float scale = number(repeat, step, Layout::lane_column_of(accumulator));
-      if constexpr (is_fp8<Value>) scale *= Fp8Dequantiser<Value, B::quantisation>::factor;
-      return scale;
+      const float scale = number(repeat, step, Layout::lane_column_of(accumulator));
+      if constexpr (is_fp8<Value>) {
+        return scale * Fp8Dequantiser<Value, B::quantisation>::factor;
+      } else {
+        return scale * Dequantiser<Value, B::quantisation>::factor;
+      }
     };
   }
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include <weft/arch/arch.hpp>
+#include <weft/pipeline/handover.hpp>
 #include <weft/schedule/tile_map.hpp>
 
 namespace weft::detail {
@@ -31,8 +32,9 @@ struct BlockContext {
   ClusterPlace cluster;
   int warp;
   Barrier* barriers;
-  int early_k_blocks;  // of B, that may be fetched before the previous kernel has ended
+  Handover handover;
   int stages;          // that this launch uses
+  bool one_iteration;  // The host knows that no block has a second.
   mutable CursorOf<Map> cursor{};
 
   WEFT_DEVICE Work work(std::int64_t iteration) const {
@@ -44,11 +46,6 @@ struct BlockContext {
     const Work found = from_map(iteration);
     checks(found);
     return found;
-  }
-
-  WEFT_DEVICE bool may_have_second_work() const {
-    if constexpr (reads_no_memory<Map>) return from_map(1).exists;
-    return true;
   }
 
   WEFT_DEVICE Work from_map(std::int64_t iteration) const {

@@ -102,14 +102,21 @@ struct GridwiseGemm {
   // NOLINTNEXTLINE(bugprone-sizeof-expression): sizeof instantiates the class, which holds the real assertion
   static_assert(sizeof(FitsSharedMemory<shared_bytes, shared_capacity(target)>) > 0);
 
+  static bool has_one_iteration(const Schedule& given) {
+    const Schedule schedule = with_slices_as_tiles(given);
+    return !Form::grouped && !replaces_tile_map<Parts> && !schedule.stream_k &&
+           PersistentWalk<>::cluster_tile_count(schedule) <= schedule.resident_clusters;
+  }
+
   struct Arguments {
     typename FeedA::Arguments a;
     typename FeedB::Arguments b;
     typename Output::Arguments c;
     Map map;
     ClusterLayout cluster;
-    int early_k_blocks;
+    Handover handover;
     int stages;
+    bool one_iteration;
     Checks checks;
   };
 
@@ -121,8 +128,9 @@ struct GridwiseGemm {
                       arguments.cluster.place(block_index()),
                       warp_index(),
                       region_in<Memory::barriers>(shared, plan).data(),
-                      arguments.early_k_blocks,
-                      Memory::pools_stages ? arguments.stages : Memory::stages};
+                      arguments.handover,
+                      Memory::pools_stages ? arguments.stages : Memory::stages,
+                      arguments.one_iteration};
     const WarpPlace place = Tiled::place(block.warp);
     Value* stages_of_a = region_in<Memory::a_stages>(shared, plan).data();
     typename B::Value* stages_of_b = region_in<Memory::b_stages>(shared, plan).data();

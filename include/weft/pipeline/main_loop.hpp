@@ -5,6 +5,7 @@
 #include <weft/core/plan.hpp>
 #include <weft/feed/feed.hpp>
 #include <weft/feed/register_ring.hpp>
+#include <weft/pipeline/handover.hpp>
 #include <weft/schedule/work.hpp>
 
 namespace weft {
@@ -55,24 +56,6 @@ WEFT_DEVICE void seek(OperandFeed auto& a, OperandFeed auto& b, const Work& work
 template <int Count>
 WEFT_DEVICE int next_of(int i) {
   return i + 1 == Count ? 0 : i + 1;
-}
-
-// For the time until the previous kernel has ended. If B has been declared constant, the warps that load it send the L2
-// for its start. AMD's kernels do not overlap, so there is no wait to fill.
-template <bool LoadsB, OperandFeed B>
-WEFT_DEVICE void prefetch_early(B& b, const Work& work, int early_k_blocks) {
-  if constexpr (LoadsB && !for_amd && B::traits.prefetches) {
-    auto ahead = b;
-    ahead.seek(work);
-    WEFT_NO_UNROLL
-    for (int k = min(early_k_blocks, work.k_blocks); k > 0; --k) ahead.prefetch();
-  }
-}
-
-template <bool LoadsB>
-WEFT_DEVICE void wait_for_inputs(OperandFeed auto& b, const Work& work, int early_k_blocks) {
-  prefetch_early<LoadsB>(b, work, early_k_blocks);
-  wait_for_previous_kernel();
 }
 
 }  // namespace detail

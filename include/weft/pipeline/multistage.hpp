@@ -26,13 +26,11 @@ class Multistage {
 
   template <int Stages, OperandFeed A, OperandFeed B>
   WEFT_DEVICE static void run(A& a, B& b, auto& gemm, auto& epilogue, const auto& block) {
-    release_next_kernel();
     for (std::int64_t iteration = 0;; ++iteration) {
       const Work work = block.work(iteration);
-      if (iteration == 0) wait_for_inputs<true>(b, work, block.early_k_blocks);
+      if (iteration == 0) block.handover.template take_over<config.b_staging>(b, work);
       if (!work.exists) break;
-      seek(a, b, work);
-      multiply<Stages>(a, b, gemm, work.k_blocks);
+      multiply<Stages>(a, b, gemm, work, block.handover.lead_in(work));
       epilogue.expect(work);
       auto& accumulators = gemm.finish();
       // The epilogue reuses the stages' bytes.
@@ -46,17 +44,20 @@ class Multistage {
  private:
   // Keeps `ahead` K blocks on their way to the stages, beyond those that are being multiplied.
   template <int Stages, OperandFeed A, OperandFeed B, class Gemm>
-  WEFT_DEVICE static void multiply(A& a, B& b, Gemm& gemm, int k_blocks) {
+  WEFT_DEVICE static void multiply(A& a, B& b, Gemm& gemm, const Work& work, int lead) {
     constexpr int ahead = for_amd ? 1 : Stages - 1 - Gemm::lag;
     using Ring = Rings<config.ring, Gemm::lag>;
-    Ring::prime(k_blocks, b, a);
+    const int k_blocks = work.k_blocks;
+    Handover::start_tile<config.b_staging, Ring>(a, b, work);
     WEFT_NO_UNROLL
     for (int k = 0; k < ahead; ++k) fill_during(a, b, k, 0, k < k_blocks, [] {});
 
+    const int releasing = lead < 0 ? -1 : max(k_blocks - Ring::ahead - lead, 0);
     int stage = 0;
     int free_stage = ahead;
     gemm.begin();
     for_each_slot<config.ring>(k_blocks, [&](int k, int slot) {
+      if (k == releasing) release_next_kernel();
       if constexpr (uses_stages<A, B>) wait_for_oldest<ahead, Gemm>();
       fill_during(a, b, free_stage, next_of<config.ring>(slot), k + ahead < k_blocks, [&] {
         gemm.accumulate(a.fragments(stage, slot), b.fragments(stage, slot));

@@ -61,7 +61,6 @@ class WarpSpecialised {
       if (block.warp == 2 % consumers && elect_lane()) a.warm_up();
       if (block.warp == 3 % consumers && elect_lane()) b.warm_up();
       stages.wait_until_initialised();
-      release_next_kernel();
       if constexpr (trades_registers) Team::become_consumer();
       consume(a, b, gemm, epilogue, stages, block);
     }
@@ -71,14 +70,30 @@ class WarpSpecialised {
   template <OperandFeed A, OperandFeed B>
   WEFT_DEVICE static void produce(A& a, B& b, auto& stages, const auto& block, Work work) {
     seek(a, b, work);
-    prefetch_early<B::traits.filler == Filler::tma>(b, work, block.early_k_blocks);
-    for (std::int64_t iteration = 1; work.exists; work = block.work(iteration++), seek(a, b, work)) {
-      fill_by_tma(a, b, stages, work);
+    int early = 0;
+    if constexpr (B::traits.filler == Filler::tma) {
+      early = block.handover.constant_b ? min(block.stages, work.k_blocks) : 0;
+      fill_early(b, stages, early, a.incoming_bytes() + b.incoming_bytes());
+      if (early == 0) block.handover.prefetch(b, work);
+    }
+    for (std::int64_t iteration = 1; work.exists; work = block.work(iteration++), seek(a, b, work), early = 0) {
+      fill_by_tma(a, b, stages, work, block.handover.lead_in(work), early);
     }
     stages.wait_for_neighbours();
   }
 
-  // The same where the feeds or the tile map need every lane.
+  // B's part of the first stages, which are all empty.
+  WEFT_DEVICE static void fill_early(OperandFeed auto& b, auto stages, int k_blocks, int bytes) {
+    WEFT_NO_UNROLL
+    for (int k = 0; k < k_blocks; ++k) {
+      Barrier* full = stages.wait_until_empty();
+      stages.commit(bytes);
+      b.fill(stages.stage(), full);
+      stages.advance();
+    }
+  }
+
+  // The same as produce, where the feeds or the tile map need every lane.
   WEFT_DEVICE static void produce_by_warps(OperandFeed auto& a, OperandFeed auto& b, auto& stages, const auto& block,
                                            Work work) {
     const int thread = thread_index() - consumers * warp_size;
@@ -90,8 +105,9 @@ class WarpSpecialised {
       a.prepare(thread);
       if (copies) {
         fill_by_threads(a, b, stages, work, thread, block.warp == consumers);
+        if (block.handover.lead_in(work) >= 0) release_next_kernel();
       } else if (elect_lane()) {
-        fill_by_tma(a, b, stages, work);
+        fill_by_tma(a, b, stages, work, block.handover.lead_in(work), 0);
       }
       sync_warp();
     }
@@ -102,21 +118,25 @@ class WarpSpecialised {
     if (elect_lane()) stages.wait_for_neighbours();
   }
 
-  // The wait for the previous kernel comes as late as it can, since all that follows it adds to the call's time.
-  WEFT_DEVICE static void fill_by_tma(OperandFeed auto& a, OperandFeed auto& b, auto& stages, const Work& work) {
+  // The wait for the previous kernel comes as late as it can, since all that follows it adds to the call's time. The
+  // `early` K blocks lack only A.
+  WEFT_DEVICE static void fill_by_tma(OperandFeed auto& a, OperandFeed auto& b, auto& stages, const Work& work,
+                                      int lead, int early) {
     if (work.k_blocks <= 0) return;
     const int bytes = a.incoming_bytes() + b.incoming_bytes();
+    const int of_b = work.k_blocks - early;
     Barrier* full = stages.wait_until_empty();
-    stages.commit(bytes);
+    if (early == 0) stages.commit(bytes);
     wait_for_previous_kernel();
     WEFT_NO_UNROLL
     for (int left = work.k_blocks;;) {
-      b.fill(stages.stage(), full);
+      if (left <= of_b) b.fill(stages.stage(), full);
       a.fill(stages.stage(), full);
       stages.advance();
-      if (--left == 0) break;
+      if (--left <= lead) release_next_kernel();
+      if (left == 0) break;
       full = stages.wait_until_empty();
-      stages.commit(bytes);
+      if (left <= of_b) stages.commit(bytes);
     }
   }
 
@@ -146,11 +166,9 @@ class WarpSpecialised {
     // registers to spare for them.
     constexpr bool looks_ahead = A::traits.stage_bytes > 0 && B::traits.stage_bytes > 0 && config.ring == 1;
     Work next = looks_ahead ? block.work(0) : Work{};
-    // A small tile's last K block is too short for that, so a block with only one finds out while it is still idle.
-    const bool goes_on = !looks_ahead || block.may_have_second_work();
     for (std::int64_t iteration = 0;; ++iteration) {
       const Work work = looks_ahead ? next : block.work(iteration);
-      if (iteration == 0) wait_for_inputs<B::traits.filler != Filler::tma>(b, work, block.early_k_blocks);
+      if (iteration == 0) block.handover.template take_over<config.b_staging>(b, work);
       if (!work.exists) break;
       if (!looks_ahead || iteration == 0) start<Gemm>(a, b, work);
       gemm.begin();
@@ -161,7 +179,8 @@ class WarpSpecialised {
         busy_stage = multiply(a, b, gemm, epilogue, stages, work);
       }
       epilogue.expect(work);
-      if constexpr (looks_ahead) next = goes_on ? block.work(iteration + 1) : Work{};
+      // A small tile's last K block is too short to hide that.
+      if constexpr (looks_ahead) next = block.one_iteration ? Work{} : block.work(iteration + 1);
       auto& accumulators = gemm.finish();
       stages.release(busy_stage, Gemm::lag > 0 && work.k_blocks > 0);
       if (looks_ahead && next.exists) start<Gemm>(a, b, next);
@@ -172,8 +191,7 @@ class WarpSpecialised {
 
   template <class Gemm>
   WEFT_DEVICE static void start(OperandFeed auto& a, OperandFeed auto& b, const Work& work) {
-    seek(a, b, work);
-    Rings<config.ring, Gemm::lag>::prime(work.k_blocks, b, a);
+    Handover::start_tile<config.b_staging, Rings<config.ring, Gemm::lag>>(a, b, work);
   }
 
   // Returns the stage that wgmma still reads.

@@ -41,10 +41,13 @@ class Dequantiser {
  public:
   static constexpr int pairs_in_word = 16 / bits;
 
+  // Without its scale, it gives so many times less than (code - zero point).
+  static constexpr float factor = quantisation.codes == Codes::int4 && std::is_same_v<T, bf16> ? 4 : 1;
+
   // Both are pairs of equal halves.
   WEFT_DEVICE Dequantiser(std::uint32_t scale, std::uint32_t zero_point)
-      : scale_(scale),
-        offset_(quantisation.zero_points ? multiply_add_pairs<T>(zero_point, minus_one, minus_excess) : minus_excess) {}
+      : scale_(factor == 1 ? scale : multiply_pairs<T>(scale, pair<static_cast<int>(factor)>)),
+        zero_point_(zero_point) {}
 
   // Pair i of a word is the i-th code of each of its halves.
   template <bool Scaled>
@@ -64,19 +67,46 @@ class Dequantiser {
   static constexpr std::uint32_t minus_one = pair<-1>;
   // From `whole` to twice that, a number's fraction counts in ones. Flipping a code's sign bit adds half its range.
   static constexpr std::uint32_t whole = pair<1 << fraction_bits>;
-  static constexpr std::uint32_t excess = pair < fits_fraction ? (1 << fraction_bits) + (1 << (bits - 1)) : 0 > ;
-  static constexpr std::uint32_t minus_excess = excess ^ signs;
+
+  // What takes away the zero point, and an excess that masking has added to a code.
+  template <int Excess>
+  WEFT_DEVICE std::uint32_t offset() const {
+    constexpr std::uint32_t minus_excess = (T(Excess / factor).bits * twice) ^ signs;
+    constexpr std::uint32_t step = T(-1 / factor).bits * twice;
+    return quantisation.zero_points ? multiply_add_pairs<T>(zero_point_, step, minus_excess) : minus_excess;
+  }
+
+  // Shifts and masks share a slow pipe, so a byte's upper code is masked where it lies. In bf16 that reaches the
+  // exponent's last bit, and only the subnormals and the numbers that follow them count evenly across it.
+  WEFT_DEVICE std::uint32_t less_zero_point_of_nibble(std::uint32_t bytes, bool upper) const {
+    constexpr int base = 1 << fraction_bits;
+    constexpr std::uint32_t scaled_whole = T(base / factor).bits * twice;
+    if (!upper)
+      return multiply_add_pairs<T>(mask_and_flip(bytes, 0xF * twice, scaled_whole | 0x8 * twice), one,
+                                   offset<base + 8>());
+    if constexpr (std::is_same_v<T, bf16>) {
+      return multiply_add_pairs<T>(mask_and_flip(bytes, 0xF0 * twice, 0x80 * twice), T(0x1p127F).bits * twice,
+                                   offset<8>());
+    } else {
+      return multiply_add_pairs<T>(mask_and_flip(bytes, 0xF0 * twice, whole | 0x80 * twice), T(0x1p-4F).bits * twice,
+                                   offset<base / 16 + 8>());
+    }
+  }
 
   WEFT_DEVICE std::uint32_t less_zero_point(std::uint32_t word, int i) const {
-    if constexpr (fits_fraction) {
-      return multiply_add_pairs<T>(mask_and_flip(word >> i * bits, ((1 << bits) - 1) * twice, excess), one, offset_);
+    if constexpr (quantisation.codes == Codes::int4) {
+      return less_zero_point_of_nibble(word >> i / 2 * 8, i % 2 == 1);
+    } else if constexpr (fits_fraction) {
+      constexpr int excess = (1 << fraction_bits) + (1 << (bits - 1));
+      return multiply_add_pairs<T>(mask_and_flip(word >> i * bits, ((1 << bits) - 1) * twice, pair<excess>), one,
+                                   offset<excess>());
     } else if constexpr (quantisation.codes == Codes::int8) {
       // The sign bit lands in the exponent, and makes 256 of 128. So this is (128 + the other bits) - (128 or 256).
       const std::uint32_t code = multiply_add_pairs<T>(mask_and_flip(word >> i * bits, 0x80 * twice, whole), minus_one,
                                                        mask_and_flip(word >> i * bits, 0x7F * twice, whole));
-      return quantisation.zero_points ? multiply_add_pairs<T>(code, one, offset_) : code;
+      return quantisation.zero_points ? multiply_add_pairs<T>(code, one, offset<0>()) : code;
     } else if constexpr (quantisation.codes == Codes::e2m1 && std::is_same_v<T, bf16>) {
-      return multiply_add_pairs<T>(tiny_bf16_pair(word, i), bf16(0x1p126F).bits * twice, offset_);
+      return multiply_add_pairs<T>(tiny_bf16_pair(word, i), bf16(0x1p126F).bits * twice, offset<0>());
     } else {
       // With the fractions lined up, the exponent lacks only the difference of the biases. That holds for subnormals
       // too.
@@ -86,12 +116,12 @@ class Dequantiser {
       constexpr std::uint32_t magnitudes = (0x8000 - (0x10000 >> bits)) * twice;
       const std::uint32_t high = word << (pairs_in_word - 1 - i) * bits;
       const std::uint32_t magnitude = (high & magnitudes) >> (15 - fraction_bits - exponent_bits);
-      return multiply_add_pairs<T>(mask_and_flip(high, signs, magnitude), two_to_the_difference, offset_);
+      return multiply_add_pairs<T>(mask_and_flip(high, signs, magnitude), two_to_the_difference, offset<0>());
     }
   }
 
   std::uint32_t scale_;
-  std::uint32_t offset_;
+  std::uint32_t zero_point_;
 };
 
 // Whether every scale is also a T. Any other is multiplied in float, so that it is not rounded before the product is.

@@ -7,18 +7,15 @@
 
 namespace weft::detail {
 
-// Each width takes time to compile. So they are dense only in the upper half, below which another kernel takes over,
-// unless this is the narrowest.
+// Each width takes time to compile. So they are dense only above `sparse`, up to which another kernel takes over.
 struct Widths {
   static constexpr int sparse_step = 32;
 
   int widest = 0;
   int step = 0;  // 0 if there is no other
+  int sparse = 0;
 
-  WEFT_HOST_DEVICE constexpr int least_dense() const {
-    if (step == 0) return widest;
-    return (widest > 2 * sparse_step ? widest / 2 / step * step : 0) + step;
-  }
+  WEFT_HOST_DEVICE constexpr int least_dense() const { return step == 0 ? widest : sparse / step * step + step; }
   WEFT_HOST_DEVICE constexpr bool has(int width) const {
     if (step == 0 || width <= 0 || width >= widest) return width == widest;
     return width % (width >= least_dense() ? step : sparse_step) == 0;

@@ -193,13 +193,27 @@ inline int stages_of(const Dispatch& dispatch) {
   return dispatch.instance->stages_for(from_lhs(dispatch.schedule.tile, dispatch.config).n);
 }
 
-// About what the memory system delivers while one kernel ends and the next starts.
-inline int early_k_blocks(const Dispatch& dispatch, const Problem& problem) {
-  constexpr std::int64_t early_bytes = 8 << 20;
-  const Schedule& schedule = dispatch.schedule;
-  const auto columns = min<std::int64_t>(schedule.tiles.n * schedule.cluster.k, dispatch.kernel.resident_clusters[1]);
-  return static_cast<int>(early_bytes /
-                          (columns * dispatch.config.tile.n * dispatch.config.tile.k * problem.b.element_bytes));
+// A prefetch takes as much of a multiprocessor's path to the L2 as a load does. So it pays only where memory is the
+// limit: for a large B that is read once.
+inline Handover handover_of(const Dispatch& dispatch, const Problem& problem, const Options& options,
+                            const DeviceInfo& device) {
+  constexpr std::int64_t gap_bytes = 32 << 10;  // that a multiprocessor could load between two kernels
+  constexpr double least_prefetched_bytes = 8 << 20;
+  const Schedule schedule = with_slices_as_tiles(dispatch.schedule);
+  const int code_bits = dispatch.instance->b.code_bits;
+  const int bits = code_bits > 0 ? code_bits : 8 * problem.b.element_bytes;
+  const auto clusters = min<std::int64_t>(PersistentWalk<>::cluster_tile_count(schedule), schedule.resident_clusters);
+  const std::int64_t sharing = ceil_div(clusters * ClusterLayout::size_of(schedule.cluster), device.multiprocessors);
+  const std::int64_t k_block_bytes = sharing * schedule.tile.n * schedule.tile.k * bits / 8 / schedule.cluster.m;
+  const int k_blocks = static_cast<int>((gap_bytes + k_block_bytes / 2) / k_block_bytes);
+  const bool streams =
+      problem.products == 1 && dispatch.schedule.tiles.m <= schedule.cluster.m &&
+      static_cast<double>(problem.n) * static_cast<double>(problem.k) * bits / 8 >= least_prefetched_bytes;
+  // Unless it starts beside the previous kernel, a block that converts B gains nothing.
+  const bool gains = code_bits == 0 || dispatch.kernel.resident_clusters[1] > device.multiprocessors;
+  return {.early_k_blocks = streams && gains ? k_blocks : 0,
+          .lead = k_blocks,
+          .constant_b = options.constant_b && dispatch.workspace.b_bytes == 0};
 }
 
 inline Status launch(const Dispatch& dispatch, const Problem& problem, const Options& options, const void* call,
@@ -214,7 +228,7 @@ inline Status launch(const Dispatch& dispatch, const Problem& problem, const Opt
       .alpha = problem.k == 0 ? 0 : options.alpha,
       .beta = options.beta,
       .b_reuse = schedule.tiles.m <= schedule.cluster.m * problem.b.batches ? Reuse::none : Reuse::expected,
-      .early_k_blocks = options.constant_b && workspace_bytes == 0 ? early_k_blocks(dispatch, problem) : 0,
+      .handover = handover_of(dispatch, problem, options, device.info()),
       .stages = stages_of(dispatch),
       .stream = options.stream};
   if (workspace_bytes > 0) {

@@ -86,7 +86,7 @@ template <class Gemm, class CallType>
 Status launch_gemm(const LoadedKernel& kernel, const LaunchRequest& request, const void* erased_call) {
   const auto& call = *static_cast<const CallType*>(erased_call);
   // NOLINTNEXTLINE(misc-misplaced-const): it is the handle of the stream that is constant
-  const auto& [problem, schedule, slots, alpha, beta, b_reuse, early_k_blocks, stages, stream] = request;
+  const auto& [problem, schedule, slots, alpha, beta, b_reuse, handover, stages, stream] = request;
   const typename Gemm::A a{moved(call.a, problem.a)};
   const typename Gemm::B b{
       viewed_for<typename CallType::Fusion, typename Gemm::Tiled>(moved(call.b, problem.b), problem.n)};
@@ -101,8 +101,9 @@ Status launch_gemm(const LoadedKernel& kernel, const LaunchRequest& request, con
           c, {alpha, beta, slots, problem.m, problem.n / CallType::Fusion::traits.sources(), call.fusion}, status),
       call.form.template map<typename Gemm::Map>(schedule, problem, tile),
       ClusterLayout(schedule.cluster),
-      early_k_blocks,
+      handover,
       stages,
+      Gemm::has_one_iteration(schedule),
       {call.a, call.template output<Gemm::Tiled::swapped>(), problem.fault}};
   if (status.ok()) status = call.form.prepare(arguments, problem, tile, stream);
   if (!status.ok()) return status;
@@ -150,7 +151,7 @@ static Instance make_instance() {
       .regions = plan.regions,
       .a = limits_of<typename Gemm::FeedA, A>(config.alignment),
       .b = limits_of<typename Gemm::FeedB, typename Gemm::B>(config.alignment),
-      .widths = {Gemm::Tiled::rhs_rows, variation.narrowing == Narrowing::tiles ? Gemm::Tiled::width_step : 0},
+      .widths = variation.narrowing == Narrowing::tiles ? Gemm::Tiled::widths : Widths{Gemm::Tiled::rhs_rows},
       .stages_for = &Gemm::Memory::stages_for,
       .awaited_bytes = Gemm::Output::traits.awaited_bytes,
       .subtile = Gemm::Output::traits.subtile,

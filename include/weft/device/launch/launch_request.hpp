@@ -4,6 +4,7 @@
 #include <weft/arch/stream.hpp>
 #include <weft/device/call/problem.hpp>
 #include <weft/epilogue/protocol.hpp>
+#include <weft/pipeline/handover.hpp>
 #include <weft/schedule/tile_map.hpp>
 
 namespace weft::detail {
@@ -15,7 +16,7 @@ struct LaunchRequest {
   float alpha;
   float beta;
   Reuse b_reuse;
-  int early_k_blocks;
+  Handover handover;
   int stages;
   Stream stream;
 };

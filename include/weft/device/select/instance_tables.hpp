@@ -127,7 +127,7 @@ class InstanceTables : ListConditions {
       {fp8,    {.tile = {192, 128,  64}, .first_operand = a_first}},
       {fp8,    {.tile = {128, 192,  64}, .first_operand = a_first}},
       {fp8,    {.tile = {128, 128, 128}, .first_operand = a_first}},
-      {always, {.tile = {128, 128,  64}, .first_operand = a_first}},
+      {fp8,    {.tile = {128, 128,  64}, .first_operand = a_first}},
       {!fp8,   {.tile = {128, 128,  64}, .first_operand = b_first}},
       {fp8,    {.tile = {128,  64, 128}, .first_operand = a_first}},
       {!fp8,   {.tile = {128,  64,  64}, .first_operand = b_first}},
@@ -281,13 +281,20 @@ class InstanceTables : ListConditions {
 
   // With few rows, most instructions go to converting a quantised B, so those tiles scale their accumulators.
   // A box of TMA has an outer extent of at most 256, so tiles this deep need a K-major A.
-  [[nodiscard]] static constexpr InstanceTable hopper_quantised_decode() {
+  [[nodiscard]] constexpr InstanceTable hopper_quantised_decode() const {
     return {{
-      {always, {.tile = { 8, 32, 1024}, .b_staging = shared, .warps = {1, 1, 8}, .scale_sums = true}},
-      {always, {.tile = { 8, 32,  512}, .b_staging = shared, .warps = {1, 1, 4}, .resident_blocks = 2,
-                .scale_sums = true}},
-      {always, {.tile = {16, 32,  512}, .b_staging = shared, .warps = {1, 1, 4}, .resident_blocks = 2,
-                .scale_sums = true}},
+      {always,     {.tile = { 8, 32, 1024}, .b_staging = shared, .warps = {1, 1, 8}, .scale_sums = true}},
+      {always,     {.tile = { 8, 32,  512}, .b_staging = shared, .warps = {1, 1, 4}, .resident_blocks = 2,
+                    .scale_sums = true}},
+      {always,     {.tile = {16, 32,  512}, .b_staging = shared, .warps = {1, 1, 4}, .resident_blocks = 2,
+                    .scale_sums = true}},
+      // With eight warps, one block keeps up with memory from half of a multiprocessor.
+      {lean_int4,  {.tile = { 8, 64,  512}, .b_staging = shared, .warps = {1, 2, 4}, .resident_blocks = 2,
+                    .scale_sums = true}},
+      {lean_int4,  {.tile = {16, 64,  512}, .b_staging = shared, .warps = {1, 4, 2}, .resident_blocks = 2,
+                    .scale_sums = true}},
+      {lean_int4,  {.tile = {32, 64,  256}, .b_staging = shared, .warps = {1, 4, 2}, .resident_blocks = 2,
+                    .scale_sums = true}},
     }};
   }
 
@@ -310,8 +317,9 @@ class InstanceTables : ListConditions {
       {!light,             {.tile = { 32,  64,  128}, .stages = 6, .ring = 6, .warps = {1, 4, 2}}},
       {always,             {.tile = {128, 128,   64}, .stages = 8, .ring = 6}},
       {bare,               {.tile = {256, 128,   64}, .ring = 4}},
-      {a_k_major && int4,  {.tile = {  8,  32, 1024}, .stages = 3, .ring = 2, .warps = {1, 1, 8},
-                            .main_loop = multistage, .resident_blocks = bare && light ? 2 : 1, .scale_sums = true}},
+      {a_k_major && int4,  {.tile = {  8,  32, 1024}, .stages = lean_int4 ? 4 : 3, .ring = 2, .warps = {1, 1, 8},
+                            .main_loop = lean_int4 ? MainLoop::warp_specialised : multistage,
+                            .resident_blocks = bare && light ? 2 : 1, .scale_sums = true}},
       {a_k_major && !int4, {.tile = {  8,  32,  512}, .stages = 3, .ring = 2, .warps = {1, 1, 8},
                             .main_loop = multistage, .scale_sums = true}},
     }};

@@ -58,6 +58,7 @@ struct ListConditions {
   int span = facts.operands.column_span;
   bool bare = facts.bare;
   bool may_narrow = facts.elementwise_product;
+  bool lean_int4 = int4 && few_scales && bare && a_plain && !zipped;  // It needs the fewest registers.
   bool may_be_aligned = !facts.any_alignment;
 
   // The targets that get kernels. Only sm90 has fp8, and its kernels for a quantised B need a producer to copy A.

@@ -1,0 +1,62 @@
+// How one kernel follows another without leaving memory idle between them. The first releases the next as its own last
+// loads go out, and the next sends the L2 for its first weights while it waits. That is right even if the first one
+// writes them, since all of its stores pass through the L2.
+//
+// A kernel never releases before its own wait. So while it waits, only the previous one can still be running.
+#pragma once
+
+#include <weft/feed/feed.hpp>
+#include <weft/schedule/work.hpp>
+
+namespace weft::detail {
+
+struct Handover {
+  int early_k_blocks = 0;   // of B, that a block prefetches
+  int lead = 0;             // A block releases the next kernel when it has so many K blocks left to load.
+  bool constant_b = false;  // B may go to its stages or its ring before the wait.
+
+  // How many of the work's K blocks are left to load at the release. Below 0, there is none.
+  WEFT_DEVICE int lead_in(const Work& work) const { return work.next_k_blocks == 0 ? lead : -1; }
+
+  // The threads that load B call this with their first work, before they wait.
+  template <OperandFeed B>
+  WEFT_DEVICE void prefetch([[maybe_unused]] const B& b, [[maybe_unused]] const Work& work) const {
+    if constexpr (!for_amd && B::traits.prefetches) {
+      auto ahead = b;
+      ahead.seek(work);
+      WEFT_NO_UNROLL
+      for (int k = min(early_k_blocks, work.k_blocks); k > 0; --k) ahead.prefetch();
+    }
+  }
+
+  // The multiplying warps call this with their first work. It waits, unless start_tile can.
+  template <Staging b_staging, OperandFeed B>
+  WEFT_DEVICE void take_over(const B& b, const Work& work) const {
+    if (loads_early<b_staging> && constant_b && work.exists) return;
+    if constexpr (B::traits.filler != Filler::tma) prefetch(b, work);
+    wait_for_previous_kernel();
+  }
+
+  // Points the feeds at a tile, and fills their rings.
+  template <Staging b_staging, class Ring>
+  WEFT_DEVICE static void start_tile(OperandFeed auto& a, OperandFeed auto& b, const Work& work) {
+    if constexpr (loads_early<b_staging>) {
+      b.seek(work);
+      Ring::prime(work.k_blocks, b);
+      wait_for_previous_kernel();
+      a.seek(work);
+      Ring::prime(work.k_blocks, a);
+    } else {
+      a.seek(work);
+      b.seek(work);
+      Ring::prime(work.k_blocks, b, a);
+    }
+  }
+
+ private:
+  // AMD's kernels do not overlap.
+  template <Staging b_staging>
+  static constexpr bool loads_early = b_staging == Staging::direct && !for_amd;
+};
+
+}  // namespace weft::detail
