@@ -21,10 +21,12 @@ CONSTANT = re.compile(r"(?<=\n  double )(\w+) = ([^;]+);")
 # The loss treats predictions that differ by less than this as a toss-up, which makes it smooth.
 TOSS_UP = 0.015
 # Its other terms keep the predictions near the measured times, and a constant that no sample bears on where it was.
-ERROR_WEIGHT = 1.0
+ERROR_WEIGHT = 0.5
 DRIFT_WEIGHT = 2e-5
 # An error that all of a problem's rows share changes no choice.
 SHARED_ERROR_DISCOUNT = 0.8
+# Most calls are plain products, so these sweeps count twice.
+PLAIN_SWEEPS = ("suites", "drawn")
 
 Floats = NDArray[np.float64]
 
@@ -52,6 +54,7 @@ def read_samples(files: list[Path]) -> Samples:
     log_us = np.log(table["us"].to_numpy())
     regret = log_us - np.minimum.reduceat(log_us, starts)[problem]
     weights = table.groupby("file")["problem"].transform("nunique").to_numpy()[starts] ** -0.5
+    weights *= 1 + table["file"].str.startswith(PLAIN_SWEEPS).to_numpy()[starts]
     inputs = np.ascontiguousarray(table[names], dtype=np.float64)
     return Samples(table, inputs, starts, problem, weights, log_us, regret)
 

@@ -13,7 +13,7 @@ namespace weft::detail {
   input(a_bytes) input(b_bytes) input(c_bytes) /* of an element */                                                 \
   input(a_alignment) input(b_alignment) input(c_alignment) /* in bytes, up to 128, of the rows of a tile */        \
   input(tile_m) input(tile_n) input(tile_k) input(swapped) input(widest)                                           \
-  input(warps) input(k_warps) input(depth) /* K blocks that B's stages or ring hold */                             \
+  input(warps) input(depth) /* K blocks that B's stages or ring hold */                                            \
   input(wgmma) input(fma) input(tma) input(unaligned) input(direct_b) input(packed_b) input(quantised)             \
   input(promoted) input(block_scaled) input(follows_others)                                                        \
   input(staged_c) input(transposed_c) input(awaited_bytes)                                                         \

@@ -66,7 +66,6 @@ inline CostInputs cost_inputs_of(const Dispatch& dispatch, const Problem& proble
       .swapped = real(config.first_operand == FirstOperand::b),
       .widest = real(instance.widths.widest),
       .warps = real(ClusterLayout::size_of(config.warps)),
-      .k_warps = real(config.warps.k),
       .depth = real(direct_b || for_amd ? config.ring : stages_of(dispatch)),
       .wgmma = real(config.instruction == Instruction::wgmma),
       .fma = real(config.instruction == Instruction::fma),

@@ -32,13 +32,15 @@ class CostModel {
 
   // A row of a box that crosses a line of 128 bytes is two requests, and the L2 no longer merges those of neighbouring
   // blocks. One that starts within a sector of 32 bytes also takes one more of those.
-  [[nodiscard]] double requests(double alignment) const {
-    return 1 + costs_.misaligned * (alignment >= 128 ? 0 : alignment >= 64 ? 1 : alignment >= 32 ? 1.6 : 3);
-  }
+  static double misalignment(double bytes) { return bytes >= 128 ? 0 : bytes >= 64 ? 1 : bytes >= 32 ? 1.6 : 3; }
 
   [[nodiscard]] double area() const { return in_.tile_m * in_.tile_n; }
   [[nodiscard]] double width() const { return in_.swapped > 0 ? in_.tile_m : in_.tile_n; }
+  [[nodiscard]] double lhs_rows() const { return area() / width(); }
   [[nodiscard]] double peers() const { return in_.cluster_m * in_.cluster_n; }
+  [[nodiscard]] double cluster_size() const { return peers() * in_.cluster_k; }
+  [[nodiscard]] double blocks_each() const { return in_.blocks / in_.multiprocessors; }
+  [[nodiscard]] double partial_bytes() const { return lhs_rows() * in_.widest * accumulator_bytes; }
 
   // Bytes of a K block, and of a tile of C.
   [[nodiscard]] double a_block() const { return min(in_.m, in_.tile_m) * in_.tile_k * in_.a_bytes; }
@@ -71,8 +73,7 @@ class CostModel {
   // A K block is written to shared memory once, and wgmma reads its right operand for every 64 rows of the left one.
   // That, and not the tensor cores, bounds any tile up to 128 x 128.
   [[nodiscard]] double through_shared_memory() const {
-    const double lhs = area() / width();
-    const double rows = lhs / wgmma_rows * width() + (in_.direct_b + in_.quantised > 0 ? 0 : lhs);
+    const double rows = area() / wgmma_rows + (in_.direct_b + in_.quantised > 0 ? 0 : lhs_rows());
     return (a_block() + (1 - in_.direct_b) * b_block() + in_.wgmma * rows * in_.tile_k * in_.a_bytes) /
            costs_.shared_rate;
   }
@@ -81,85 +82,98 @@ class CostModel {
     return (in_.tma > 0 ? in_.direct_b * b_block() : a_block() + b_block()) / costs_.thread_load_rate;
   }
 
+  // Blocks that multicast each ask for a part of a K block.
+  [[nodiscard]] double requesting() const {
+    const auto requests = [&](double alignment) { return 1 + costs_.misaligned_request * misalignment(alignment); };
+    const double a = a_block() * requests(in_.a_alignment) / in_.cluster_n;
+    const double b = b_block() * requests(in_.b_alignment) / in_.cluster_m;
+    return (a + b * (1 + costs_.cold)) / costs_.request_rate;
+  }
+
   // Blocks start while the previous kernel still runs, so they double up on the multiprocessors that it left idle.
   [[nodiscard]] double sharing() const {
-    const bool crowded = in_.sharing < in_.room && peers() * in_.cluster_k == 1 && 2 * in_.blocks > in_.multiprocessors;
+    const bool crowded = in_.sharing < in_.room && cluster_size() == 1 && blocks_each() > 0.5;
     return in_.sharing + (crowded ? costs_.crowding : 0);
   }
 
   [[nodiscard]] double k_block() const {
-    const double longest = sharply_longer(sharply_longer(multiplying(), through_shared_memory()), loading_by_threads());
-    const double busy = longest + costs_.shared_power * through_shared_memory();
-    const double waiting = longer(costs_.load / max(in_.depth - in_.wgmma, 1.0), costs_.k_block);
-    return sharply_longer(sharing() * busy, waiting) * (1 + costs_.lockstep * __builtin_log2(peers()));
+    const double busy =
+        longer(longer(multiplying(), through_shared_memory()), longer(loading_by_threads(), requesting()));
+    const double latency = costs_.load * (1 + costs_.busy_chip * blocks_each());
+    const double waiting = longer(latency / max(in_.depth - in_.wgmma, 1.0), costs_.k_block);
+    const double in_step = (costs_.lockstep + in_.direct_b * costs_.direct_lockstep) * __builtin_log2(peers()) +
+                           (cluster_size() > 4 ? costs_.large_cluster : 0);
+    return sharply_longer(sharing() * busy, waiting) * (1 + in_step * min(blocks_each(), 1.0));
   }
 
-  [[nodiscard]] double warps_meet() const { return in_.k_warps > 1 ? costs_.warps_barrier : 0; }
-
-  // A tile's store overlaps the next tile, but for its awaited bytes. A cluster that splits K starts afresh.
+  // A cluster that splits K has one tile, so each further one is like another kernel.
   [[nodiscard]] double loop() const {
-    const double between = in_.wgmma * costs_.next_tile + in_.awaited_bytes / costs_.store_rate + warps_meet() +
-                           (in_.cluster_k > 1 ? costs_.launch + costs_.cluster_barrier : 0);
-    const double later_tiles = in_.iterations - 1;
-    return longer(in_.k_blocks * k_block() + later_tiles * between, later_tiles * in_.sharing * store());
+    const double between = costs_.next_tile + store() + in_.awaited_bytes / costs_.store_rate +
+                           (in_.cluster_k > 1 ? costs_.second_kernel + reduction() : 0);
+    return in_.k_blocks * k_block() + (in_.iterations - 1) * between;
   }
 
   [[nodiscard]] double store() const {
-    const double pattern = (1 + (requests(in_.c_alignment) - 1) / 4) * (1 + in_.transposed_c * costs_.transposing);
-    return c_tile() * pattern / costs_.store_rate;
+    const double slower =
+        in_.transposed_c > 0 ? costs_.transposing : costs_.misaligned_store * misalignment(in_.c_alignment);
+    return c_tile() * (1 + slower) / costs_.store_rate;
   }
 
-  // The L2 is seldom the limit, but each byte that it delivers makes the loads later and the clock lower. Neighbours in
-  // a single row of tiles ask for the same A, and it merges their requests if they are whole lines.
+  // The L2 is seldom the limit, but each byte that it delivers makes the loads later and the clock lower. Neighbouring
+  // blocks ask for the same B or, in a single row of tiles, the same A. It merges those requests if they are whole
+  // lines.
   [[nodiscard]] double l2() const {
-    const bool merges = in_.tiles_m <= in_.cluster_m && in_.a_alignment >= 128;
-    const double a = all_a() * a_reads() * requests(in_.a_alignment) / (merges ? 2 : 1);
-    return (a + all_b() * b_reads() * requests(in_.b_alignment)) / costs_.l2_rate;
+    const auto weight = [&](double alignment, bool shared) {
+      return shared && alignment >= 128 ? 0.5 : 1 + costs_.misaligned_l2 * misalignment(alignment);
+    };
+    const double a = all_a() * a_reads() * weight(in_.a_alignment, in_.tiles_m <= in_.cluster_m);
+    return (a + all_b() * b_reads() * weight(in_.b_alignment, b_reads() > 1)) / costs_.l2_rate;
   }
 
-  // A call that fuses tensors is a layer of a model, and starts while some other kernel ends. Its blocks then fill each
-  // multiprocessor as that comes free, and find the L1 as small as the other kernel's shared memory has left it.
   [[nodiscard]] double memory() const {
-    constexpr double with_small_l1 = 1.25;
     const double a_and_c = all_a() + in_.batches * in_.m * in_.n * in_.c_bytes;
-    const double missed = 1 / (1 + __builtin_pow(costs_.cached_bytes / a_and_c, 4));
-    const double others = (a_and_c + all_a() * costs_.reread * __builtin_log2(a_reads())) * missed;
-    const bool streams = in_.direct_b > in_.wgmma;
+    const double missed = a_and_c / (1 + __builtin_pow(costs_.cached_bytes / a_and_c, 4));
     // The blocks that share one of several Bs run at the same time.
     const double rereads = in_.distinct_bs > 1 ? 0 : costs_.reread * __builtin_log2(b_reads());
-    const double pattern =
-        streams ? (in_.follows_others > 0 ? with_small_l1 : 1) : 1 + costs_.scattered / in_.cluster_n;
-    return max((all_b() * (1 + rereads) * pattern + others) / costs_.memory_rate, busiest_pair());
+    const bool shares_tiles = in_.cluster_k * in_.split_k > 1 || in_.partials_read > 0;
+    const double scattered = streams() ? 0 : costs_.scattered / (shares_tiles ? 1 : in_.cluster_n);
+    const double usual = (all_b() * (1 + rereads) * (1 + scattered) + missed) / costs_.memory_rate;
+    return in_.follows_others > 0 ? max(usual, after_another_kernel()) : usual;
   }
 
-  // With a few more blocks than pairs, most of the memory's rate goes unused.
-  [[nodiscard]] double busiest_pair() const {
-    const double blocks =
-        in_.follows_others > 0 ? min(2 * in_.room, in_.blocks) : __builtin_ceil(2 * in_.blocks / in_.multiprocessors);
-    return blocks * in_.k_blocks * b_block() / (b_reads() * in_.cluster_m) / costs_.pair_rate;
+  [[nodiscard]] bool streams() const { return in_.direct_b > in_.wgmma; }
+
+  // A call that fuses tensors is a layer of a model, and starts while some other kernel ends. Its blocks then fill each
+  // multiprocessor as that comes free, and find the L1 as small as the other kernel's shared memory has left it. A
+  // sweep repeats one kernel, so these two are not fitted.
+  [[nodiscard]] double after_another_kernel() const {
+    constexpr double with_small_l1 = 1.6;
+    constexpr double pair_share = 1.0 / 45;  // of memory's rate, that two multiprocessors can take through their port
+    const double busiest_pair = min(2 * in_.room, in_.blocks) * in_.k_blocks * b_block() / (b_reads() * in_.cluster_m);
+    return max(busiest_pair / pair_share, streams() ? all_b() * with_small_l1 : 0) / costs_.memory_rate;
   }
 
-  // Blocks that leave room for the next kernel's also compete with them.
   [[nodiscard]] double start() const {
-    const double multicast = in_.quantised + in_.block_scaled > 0 ? costs_.scaled_multicast : costs_.multicast;
-    return costs_.launch + (peers() > 1 ? multicast : 0) + (a_block() + b_block()) / costs_.shared_rate +
-           (in_.room > 1 ? costs_.company * in_.blocks / in_.multiprocessors : 0);
+    const bool queues = 2 * blocks_each() > in_.room;
+    const double multicast = peers() > 1 ? costs_.multicast + (queues ? costs_.queued_multicast : 0) : 0;
+    const double alone = (queues ? costs_.queueing : 0) + (cluster_size() == 1 ? costs_.lone_blocks : 0);
+    return costs_.launch + multicast + requesting() + (in_.room > 1 ? costs_.competing * blocks_each() : alone);
   }
 
   // A narrowed tile still rounds all of its kernel's accumulators.
   [[nodiscard]] double end() const {
-    return warps_meet() + in_.staged_c * costs_.staging + store() * in_.widest / width() +
-           in_.blocks * c_tile() / costs_.write_rate;
+    const double unused = (in_.widest - width()) * lhs_rows() / (1 << 15);
+    return store() + in_.staged_c * (costs_.staging + costs_.unused_accumulators * unused);
   }
 
   [[nodiscard]] double reduction() const {
-    const double partials = area() / width() * in_.widest * accumulator_bytes;
     if (in_.cluster_k > 1) {
-      return costs_.cluster_barrier * __builtin_log2(in_.cluster_k) + partials / costs_.exchange_rate;
+      return costs_.cluster_barrier * __builtin_log2(in_.cluster_k) + partial_bytes() / costs_.exchange_rate;
     }
-    if (in_.split_k > 1) return costs_.second_kernel + in_.blocks * partials / costs_.workspace_rate;
+    if (in_.split_k > 1) return costs_.second_kernel + in_.blocks * partial_bytes() / costs_.workspace_rate;
     if (in_.partials_read == 0) return 0;
-    return costs_.second_kernel / 2 + partials * (in_.partials_read + in_.partials_written / 2) / costs_.exchange_rate;
+    const double partials = in_.partials_read + in_.partials_written / 2;
+    return costs_.second_kernel / 2 + partials * partial_bytes() / costs_.exchange_rate;
   }
 
   [[nodiscard]] double realignment() const {
