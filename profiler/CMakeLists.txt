@@ -34,7 +34,7 @@ foreach(backend IN LISTS WEFT_BACKENDS)
 
   weft_program_name(weft-profiler ${backend} program)
   add_executable(${program})
-  weft_build_for(${backend} ${program} cli/main.cu cli/profile.cu)
+  weft_build_for(${backend} ${program} cli/chain.cu cli/main.cu cli/profile.cu)
   target_link_libraries(${program} PRIVATE ${library} weft_instances_${backend})
 endforeach()
 

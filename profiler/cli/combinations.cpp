@@ -99,6 +99,27 @@ void check_files(const Settings& settings) {
             "--save-tuning needs the best of all instances: leave out --instance and --b-staging");
 }
 
+void check_chain(const Settings& settings) {
+  if (settings.chain == 0) return;
+  const support::Signature signature = settings.operation();
+  refuse_if(signature.variant != Variant::plain || signature.input != signature.output ||
+                signature.a != support::Storage::row || signature.c != support::Storage::row,
+            "--chain needs plain products whose A and C are row-major and of one type");
+  refuse_if(settings.runs_instances() || settings.has_peer() || settings.explain || settings.method.host_cost ||
+                settings.workload.after_kernel || !settings.csv.empty() || !settings.json.empty(),
+            "--chain times only the selector's choices, and only prints: leave out the flags that compare or save");
+  for (const Suite& suite : settings.suites) {
+    refuse_if(suite.shapes.size() < 2, "--chain needs a file of --shapes with at least two");
+    Extents previous = suite.shapes.back();
+    for (const Extents& shape : suite.shapes) {
+      refuse_if(shape.m != previous.m || shape.k > previous.n, "--chain cannot feed " + to_string(shape) + " from " +
+                                                                   to_string(previous) +
+                                                                   ": it needs the same M, and a K of at most that N");
+      previous = shape;
+    }
+  }
+}
+
 void check_peer(const Workload& workload) {
   const auto [given, output, a, b, c, variant, quantisation] = workload.signature;
   const Element input = workload.formula({1, 2, 1}).a.element;
@@ -136,6 +157,7 @@ void check_combination(const Settings& settings) {
   refuse_if(settings.peer == Peer::cutlass && unquantised != Signature{},
             "--vs cutlass has only a plain linear layer in bf16: leave out the types, layouts and variants");
   check_files(settings);
+  check_chain(settings);
 }
 
 }  // namespace weft::profiler

@@ -211,6 +211,7 @@ void add_measuring_options(CLI::App& app, Settings& settings) {
   add_count("--shortlist", settings.shortlist, "How many instances a sweep screens, from the best predicted on");
   add_count("--finalists", settings.method.finalists, "How many of the screened instances are timed again");
   add_count("--top", settings.top, "How many of a sweep's instances are shown");
+  add_count("--chain", settings.chain, "Run each file's shapes for so many layers, each on the last one's result");
   auto* host_cost = app.add_flag("--host-cost", settings.method.host_cost, "Also time the host's share of a call");
   app.add_flag("--check-only", settings.check_only, "Launch once, check, and time nothing")->excludes(host_cost);
   app.add_flag("--after-kernel", settings.workload.after_kernel,

@@ -13,6 +13,7 @@
 #include <weft/device/select/config_code.hpp>
 #include <weft/device/select/describe.hpp>
 
+#include "profiler/cli/chain.hpp"
 #include "profiler/cli/command_line.hpp"
 #include "profiler/cli/profile.hpp"
 #include "profiler/measure/problem.hpp"
@@ -40,7 +41,7 @@ void adapt_to_emulator(Settings& settings) {
   std::cout << "This is the CPU emulator. It checks results and measures no speed.\n";
   settings.check_only = true;
   settings.timeout_seconds = 0;
-  if (shrink_for_emulator(settings.workload, settings.suites)) {
+  if (settings.chain > 0 ? shrink_chains(settings.suites) : shrink_for_emulator(settings.workload, settings.suites)) {
     std::cout << "Shapes too large to emulate are cut down to those shown.\n";
   }
 }
@@ -96,7 +97,10 @@ int run(Settings settings) {
                              " checks small problems on the CPU emulator.");
   }
   if (support::emulated) adapt_to_emulator(settings);
-  return settings.command == Command::explain ? explain(settings) : profile(settings, operation_for(settings));
+  if (settings.command == Command::explain) return explain(settings);
+  if (settings.chain == 0) return profile(settings, operation_for(settings));
+  profile_chains(settings, operation_for(settings));
+  return 0;
 }
 
 int run(int argc, char** argv) {

@@ -33,6 +33,7 @@ struct Settings {
   bool constant_b = false;
   bool no_workspace = false;
 
+  int chain = 0;  // layers
   bool sweep = false;
   std::optional<std::string> instance_pattern;
   Peer peer = Peer::none;

@@ -1,6 +1,7 @@
 #include "profiler/measure/problem.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "profiler/workload/fill.hpp"
 
@@ -38,6 +39,17 @@ Call Problem::through_selector() const {
 
 Call Problem::instance(const Config& config) const {
   return [this, config](int copy) { throw_unless_ok(operation_.gemm_with(config, operands(copy), options_)); };
+}
+
+void Problem::multiply_result_of(const Problem* previous, int copy) const {
+  support::Operands chained = operands(copy);
+  if (previous != nullptr) {
+    chained.a.data = previous->operands(0).c.data;
+    chained.a.leading_dimension = previous->operands(0).c.leading_dimension;
+  }
+  Options options = options_;
+  options.alpha = 1 / std::sqrt(static_cast<float>(chained.a.cols));
+  throw_unless_ok(operation_.gemm(chained, options));
 }
 
 void Problem::poison() {

@@ -29,6 +29,8 @@ class Problem final : public Checker {
   }
   [[nodiscard]] Call through_selector() const;
   [[nodiscard]] Call instance(const Config& config) const;
+  // Its A is the first K columns of that problem's C, if there is one. An alpha keeps the values of a chain in range.
+  void multiply_result_of(const Problem* previous, int copy) const;
 
   void poison() override;
   std::optional<Mismatch> first_mismatch(Tolerance tolerance) override { return verifier_.first_mismatch(tolerance); }

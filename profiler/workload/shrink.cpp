@@ -9,6 +9,10 @@ namespace {
 
 constexpr std::int64_t cut = 256;
 
+Extents cut_down(const Extents& shape) {
+  return {std::min(shape.m, cut), std::min(shape.n, cut), std::min(shape.k, cut)};
+}
+
 // A thin problem costs as much as one that fills a tile.
 bool is_small(const Extents& shape, std::int64_t count = 1) {
   constexpr double most_multiply_adds = 1 << 27;
@@ -31,7 +35,7 @@ bool shrink_convolution(support::ConvolutionShape& convolution, Extents& shape) 
 std::vector<Extents> shrink_for_emulator(const std::vector<Extents>& shapes) {
   std::vector<Extents> small;
   for (const Extents& shape : shapes) {
-    const Extents shrunk{std::min(shape.m, cut), std::min(shape.n, cut), std::min(shape.k, cut)};
+    const Extents shrunk = cut_down(shape);
     if (is_small(shape)) {
       small.push_back(shape);
     } else if (std::ranges::find(small, shrunk) == small.end()) {
@@ -39,6 +43,17 @@ std::vector<Extents> shrink_for_emulator(const std::vector<Extents>& shapes) {
     }
   }
   return small;
+}
+
+bool shrink_chains(std::vector<Suite>& suites) {
+  bool changed = false;
+  for (Suite& suite : suites) {
+    for (Extents& shape : suite.shapes) {
+      changed |= shape != cut_down(shape);
+      shape = cut_down(shape);
+    }
+  }
+  return changed;
 }
 
 bool shrink_for_emulator(Workload& workload, std::vector<Suite>& suites) {

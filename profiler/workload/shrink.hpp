@@ -14,4 +14,7 @@ std::vector<Extents> shrink_for_emulator(const std::vector<Extents>& shapes);
 // Also cuts a convolution and the number of batches or experts. Tells whether anything was too large.
 bool shrink_for_emulator(Workload& workload, std::vector<Suite>& suites);
 
+// The same for chains, which keep all their shapes.
+bool shrink_chains(std::vector<Suite>& suites);
+
 }  // namespace weft::profiler

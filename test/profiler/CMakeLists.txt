@@ -51,6 +51,7 @@ foreach(backend IN LISTS WEFT_BACKENDS)
   if(bf16_bf16_row_col_row IN_LIST operations)
     weft_profiler_test(${backend} plain ${linear_layer} --sweep)
     weft_profiler_test(${backend} after_kernel --m 17 --n 72 --k 136 --after-kernel)
+    weft_profiler_test(${backend} chain --shapes ${CMAKE_CURRENT_SOURCE_DIR}/chain.csv --chain 3 --constant-b)
   endif()
   if(bf16_bf16_row_col_row IN_LIST operations)
     weft_expect_exit(${backend}.profiler.list 0 PATTERNS "^weft::Config{.tile = [^\n]*Staging::direct"

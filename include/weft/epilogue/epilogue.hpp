@@ -217,7 +217,7 @@ class Epilogue {
       store_.put_aside([&](int part) { return all[part]; }, work.next_k_blocks, corner);
     }
     // The next tile's first wgmma ignores them, but the compiler would keep their registers for it and spill instead.
-    if constexpr (fusion.matrices > 0 || fusion.on_tiles) accumulators = {};
+    if constexpr (fusion.matrices > 0 || fusion.on_tiles || fusion.sources() > 1) accumulators = {};
   }
 
   WEFT_DEVICE auto taken([[maybe_unused]] int subtile, [[maybe_unused]] const Work& work,

@@ -6,15 +6,6 @@
 
 namespace weft::detail {
 
-// Two lanes, whose numbers differ in the bit LaneBit, transpose the 2 x 2 values that they have.
-template <int LaneBit, class T>
-WEFT_DEVICE void transpose_with_lane(T& low, T& high) {
-  const bool upper = (lane_index() & LaneBit) != 0;
-  const T received = shuffle_xor(upper ? T{low} : T{high}, LaneBit);
-  low = upper ? received : T{low};
-  high = upper ? T{high} : received;
-}
-
 // Each element's place gets that of the column whose number differs in the bit Distance.
 template <int Distance, class T, class Layout>
 WEFT_DEVICE RegisterTile<T, Layout> swap_columns(const RegisterTile<T, Layout>& tile) {

@@ -22,8 +22,13 @@ class DequantisingFeed {
                 "a quantised B must be the first_operand, and on AMD needs mfma_16x16");
   static_assert(Tiled::tile_k % (Tiled::k_warps * Layout::chunk_k) == 0,
                 "each warp needs a multiple of 64 of the tile's K for int4, and 32 for 8 bits; on AMD, twice that");
-  static_assert(!Tiled::Atom::asynchronous || Tiled::scales_accumulators || Tiled::ring % 2 == 0,
+
+  // For wgmma, a ring holds whole K blocks that have been converted. Without one, each step is converted by itself.
+  static constexpr bool lags = Tiled::Atom::asynchronous && !Tiled::scales_accumulators && !Tiled::promoted;
+  static constexpr bool by_step = lags && Tiled::ring == 1;
+  static_assert(!lags || by_step || Tiled::ring % 2 == 0,
                 "wgmma reads one converted K block while the next is made, so a quantised B needs an even ring");
+  static constexpr bool by_block = Tiled::Atom::asynchronous && !by_step;
 
   using Codes = CodeLoads<Tiled, B>;
   using Scales = ScaleLoads<Tiled, B>;
@@ -129,17 +134,19 @@ class DequantisingFeed {
     scales_.land(stage, slot);
   }
 
-  // wgmma needs all of a K block before it starts, and that is converted while it runs on the previous one. The other
-  // instructions get each fragment just before they use it.
+  // A K block is converted while wgmma runs on the previous one. Otherwise the MMA asks for each fragment just before
+  // it uses it.
   WEFT_DEVICE auto fragments(int stage, int slot) {
     const Block block{codes_.fragments(stage, slot), scales_.fragments(stage, slot), globals_.fragments(stage, slot)};
-    if constexpr (Tiled::Atom::asynchronous) {
+    if constexpr (by_block) {
       for_each_fragment<Tiled>([&](int repeat, int step) {
         Words<16>& fragment = converted_[slot][repeat][step] = block(repeat, step);
         WEFT_UNROLL
         for (int w = 0; w < fragment.size; ++w) pin_register(fragment[w]);
       });
       return ConvertedBlock{block, converted_[slot]};
+    } else if constexpr (by_step) {
+      return BlockByStep{block};
     } else {
       return block;
     }
@@ -149,6 +156,10 @@ class DequantisingFeed {
   using Fragments = Array<Array<Words<16>, Tiled::k_steps>, Tiled::repeats>;
 
   using Block = QuantisedBlock<Tiled, B>;
+
+  struct BlockByStep : Block {
+    static constexpr bool made_by_step = true;
+  };
 
   struct ConvertedBlock : Block {
     const Fragments& converted;
@@ -164,7 +175,7 @@ class DequantisingFeed {
   CodeFeed codes_;
   ScaleFeed scales_;
   GlobalFeed globals_;
-  Array<Fragments, Tiled::Atom::asynchronous ? Tiled::ring : 0> converted_{};
+  Array<Fragments, by_block ? Tiled::ring : 0> converted_{};
 };
 
 }  // namespace weft::detail

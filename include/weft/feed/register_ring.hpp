@@ -2,6 +2,7 @@
 #pragma once
 
 #include <weft/arch/targets.hpp>
+#include <weft/core/integers.hpp>
 
 namespace weft::detail {
 
@@ -36,7 +37,7 @@ WEFT_DEVICE void for_each_slot(int k_blocks, const Body& body) {
 template <int Ring, int Lag>
 struct Rings {
   static constexpr bool by_halves = !for_amd && Ring % 2 == 0 && Ring >= 6;
-  static constexpr int ahead = by_halves ? Ring / 2 : Ring - Lag;
+  static constexpr int ahead = by_halves ? Ring / 2 : max(Ring - Lag, 1);
   static constexpr int at_once = by_halves ? Ring / 2 : 1;
 
   template <class... Feeds>

@@ -119,9 +119,10 @@ constexpr BrokenRule packed_rules(const Config& config, const OperandFacts& oper
   WEFT_RULE(config.tile.k % (config.warps.k * chunk_k) == 0,
             "Config::warps.k must divide Config::tile.k into multiples of 64 for an int4 B, and of 32 for 8-bit codes; "
             "on AMD, twice that");
+  WEFT_RULE(lag_of(config) == 0 || config.ring % 2 == 0 || config.ring == 1,
+            "Config::ring must be even for a quantised B under wgmma, which reads one slot while the next is made, "
+            "or 1 to convert each step by itself");
   WEFT_RULE(config.instruction != Instruction::mfma_32x32, "Config::instruction must be mfma_16x16 for a quantised B");
-  WEFT_RULE(lag_of(config) == 0 || config.ring % 2 == 0,
-            "Config::ring must be even for a quantised B under wgmma, which reads one slot while the next is made");
   return {};
 }
 

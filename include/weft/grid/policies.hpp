@@ -6,7 +6,7 @@
 #include <weft/epilogue/epilogue.hpp>
 #include <weft/epilogue/relaid_epilogue.hpp>
 #include <weft/feed/dequantising_feed.hpp>
-#include <weft/feed/direct_feed.hpp>
+#include <weft/feed/exchanging_feed.hpp>
 #include <weft/feed/shared_feed.hpp>
 #include <weft/pipeline/multistage.hpp>
 #include <weft/pipeline/warp_specialised.hpp>
@@ -38,9 +38,11 @@ struct Policies {
                                       detail::WarpSpecialised<config, Element>, detail::Multistage<config>>;
 
   template <class Side>
-  using Feed = std::conditional_t<
-      (detail::code_bits<typename Side::Operand> > 0), detail::DequantisingFeed<Side>,
-      std::conditional_t<Side::staging == Staging::shared, detail::SharedFeed<Side>, detail::DirectFeed<Side>>>;
+  using Feed =
+      std::conditional_t<(detail::code_bits<typename Side::Operand> > 0), detail::DequantisingFeed<Side>,
+                         std::conditional_t<Side::staging == Staging::shared, detail::SharedFeed<Side>,
+                                            std::conditional_t<detail::can_exchange<Side>, detail::ExchangingFeed<Side>,
+                                                               detail::DirectFeed<Side>>>>;
 
   template <class TiledAtom, class C, class Fusion>
   using Epilogue =

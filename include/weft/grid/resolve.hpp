@@ -109,7 +109,8 @@ constexpr int ring_for(Config config, OperandFacts facts) {
   constexpr int most_held_registers = 176;
   const int budget = most_held_registers / config.resident_blocks;
   while (config.ring > 2 && held_registers(config, facts.element_bytes, facts.fp8) > budget) {
-    config.ring -= converts_ahead ? 2 : 1;
+    // With an odd ring of words that lanes exchange, ptxas would serialise the wgmmas.
+    config.ring -= converts_ahead || (lag_of(config) > 0 && !facts.b_packed) ? 2 : 1;
   }
   return config.ring;
 }

@@ -164,7 +164,9 @@ class WarpSpecialised {
   WEFT_DEVICE static void consume(A& a, B& b, Gemm& gemm, auto& epilogue, auto& stages, const auto& block) {
     // Finding the next tile hides under the last K block, and its first loads under the epilogue, if there are
     // registers to spare for them.
-    constexpr bool looks_ahead = A::traits.stage_bytes > 0 && B::traits.stage_bytes > 0 && config.ring == 1;
+    constexpr bool in_registers = MadeByStep<decltype(b.fragments(0, 0))>;
+    constexpr bool looks_ahead =
+        A::traits.stage_bytes > 0 && B::traits.stage_bytes > 0 && config.ring == 1 && !in_registers;
     Work next = looks_ahead ? block.work(0) : Work{};
     for (std::int64_t iteration = 0;; ++iteration) {
       const Work work = looks_ahead ? next : block.work(iteration);

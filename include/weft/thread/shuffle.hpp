@@ -34,4 +34,16 @@ WEFT_DEVICE T shuffle_xor(T value, int bits) {
   return detail::by_words(value, [bits](std::uint32_t word) { return detail::shuffle_word_xor(word, bits); });
 }
 
+namespace detail {
+
+// Two lanes, whose numbers differ in the bit LaneBit, transpose the 2 x 2 values that they have.
+template <int LaneBit, class T>
+WEFT_DEVICE void transpose_with_lane(T& low, T& high) {
+  const bool upper = (lane_index() & LaneBit) != 0;
+  const T received = shuffle_xor(upper ? T{low} : T{high}, LaneBit);
+  low = upper ? received : T{low};
+  high = upper ? T{high} : received;
+}
+
+}  // namespace detail
 }  // namespace weft

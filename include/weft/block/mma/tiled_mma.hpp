@@ -24,6 +24,10 @@ enum class Folding : std::uint8_t {
 template <class Operand>
 concept LacksScales = Operand::lacks_scales;
 
+// A left operand that makes each fragment when asked for it, and wants that done between one wgmma and the next.
+template <class Operand>
+concept MadeByStep = Operand::made_by_step;
+
 template <class Operand>
 WEFT_HOST_DEVICE constexpr int run_of() {
   if constexpr (LacksScales<Operand>) {
@@ -106,6 +110,8 @@ class TiledMma {
     } else if constexpr (scaled) {
       Subtile unscaled[Folds == detail::Folding::scaled ? Tiling::repeats : 1];
       fold_runs<values>(unscaled, left, right, lhs, rhs);
+    } else if constexpr (detail::MadeByStep<Left>) {
+      multiply_by_step<values>(left, right);
     } else {
       multiply_steps<Atom, values>(accumulator_.subtiles, left, right, {0, 0, Tiling::k_steps}, products_ > 0);
       if constexpr (lag > 0) ++products_;
@@ -232,6 +238,27 @@ class TiledMma {
     if constexpr (By::asynchronous) detail::wgmma_commit();
   }
 
+  // Each step is made while the one before it runs, in the registers of the one before that.
+  template <int Values>
+  WEFT_DEVICE void multiply_by_step(const auto& left, const auto& right) {
+    static_assert(lag > 0 && Tiling::k_steps % 2 == 0);
+    WEFT_UNROLL
+    for (int step = 0; step < Tiling::k_steps; ++step) {
+      if (step > 0) wait_for_previous();
+      auto& made = made_[step % 2];
+      WEFT_UNROLL
+      for (int i = 0; i < Tiling::repeats; ++i) {
+        made[i] = left(i, step);
+        WEFT_UNROLL
+        for (int w = 0; w < made[i].size; ++w) detail::pin_register(made[i][w]);
+      }
+      multiply_steps<Atom, Values>(
+          accumulator_.subtiles, [&](int i, int) -> const auto& { return made[i]; }, right, {0, step, step + 1},
+          step > 0 || products_ > 0);
+    }
+    ++products_;
+  }
+
   template <class Share, class T, class Operand>
   WEFT_DEVICE detail::RegisterOperand<Share> held(const Operand& operand) const {
     const auto result = detail::RegisterOperand<Share>::from(detail::fragments_of<Share, T, false>(operand, place_));
@@ -259,6 +286,7 @@ class TiledMma {
   WarpPlace place_;
   Accumulator accumulator_{};
   std::conditional_t<promoted, Partial, NoPartial> partial_{};
+  Array<Array<detail::Words<16>, Tiling::repeats>, 2> made_{};
   int products_ = 0;  // since the last clear
 };
 

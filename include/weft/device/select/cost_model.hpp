@@ -21,7 +21,6 @@ class CostModel {
  private:
   // These are ratios of instructions or of the hardware's sizes, and are not fitted.
   static constexpr double fma_slowness = 7;
-  static constexpr double gathering_slowness = 6;  // of a direct B that is not packed
   static constexpr double wgmma_rows = 64;
   static constexpr double warpgroup = 4;
   static constexpr double accumulator_bytes = 4;
@@ -60,13 +59,14 @@ class CostModel {
     const double direct = 1 + in_.direct_b * costs_.direct;
     double time = products * direct / costs_.wgmma_rate;
     if (in_.wgmma == 0) {
-      const double slowness = in_.fma > 0 ? fma_slowness : in_.direct_b > in_.packed_b ? gathering_slowness : 1;
+      const double slowness = in_.fma > 0 ? fma_slowness : in_.direct_b > in_.packed_b ? 1 + costs_.unpacked : 1;
       time = products * slowness / costs_.mma_rate;
     }
     time *= 1 + in_.unaligned * costs_.unaligned;
     time *= 1 + in_.promoted * (1 + in_.block_scaled) * costs_.folding * warpgroup / (in_.warps * in_.sharing);
     if (in_.quantised == 0) return time;
-    const double rate = in_.wgmma > 0 ? costs_.wgmma_conversion_rate : costs_.mma_conversion_rate;
+    const double by_mma = costs_.mma_conversion_rate / (in_.room > 1 ? 1 : 1 + costs_.one_block);
+    const double rate = in_.wgmma > 0 ? costs_.wgmma_conversion_rate : by_mma;
     return longer(time, in_.tile_n * in_.tile_k * direct * (1 + costs_.few_warps / (in_.warps * in_.sharing)) / rate);
   }
 
@@ -91,9 +91,10 @@ class CostModel {
   }
 
   // Blocks start while the previous kernel still runs, so they double up on the multiprocessors that it left idle.
+  // After a kernel of another shape some always do, and those that convert B then run at half their speed.
   [[nodiscard]] double sharing() const {
-    const bool crowded = in_.sharing < in_.room && cluster_size() == 1 && blocks_each() > 0.5;
-    return in_.sharing + (crowded ? costs_.crowding : 0);
+    if (in_.sharing >= in_.room || blocks_each() <= 0.5) return in_.sharing;
+    return in_.sharing + (in_.quantised > 0 ? 1 : cluster_size() == 1 ? costs_.crowding : 0);
   }
 
   [[nodiscard]] double k_block() const {
@@ -101,8 +102,9 @@ class CostModel {
         longer(longer(multiplying(), through_shared_memory()), longer(loading_by_threads(), requesting()));
     const double latency = costs_.load * (1 + costs_.busy_chip * blocks_each());
     const double waiting = longer(latency / max(in_.depth - in_.wgmma, 1.0), costs_.k_block);
-    const double in_step = (costs_.lockstep + in_.direct_b * costs_.direct_lockstep) * __builtin_log2(peers()) +
-                           (cluster_size() > 4 ? costs_.large_cluster : 0);
+    const double of_rings = b_reads() == 1 ? in_.direct_b * costs_.direct_lockstep : 0;
+    const double in_step =
+        (costs_.lockstep + of_rings) * __builtin_log2(peers()) + (cluster_size() > 4 ? costs_.large_cluster : 0);
     return sharply_longer(sharing() * busy, waiting) * (1 + in_step * min(blocks_each(), 1.0));
   }
 

@@ -37,6 +37,7 @@ class InstanceTables : ListConditions {
     const bool scaled_sm90 = scaled_fp8 && on_sm90 && by_tma;
     const bool tma_sm90 = fast_sm90 && by_tma;
     const bool usual = tma_sm90 && !zipped && !packed;
+    const bool linear_layer = half && k_major && plain && bare;
     return {{
       // When                                    Target         Table
       {fast_cdna && readable,                    oldest_target, cdna()},
@@ -48,6 +49,7 @@ class InstanceTables : ListConditions {
       {usual && !may_narrow,                     sm90,          hopper()},
       {usual && may_narrow,                      sm90,          hopper_narrowed(), Narrowing::tiles},
       {usual && facts.grouped && half && plain,  sm90,          hopper_groups(),   Narrowing::last_tiles},
+      {usual && linear_layer,                    sm90,          hopper_direct()},
       {fast_sm80 && fp32,                        sm80,          floats(sm80)},
       {fast_sm80 && !fp32 && readable,           sm80,          ampere()},
       {fast_sm90 && !fp32 && k_major && plain,   sm90,          decode(sm90)},
@@ -138,6 +140,13 @@ class InstanceTables : ListConditions {
     }};
   }
 
+  // Only a caller who asks for a direct B gets this. A tile of 128 x 128 beside it would break the compile-time budget.
+  [[nodiscard]] static constexpr InstanceTable hopper_direct() {
+    return {{
+      {always, {.tile = {256, 128,  64}, .b_staging = direct, .stages = 4, .ring = 2}},
+    }};
+  }
+
   // A group's last tile is seldom full, and here it takes a narrower instruction.
   [[nodiscard]] static constexpr InstanceTable hopper_groups() {
     return {{
@@ -146,9 +155,12 @@ class InstanceTables : ListConditions {
   }
 
   [[nodiscard]] constexpr InstanceTable hopper_packed() const {
+    const bool deep = half && bare && a_plain && a_k_major;  // It has registers for a deep ring.
     return {{
       {always, {.tile = {256, 128,  64}, .ring = 4, .fast_math = fp8}},
-      {always, {.tile = {128, 128,  64}}},
+      {deep,   {.tile = {128, 128,  64}, .stages = 8, .ring = 8}},
+      {!deep,  {.tile = {128, 128,  64}}},
+      {deep,   {.tile = { 64,  64, 256}, .stages = 3, .ring = 4, .warps = {1, 4, 2}}},
       {always, {.tile = { 64,  64, 128}, .stages = 4}},
       {always, {.tile = { 32,  64, 256}, .stages = 3, .warps = {1, 4, 2}}},
       {always, {.tile = { 32,  64, 128}, .stages = 4, .ring = 4, .resident_blocks = 2}},
@@ -288,11 +300,6 @@ class InstanceTables : ListConditions {
                     .scale_sums = true}},
       {always,     {.tile = {16, 32,  512}, .b_staging = shared, .warps = {1, 1, 4}, .resident_blocks = 2,
                     .scale_sums = true}},
-      // With eight warps, one block keeps up with memory from half of a multiprocessor.
-      {lean_int4,  {.tile = { 8, 64,  512}, .b_staging = shared, .warps = {1, 2, 4}, .resident_blocks = 2,
-                    .scale_sums = true}},
-      {lean_int4,  {.tile = {16, 64,  512}, .b_staging = shared, .warps = {1, 4, 2}, .resident_blocks = 2,
-                    .scale_sums = true}},
       {lean_int4,  {.tile = {32, 64,  256}, .b_staging = shared, .warps = {1, 4, 2}, .resident_blocks = 2,
                     .scale_sums = true}},
     }};
@@ -313,6 +320,7 @@ class InstanceTables : ListConditions {
       {always,             {.tile = { 64, 128,  128}, .b_staging = shared}},
       {always,             {.tile = {128,  64,  128}, .b_staging = shared}},
       {always,             {.tile = {128, 128,  128}, .b_staging = shared}},
+      {lean_int4,          {.tile = {128, 192,  128}, .b_staging = shared, .ring = 1}},
       {light,              {.tile = { 32,  64,  256}, .stages = 6, .ring = 6, .warps = {1, 4, 2}}},
       {!light,             {.tile = { 32,  64,  128}, .stages = 6, .ring = 6, .warps = {1, 4, 2}}},
       {always,             {.tile = {128, 128,   64}, .stages = 8, .ring = 6}},
@@ -332,6 +340,7 @@ class InstanceTables : ListConditions {
                 .scale_sums = true}},
       {always, {.tile = { 64, 128,  64}, .b_staging = shared, .warps = {1, 4, 1}}},
       {always, {.tile = { 32, 128, 128}, .ring = 2, .warps = {1, 4, 2}, .scale_sums = true}},
+      {light,  {.tile = {128, 256, 128}, .b_staging = shared, .ring = 1}},
       {light,  {.tile = {112, 256,  64}, .b_staging = shared}},
       {!light, {.tile = { 64, 256,  64}, .b_staging = shared}},
       {light,  {.tile = { 64, 256,  64}, .stages = 6, .ring = 6}},
