@@ -49,6 +49,7 @@ struct OwnGemm {
   template <class Function>
   WEFT_DEVICE void for_each_tile(const Function& function) const {
     weft::wait_for_previous_kernel();
+    weft::release_next_kernel();
     for (std::int64_t i = weft::block_index(); i < tiles; i += weft::block_count()) {
       const weft::TileIndex at = order.tile(i / cluster);
       function(at.m, at.n * cluster + i % cluster);
@@ -69,7 +70,6 @@ struct OwnGemm {
     const auto consume = [&](auto& ring) {
       auto y = transposed_y.writer(shared.y);
       Product product;
-      weft::release_next_kernel();
       for_each_tile([&](std::int64_t down, std::int64_t across) {
         auto in_use = ring.none();
         product.clear();

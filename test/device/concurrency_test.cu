@@ -173,6 +173,46 @@ TEST_F(Concurrency, ValuesThatThePreviousKernelWritesLateAreUsed) {
   }
 }
 
+// The kernel that writes B releases its successor at once. That is the first call, which must not release the second
+// until it has waited itself.
+TEST_F(Concurrency, AConstantBMayComeFromTheKernelBeforeThePreviousOne) {
+  const DeviceStream stream;
+  for (const Operation* operation : operations()) {
+    if (operation->signature().b == Storage::packed) continue;
+    Problem problem{40, 72, 264, integers(1), integers(2), integers(3), {.stream = stream.get()}};
+    const OperationCase first(*operation, problem);
+    problem.options.constant_b = true;
+    const OperationCase second(*operation, problem);
+    for (const Config& instance : sampled_instances_of(*operation)) {
+      second.reset_c();
+      fill_late(second.b(), problem.b, stream.get());
+      if (!first.gemm_with(instance).ok()) continue;
+      ASSERT_TRUE(second.right(second.gemm_with(instance))) << weft::to_string(instance);
+    }
+  }
+}
+
+#ifdef WEFT_EMULATE
+TEST_F(Concurrency, OnlyAConstantBIsLoadedBeforeTheWait) {
+  if (!detail::builds_for(Target::sm90)) GTEST_SKIP() << "Only sm90 overlaps its kernels.";
+  for (const Operation* operation : operations()) {
+    const OperationCase test_case(*operation, {.m = 40, .n = 72, .k = 264});
+    for (const Config& instance : sampled_instances_of(*operation)) {
+      if (instance.main_loop == MainLoop::multistage && instance.b_staging == Staging::shared) continue;
+      if (operation->signature().b == Storage::packed && instance.b_staging == Staging::shared) continue;
+      // Anything else that is declared constant leaves B out.
+      emulator::settings().constant = {{static_cast<const std::byte*>(test_case.c().data), 1}};
+      const Status early = operation->gemm_with(instance, test_case.operands(), {.constant_b = true});
+      if (early.code() == StatusCode::unsupported) continue;
+      EXPECT_THAT(early.message(), testing::HasSubstr("before wait_for_previous_kernel")) << weft::to_string(instance);
+      EXPECT_TRUE(succeeds(operation->gemm_with(instance, test_case.operands(), {})));
+      emulator::settings().constant.clear();
+      EXPECT_TRUE(succeeds(operation->gemm_with(instance, test_case.operands(), {.constant_b = true})));
+    }
+  }
+}
+#endif
+
 // Each call reads what the one before wrote, and overwrites what that one read. They share one workspace.
 TEST_F(Concurrency, AChainOfCallsStaysInOrder) {
   constexpr int side = 520;

@@ -55,6 +55,17 @@ TEST_F(Quantised, Int4OfAnyShape) {
   }
 }
 
+// Under sm90, the first loads its scales by itself, since a K block is half a group. The second has two atoms a warp.
+constexpr Config by_step{.tile = {64, 64, for_amd ? 128 : 64}, .b_staging = shared, .stages = 2, .ring = 1};
+constexpr Config wide_by_step{.tile = {64, 128, 128}, .b_staging = shared, .stages = 2, .ring = 1, .warps = {1, 4, 1}};
+
+TEST_F(Quantised, ARingOfOneConvertsEachStepByItself) {
+  for (const CaseSpec& spec : random_specs(Form::single)) {
+    const QuantisedCase<bf16, int4> t(spec);
+    t.expect(launchers<by_step, wide_by_step>(t.a(), t.weights, t.c()));
+  }
+}
+
 TEST_F(Quantised, TheCallerPadsNothing) {
   for (const std::int64_t n : {support::emulated ? 1 : 128, 32}) {
     const QuantisedCase<bf16, int4> test_case({.m = 3, .n = n, .k = 10944});

@@ -67,7 +67,6 @@ TEST_F(Property, AllThreeOperandsMayBePermutedAndBatchedTensors) {
     const Blocked c({spec.batches, spec.m, spec.n}, fast_m, fast_n, spec.c);
     const Generator expected =
         Blocked::stored([&](const Position& at) { return plain.product(at); }, spec.n, fast_m, fast_n);
-    emulator::settings().constant.assign(spec.options.constant_b ? 1 : 0, b.memory.bytes());
     for (const Launcher& launcher : launchers<paired, small_direct>(a.view(), b.view<true>(), c.view())) {
       c.memory.restore();
       const Status status = launcher.run(spec.options);

@@ -38,7 +38,8 @@ inline void touch_global(const char* what, Route route, const void* pointer, int
   if (pointer == nullptr || (!settings.accessible.empty() && !lies_in(settings.accessible, pointer, bytes))) {
     fault(lane, "%s of %d bytes at global address %p is out of bounds", what, bytes, pointer);
   }
-  if (!lane.may_touch_global && (route == Route::to_global || !lies_in(settings.constant, pointer, bytes))) {
+  const bool constant = settings.constant.empty() ? lane.may_load_early : lies_in(settings.constant, pointer, bytes);
+  if (!lane.may_touch_global && (route == Route::to_global || !constant)) {
     fault(lane, "%s at global address %p comes before wait_for_previous_kernel", what, pointer);
   }
 

@@ -93,6 +93,7 @@ inline bool populate(Cluster& state, int first_block) {
         lane->thread = w * lanes_per_warp + l;
         lane->view = {knows_nothing, static_cast<int>(lane - state.lanes.data())};
         lane->may_touch_global = !grid.starts_early;
+        lane->may_load_early = false;
         if (lane->thread >= grid.threads) continue;
         lane->fiber = Fiber::take(&run_lane);
         if (lane->fiber == nullptr) return false;

@@ -96,6 +96,7 @@ struct Lane {
   Wait wait;
   void* operands = nullptr;  // of the warp instruction that it waits at
   bool may_touch_global = false;
+  bool may_load_early = false;
   int copy_groups = 0;  // committed so far
   std::vector<AsyncCopy> copies;
   std::vector<AsyncRead> tma_stores;

@@ -32,7 +32,7 @@ struct Handover {
   // The multiplying warps call this with their first work. It waits, unless start_tile can.
   template <Staging b_staging, OperandFeed B>
   WEFT_DEVICE void take_over(const B& b, const Work& work) const {
-    if (loads_early<b_staging> && constant_b && work.exists) return;
+    if (loads_early<b_staging> && constant_b && work.exists) return allow_early_loads();
     if constexpr (B::traits.filler != Filler::tma) prefetch(b, work);
     wait_for_previous_kernel();
   }

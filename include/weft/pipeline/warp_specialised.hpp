@@ -88,6 +88,7 @@ class WarpSpecialised {
     for (int k = 0; k < k_blocks; ++k) {
       Barrier* full = stages.wait_until_empty();
       stages.commit(bytes);
+      allow_early_loads();
       b.fill(stages.stage(), full);
       stages.advance();
     }

@@ -39,6 +39,9 @@ WEFT_DEVICE void release_next_kernel() {
 
 namespace detail {
 
+// Says that what this thread loads before its wait is constant. Only the emulator heeds it.
+WEFT_DEVICE void allow_early_loads() {}
+
 // The best target whose instructions this compilation pass can hold. The host's pass stands for all of them.
 #if defined(__CUDA_ARCH_FEAT_SM90_ALL) || !defined(__CUDA_ARCH__)
 inline constexpr Target pass_target = Target::sm90;

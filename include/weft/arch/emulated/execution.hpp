@@ -35,6 +35,8 @@ namespace detail {
 
 inline constexpr Target pass_target = for_amd ? oldest_target : Target::WEFT_EMULATE;
 
+inline void allow_early_loads() { emulation::this_lane().may_load_early = true; }
+
 inline std::uint32_t shuffle_word(std::uint32_t word, int source) { return emulation::shuffle(word, source); }
 inline std::uint32_t shuffle_word_xor(std::uint32_t word, int bits) { return shuffle_word(word, lane_index() ^ bits); }
 

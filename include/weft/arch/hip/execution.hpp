@@ -41,6 +41,8 @@ namespace detail {
 
 inline constexpr Target pass_target = Target::gfx90a;
 
+WEFT_DEVICE void allow_early_loads() {}
+
 // The instruction counts lanes in bytes.
 WEFT_DEVICE std::uint32_t shuffle_word(std::uint32_t word, int source) {
   return static_cast<std::uint32_t>(__builtin_amdgcn_ds_bpermute(4 * source, static_cast<int>(word)));

@@ -25,7 +25,7 @@ struct Options {
   Staging b_staging = Staging::automatic;
   // Gives a row of C the same bits whatever M is.
   bool batch_invariant = false;
-  // A promise that the previous kernel in the stream does not write B, so B may be fetched while that kernel runs.
+  // A promise that the previous kernel in the stream does not write B, so B may be loaded while that kernel runs.
   bool constant_b = false;
   // Lets gemm choose instances that have Config::fast_math: tf32 for float, and fast accumulation and rounded weights
   // for fp8.

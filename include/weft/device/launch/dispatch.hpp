@@ -213,7 +213,7 @@ inline Handover handover_of(const Dispatch& dispatch, const Problem& problem, co
   const bool gains = code_bits == 0 || dispatch.kernel.resident_clusters[1] > device.multiprocessors;
   return {.early_k_blocks = streams && gains ? k_blocks : 0,
           .lead = k_blocks,
-          .constant_b = options.constant_b && dispatch.workspace.b_bytes == 0};
+          .constant_b = options.constant_b && dispatch.instance->loads_only_b && dispatch.workspace.b_bytes == 0};
 }
 
 inline Status launch(const Dispatch& dispatch, const Problem& problem, const Options& options, const void* call,

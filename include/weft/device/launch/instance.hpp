@@ -36,7 +36,8 @@ struct Instance {
   bool c_row_major;
   bool fp8;
   bool block_scaled;
-  bool fuses_tensors;  // other than scalars
+  bool fuses_tensors;         // other than scalars
+  bool loads_only_b = false;  // A user's feed may also read what the previous kernel writes.
   bool multicasts;
   bool splits_cluster;
   bool splits_workspace;
@@ -159,6 +160,7 @@ static Instance make_instance() {
       .fp8 = is_fp8<typename A::Value>,
       .block_scaled = facts_of<CallType>().block_scaled,
       .fuses_tensors = !CallType::Fusion::traits.only_scalars,
+      .loads_only_b = !replaces_feed<Parts>,
       .multicasts = Gemm::MainLoop::multicasts,
       .splits_cluster = Gemm::Output::traits.splits_cluster,
       .splits_workspace = Gemm::Output::traits.splits_workspace && StreamsK<typename Gemm::Map>,
