@@ -158,6 +158,26 @@ TEST_F(Configs, WgmmaTakesAnUnpackedBDirectlyInBothLayouts) {
   });
 }
 
+// Its stages are full without A, so under constant_b they may be used before the producer has waited.
+constexpr Config only_b_staged{.tile = {64, 32, 32},
+                               .b_staging = Staging::shared,
+                               .stages = 4,
+                               .ring = 2,
+                               .target = Target::sm90,
+                               .a_staging = direct,
+                               .main_loop = MainLoop::warp_specialised};
+
+TEST_F(Configs, StagesThatAConstantBFillsEarlyAreNotClaimedTwice) {
+  on_sm90([]<class Parts>(Parts) {
+    Problem problem = problem_for(only_b_staged);
+    problem.options.constant_b = true;
+    for (std::uint64_t seed = 0; seed < 8; ++seed) {
+      emulator::settings().seed = seed;
+      expect_right<only_b_staged, row, col, row, Parts>(problem);
+    }
+  });
+}
+
 constexpr Config wgmma_multistage{.tile = {64, 40, 32},
                                   .stages = 3,
                                   .target = Target::sm90,

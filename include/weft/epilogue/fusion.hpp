@@ -7,7 +7,6 @@
 
 #include <cstdint>
 #include <type_traits>
-#include <utility>
 
 #include <weft/epilogue/extra_tensor.hpp>
 
@@ -27,7 +26,7 @@ WEFT_HOST_DEVICE constexpr int count_below(TensorSet set, int end) {
 }
 
 template <class Fusion, int I>
-using TensorAt = std::remove_cvref_t<decltype(Fusion::template tensor<I>(std::declval<Fusion&>()))>;
+using TensorAt = std::remove_cvref_t<decltype(Fusion::template tensor<I>(*static_cast<Fusion*>(nullptr)))>;
 
 // Whether it is read, and has an element for each of the product's.
 template <class Extra>

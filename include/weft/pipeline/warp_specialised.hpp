@@ -126,18 +126,21 @@ class WarpSpecialised {
     if (work.k_blocks <= 0) return;
     const int bytes = a.incoming_bytes() + b.incoming_bytes();
     const int of_b = work.k_blocks - early;
-    Barrier* full = stages.wait_until_empty();
-    if (early == 0) stages.commit(bytes);
+    // An early stage must not be waited for again: if it needs nothing more from this block, it may have been used.
+    const auto claim = [&](int left) {
+      if (left > of_b) return;
+      stages.wait_until_empty();
+      stages.commit(bytes);
+    };
+    claim(work.k_blocks);
     wait_for_previous_kernel();
     WEFT_NO_UNROLL
-    for (int left = work.k_blocks;;) {
-      if (left <= of_b) b.fill(stages.stage(), full);
-      a.fill(stages.stage(), full);
+    for (int left = work.k_blocks;; claim(left)) {
+      if (left <= of_b) b.fill(stages.stage(), stages.full());
+      a.fill(stages.stage(), stages.full());
       stages.advance();
       if (--left <= lead) release_next_kernel();
       if (left == 0) break;
-      full = stages.wait_until_empty();
-      if (left <= of_b) stages.commit(bytes);
     }
   }
 
@@ -165,9 +168,9 @@ class WarpSpecialised {
   WEFT_DEVICE static void consume(A& a, B& b, Gemm& gemm, auto& epilogue, auto& stages, const auto& block) {
     // Finding the next tile hides under the last K block, and its first loads under the epilogue, if there are
     // registers to spare for them.
-    constexpr bool in_registers = MadeByStep<decltype(b.fragments(0, 0))>;
+    constexpr bool converts = MadeByStep<decltype(b.fragments(0, 0))>;
     constexpr bool looks_ahead =
-        A::traits.stage_bytes > 0 && B::traits.stage_bytes > 0 && config.ring == 1 && !in_registers;
+        A::traits.stage_bytes > 0 && B::traits.stage_bytes > 0 && config.ring == 1 && !converts;
     Work next = looks_ahead ? block.work(0) : Work{};
     for (std::int64_t iteration = 0;; ++iteration) {
       const Work work = looks_ahead ? next : block.work(iteration);

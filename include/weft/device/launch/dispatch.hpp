@@ -204,7 +204,8 @@ inline Handover handover_of(const Dispatch& dispatch, const Problem& problem, co
   const int bits = code_bits > 0 ? code_bits : 8 * problem.b.element_bytes;
   const auto clusters = min<std::int64_t>(PersistentWalk<>::cluster_tile_count(schedule), schedule.resident_clusters);
   const std::int64_t sharing = ceil_div(clusters * ClusterLayout::size_of(schedule.cluster), device.multiprocessors);
-  const std::int64_t k_block_bytes = sharing * schedule.tile.n * schedule.tile.k * bits / 8 / schedule.cluster.m;
+  const std::int64_t k_block_bytes =
+      max<std::int64_t>(sharing, 1) * schedule.tile.n * schedule.tile.k * bits / 8 / schedule.cluster.m;
   const int k_blocks = static_cast<int>((gap_bytes + k_block_bytes / 2) / k_block_bytes);
   const bool streams =
       problem.products == 1 && dispatch.schedule.tiles.m <= schedule.cluster.m &&
