@@ -22,7 +22,9 @@ using TensorSet = std::uint64_t;
 WEFT_HOST_DEVICE constexpr bool contains(TensorSet set, int tensor) { return (set >> tensor & 1) != 0; }
 
 WEFT_HOST_DEVICE constexpr int count_below(TensorSet set, int end) {
-  return end == 0 ? 0 : count_below(set, end - 1) + (contains(set, end - 1) ? 1 : 0);
+  int count = 0;
+  for (int tensor = 0; tensor < end; ++tensor) count += contains(set, tensor) ? 1 : 0;
+  return count;
 }
 
 template <class Fusion, int I>
