@@ -1,6 +1,7 @@
 // gemm<config> with kernels that the selector's lists lack.
 #include <type_traits>
 
+#include <weft/emulator/settings.hpp>
 #include <weft/gemm.hpp>
 
 #include "test/harness/operation_case.hpp"
