@@ -30,17 +30,17 @@ struct Handover {
   }
 
   // The multiplying warps call this with their first work. It waits, unless start_tile can.
-  template <Staging b_staging, OperandFeed B>
+  template <bool DirectB, OperandFeed B>
   WEFT_DEVICE void take_over(const B& b, const Work& work) const {
-    if (loads_early<b_staging> && constant_b && work.exists) return allow_early_loads();
+    if (loads_early(DirectB) && constant_b && work.exists) return allow_early_loads();
     if constexpr (B::traits.filler != Filler::tma) prefetch(b, work);
     wait_for_previous_kernel();
   }
 
   // Points the feeds at a tile, and fills their rings.
-  template <Staging b_staging, class Ring>
+  template <bool DirectB, class Ring>
   WEFT_DEVICE static void start_tile(OperandFeed auto& a, OperandFeed auto& b, const Work& work) {
-    if constexpr (loads_early<b_staging>) {
+    if constexpr (loads_early(DirectB)) {
       b.seek(work);
       Ring::prime(work.k_blocks, b);
       wait_for_previous_kernel();
@@ -55,8 +55,7 @@ struct Handover {
 
  private:
   // AMD's kernels do not overlap.
-  template <Staging b_staging>
-  static constexpr bool loads_early = b_staging == Staging::direct && !for_amd;
+  WEFT_HOST_DEVICE static constexpr bool loads_early(bool direct_b) { return direct_b && !for_amd; }
 };
 
 }  // namespace weft::detail

@@ -10,6 +10,7 @@ namespace weft::detail {
 
 template <Config config>
 class Multistage {
+  static constexpr bool direct_b = config.b_staging == Staging::direct;
   static constexpr bool asks_for_stages = config.a_staging == Staging::shared || config.b_staging == Staging::shared;
 
   template <class A, class B>
@@ -28,7 +29,7 @@ class Multistage {
   WEFT_DEVICE static void run(A& a, B& b, auto& gemm, auto& epilogue, const auto& block) {
     for (std::int64_t iteration = 0;; ++iteration) {
       const Work work = block.work(iteration);
-      if (iteration == 0) block.handover.template take_over<config.b_staging>(b, work);
+      if (iteration == 0) block.handover.template take_over<direct_b>(b, work);
       if (!work.exists) break;
       multiply<Stages>(a, b, gemm, work, block.handover.lead_in(work));
       epilogue.expect(work);
@@ -48,7 +49,7 @@ class Multistage {
     constexpr int ahead = for_amd ? 1 : Stages - 1 - Gemm::lag;
     using Ring = Rings<config.ring, Gemm::lag>;
     const int k_blocks = work.k_blocks;
-    Handover::start_tile<config.b_staging, Ring>(a, b, work);
+    Handover::start_tile<direct_b, Ring>(a, b, work);
     WEFT_NO_UNROLL
     for (int k = 0; k < ahead; ++k) fill_during(a, b, k, 0, k < k_blocks, [] {});
 

@@ -16,6 +16,7 @@ class WarpSpecialised {
   static_assert(config.a_staging == Staging::shared || config.b_staging == Staging::shared,
                 "with both operands direct, a producer has nothing to do: use the multistage main loop");
 
+  static constexpr bool direct_b = config.b_staging == Staging::direct;
   static constexpr int consumers = config.warps.m * config.warps.n * config.warps.k;
   using Team = Roles<consumers, RolesOptions{.resident_blocks = config.resident_blocks}>;
 
@@ -174,7 +175,7 @@ class WarpSpecialised {
     Work next = looks_ahead ? block.work(0) : Work{};
     for (std::int64_t iteration = 0;; ++iteration) {
       const Work work = looks_ahead ? next : block.work(iteration);
-      if (iteration == 0) block.handover.template take_over<config.b_staging>(b, work);
+      if (iteration == 0) block.handover.template take_over<direct_b>(b, work);
       if (!work.exists) break;
       if (!looks_ahead || iteration == 0) start<Gemm>(a, b, work);
       gemm.begin();
@@ -197,7 +198,7 @@ class WarpSpecialised {
 
   template <class Gemm>
   WEFT_DEVICE static void start(OperandFeed auto& a, OperandFeed auto& b, const Work& work) {
-    Handover::start_tile<config.b_staging, Rings<config.ring, Gemm::lag>>(a, b, work);
+    Handover::start_tile<direct_b, Rings<config.ring, Gemm::lag>>(a, b, work);
   }
 
   // Returns the stage that wgmma still reads.

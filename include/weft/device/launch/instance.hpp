@@ -18,6 +18,7 @@ struct OperandLimits {
   int max_peers;
   bool k_major;
   bool packed;
+  bool described;
   bool realignable;
   int rows_multiple;
   int code_bits;  // of a quantised B
@@ -124,6 +125,7 @@ OperandLimits limits_of(int alignment) {
       .max_peers = Feed::traits.max_peers,
       .k_major = Operand::k_major,
       .packed = Operand::packed,
+      .described = IsDescribed<Operand>,
       .realignable = (is_plain<Operand> || (IsIndexed<Operand> && is_unchanged<Operand>)) && one_matrix,
       .rows_multiple = 1,
       .code_bits = code_bits<Operand>};

@@ -42,6 +42,8 @@ inline CostInputs cost_inputs_of(const Dispatch& dispatch, const Problem& proble
   const auto real = [](auto value) { return static_cast<double>(value); };
   const Instance& instance = *dispatch.instance;
   const Config& config = dispatch.config;
+  // The rows of a tensor or an image cost the L2 about as much as those of a matrix that is aligned to this.
+  constexpr double described_alignment = 64;
   const Shape tile = config.tile;
   const bool direct_b = config.b_staging == Staging::direct;
   const bool quantised = instance.b.code_bits > 0;
@@ -57,7 +59,7 @@ inline CostInputs cost_inputs_of(const Dispatch& dispatch, const Problem& proble
       .a_bytes = real(a.element_bytes),
       .b_bytes = quantised ? instance.b.code_bits / 8.0 : a.element_bytes,
       .c_bytes = real(problem.c.element_bytes),
-      .a_alignment = alignment_of(a, instance.a.k_major ? 0 : tile.m),
+      .a_alignment = instance.a.described ? described_alignment : alignment_of(a, instance.a.k_major ? 0 : tile.m),
       .b_alignment = alignment_of(instance.b.packed ? StridedMemory{} : b, instance.b.k_major ? 0 : tile.n),
       .c_alignment = alignment_of(problem.c, instance.c_row_major ? tile.n : tile.m),
       .tile_m = real(tile.m),
