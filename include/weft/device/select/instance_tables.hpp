@@ -21,7 +21,6 @@ class InstanceTables : ScaledTables {
     const bool scaled_sm90 = scaled_fp8 && on_sm90 && by_tma;
     const bool tma_sm90 = fast_sm90 && by_tma;
     const bool usual = tma_sm90 && !zipped && !packed;
-    const bool linear_layer = half && k_major && plain && bare;
     return {{
       // When                                    Target         Table
       {fast_cdna && readable,                    oldest_target, cdna()},
@@ -33,7 +32,6 @@ class InstanceTables : ScaledTables {
       {usual && !may_narrow,                     sm90,          hopper()},
       {usual && may_narrow,                      sm90,          hopper_narrowed(), Narrowing::tiles},
       {usual && facts.grouped && half && plain,  sm90,          hopper_groups(),   Narrowing::last_tiles},
-      {usual && linear_layer,                    sm90,          hopper_direct()},
       {fast_sm80 && fp32,                        sm80,          floats(sm80)},
       {fast_sm80 && !fp32 && readable,           sm80,          ampere()},
       {fast_sm90 && !fp32 && k_major && plain,   sm90,          decode(sm90)},
@@ -101,13 +99,6 @@ class InstanceTables : ScaledTables {
       {always, {.tile = { 64,  64, 128}, .first_operand = a_first}},
       {half,   {.tile = { 16,  64, 128}, .first_operand = b_first, .resident_blocks = 2}},
       {!half,  {.tile = { 32,  64, 128}, .first_operand = b_first, .resident_blocks = 2}},
-    }};
-  }
-
-  // Only a caller who asks for a direct B gets this. A tile of 128 x 128 beside it would break the compile-time budget.
-  [[nodiscard]] static constexpr InstanceTable hopper_direct() {
-    return {{
-      {always, {.tile = {256, 128,  64}, .b_staging = direct, .stages = 4, .ring = 2}},
     }};
   }
 
