@@ -98,7 +98,11 @@ struct Embed<Lengths, TupleItems<Indices<Dim...>, Strides...>> : TransformTraits
   // By value, nvcc 13.0 adds the terms in another order and leaves more of them inside the loops of mma.sync kernels.
   template <class Index>
   WEFT_HOST_DEVICE constexpr Array<Index, 1> lower(const Each<Index, Dim>&... upper) const {
-    return {(... + (upper * static_cast<Index>(get<Dim>(strides))))};
+    if constexpr ((... && is_constant<Strides>)) {
+      return {(... + (upper * Strides::value))};  // This spares the compiler two calls for each.
+    } else {
+      return {(... + (upper * static_cast<Index>(get<Dim>(strides))))};
+    }
   }
 
   // A dimension with stride 1 keeps as much of the run as the other strides leave aligned.
@@ -147,6 +151,24 @@ struct Merge : TransformTraits<1 + sizeof...(Inner), 1, false> {
   }
 };
 
+// The same where the inner lengths are constants. Every access to a swizzled tile has one, and this is a third of the
+// code to inline.
+template <class Outer, class Dims, int... Inner>
+struct ConstantMerge;
+
+template <class Outer, int... Dim, int... Inner>
+struct ConstantMerge<Outer, Indices<Dim...>, Inner...> : Merge<Outer, Constant<Inner>...> {
+  template <class Index>
+  WEFT_HOST_DEVICE static constexpr Array<Index, 1 + sizeof...(Inner)> lower(Index upper) {
+    const auto value = static_cast<std::make_unsigned_t<Index>>(upper);
+    return {static_cast<Index>(value / stride<-1>), static_cast<Index>(value / stride<Dim> % Inner)...};
+  }
+
+ private:
+  template <int Of>
+  static constexpr unsigned stride = (1 * ... * (Dim > Of ? Inner : 1));
+};
+
 template <class Rows, int Columns, int Period>
 struct XorSwizzle : TransformTraits<2, 2, false> {
   static_assert(Columns > 0 && (Columns & (Columns - 1)) == 0, "xor_swizzle permutes a power of two of columns");
@@ -158,7 +180,7 @@ struct XorSwizzle : TransformTraits<2, 2, false> {
   // By reference for the same reason as Embed.
   template <class Index>
   WEFT_HOST_DEVICE constexpr Array<Index, 2> lower(const Index& row, const Index& column) const {
-    return {row, column ^ (divide(row, Constant<Period>{}).quotient & (Columns - 1))};
+    return {row, column ^ static_cast<Index>(static_cast<std::make_unsigned_t<Index>>(row) / Period % Columns)};
   }
 
   // The pattern repeats.
@@ -251,8 +273,13 @@ WEFT_HOST_DEVICE constexpr auto unmerge(Rest, Inner... inner) {
 template <int Count>
 WEFT_HOST_DEVICE constexpr auto merge() {
   return detail::unbound<Count>([](auto outer, auto... inner) {
-    return detail::Merge<decltype(outer), decltype(inner)...>{
+    const detail::Merge<decltype(outer), decltype(inner)...> merged{
         {}, detail::product(outer, inner...), tuple(detail::DivisorFor<decltype(inner)>(inner)...)};
+    if constexpr ((... && detail::is_constant<decltype(inner)>)) {
+      return detail::ConstantMerge<decltype(outer), detail::IndicesBelow<Count - 1>, decltype(inner)::value...>{merged};
+    } else {
+      return merged;
+    }
   });
 }
 

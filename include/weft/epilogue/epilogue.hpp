@@ -196,21 +196,28 @@ class Epilogue {
       if (options_.alpha != 1) scale_in_place(accumulators);
     }
     using Cut = std::conditional_t<prefills, Narrow, Wide>;
-    const auto product = [&](int source) {
-      if constexpr (in_place) {
-        return subtile_of<Cut>(accumulators, source);
-      } else {
-        return Finisher<typename Cut::Layout, C, Fusion>(options_).scaled(subtile_of<Cut>(accumulators, source));
+    using Finishes = Finisher<typename Cut::Layout, C, Fusion>;
+    const auto products = [&](int subtile) {
+      typename Finishes::Products found;
+      WEFT_UNROLL
+      for (int half = 0; half < found.size; ++half) {
+        if constexpr (in_place) {
+          found[half] = subtile_of<Cut>(accumulators, source_of<Cut>(subtile, half));
+        } else {
+          found[half] = Finishes(options_).scaled(subtile_of<Cut>(accumulators, source_of<Cut>(subtile, half)));
+        }
       }
+      return found;
     };
     if constexpr (!prefills && Cut::parts == 1) {
-      store_.put_aside([&](int subtile) { return part_of(finished<Cut>(work, corner, subtile, product), 0); },
+      store_.put_aside([&](int subtile) { return part_of(finished<Cut>(work, corner, subtile, products(subtile)), 0); },
                        work.next_k_blocks, corner);
     } else {
       Array<Part, Cut::count * Cut::parts> all;
       WEFT_UNROLL
       for (int subtile = 0; subtile < Cut::count; ++subtile) {
-        const auto result = finished<Cut, prefilled>(work, corner, subtile, product, taken(subtile, work, corner));
+        const auto result =
+            finished<Cut, prefilled>(work, corner, subtile, products(subtile), taken(subtile, work, corner));
         WEFT_UNROLL
         for (int part = 0; part < Cut::parts; ++part) all[subtile * Cut::parts + part] = part_of(result, part);
       }
@@ -252,47 +259,49 @@ class Epilogue {
       if (!ownership.includes(group * subtiles + subtile)) continue;
       const int first = subtile * parts;
       if (is_beyond_strip<C>(corner.across(first) * Store::subtile_width, work.member)) continue;
-      const auto product = [&](int source) {
-        Numbers result = finisher.scaled(reduction_.template total<Numbers::size>(accumulators, source, work));
-        if (finisher.reads_c()) {
-          WEFT_UNROLL
-          for (int part = 0; part < parts; ++part) {
-            finisher.add_c(result, part * Part::size, store_.read(corner.down(first), corner.across(first) + part));
-          }
-        }
-        return result;
-      };
+      typename Finishing::Products products;
+      WEFT_UNROLL
+      for (int half = 0; half < products.size; ++half) {
+        const int source = source_of<Narrow>(subtile, half);
+        products[half] = finisher.scaled(reduction_.template total<Numbers::size>(accumulators, source, work));
+      }
       const std::int64_t down = corner.down(first);
       const std::int64_t across = corner.across(first);
-      const Numbers result = finished<Narrow>(work, corner, subtile, product);
+      if (finisher.reads_c()) {
+        WEFT_UNROLL
+        for (int part = 0; part < parts; ++part)
+          finisher.add_c(products[0], part * Part::size, store_.read(down, across + part));
+      }
+      const Numbers result = finished<Narrow>(work, corner, subtile, products);
       WEFT_UNROLL
       for (int part = 0; part < parts; ++part) store_.write(down, across + part, part_of(result, part));
     }
     reduction_.retire();
   }
 
-  // product(source) gives the accumulators' subtile number `source`, scaled. A subtile of C comes from the one of the
-  // same number or, if C is gated, from two.
-  template <class Cut, TensorSet Prefilled = 0, class Product, class Values = NoState>
-  WEFT_DEVICE auto finished(const Work& work, const Corner& corner, int subtile, const Product& product,
+  // A subtile of C comes from the accumulators' one of the same number or, if C is gated, from two.
+  template <class Cut>
+  WEFT_DEVICE static int source_of(int subtile, [[maybe_unused]] int half) {
+    if constexpr (fusion.halves == Halves::interleaved) {
+      return 2 * subtile + half;
+    } else if constexpr (fusion.sources() == 2) {
+      constexpr int run = Tiled::swapped ? Cut::count : Cut::across;  // of subtiles from one half
+      return subtile + (divide(subtile, Constant<run>{}).quotient + half) * run;
+    } else {
+      return subtile;
+    }
+  }
+
+  template <class Cut, TensorSet Prefilled = 0, class Values = NoState>
+  WEFT_DEVICE auto finished(const Work& work, const Corner& corner, int subtile, auto products,
                             const Values& values = {}) const {
     using Layout = typename Cut::Layout;
+    if constexpr (fusion.halves == Halves::interleaved) deinterleave<Layout>(products[0], products[1]);
     const std::int64_t top = corner.down(subtile * Cut::parts) * Tiled::Atom::rows;
     const std::int64_t left = corner.across(subtile * Cut::parts) * Store::subtile_width;
-    const auto finish_halves = [&](const auto& half_of) {
-      const std::int64_t row = Tiled::swapped ? left : top;
-      return Finisher<Layout, C, Fusion>(options_).template finished<Prefilled>(work, row, Tiled::swapped ? top : left,
-                                                                                rows_.from(work, row), half_of, values);
-    };
-    if constexpr (fusion.halves == Halves::interleaved) {
-      Array<Array<Number, Layout::values>, 2> halves{product(2 * subtile), product(2 * subtile + 1)};
-      deinterleave<Layout>(halves[0], halves[1]);
-      return finish_halves([&](int half) { return halves[half]; });
-    } else {
-      constexpr int run = Tiled::swapped ? Cut::count : Cut::across;  // of subtiles from one half
-      const int source = fusion.sources() == 2 ? subtile + divide(subtile, Constant<run>{}).quotient * run : subtile;
-      return finish_halves([&](int half) { return product(source + half * run); });
-    }
+    const std::int64_t row = Tiled::swapped ? left : top;
+    return Finisher<Layout, C, Fusion>(options_).template finished<Prefilled>(work, row, Tiled::swapped ? top : left,
+                                                                              rows_.from(work, row), products, values);
   }
 
   template <int Values>

@@ -48,6 +48,7 @@ class Finisher {
 
   using Number = std::conditional_t<std::is_same_v<Value, std::int32_t>, std::int32_t, float>;
   using Numbers = Array<Number, Layout::values>;
+  using Products = Array<Numbers, traits.sources()>;  // scaled; a gated C has one from each half
 
   WEFT_DEVICE explicit Finisher(const EpilogueOptions<Fusion>& options) : options_(options) {}
 
@@ -80,16 +81,14 @@ class Finisher {
     }
   }
 
-  // product(half) gives the scaled product at that corner of C, which has two halves if it is gated. `values` has those
-  // of the Prefilled tensors, as PrefilledStore gives them.
-  template <TensorSet Prefilled = 0, class Product, class Values = NoState>
+  // `products` are those at that corner of C. `values` has those of the Prefilled tensors, as PrefilledStore gives
+  // them.
+  template <TensorSet Prefilled = 0, class Values = NoState>
   WEFT_DEVICE Numbers finished([[maybe_unused]] const Work& work, [[maybe_unused]] std::int64_t row,
                                [[maybe_unused]] std::int64_t column, [[maybe_unused]] StagedValues staged,
-                               const Product& product, [[maybe_unused]] const Values& values = {}) const {
-    Numbers result = product(0);
+                               const Products& products, [[maybe_unused]] const Values& values = {}) const {
+    Numbers result = products[0];
     if constexpr (!std::is_same_v<Fusion, NoStep>) {
-      [[maybe_unused]] Numbers up;
-      if constexpr (traits.sources() == 2) up = product(1);
       WEFT_UNROLL
       for (int pass = 0; pass < passes; ++pass) {
         const At at =
@@ -97,7 +96,8 @@ class Finisher {
         RegisterTile<Number, Applied> x = part_of(result, pass);
         const Ready<Prefilled, Values> ready{values, pass, 0};
         if constexpr (traits.sources() == 2) {
-          x = as_numbers<Number>(options_.fusion.apply_to_halves(x, part_of(up, pass), at, ready, options_.columns));
+          x = as_numbers<Number>(
+              options_.fusion.apply_to_halves(x, part_of(products[1], pass), at, ready, options_.columns));
         } else {
           x = as_numbers<Number>(options_.fusion.template apply<0>(x, at, ready));
         }

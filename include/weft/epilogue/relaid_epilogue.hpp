@@ -135,16 +135,17 @@ class RelaidEpilogue {
       const Division<int> at = divide(subtile, Constant<subtiles_across>{});
       const std::int64_t down = work.m * (Tiled::A::rows / Rows::rows) + pass * subtiles_down + at.quotient;
       const std::int64_t across = work.n * subtiles_across + at.remainder;
-      const auto product = [&](int half) {
+      typename Finisher<Layout, C, Fusion>::Products products;
+      WEFT_UNROLL
+      for (int half = 0; half < products.size; ++half) {
         const Window own(shared_tensor<16>(shared_, subtiles), at.quotient, half * subtiles_across + at.remainder,
                          fresh_lane_index());
-        auto result = finisher_.scaled(values_of<Accumulator>(load(own)));
-        if (finisher_.reads_c()) finisher_.add_c(result, 0, store_.read(down, across));
-        return result;
-      };
+        products[half] = finisher_.scaled(values_of<Accumulator>(load(own)));
+      }
+      if (finisher_.reads_c()) finisher_.add_c(products[0], 0, store_.read(down, across));
       const std::int64_t row = down * Rows::rows;
       store_.write(down, across,
-                   fragment_of<Value>(finisher_.finished(work, row, across * width, rows_.from(work, row), product)));
+                   fragment_of<Value>(finisher_.finished(work, row, across * width, rows_.from(work, row), products)));
     }
   }
 

@@ -133,8 +133,7 @@ struct SliceSumsKernel {
     const DirectStore<MatrixAccumulator, side, C> store(arguments.c, nullptr, 0);
     auto product = finisher.scaled(sums);
     if (finisher.reads_c()) finisher.add_c(product, 0, store.read(down, across));
-    const auto result =
-        finisher.finished({}, std::int64_t{down} * side, std::int64_t{across} * side, {}, [&](int) { return product; });
+    const auto result = finisher.finished({}, std::int64_t{down} * side, std::int64_t{across} * side, {}, {product});
     store.write(down, across, fragment_of<typename C::Value>(result));
   }
 };

@@ -98,9 +98,9 @@ WEFT_DEVICE auto matrix_descriptors(const typename Swizzle::Value* elements, War
   using Matrix = MatrixDescriptor<Swizzle::panel_bytes, Swizzle::outer * Swizzle::panel_bytes, !Swizzle::k_major>;
   constexpr int group = Share::is_lhs ? warps_per_warpgroup : 1;
   const int row = divide(Share::first_tile(place), Constant<group>{}).quotient * group * Share::tile_rows;
-  const Matrix corner(elements + Swizzle::row_layout().offset({row, place.k * warp_k}));
+  const Matrix corner(elements + Swizzle::corner_offset(row, place.k * warp_k));
   return [corner](int repeat, int step) {
-    const int offset = Swizzle::row_layout().offset({repeat * Share::warps * Share::tile_rows, step * Share::Atom::k});
+    const int offset = Swizzle::corner_offset(repeat * Share::warps * Share::tile_rows, step * Share::Atom::k);
     return corner.advanced(offset * bytes_of<typename Swizzle::Value>);
   };
 }

@@ -33,6 +33,14 @@ struct SwizzledLayout {
   // (row, column)
   WEFT_HOST_DEVICE static constexpr auto row_layout() { return transpose_if<!KMajor>(memory_layout()); }
 
+  // What row_layout gives where the outer index is a multiple of 8, which the swizzle leaves alone. This is far quicker
+  // to compile.
+  WEFT_HOST_DEVICE static constexpr int corner_offset(int row, int column) {
+    const auto along = static_cast<unsigned>(KMajor ? column : row);
+    return static_cast<int>(along / panel_width * outer * panel_width + along % panel_width) +
+           (KMajor ? row : column) * panel_width;
+  }
+
   WEFT_HOST_DEVICE static constexpr auto in_memory_order(T* data) { return shared_tensor<16>(data, memory_layout()); }
   WEFT_HOST_DEVICE static constexpr auto by_rows(T* data) { return shared_tensor<16>(data, row_layout()); }
 };
