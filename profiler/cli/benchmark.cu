@@ -24,7 +24,7 @@ void measure(benchmark::State& state, const support::Operation* operation, Exten
   if (signature.variant == support::Variant::batched || is_grouped(signature.variant)) settings.workload.count = 8;
   try {
     const support::DeviceStream stream;
-    Problem problem(settings, *operation, shape, bytes_that_evict_caches(), stream.get());
+    Problem problem(settings, *operation, shape, stream.get());
     const auto timer = make_graph_timer(stream.get(), problem.copies_of_b());
     const Call call = problem.through_selector();
     const int calls = calls_per_burst(2000, timer->device_burst(call, 2)(), problem.copies_of_b());

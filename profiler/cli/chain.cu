@@ -9,19 +9,23 @@
 
 #include "profiler/measure/device_timers.hpp"
 #include "profiler/measure/problem.hpp"
+#include "profiler/measure/watchdog.hpp"
 
 namespace weft::profiler {
 namespace {
 
 class Chain {
  public:
-  Chain(const Settings& settings, const support::Operation& operation, const Suite& suite, std::size_t rotation_bytes)
+  Chain(const Settings& settings, const support::Operation& operation, const Suite& suite, Watchdog& watchdog)
       : layers_(settings.chain) {
     for (const Extents& shape : suite.shapes) {
-      Problem& problem = problems_.emplace_back(settings, operation, shape, rotation_bytes, stream());
+      Problem& problem = problems_.emplace_back(settings, operation, shape, stream());
       problem.poison();
-      problem.through_selector()(0);
-      if (problem.first_mismatch(Tolerance::strict)) throw std::runtime_error(to_string(shape) + " is wrong by itself");
+      const bool wrong = watchdog.watch(to_string(shape), [&] {
+        problem.through_selector()(0);
+        return problem.first_mismatch(Tolerance::strict).has_value();
+      });
+      if (wrong) throw std::runtime_error(to_string(shape) + " is wrong by itself");
     }
   }
 
@@ -55,23 +59,27 @@ class Chain {
 };
 
 void profile_chain(const Settings& settings, const support::Operation& operation, const Suite& suite) {
-  std::size_t rotation_bytes = 0;
-  if constexpr (!support::emulated) rotation_bytes = settings.check_only ? 0 : bytes_that_evict_caches();
-  Chain chain(settings, operation, suite, rotation_bytes);
-  chain.enqueue(true);
-  const std::vector<std::byte> expected = chain.take_result();
-  const auto check = [&] {
-    if (chain.take_result() != expected) throw std::runtime_error("the chain's result differs if its calls overlap");
+  Watchdog watchdog(settings.timeout_seconds, give_up);
+  Chain chain(settings, operation, suite, watchdog);
+  const auto result_of = [&](bool each_waits) {
+    return watchdog.watch("the chain of " + suite.name, [&] {
+      chain.enqueue(each_waits);
+      return chain.take_result();
+    });
   };
-  chain.enqueue(false);
-  check();
+  const std::vector<std::byte> expected = result_of(true);
+  const auto check = [&](const std::vector<std::byte>& result) {
+    if (result != expected) throw std::runtime_error("the chain's result differs if its calls overlap");
+  };
+  check(result_of(false));
   std::cout << suite.name << ": " << settings.chain << " layers of " << suite.shapes.size() << " products are right";
   if constexpr (!support::emulated) {
     if (!settings.check_only) {
       const auto timer = make_graph_timer(chain.stream(), 1);
-      const double us =
-          Comparison({timer->device_burst([&](int) { chain.enqueue(false); }, 1)}, settings.method.rounds).us(0);
-      check();
+      const double us = watchdog.watch("timing the chain of " + suite.name, [&] {
+        return Comparison({timer->device_burst([&](int) { chain.enqueue(false); }, 1)}, settings.method.rounds).us(0);
+      });
+      check(chain.take_result());
       double bytes = 0;
       for (const Extents& shape : suite.shapes) bytes += settings.chain * settings.workload.bytes_moved(shape);
       std::cout << std::fixed << std::setprecision(2) << ", and take " << us << " us at " << bytes / us / 1e6

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <cstdlib>
 #include <iostream>
 #include <memory>
 #include <stdexcept>
@@ -25,14 +24,6 @@
 
 namespace weft::profiler {
 namespace {
-
-constexpr int hung = 3;
-
-// Leaves at once: destructors would wait for the device.
-[[noreturn]] void give_up(const std::string& activity) {
-  std::cerr << "weft-profiler: " << activity << " has hung, or needs a longer --timeout\n";
-  std::_Exit(hung);
-}
 
 class Profiler {
  public:
@@ -85,7 +76,7 @@ class Profiler {
       console_.show_progress(done_++, shapes_, to_string(shape));
       std::string key;
       try {
-        Problem problem(settings_, operation_, shape, rotation_bytes(), stream_.get());
+        Problem problem(settings_, operation_, shape, stream_.get());
         const bool asks = !settings_.save_tuning.empty() || !settings_.samples.empty() || settings_.runs_instances();
         const auto report = asks ? problem.selector_report().value() : support::SelectorReport{};
         key = report.problem;
@@ -134,13 +125,6 @@ class Profiler {
     for (const Config& config : others)
       all.push_back({to_string(config), problem.instance(config), false, true, detail::code_of(config)});
     return all;
-  }
-
-  [[nodiscard]] std::size_t rotation_bytes() const {
-    if constexpr (!support::emulated) {
-      if (!settings_.check_only) return bytes_that_evict_caches();
-    }
-    return 0;
   }
 
   [[nodiscard]] std::unique_ptr<Timer> timer_for([[maybe_unused]] const Problem& problem) const {

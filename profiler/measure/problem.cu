@@ -3,14 +3,24 @@
 #include <algorithm>
 #include <cmath>
 
+#include "profiler/measure/device_timers.hpp"
 #include "profiler/workload/fill.hpp"
 
 namespace weft::profiler {
+namespace {
 
-Problem::Problem(const Settings& settings, const support::Operation& operation, const Extents& shape,
-                 std::size_t rotation_bytes, Stream stream)
+std::size_t rotation_bytes([[maybe_unused]] const Settings& settings) {
+  if constexpr (!support::emulated) {
+    if (!settings.check_only) return bytes_that_evict_caches();
+  }
+  return 0;
+}
+
+}  // namespace
+
+Problem::Problem(const Settings& settings, const support::Operation& operation, const Extents& shape, Stream stream)
     : operation_(operation),
-      buffers_(settings.workload, shape, rotation_bytes, stream),
+      buffers_(settings.workload, shape, rotation_bytes(settings), stream),
       verifier_(buffers_.formula(0), stream),
       options_{.stream = stream,
                .alpha = buffers_.formula(0).alpha,

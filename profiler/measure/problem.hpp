@@ -17,8 +17,8 @@ namespace weft::profiler {
 
 class Problem final : public Checker {
  public:
-  Problem(const Settings& settings, const support::Operation& operation, const Extents& shape,
-          std::size_t rotation_bytes, Stream stream);
+  // If it is to be timed, it gets enough copies of B to evict the caches.
+  Problem(const Settings& settings, const support::Operation& operation, const Extents& shape, Stream stream);
 
   [[nodiscard]] const Buffers& buffers() const { return buffers_; }
   [[nodiscard]] int copies_of_b() const { return buffers_.copies_of_b(); }

@@ -3,7 +3,9 @@
 
 #include <chrono>
 #include <condition_variable>
+#include <cstdlib>
 #include <functional>
+#include <iostream>
 #include <mutex>
 #include <optional>
 #include <stop_token>
@@ -12,6 +14,13 @@
 #include <utility>
 
 namespace weft::profiler {
+
+// The profiler's alarm. It leaves at once: destructors would wait for the device.
+[[noreturn]] inline void give_up(const std::string& activity) {
+  constexpr int hung = 3;
+  std::cerr << "weft-profiler: " << activity << " has hung, or needs a longer --timeout\n";
+  std::_Exit(hung);
+}
 
 class Watchdog {
  public:
