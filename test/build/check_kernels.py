@@ -143,11 +143,9 @@ class Walk:
 
 
 def loads_of_a_constant_b(name: str) -> set[str]:
-    """A GEMM may start these early. The emulator checks that they read only a B that is constant."""
+    """A GEMM with a direct B may start these early. The emulator checks that they read only a B that is constant."""
     b_staging = re.search(r"GridwiseGemm.*?StagingE(\d)", name)
-    if b_staging is None:
-        return set()
-    return {"UTMALDG"} if b_staging[1] == "1" else {"LDG"}
+    return {"LDG"} if b_staging is not None and b_staging[1] == "2" else set()
 
 
 def early_access_faults(kernels: list[Kernel]) -> Iterator[str]:

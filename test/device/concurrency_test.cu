@@ -193,13 +193,12 @@ TEST_F(Concurrency, AConstantBMayComeFromTheKernelBeforeThePreviousOne) {
 }
 
 #ifdef WEFT_EMULATE
-TEST_F(Concurrency, OnlyAConstantBIsLoadedBeforeTheWait) {
+TEST_F(Concurrency, OnlyAConstantDirectBIsLoadedBeforeTheWait) {
   if (!detail::builds_for(Target::sm90)) GTEST_SKIP() << "Only sm90 overlaps its kernels.";
   for (const Operation* operation : operations()) {
     const OperationCase test_case(*operation, {.m = 40, .n = 72, .k = 264});
     for (const Config& instance : sampled_instances_of(*operation)) {
-      if (instance.main_loop == MainLoop::multistage && instance.b_staging == Staging::shared) continue;
-      if (operation->signature().b == Storage::packed && instance.b_staging == Staging::shared) continue;
+      if (instance.b_staging == Staging::shared) continue;
       // Anything else that is declared constant leaves B out.
       emulator::settings().constant = {{static_cast<const std::byte*>(test_case.c().data), 1}};
       const Status early = operation->gemm_with(instance, test_case.operands(), {.constant_b = true});
@@ -212,6 +211,45 @@ TEST_F(Concurrency, OnlyAConstantBIsLoadedBeforeTheWait) {
   }
 }
 #endif
+
+// Each layer packs other weights into the same buffer, while the call before it may still be reading them. On a GPU
+// they are large enough to be prefetched.
+TEST_F(Concurrency, AChainWhoseWeightsAreRepackedGivesTheBitsOfCallsThatEachWait) {
+  constexpr int side = emulated ? 72 : 2048;
+  constexpr int rows = 5;
+  constexpr int layers = emulated ? 2 : 8;
+  const DeviceStream stream;
+  for (const Operation* operation : operations()) {
+    const Signature signature = operation->signature();
+    if (signature.b != Storage::packed || signature.input != signature.output || signature.a != signature.c) continue;
+    const Options options{.stream = stream.get(), .alpha = emulated ? 1 : 0.125F};
+    const OperationCase test_case(*operation, {.m = rows, .n = side, .k = side, .a = reals(1), .b = reals(2)});
+    const GuardedMatrix other(signature.input, {1, side, side}, reals(3), Layout::col_major);
+    const auto result_of = [&](const Config& instance, bool each_waits) {
+      fill(test_case.a(), reals(1));
+      support::synchronize(nullptr);
+      Operands operands = test_case.operands();
+      for (int layer = 0; layer < layers; ++layer) {
+        const support::InputMatrix weights = layer % 2 == 0 ? operands.b : other.untyped();
+        operands.packed_b = operation->pack(weights, Storage::col, test_case.packed_b(), stream.get()).value();
+        if (each_waits) support::synchronize(stream.get());
+        operands.a.data = layer % 2 == 0 ? test_case.a().data : test_case.c().data;
+        operands.c.data = layer % 2 == 0 ? test_case.c().data : test_case.a().data;
+        if (!operation->gemm_with(instance, operands, options).ok()) return std::vector<std::uint32_t>{};
+        if (each_waits) support::synchronize(stream.get());
+      }
+      support::synchronize(stream.get());
+      return bits_of(test_case.a(), rows);
+    };
+    int compared = 0;
+    for (const Config& instance : sampled_instances_of(*operation)) {
+      const std::vector<std::uint32_t> expected = result_of(instance, true);
+      ASSERT_EQ(result_of(instance, false), expected) << weft::to_string(instance);
+      compared += expected.empty() ? 0 : 1;
+    }
+    EXPECT_GT(compared, 0);
+  }
+}
 
 // Each call reads what the one before wrote, and overwrites what that one read. They share one workspace.
 TEST_F(Concurrency, AChainOfCallsStaysInOrder) {

@@ -30,12 +30,11 @@ class BlockGemm {
 
   static constexpr bool narrows = Tiled::narrowing != Narrowing::none;
 
-  // Calls function(a Constant) with the Width that accumulate needs for tile (m, n), where the MMA's right operand has
-  // only `extent` rows.
-  template <class Function>
-  WEFT_DEVICE static void with_width_for(int extent, std::int64_t m, std::int64_t n, const Function& function) {
-    const int rows = extent - static_cast<int>(Tiled::swapped ? m : n) * Tiled::width;
-    with_width<Tiled::widths>(rows, function);
+  static constexpr Widths widths = Tiled::widths;
+
+  // How many rows of the MMA's right operand are left from tile (m, n) on, if it has `extent` in all.
+  WEFT_DEVICE static int rows_left(int extent, std::int64_t m, std::int64_t n) {
+    return extent - static_cast<int>(Tiled::swapped ? m : n) * Tiled::width;
   }
 
   WEFT_DEVICE void begin() { product_.clear(); }

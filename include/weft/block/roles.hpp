@@ -9,6 +9,8 @@ struct RolesOptions {
   int resident_blocks = 1;  // as in the kernel's traits
   // How many of the four producer warps do the work. By default it is one where there is TMA, and else all.
   int working_producers = 0;
+  // The producers keep only 24 registers, which is enough to drive TMA. Two consumer warpgroups then get 240, not 232.
+  bool lean_producers = false;
 };
 
 template <int ConsumerWarps, RolesOptions Options = RolesOptions{}>
@@ -22,7 +24,8 @@ class Roles {
   static constexpr int groups = ConsumerWarps / group;
   static constexpr int registers_per_lane = 512;  // a multiprocessor's 65536, over the 128 lanes of a warpgroup
   static constexpr int most_consumer_registers = 240;
-  static constexpr int least_producer_registers = groups * Options.resident_blocks > 2 ? 24 : 40;
+  static constexpr int least_producer_registers =
+      Options.lean_producers || groups * Options.resident_blocks > 2 ? 24 : 40;
 
  public:
   static constexpr int consumers = ConsumerWarps;

@@ -61,7 +61,6 @@ class StageBarriers {
   }
 
   WEFT_DEVICE int stage() const { return stage_; }
-  WEFT_DEVICE Barrier* full() const { return full_ + stage_; }
 
   WEFT_DEVICE void advance() {
     if (++stage_ == used_) {
@@ -74,7 +73,7 @@ class StageBarriers {
   // parity lets it through at once.
   WEFT_DEVICE Barrier* wait_until_empty() const {
     detail::barrier_wait(empty_ + stage_, parity_ ^ 1);
-    return full();
+    return full_ + stage_;
   }
 
   // One lane of each producer warp calls this. The stage is full once TMA has also brought so many bytes.

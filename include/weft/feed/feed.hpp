@@ -101,6 +101,11 @@ concept OperandFeed = requires(F feed, const Work& work, int stage, int slot, Ba
 
 namespace detail {
 
+WEFT_DEVICE void seek(OperandFeed auto& a, OperandFeed auto& b, const Work& work) {
+  a.seek(work);
+  b.seek(work);
+}
+
 template <class F>
 class WithEveryStep : public F {
   static constexpr Filler filler = F::traits.filler;

@@ -102,16 +102,18 @@ class TmaStageCopy {
     return outer * used_panels() * Tile::panel_width * bytes_of<Value>;
   }
 
+  // A branch between two boxes would take longer than either.
   WEFT_DEVICE void fill(int stage, Barrier* full) {
-    for_each_box([&](BoxCorner from, int outer) {
-      Value* to = stages_ + stage * stage_size() + (outer + own_outer_start()) * Tile::panel_width;
-      const auto at = arguments_.boxes.at(from);
-      if (peers_.count > 1) {
-        tma_multicast(to, *map_, at, full, reuse(), peers_.mask);
-      } else {
-        tma_load(to, *map_, at, full, reuse());
-      }
-    });
+    Value* own = stages_ + stage * stage_size() + own_outer_start() * Tile::panel_width;
+    if (peers_.count > 1) {
+      for_each_box([&](BoxCorner from, int outer) {
+        tma_multicast(own + outer * Tile::panel_width, *map_, arguments_.boxes.at(from), full, reuse(), peers_.mask);
+      });
+    } else {
+      for_each_box([&](BoxCorner from, int outer) {
+        tma_load(own + outer * Tile::panel_width, *map_, arguments_.boxes.at(from), full, reuse());
+      });
+    }
   }
 
   // As fill, but only as far as the L2.

@@ -2,7 +2,8 @@
 // loads go out, and the next sends the L2 for its first weights while it waits. That is right even if the first one
 // writes them, since all of its stores pass through the L2.
 //
-// A kernel never releases before its own wait. So while it waits, only the previous one can still be running.
+// A GEMM never releases before its own wait, so the kernel that follows it can overlap no earlier one. A call's helper
+// kernels do, which is safe because the GEMM beside them waits.
 #pragma once
 
 #include <weft/feed/feed.hpp>
@@ -12,11 +13,11 @@ namespace weft::detail {
 
 struct Handover {
   int early_k_blocks = 0;   // of B, that a block prefetches
-  int lead = 0;             // A block releases the next kernel when it has so many K blocks left to load.
-  bool constant_b = false;  // B may go to its stages or its ring before the wait.
+  int late_k_blocks = 0;    // that a block has left to load when it releases the next kernel
+  bool constant_b = false;  // B may go to its ring before the wait.
 
   // How many of the work's K blocks are left to load at the release. Below 0, there is none.
-  WEFT_DEVICE int lead_in(const Work& work) const { return work.next_k_blocks == 0 ? lead : -1; }
+  WEFT_DEVICE int release_at(const Work& work) const { return work.next_k_blocks == 0 ? late_k_blocks : -1; }
 
   // The threads that load B call this with their first work, before they wait.
   template <OperandFeed B>
@@ -47,8 +48,7 @@ struct Handover {
       a.seek(work);
       Ring::prime(work.k_blocks, a);
     } else {
-      a.seek(work);
-      b.seek(work);
+      seek(a, b, work);
       Ring::prime(work.k_blocks, b, a);
     }
   }

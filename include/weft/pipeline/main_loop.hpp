@@ -48,11 +48,6 @@ constexpr int held_registers(const Config& config, int element_bytes, bool fp8) 
          (config.warps.m * config.warps.n * config.warps.k * warp_size);
 }
 
-WEFT_DEVICE void seek(OperandFeed auto& a, OperandFeed auto& b, const Work& work) {
-  a.seek(work);
-  b.seek(work);
-}
-
 template <int Count>
 WEFT_DEVICE int next_of(int i) {
   return i + 1 == Count ? 0 : i + 1;

@@ -31,7 +31,7 @@ class Multistage {
       const Work work = block.work(iteration);
       if (iteration == 0) block.handover.template take_over<direct_b>(b, work);
       if (!work.exists) break;
-      multiply<Stages>(a, b, gemm, work, block.handover.lead_in(work));
+      multiply<Stages>(a, b, gemm, work, block.handover.release_at(work));
       epilogue.expect(work);
       auto& accumulators = gemm.finish();
       // The epilogue reuses the stages' bytes.
@@ -45,7 +45,7 @@ class Multistage {
  private:
   // Keeps `ahead` K blocks on their way to the stages, beyond those that are being multiplied.
   template <int Stages, OperandFeed A, OperandFeed B, class Gemm>
-  WEFT_DEVICE static void multiply(A& a, B& b, Gemm& gemm, const Work& work, int lead) {
+  WEFT_DEVICE static void multiply(A& a, B& b, Gemm& gemm, const Work& work, int release_at) {
     constexpr int ahead = for_amd ? 1 : Stages - 1 - Gemm::lag;
     using Ring = Rings<config.ring, Gemm::lag>;
     const int k_blocks = work.k_blocks;
@@ -53,7 +53,7 @@ class Multistage {
     WEFT_NO_UNROLL
     for (int k = 0; k < ahead; ++k) fill_during(a, b, k, 0, k < k_blocks, [] {});
 
-    const int releasing = lead < 0 ? -1 : max(k_blocks - Ring::ahead - lead, 0);
+    const int releasing = release_at < 0 ? -1 : max(k_blocks - Ring::ahead - release_at, 0);
     int stage = 0;
     int free_stage = ahead;
     gemm.begin();

@@ -23,9 +23,9 @@ class WarpSpecialised {
   // Trading registers takes three more warps, and pays once the accumulators and the rings would not fit in an equal
   // share.
   static constexpr int working_registers = 72;  // for addresses, counters and the epilogue
-  static constexpr bool trades_registers =
-      Team::can_trade &&
-      held_registers(config, bytes_of<Element>, is_fp8<Element>) + working_registers > Team::equal_share;
+  static constexpr int wanted_registers =
+      held_registers(config, bytes_of<Element>, is_fp8<Element>) + working_registers;
+  static constexpr bool trades_registers = Team::can_trade && wanted_registers > Team::equal_share;
 
   template <class A, class B>
   static constexpr bool may_copy = A::traits.filler == Filler::producers || B::traits.filler == Filler::producers;
@@ -46,13 +46,16 @@ class WarpSpecialised {
   // microsecond before it holds up the stream. So different warps do the parts of the prologue side by side.
   template <int Stages, OperandFeed A, OperandFeed B, class Block>
   WEFT_DEVICE static void run(A& a, B& b, auto& gemm, auto& epilogue, const Block& block) {
+    constexpr bool by_warps = may_copy<A, B> || Block::by_whole_warps;
+    constexpr bool lean = !by_warps && direct_b && wanted_registers > Team::consumer_registers;
+    using Trade = Roles<consumers, RolesOptions{.resident_blocks = config.resident_blocks, .lean_producers = lean}>;
     StageBarriers<Stages> stages(block.barriers, block.cluster, block.stages);
     const int producers = a.by_threads() || b.by_threads() ? warps_per_warpgroup : 1;
     if (block.warp >= consumers) {
       const Work first = block.work(0);
       stages.wait_until_initialised();
-      if constexpr (trades_registers) Team::become_producer();
-      if constexpr (may_copy<A, B> || Block::by_whole_warps) {
+      if constexpr (trades_registers) Trade::become_producer();
+      if constexpr (by_warps) {
         if (block.warp < consumers + producers) produce_by_warps(a, b, stages, block, first);
       } else {
         if (block.warp == consumers && elect_lane()) produce(a, b, stages, block, first);
@@ -62,7 +65,7 @@ class WarpSpecialised {
       if (block.warp == 2 % consumers && elect_lane()) a.warm_up();
       if (block.warp == 3 % consumers && elect_lane()) b.warm_up();
       stages.wait_until_initialised();
-      if constexpr (trades_registers) Team::become_consumer();
+      if constexpr (trades_registers) Trade::become_consumer();
       consume(a, b, gemm, epilogue, stages, block);
     }
   }
@@ -71,28 +74,13 @@ class WarpSpecialised {
   template <OperandFeed A, OperandFeed B>
   WEFT_DEVICE static void produce(A& a, B& b, auto& stages, const auto& block, Work work) {
     seek(a, b, work);
-    int early = 0;
-    if constexpr (B::traits.filler == Filler::tma) {
-      early = block.handover.constant_b ? min(block.stages, work.k_blocks) : 0;
-      fill_early(b, stages, early, a.incoming_bytes() + b.incoming_bytes());
-      if (early == 0) block.handover.prefetch(b, work);
-    }
-    for (std::int64_t iteration = 1; work.exists; work = block.work(iteration++), seek(a, b, work), early = 0) {
-      fill_by_tma(a, b, stages, work, block.handover.lead_in(work), early);
+    if constexpr (B::traits.filler == Filler::tma) block.handover.prefetch(b, work);
+    for (std::int64_t iteration = 1; work.exists; ++iteration) {
+      fill_by_tma(a, b, stages, work, block.handover.release_at(work));
+      work = block.work(iteration);
+      seek(a, b, work);
     }
     stages.wait_for_neighbours();
-  }
-
-  // B's part of the first stages, which are all empty.
-  WEFT_DEVICE static void fill_early(OperandFeed auto& b, auto stages, int k_blocks, int bytes) {
-    WEFT_NO_UNROLL
-    for (int k = 0; k < k_blocks; ++k) {
-      Barrier* full = stages.wait_until_empty();
-      stages.commit(bytes);
-      allow_early_loads();
-      b.fill(stages.stage(), full);
-      stages.advance();
-    }
   }
 
   // The same as produce, where the feeds or the tile map need every lane.
@@ -107,9 +95,9 @@ class WarpSpecialised {
       a.prepare(thread);
       if (copies) {
         fill_by_threads(a, b, stages, work, thread, block.warp == consumers);
-        if (block.handover.lead_in(work) >= 0) release_next_kernel();
+        if (block.handover.release_at(work) >= 0) release_next_kernel();
       } else if (elect_lane()) {
-        fill_by_tma(a, b, stages, work, block.handover.lead_in(work), 0);
+        fill_by_tma(a, b, stages, work, block.handover.release_at(work));
       }
       sync_warp();
     }
@@ -120,28 +108,23 @@ class WarpSpecialised {
     if (elect_lane()) stages.wait_for_neighbours();
   }
 
-  // The wait for the previous kernel comes as late as it can, since all that follows it adds to the call's time. The
-  // `early` K blocks lack only A.
+  // The wait for the previous kernel comes as late as it can, since all that follows it adds to the call's time.
   WEFT_DEVICE static void fill_by_tma(OperandFeed auto& a, OperandFeed auto& b, auto& stages, const Work& work,
-                                      int lead, int early) {
+                                      int release_at) {
     if (work.k_blocks <= 0) return;
     const int bytes = a.incoming_bytes() + b.incoming_bytes();
-    const int of_b = work.k_blocks - early;
-    // An early stage must not be waited for again: if it needs nothing more from this block, it may have been used.
-    const auto claim = [&](int left) {
-      if (left > of_b) return;
-      stages.wait_until_empty();
-      stages.commit(bytes);
-    };
-    claim(work.k_blocks);
+    Barrier* full = stages.wait_until_empty();
+    stages.commit(bytes);
     wait_for_previous_kernel();
     WEFT_NO_UNROLL
-    for (int left = work.k_blocks;; claim(left)) {
-      if (left <= of_b) b.fill(stages.stage(), stages.full());
-      a.fill(stages.stage(), stages.full());
+    for (int left = work.k_blocks;;) {
+      b.fill(stages.stage(), full);
+      a.fill(stages.stage(), full);
       stages.advance();
-      if (--left <= lead) release_next_kernel();
+      if (--left <= release_at) release_next_kernel();
       if (left == 0) break;
+      full = stages.wait_until_empty();
+      stages.commit(bytes);
     }
   }
 
@@ -172,12 +155,13 @@ class WarpSpecialised {
     constexpr bool converts = MadeByStep<decltype(b.fragments(0, 0))>;
     constexpr bool looks_ahead =
         A::traits.stage_bytes > 0 && B::traits.stage_bytes > 0 && config.ring == 1 && !converts;
+    using Ring = Rings<config.ring, Gemm::lag>;
     Work next = looks_ahead ? block.work(0) : Work{};
     for (std::int64_t iteration = 0;; ++iteration) {
       const Work work = looks_ahead ? next : block.work(iteration);
       if (iteration == 0) block.handover.template take_over<direct_b>(b, work);
       if (!work.exists) break;
-      if (!looks_ahead || iteration == 0) start<Gemm>(a, b, work);
+      if (!looks_ahead || iteration == 0) Handover::start_tile<direct_b, Ring>(a, b, work);
       gemm.begin();
       int busy_stage = 0;
       if constexpr (Gemm::narrows) {
@@ -190,15 +174,10 @@ class WarpSpecialised {
       if constexpr (looks_ahead) next = block.one_iteration ? Work{} : block.work(iteration + 1);
       auto& accumulators = gemm.finish();
       stages.release(busy_stage, Gemm::lag > 0 && work.k_blocks > 0);
-      if (looks_ahead && next.exists) start<Gemm>(a, b, next);
+      if (looks_ahead && next.exists) Handover::start_tile<direct_b, Ring>(a, b, next);
       epilogue.write(accumulators, work);
     }
     epilogue.finish();
-  }
-
-  template <class Gemm>
-  WEFT_DEVICE static void start(OperandFeed auto& a, OperandFeed auto& b, const Work& work) {
-    Handover::start_tile<direct_b, Rings<config.ring, Gemm::lag>>(a, b, work);
   }
 
   // Returns the stage that wgmma still reads.
@@ -234,12 +213,13 @@ class WarpSpecialised {
   WEFT_DEVICE static int multiply_narrowed(A& a, B& b, Gemm& gemm, Output& epilogue, auto& stages, const Work& work) {
     static_assert(config.ring == 1 && !A::traits.needs_fence && !B::traits.needs_fence && !may_copy<A, B>);
     const int approach = Output::traits.approaches ? max(work.k_blocks - epilogue.lead(), 0) : -1;
+    const int rows = Gemm::rows_left(work.member.rows, work.m, work.n);
     int busy_stage = 0;
     WEFT_NO_UNROLL
     for (int k = 0; k < work.k_blocks;) {
       const auto sooner = [k](int one, int other) { return other >= k ? min(one, other) : one; };
       const int last = sooner(sooner(work.k_blocks - 1, approach), epilogue.due());
-      Gemm::with_width_for(work.member.rows, work.m, work.n, [&](auto width) {
+      with_width<Gemm::widths>(rows, IndicesBelow<Gemm::widths.count()>{}, [&](auto width) {
         WEFT_NO_UNROLL
         do {
           const int stage = stages.wait_until_full();

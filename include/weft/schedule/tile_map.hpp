@@ -76,6 +76,13 @@ class PersistentWalk {
     return cluster_tiles(schedule).m * cluster_tiles(schedule).n;
   }
 
+  // The fewest clusters that need no extra iteration, so that all finish together.
+  static std::int64_t clusters_for(const Schedule& schedule) {
+    const std::int64_t count = cluster_tile_count(schedule);
+    if (schedule.cluster.k > 1 || count == 0) return count;
+    return detail::ceil_div(count, detail::ceil_div(count, schedule.resident_clusters));
+  }
+
   [[nodiscard]] std::int64_t blocks() const { return clusters_ * layout_.size(); }
 
   WEFT_HOST_DEVICE Work work(int block, std::int64_t iteration) const {
@@ -102,13 +109,6 @@ class PersistentWalk {
   static TileIndex cluster_tiles(const Schedule& schedule) {
     return {detail::ceil_div(schedule.tiles.m, schedule.cluster.m),
             detail::ceil_div(schedule.tiles.n, schedule.cluster.n)};
-  }
-
-  // The fewest clusters that need no extra iteration, so that all finish together.
-  static std::int64_t clusters_for(const Schedule& schedule) {
-    const std::int64_t count = cluster_tile_count(schedule);
-    if (schedule.cluster.k > 1 || count == 0) return count;
-    return detail::ceil_div(count, detail::ceil_div(count, schedule.resident_clusters));
   }
 
   detail::ClusterLayout layout_;

@@ -38,20 +38,13 @@ struct Widths {
   }
 };
 
-// Calls function(a Constant) with the least width that covers `rows`. The widest is found by a single comparison.
-template <Widths widths, int First = 0, int End = widths.count(), class Function>
-WEFT_DEVICE void with_width([[maybe_unused]] int rows, const Function& function) {
-  if constexpr (First + 1 == End) {
-    function(Constant<widths.at(First)>{});
-  } else {
-    constexpr int middle = First == 0 ? 1 : (First + End) / 2;
-    constexpr int bound = widths.at(middle);
-    if (rows > bound) {
-      with_width<widths, First, middle>(rows, function);
-    } else {
-      with_width<widths, middle, End>(rows, function);
-    }
-  }
+// Calls function(a Constant) with the least width that covers `rows`, and tries the widest first. It is a fold because
+// nvcc copies the function's code once more for every level of calls above it.
+template <Widths widths, int... Place>
+WEFT_DEVICE void with_width(int rows, Indices<Place...>, const auto& function) {
+  const int needed = max(rows, 1);
+  static_cast<void>(
+      (... || (needed > Constant<widths.at(Place + 1)>::value && (function(Constant<widths.at(Place)>{}), true))));
 }
 
 // A copy would not do: wgmma keeps its registers until the wait.

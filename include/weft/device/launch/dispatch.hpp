@@ -189,58 +189,19 @@ inline Status check_workspace(const Dispatch& dispatch, const Options& options) 
                      " bytes for this problem, but has ", options.workspace.size());
 }
 
+// How many run at the same time.
+inline std::int64_t running_blocks(const Schedule& given) {
+  const Schedule schedule = with_slices_as_tiles(given);
+  const std::int64_t size = ClusterLayout::size_of(schedule.cluster);
+  if (const LastWave last = last_wave(schedule); last.cluster_tiles > 0) {
+    const bool is_only_wave = last.cluster_tiles == PersistentWalk<>::cluster_tile_count(schedule);
+    return (is_only_wave ? last.cluster_tiles + last.helpers : schedule.resident_clusters) * size;
+  }
+  return min<std::int64_t>(PersistentWalk<>::clusters_for(schedule), schedule.resident_clusters) * size;
+}
+
 inline int stages_of(const Dispatch& dispatch) {
   return dispatch.instance->stages_for(from_lhs(dispatch.schedule.tile, dispatch.config).n);
-}
-
-// A prefetch takes as much of a multiprocessor's path to the L2 as a load does. So it pays only where memory is the
-// limit: for a large B that is read once.
-inline Handover handover_of(const Dispatch& dispatch, const Problem& problem, const Options& options,
-                            const DeviceInfo& device) {
-  constexpr std::int64_t gap_bytes = 32 << 10;  // that a multiprocessor could load between two kernels
-  constexpr double least_prefetched_bytes = 8 << 20;
-  const Schedule schedule = with_slices_as_tiles(dispatch.schedule);
-  const int code_bits = dispatch.instance->b.code_bits;
-  const int bits = code_bits > 0 ? code_bits : 8 * problem.b.element_bytes;
-  const auto clusters = min<std::int64_t>(PersistentWalk<>::cluster_tile_count(schedule), schedule.resident_clusters);
-  const std::int64_t sharing = ceil_div(clusters * ClusterLayout::size_of(schedule.cluster), device.multiprocessors);
-  const std::int64_t k_block_bytes =
-      max<std::int64_t>(sharing, 1) * schedule.tile.n * schedule.tile.k * bits / 8 / schedule.cluster.m;
-  const int k_blocks = static_cast<int>((gap_bytes + k_block_bytes / 2) / k_block_bytes);
-  const bool streams =
-      problem.products == 1 && dispatch.schedule.tiles.m <= schedule.cluster.m &&
-      static_cast<double>(problem.n) * static_cast<double>(problem.k) * bits / 8 >= least_prefetched_bytes;
-  // Unless it starts beside the previous kernel, a block that converts B gains nothing.
-  const bool gains = code_bits == 0 || dispatch.kernel.resident_clusters[1] > device.multiprocessors;
-  return {.early_k_blocks = streams && gains ? k_blocks : 0,
-          .lead = k_blocks,
-          .constant_b = options.constant_b && dispatch.instance->loads_only_b && dispatch.workspace.b_bytes == 0};
-}
-
-inline Status launch(const Dispatch& dispatch, const Problem& problem, const Options& options, const void* call,
-                     const Kernel& workspace_kernel, const DeviceKernels& device) {
-  if (Status status = check_workspace(dispatch, options); !status.ok()) return status;
-  const std::size_t workspace_bytes = dispatch.workspace.bytes();
-  const Schedule& schedule = dispatch.schedule;
-  LaunchRequest request{
-      .problem = problem,
-      .schedule = schedule,
-      .slots = {},
-      .alpha = problem.k == 0 ? 0 : options.alpha,
-      .beta = options.beta,
-      .b_reuse = schedule.tiles.m <= schedule.cluster.m * problem.b.batches ? Reuse::none : Reuse::expected,
-      .handover = handover_of(dispatch, problem, options, device.info()),
-      .stages = stages_of(dispatch),
-      .stream = options.stream};
-  if (workspace_bytes > 0) {
-    const Status status = ready_workspace(dispatch.workspace, options.workspace, workspace_kernel, device, request);
-    if (!status.ok()) return status;
-  }
-  const Instance& instance = *dispatch.instance;
-  Status status = instance.launch(dispatch.kernel, request, call);
-  if (!status.ok() || schedule.split_k == 1) return status;
-  const Result<LoadedKernel> sums = device.load(instance.sums_kernel);
-  return sums.ok() ? instance.launch_sums(sums.value(), instance.config, request, call) : sums.status();
 }
 
 }  // namespace weft::detail

@@ -4,6 +4,7 @@
 #include <cstddef>
 
 #include <weft/device/call/request.hpp>
+#include <weft/device/launch/launch_dispatch.hpp>
 #include <weft/device/select/selection_cache.hpp>
 
 namespace weft::detail {

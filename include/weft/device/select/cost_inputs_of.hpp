@@ -13,9 +13,7 @@ inline void note_occupation(CostInputs& inputs, const Dispatch& dispatch, const 
   const auto real = [](std::int64_t value) { return static_cast<double>(value); };
   const Schedule schedule = with_slices_as_tiles(dispatch.schedule);
   const std::int64_t resident = schedule.resident_clusters;
-  const std::int64_t cluster_tiles = PersistentWalk<>::cluster_tile_count(schedule);
-  const std::int64_t iterations = ceil_div(cluster_tiles, resident);
-  std::int64_t clusters = schedule.cluster.k > 1 ? min(cluster_tiles, resident) : ceil_div(cluster_tiles, iterations);
+  const std::int64_t iterations = ceil_div(PersistentWalk<>::cluster_tile_count(schedule), resident);
   inputs.iterations = real(iterations);
   inputs.k_blocks = real(iterations) * ceil_div(schedule.k_blocks, schedule.cluster.k * schedule.split_k);
 
@@ -23,11 +21,11 @@ inline void note_occupation(CostInputs& inputs, const Dispatch& dispatch, const 
     inputs.k_blocks = real(iterations - 1) * schedule.k_blocks + StreamKWalk<>::run_length(schedule);
     inputs.partials_read = last.k_slices - 1;
     inputs.partials_written = last.helper_iterations;
-    clusters = iterations > 1 ? resident : last.cluster_tiles + last.helpers;
   }
   const int room = max(dispatch.kernel.resident_clusters[1] / device.multiprocessors, 1);
-  inputs.blocks = real(clusters * ClusterLayout::size_of(schedule.cluster));
-  inputs.sharing = real(ceil_div(clusters * room, resident));
+  const std::int64_t blocks = running_blocks(dispatch.schedule);
+  inputs.blocks = real(blocks);
+  inputs.sharing = real(ceil_div(blocks * room, resident * ClusterLayout::size_of(schedule.cluster)));
   inputs.room = room;
 }
 

@@ -26,6 +26,7 @@ struct ScaledTables : TableTerms {
   [[nodiscard]] constexpr InstanceTable hopper_quantised() const {
     const bool light = few_scales && int4;
     const bool many_scales = !few_scales && int4 && bare && a_plain && a_k_major;
+    const bool lean_decode = lean_int4 && a_k_major;
     return {{
       {always,             {.tile = { 32, 128,  128}, .b_staging = shared, .warps = {1, 8, 1},
                             .resident_blocks = bare && a_plain && few_scales ? 2 : 1, .scale_sums = true}},
@@ -45,6 +46,10 @@ struct ScaledTables : TableTerms {
       {a_k_major && int4,  {.tile = {  8,  32, 1024}, .stages = lean_int4 ? 4 : 3, .ring = 2, .warps = {1, 1, 8},
                             .main_loop = lean_int4 ? MainLoop::warp_specialised : multistage,
                             .resident_blocks = bare && light ? 2 : 1, .scale_sums = true}},
+      {lean_decode,        {.tile = {  8,  32,  512}, .stages = 4, .ring = 2, .warps = {1, 1, 4},
+                            .resident_blocks = 3, .scale_sums = true}},
+      {lean_decode,        {.tile = { 16,  64,  512}, .stages = 4, .ring = 2, .warps = {1, 2, 4},
+                            .resident_blocks = 2, .scale_sums = true}},
       {a_k_major && !int4, {.tile = {  8,  32,  512}, .stages = 3, .ring = 2, .warps = {1, 1, 8},
                             .main_loop = multistage, .scale_sums = true}},
     }};
