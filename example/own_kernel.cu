@@ -6,7 +6,7 @@
 #include <weft/block/block_product.hpp>
 #include <weft/block/blockwise_copy.hpp>
 #include <weft/block/shared_memory.hpp>
-#include <weft/epilogue/ready_made.hpp>
+#include <weft/epilogue/fusion/ready_made.hpp>
 
 #include "support.hpp"
 

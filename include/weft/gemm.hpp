@@ -15,7 +15,7 @@
 #include <weft/device/launch/entry_points.hpp>
 #include <weft/device/launch/instantiate.hpp>
 #include <weft/device/launch/list_launch.hpp>
-#include <weft/epilogue/ready_made.hpp>
+#include <weft/epilogue/fusion/ready_made.hpp>
 #include <weft/formats/packed/pack.hpp>
 
 namespace weft {

@@ -9,7 +9,7 @@
 #include <weft/block/shared_memory.hpp>
 #include <weft/block/tiles/register_tile_arithmetic.hpp>
 #include <weft/block/tiles/register_tile_copy.hpp>
-#include <weft/epilogue/ready_made.hpp>
+#include <weft/epilogue/fusion/ready_made.hpp>
 #include <weft/formats/packed/pack.hpp>
 #include <weft/kernel/feed.hpp>
 #include <weft/kernel/launch.hpp>

@@ -4,10 +4,10 @@
 #include <cstdint>
 #include <type_traits>
 
-#include <weft/epilogue/direct_store.hpp>
 #include <weft/epilogue/finisher.hpp>
-#include <weft/epilogue/k_reduction.hpp>
-#include <weft/epilogue/prefilled_store.hpp>
+#include <weft/epilogue/k_sums/k_reduction.hpp>
+#include <weft/epilogue/stores/direct_store.hpp>
+#include <weft/epilogue/stores/prefilled_store.hpp>
 
 namespace weft::detail {
 

@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <type_traits>
 
-#include <weft/epilogue/fusion.hpp>
+#include <weft/epilogue/fusion/fusion.hpp>
+#include <weft/epilogue/fusion/staged_rows.hpp>
 #include <weft/epilogue/protocol.hpp>
-#include <weft/epilogue/staged_rows.hpp>
 #include <weft/operand/batched_and_grouped.hpp>
 
 namespace weft::detail {

@@ -6,11 +6,11 @@
 
 #include <cstdint>
 
-#include <weft/epilogue/direct_store.hpp>
 #include <weft/epilogue/finisher.hpp>
-#include <weft/epilogue/gate.hpp>
-#include <weft/epilogue/k_reduction.hpp>
-#include <weft/epilogue/subtile_corner.hpp>
+#include <weft/epilogue/fusion/gate.hpp>
+#include <weft/epilogue/k_sums/k_reduction.hpp>
+#include <weft/epilogue/stores/direct_store.hpp>
+#include <weft/epilogue/stores/subtile_corner.hpp>
 
 namespace weft::detail {
 

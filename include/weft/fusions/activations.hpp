@@ -1,7 +1,7 @@
 // The exact GELU, and gpt-oss's gate.
 #pragma once
 
-#include <weft/epilogue/ready_made.hpp>
+#include <weft/epilogue/fusion/ready_made.hpp>
 
 namespace weft {
 namespace detail {

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include <weft/epilogue/extra_tensor.hpp>
+#include <weft/epilogue/fusion/extra_tensor.hpp>
 
 namespace weft {
 namespace detail {

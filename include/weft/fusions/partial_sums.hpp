@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <weft/epilogue/ready_made.hpp>
+#include <weft/epilogue/fusion/ready_made.hpp>
 #include <weft/fusions/reduction_kernel.hpp>
 #include <weft/fusions/subtile_reducer.hpp>
 

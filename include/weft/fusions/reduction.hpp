@@ -6,7 +6,7 @@
 #include <limits>
 #include <type_traits>
 
-#include <weft/epilogue/ready_made.hpp>
+#include <weft/epilogue/fusion/ready_made.hpp>
 #include <weft/fusions/reduction_kernel.hpp>
 #include <weft/fusions/subtile_reducer.hpp>
 

@@ -3,7 +3,7 @@
 
 #include <type_traits>
 
-#include <weft/epilogue/subtile_at.hpp>
+#include <weft/epilogue/fusion/subtile_at.hpp>
 
 namespace weft::detail {
 

@@ -6,8 +6,8 @@
 
 #include <weft/block/tiles/tile_at.hpp>
 #include <weft/device/call/overlap.hpp>
-#include <weft/epilogue/direct_store.hpp>
-#include <weft/epilogue/staged_store.hpp>
+#include <weft/epilogue/stores/direct_store.hpp>
+#include <weft/epilogue/stores/staged_store.hpp>
 #include <weft/kernel/argument.hpp>
 
 namespace weft {

@@ -1,5 +1,5 @@
 // Split-K over the whole GPU: any other map, over the tiles of all K slices laid one below the other. Each leaves its
-// accumulators in a slot of the workspace, and a second kernel adds them: see epilogue/slice_sums.hpp.
+// accumulators in a slot of the workspace, and a second kernel adds them: see epilogue/k_sums/slice_sums.hpp.
 #pragma once
 
 #include <cstdint>

@@ -7,7 +7,7 @@
 #include <weft/device/call/forms.hpp>
 #include <weft/device/call/type_checks.hpp>
 #include <weft/device/call/views.hpp>
-#include <weft/epilogue/fusion.hpp>
+#include <weft/epilogue/fusion/fusion.hpp>
 
 namespace weft::detail {
 

@@ -1,11 +1,11 @@
-// Whether the kernel can call an epilogue's functors, as epilogue/fusion.hpp says that it will.
+// Whether the kernel can call an epilogue's functors, as epilogue/fusion/fusion.hpp says that it will.
 #pragma once
 
 #include <cstdint>
 #include <type_traits>
 #include <utility>
 
-#include <weft/epilogue/gate.hpp>
+#include <weft/epilogue/fusion/gate.hpp>
 #include <weft/grid/rules.hpp>
 
 namespace weft::detail {

@@ -6,7 +6,7 @@
 #include <type_traits>
 
 #include <weft/device/call/problem.hpp>
-#include <weft/epilogue/fusion.hpp>
+#include <weft/epilogue/fusion/fusion.hpp>
 
 namespace weft::detail {
 

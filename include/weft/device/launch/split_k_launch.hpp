@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include <weft/device/launch/launch_request.hpp>
-#include <weft/epilogue/slice_sums.hpp>
+#include <weft/epilogue/k_sums/slice_sums.hpp>
 #include <weft/schedule/split_k.hpp>
 
 namespace weft::detail {

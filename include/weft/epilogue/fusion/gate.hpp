@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include <weft/epilogue/fusion.hpp>
+#include <weft/epilogue/fusion/fusion.hpp>
 #include <weft/operand/zipped.hpp>
 
 namespace weft {

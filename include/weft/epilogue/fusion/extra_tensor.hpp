@@ -6,7 +6,7 @@
 
 #include <weft/core/groups.hpp>
 #include <weft/core/status.hpp>
-#include <weft/epilogue/tensor_access.hpp>
+#include <weft/epilogue/fusion/tensor_access.hpp>
 
 namespace weft::detail {
 

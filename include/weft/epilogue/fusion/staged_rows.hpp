@@ -7,7 +7,7 @@
 
 #include <weft/block/tiled_atom.hpp>
 #include <weft/core/plan.hpp>
-#include <weft/epilogue/subtile_at.hpp>
+#include <weft/epilogue/fusion/subtile_at.hpp>
 
 namespace weft::detail {
 

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include <weft/epilogue/subtile_shuffles.hpp>
+#include <weft/epilogue/fusion/subtile_shuffles.hpp>
 #include <weft/schedule/work.hpp>
 #include <weft/thread/fragment.hpp>
 

@@ -9,10 +9,10 @@
 #include <type_traits>
 #include <utility>
 
-#include <weft/epilogue/deferred_store.hpp>
-#include <weft/epilogue/fusion.hpp>
-#include <weft/epilogue/matrix_piece.hpp>
-#include <weft/epilogue/subtile_shuffles.hpp>
+#include <weft/epilogue/fusion/fusion.hpp>
+#include <weft/epilogue/fusion/subtile_shuffles.hpp>
+#include <weft/epilogue/stores/deferred_store.hpp>
+#include <weft/epilogue/stores/matrix_piece.hpp>
 
 namespace weft::detail {
 

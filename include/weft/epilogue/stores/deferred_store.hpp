@@ -5,8 +5,8 @@
 // buffers and a few registers, and leaves a subtile at a time while the next one is multiplied.
 #pragma once
 
-#include <weft/epilogue/staged_store.hpp>
-#include <weft/epilogue/subtile_corner.hpp>
+#include <weft/epilogue/stores/staged_store.hpp>
+#include <weft/epilogue/stores/subtile_corner.hpp>
 
 namespace weft::detail {
 

@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include <weft/epilogue/extra_tensor.hpp>
+#include <weft/epilogue/fusion/extra_tensor.hpp>
 
 namespace weft {
 namespace detail {

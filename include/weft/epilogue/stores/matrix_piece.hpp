@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include <weft/epilogue/extra_tensor.hpp>
-#include <weft/epilogue/staged_store.hpp>
+#include <weft/epilogue/fusion/extra_tensor.hpp>
+#include <weft/epilogue/stores/staged_store.hpp>
 #include <weft/operand/strided.hpp>
 
 namespace weft::detail {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include <weft/epilogue/gate.hpp>
+#include <weft/epilogue/fusion/gate.hpp>
 
 namespace weft {
 

@@ -1,7 +1,7 @@
 // Moves the values of a subtile between its columns. The whole warp makes each call.
 #pragma once
 
-#include <weft/epilogue/subtile_layout.hpp>
+#include <weft/epilogue/fusion/subtile_layout.hpp>
 #include <weft/thread/shuffle.hpp>
 
 namespace weft::detail {

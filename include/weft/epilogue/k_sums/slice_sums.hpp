@@ -6,8 +6,8 @@
 #include <cstdint>
 
 #include <weft/block/shared_memory.hpp>
-#include <weft/epilogue/direct_store.hpp>
 #include <weft/epilogue/finisher.hpp>
+#include <weft/epilogue/stores/direct_store.hpp>
 
 namespace weft::detail {
 
