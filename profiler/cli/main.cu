@@ -70,12 +70,13 @@ int list(const Settings& settings) {
   return 0;
 }
 
-int explain(const Settings& settings) {
+int explain(Settings settings) {
+  settings.check_only = true;  // so that B is not copied
   const support::Operation& operation = operation_for(settings);
   const support::DeviceStream stream;
   for (const Suite& suite : settings.suites) {
     for (const Extents& shape : suite.shapes) {
-      const auto report = Problem(settings, operation, shape, 0, stream.get()).selector_report();
+      const auto report = Problem(settings, operation, shape, stream.get()).selector_report();
       throw_unless_ok(report.status());
       std::cout << '\n'
                 << to_string(shape) << ", " << name_of(operation.signature()) << ", on " << report.value().gpu << '\n'

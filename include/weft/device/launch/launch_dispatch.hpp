@@ -29,9 +29,11 @@ inline Handover handover_of(const Dispatch& dispatch, const Problem& problem, co
   const bool streams =
       problem.products == 1 && reads_b_once(schedule, problem) &&
       static_cast<double>(problem.n) * static_cast<double>(problem.k) * bits / 8 >= least_prefetched_bytes;
-  // A block that converts B cannot catch up on much, and gains nothing unless it starts beside the previous kernel.
+  // A block that converts B gains from only half of that, and from none unless it starts beside the previous kernel.
   const bool starts_beside = dispatch.kernel.resident_clusters[1] > device.multiprocessors;
-  const std::int64_t early_bytes = code_bits == 0 ? gap_bytes : starts_beside ? gap_bytes / 2 : 0;
+  const std::int64_t early_bytes = code_bits == 0  ? gap_bytes
+                                   : starts_beside ? min(sharing * gap_bytes / 2, gap_bytes)
+                                                   : 0;
   return {.early_k_blocks = streams ? k_blocks_in(early_bytes) : 0,
           .late_k_blocks = k_blocks_in(gap_bytes),
           .constant_b = options.constant_b && dispatch.instance->loads_only_b && dispatch.workspace.b_bytes == 0};

@@ -21,7 +21,6 @@ class InstanceTables : ScaledTables {
     const bool scaled_sm90 = scaled_fp8 && on_sm90 && by_tma;
     const bool tma_sm90 = fast_sm90 && by_tma;
     const bool usual = tma_sm90 && !zipped && !packed;
-    const bool linear = half && plain && k_major && may_narrow;
     return {{
       // When                                    Target         Table
       {fast_cdna && readable,                    oldest_target, cdna()},
@@ -33,7 +32,7 @@ class InstanceTables : ScaledTables {
       {usual && !may_narrow,                     sm90,          hopper()},
       {usual && may_narrow,                      sm90,          hopper_narrowed(), Narrowing::tiles},
       {usual && facts.grouped && half && plain,  sm90,          hopper_groups(),   Narrowing::last_tiles},
-      {usual && linear,                          sm90,          hopper_direct()},
+      {usual && lists_direct_tiles(),            sm90,          hopper_direct()},
       {fast_sm80 && fp32,                        sm80,          floats(sm80)},
       {fast_sm80 && !fp32 && readable,           sm80,          ampere()},
       {fast_sm90 && !fp32 && k_major && plain,   sm90,          decode(sm90)},
@@ -57,6 +56,8 @@ class InstanceTables : ScaledTables {
   }
 
  private:
+  [[nodiscard]] constexpr bool lists_direct_tiles() const { return half && k_major && may_narrow; }
+
   [[nodiscard]] constexpr InstanceTable hopper() const {
     return {{
       // A warp stores contiguous runs of C by itself only if C is contiguous along the tile's wider side.
@@ -109,7 +110,8 @@ class InstanceTables : ScaledTables {
     return {{
       {always, {.tile = {256, 128,  64}, .b_staging = direct, .stages = 5, .ring = 4}},
       {always, {.tile = {128, 128,  64}, .b_staging = direct, .stages = 8, .ring = 6}},
-      {always, {.tile = { 32,  64, 256}, .b_staging = direct, .stages = 3, .ring = 2, .warps = {1, 4, 2}}},
+      {always, {.tile = { 32,  32, 256}, .b_staging = direct, .stages = 4, .ring = 2, .warps = {1, 2, 4},
+                .resident_blocks = 2}},
     }};
   }
 
@@ -183,7 +185,7 @@ class InstanceTables : ScaledTables {
     // The same kernel needs more registers on sm80, for batches or tensors, and for fp8, which Hopper's mma.sync takes
     // only as f16.
     const bool lean = target == sm90 && bare && !fp8;
-    const bool lacks_wgmma = !zipped && !packed && !(target == sm90 && half && may_narrow);
+    const bool has_direct_tiles = target == sm90 && lists_direct_tiles();
     return {{
       {zipped,             {.tile = { 8, 32, 256}, .b_staging = direct, .ring = 2, .warps = {1, 1, 4},
                             .a_staging = direct, .resident_blocks = lean ? 3 : 2}},
@@ -195,7 +197,8 @@ class InstanceTables : ScaledTables {
                             .main_loop = multistage, .resident_blocks = 2}},
       {!zipped && !packed, {.tile = {16, 16, 256}, .b_staging = direct, .ring = 2, .warps = {1, 1, 4},
                             .a_staging = direct, .resident_blocks = lean ? 4 : 3}},
-      {lacks_wgmma,        {.tile = {32, 32, 256}, .b_staging = direct, .stages = 4, .ring = 4, .warps = {1, 2, 4},
+      {!zipped && !packed && !has_direct_tiles,
+                           {.tile = {32, 32, 256}, .b_staging = direct, .stages = 4, .ring = 4, .warps = {1, 2, 4},
                             .main_loop = multistage}},
     }};
   }

@@ -48,7 +48,7 @@ struct ScaledTables : TableTerms {
                             .resident_blocks = bare && light ? 2 : 1, .scale_sums = true}},
       {lean_decode,        {.tile = {  8,  32,  512}, .stages = 4, .ring = 2, .warps = {1, 1, 4},
                             .resident_blocks = 3, .scale_sums = true}},
-      {lean_decode,        {.tile = { 16,  64,  512}, .stages = 4, .ring = 2, .warps = {1, 2, 4},
+      {lean_decode,        {.tile = { 16,  32,  512}, .stages = 4, .ring = 4, .warps = {1, 1, 4},
                             .resident_blocks = 2, .scale_sums = true}},
       {a_k_major && !int4, {.tile = {  8,  32,  512}, .stages = 3, .ring = 2, .warps = {1, 1, 8},
                             .main_loop = multistage, .scale_sums = true}},
