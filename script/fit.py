@@ -23,6 +23,8 @@ TOSS_UP = 0.015
 # Its other terms keep the predictions near the measured times, and a constant that no sample bears on where it was.
 ERROR_WEIGHT = 0.5
 DRIFT_WEIGHT = 2e-5
+# One fit moves a constant's logarithm by at most this much.
+MOST_STEP = 2
 # An error that all of a problem's rows share changes no choice.
 SHARED_ERROR_DISCOUNT = 0.8
 # Most calls are plain products, so these sweeps count twice.
@@ -102,7 +104,9 @@ def fit(model: ctypes.CDLL, samples: Samples, start: Floats) -> Floats:
     def loss(steps: Floats) -> float:
         return loss_of(samples, predict(model, samples, start * np.exp(steps))) + DRIFT_WEIGHT * float(steps @ steps)
 
-    found = minimize(loss, np.zeros(len(start)), method="BFGS", options={"maxiter": 80, "eps": 1e-5})
+    bounds = [(-MOST_STEP, MOST_STEP)] * len(start)
+    options = {"maxiter": 80, "maxcor": 40, "eps": 1e-5}
+    found = minimize(loss, np.zeros(len(start)), method="L-BFGS-B", bounds=bounds, options=options)
     return np.array([float(f"{value:.4g}") for value in start * np.exp(found.x)])
 
 

@@ -13,9 +13,7 @@ class CostModel {
   CostModel(const CostInputs& inputs, const Costs& costs) : in_(inputs), costs_(costs) {}
 
   [[nodiscard]] double microseconds() const {
-    const double power = costs_.overlap;
-    const double overlapped = __builtin_pow(__builtin_pow(loop(), power) + __builtin_pow(memory(), power), 1 / power);
-    return overlapped + l2() + start() + end() + reduction() + realignment();
+    return longer(loop(), memory()) + misaligned_reads() + start() + end() + reduction() + realignment();
   }
 
  private:
@@ -27,7 +25,6 @@ class CostModel {
 
   // Nearly the longer of two things that go on together.
   static double longer(double x, double y) { return __builtin_sqrt(__builtin_sqrt(x * x * x * x + y * y * y * y)); }
-  static double sharply_longer(double x, double y) { return __builtin_sqrt(longer(x * x, y * y)); }
 
   // A row of a box that crosses a line of 128 bytes is two requests, and the L2 no longer merges those of neighbouring
   // blocks. One that starts within a sector of 32 bytes also takes one more of those.
@@ -54,19 +51,27 @@ class CostModel {
     return max(__builtin_ceil(in_.tiles_m / in_.cluster_m) / in_.distinct_bs, 1.0);
   }
 
+  // The share of A and C that the L2 does not keep from call to call.
+  [[nodiscard]] double a_and_c() const { return all_a() + in_.batches * in_.m * in_.n * in_.c_bytes; }
+  [[nodiscard]] double missed() const { return 1 / (1 + __builtin_pow(costs_.cached_bytes / a_and_c(), 4)); }
+
+  // How much more the tiles cover than C.
+  [[nodiscard]] double overhang() const {
+    const double covered = in_.tiles_m * a_reads() * in_.cluster_n * area();
+    return min(max(covered / (in_.batches * in_.m * in_.n) - 1, 0.0), 1.0);
+  }
+
+  [[nodiscard]] double unpacked() const { return in_.direct_b > in_.packed_b ? costs_.unpacked : 0; }
+
   [[nodiscard]] double multiplying() const {
     const double products = area() * in_.tile_k * in_.a_bytes / 2;
     const double direct = 1 + in_.direct_b * costs_.direct;
-    double time = products * direct / costs_.wgmma_rate;
-    if (in_.wgmma == 0) {
-      const double slowness = in_.fma > 0 ? fma_slowness : in_.direct_b > in_.packed_b ? 1 + costs_.unpacked : 1;
-      time = products * slowness / costs_.mma_rate;
-    }
+    double time = in_.wgmma > 0 ? products * direct / costs_.wgmma_rate
+                                : products * (in_.fma > 0 ? fma_slowness : 1) / costs_.mma_rate;
     time *= 1 + in_.unaligned * costs_.unaligned;
     time *= 1 + in_.promoted * (1 + in_.block_scaled) * costs_.folding * warpgroup / (in_.warps * in_.sharing);
     if (in_.quantised == 0) return time;
-    const double by_mma = costs_.mma_conversion_rate / (in_.room > 1 ? 1 : 1 + costs_.one_block);
-    const double rate = in_.wgmma > 0 ? costs_.wgmma_conversion_rate : by_mma;
+    const double rate = in_.wgmma > 0 ? costs_.wgmma_conversion_rate : costs_.mma_conversion_rate;
     return longer(time, in_.tile_n * in_.tile_k * direct * (1 + costs_.few_warps / (in_.warps * in_.sharing)) / rate);
   }
 
@@ -79,15 +84,18 @@ class CostModel {
   }
 
   [[nodiscard]] double loading_by_threads() const {
-    return (in_.tma > 0 ? in_.direct_b * b_block() : a_block() + b_block()) / costs_.thread_load_rate;
+    const double bytes = in_.tma > 0 ? in_.direct_b * b_block() : a_block() + b_block();
+    return bytes * (1 + in_.wgmma * unpacked()) / costs_.thread_load_rate;
   }
 
-  // Blocks that multicast each ask for a part of a K block.
+  // Blocks that multicast each ask for a part of a K block. Neighbours that do not still ask for the same B, and the
+  // L2 merges some of those requests if they are whole lines.
   [[nodiscard]] double requesting() const {
     const auto requests = [&](double alignment) { return 1 + costs_.misaligned_request * misalignment(alignment); };
+    const double unmerged = in_.b_alignment >= 128 && in_.tiles_m > 1 ? costs_.unmerged : 1;
     const double a = a_block() * requests(in_.a_alignment) / in_.cluster_n;
-    const double b = b_block() * requests(in_.b_alignment) / in_.cluster_m;
-    return (a + b * (1 + costs_.cold)) / costs_.request_rate;
+    const double b = b_block() * requests(in_.b_alignment) * min(1 / in_.cluster_m, unmerged);
+    return (a * (1 + costs_.cold * missed()) + b * (1 + costs_.cold)) / costs_.request_rate;
   }
 
   // Blocks start while the previous kernel still runs, so they double up on the multiprocessors that it left idle.
@@ -100,19 +108,16 @@ class CostModel {
   [[nodiscard]] double k_block() const {
     const double busy =
         longer(longer(multiplying(), through_shared_memory()), longer(loading_by_threads(), requesting()));
-    const double latency = costs_.load * (1 + costs_.busy_chip * blocks_each());
-    const double waiting = longer(latency / max(in_.depth - in_.wgmma, 1.0), costs_.k_block);
-    const double of_rings = b_reads() == 1 ? in_.direct_b * costs_.direct_lockstep : 0;
-    const double in_step =
-        (costs_.lockstep + of_rings) * __builtin_log2(peers()) + (cluster_size() > 4 ? costs_.large_cluster : 0);
-    return sharply_longer(sharing() * busy, waiting) * (1 + in_step * min(blocks_each(), 1.0));
+    const double waiting = longer(costs_.load / max(in_.depth - in_.wgmma, 1.0), costs_.k_block);
+    const double in_step = costs_.lockstep * __builtin_log2(peers()) + (cluster_size() > 4 ? costs_.large_cluster : 0);
+    return longer(sharing() * busy, waiting) * (1 + in_step * min(blocks_each(), 1.0));
   }
 
   // A cluster that splits K has one tile, so each further one is like another kernel.
   [[nodiscard]] double loop() const {
     const double between = costs_.next_tile + store() + in_.awaited_bytes / costs_.store_rate +
                            (in_.cluster_k > 1 ? costs_.second_kernel + reduction() : 0);
-    return in_.k_blocks * k_block() + (in_.iterations - 1) * between;
+    return (in_.k_blocks * k_block() + (in_.iterations - 1) * between) * (1 + costs_.overhang * overhang());
   }
 
   [[nodiscard]] double store() const {
@@ -121,25 +126,19 @@ class CostModel {
     return c_tile() * (1 + slower) / costs_.store_rate;
   }
 
-  // The L2 is seldom the limit, but each byte that it delivers makes the loads later and the clock lower. Neighbouring
-  // blocks ask for the same B or, in a single row of tiles, the same A. It merges those requests if they are whole
-  // lines.
-  [[nodiscard]] double l2() const {
-    const auto weight = [&](double alignment, bool shared) {
-      return shared && alignment >= 128 ? 0.5 : 1 + costs_.misaligned_l2 * misalignment(alignment);
-    };
-    const double a = all_a() * a_reads() * weight(in_.a_alignment, in_.tiles_m <= in_.cluster_m);
-    return (a + all_b() * b_reads() * weight(in_.b_alignment, b_reads() > 1)) / costs_.l2_rate;
+  // The L2's work is hidden, except for what misaligned rows add to it.
+  [[nodiscard]] double misaligned_reads() const {
+    const double a = all_a() * a_reads() * misalignment(in_.a_alignment);
+    return (a + all_b() * b_reads() * misalignment(in_.b_alignment)) / costs_.misaligned_rate;
   }
 
   [[nodiscard]] double memory() const {
-    const double a_and_c = all_a() + in_.batches * in_.m * in_.n * in_.c_bytes;
-    const double missed = a_and_c / (1 + __builtin_pow(costs_.cached_bytes / a_and_c, 4));
     // The blocks that share one of several Bs run at the same time.
     const double rereads = in_.distinct_bs > 1 ? 0 : costs_.reread * __builtin_log2(b_reads());
     const bool shares_tiles = in_.cluster_k * in_.split_k > 1 || in_.partials_read > 0;
-    const double scattered = streams() ? 0 : costs_.scattered / (shares_tiles ? 1 : in_.cluster_n);
-    const double usual = (all_b() * (1 + rereads) * (1 + scattered) + missed) / costs_.memory_rate;
+    const double scattered =
+        streams() ? unpacked() / (shares_tiles ? 2 : 1) : costs_.scattered / (shares_tiles ? 1 : in_.cluster_n);
+    const double usual = (all_b() * (1 + rereads) * (1 + scattered) + a_and_c() * missed()) / costs_.memory_rate;
     return in_.follows_others > 0 ? max(usual, after_another_kernel()) : usual;
   }
 
@@ -158,8 +157,9 @@ class CostModel {
   [[nodiscard]] double start() const {
     const bool queues = 2 * blocks_each() > in_.room;
     const double multicast = peers() > 1 ? costs_.multicast + (queues ? costs_.queued_multicast : 0) : 0;
-    const double alone = (queues ? costs_.queueing : 0) + (cluster_size() == 1 ? costs_.lone_blocks : 0);
-    return costs_.launch + multicast + requesting() + (in_.room > 1 ? costs_.competing * blocks_each() : alone);
+    const double blocks =
+        costs_.launch * min(blocks_each(), 1.0) + (in_.room > 1 ? costs_.competing * blocks_each() : 0);
+    return blocks + multicast + (cluster_size() > 4 ? costs_.large_cluster_start : 0) + requesting();
   }
 
   // A narrowed tile still rounds all of its kernel's accumulators.
