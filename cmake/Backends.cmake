@@ -1,13 +1,16 @@
 # Builds the project's own programs for each back end: cuda, hip, or an emulated target.
 
 set(weft_gpu_backends cuda hip)
-set(weft_emulated_targets sm90 sm80 gfx90a gfx942)
+set(weft_usual_targets sm90 sm80 gfx90a gfx942)
+# These have no instruction that sm90 lacks, so the tests run only their lists of instances, and the tile layer on one.
+set(weft_further_targets sm89 sm90_plain sm120)
+set(weft_emulated_targets ${weft_usual_targets} ${weft_further_targets})
 set(weft_amd_backends hip gfx90a gfx942)
 set(weft_all_backends ${weft_gpu_backends} ${weft_emulated_targets})
 
 if(NOT DEFINED WEFT_BACKENDS)
   include(CheckLanguage)
-  set(weft_default_backends ${weft_emulated_targets})
+  set(weft_default_backends ${weft_usual_targets})
   foreach(backend IN LISTS weft_gpu_backends)
     string(TOUPPER ${backend} language)
     check_language(${language})

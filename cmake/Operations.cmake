@@ -25,6 +25,11 @@ set(weft_pairwise_sm90
 # The cheapest way to take the profiler through groups, 8-bit data, an epilogue and a quantised B.
 list(APPEND weft_pairwise_sm80 int8_int32_row_packed_row_list bf16_bf16_row_int4g64z_row_swiglu)
 
+# Ada's list differs from sm80's only for fp8.
+set(weft_pairwise_sm89 e4m3_bf16_row_col_row)
+set(weft_pairwise_sm90_plain bf16_bf16_row_col_row f16_f16_row_int8g64z_row)
+set(weft_pairwise_sm120 bf16_float_col_row_row bf16_bf16_row_int4g128_row e4m3_bf16_row_blocks_row)
+
 # HIP compiles each of these once for each architecture.
 set(weft_pairwise_hip bf16_bf16_row_col_row bf16_bf16_row_packed_row f16_float_col_row_col)
 
@@ -41,6 +46,7 @@ set(weft_pairwise_gfx942 bf16_bf16_row_col_row bf16_bf16_row_packed_row f16_f16_
 # In a sample, each vendor's older emulated target runs the kernels' tests. The examples, and the tests of the
 # instructions, the emulator, the profiler and the further operations, are left to the newer.
 set(weft_newest_backends ${WEFT_BACKENDS})
+list(REMOVE_ITEM weft_newest_backends ${weft_further_targets})
 if(WEFT_OPERATIONS STREQUAL "pairwise" AND gfx942 IN_LIST WEFT_BACKENDS)
   list(REMOVE_ITEM weft_newest_backends gfx90a)
 endif()
@@ -99,7 +105,8 @@ function(weft_operations backend result)
   endif()
 
   set(targets ${backend})
-  if(backend STREQUAL "cuda" AND 90a IN_LIST WEFT_CUDA_ARCHITECTURES)
+  if(backend IN_LIST weft_further_targets OR
+     (backend STREQUAL "cuda" AND ";${WEFT_CUDA_ARCHITECTURES}" MATCHES ";(89|90|1[0-9][0-9])"))
     set(targets sm90)
   elseif(backend STREQUAL "hip" AND CMAKE_HIP_ARCHITECTURES MATCHES "gfx942")
     set(targets gfx942)

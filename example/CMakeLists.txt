@@ -13,8 +13,8 @@ foreach(backend IN LISTS WEFT_BACKENDS)
     if(NOT backend STREQUAL "gfx942" OR WEFT_THOROUGH_TESTS)
       list(APPEND chosen expert_layer transformer_layer deepseek_layer gpt_oss_layer)
     endif()
-  elseif(backend STREQUAL "sm80")
-    # Without TMA and wgmma, the tile layer is other code.
+  elseif(backend MATCHES "^sm(80|120)$")
+    # Without wgmma and multicast, and without TMA too, the tile layer is other code.
     set(chosen ${tile_layer_examples})
   endif()
   foreach(example IN LISTS chosen)

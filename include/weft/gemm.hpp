@@ -58,11 +58,11 @@ std::size_t workspace_size(const Product<A, B, C>* /*products*/, std::int64_t co
 
 // Give the functions below the epilogue that gemm will get: with another, they compile kernels of their own.
 
-// What gemm chooses among for views of these types.
+// What gemm chooses among for views of these types, on the current device.
 template <class A, class B, class C, class Function = Identity>
 static std::vector<Config> instances(const A& a, const B& b, const C& c, const Function& epilogue = {}) {
   return detail::list_instances<std::vector<Config>>(
-      detail::catalog_of<decltype(detail::make_call(a, b, c, epilogue))>());
+      detail::catalog_of<decltype(detail::make_call(a, b, c, epilogue))>(), detail::kernels_for(nullptr));
 }
 
 // Runs one of the instances. Its schedule (cluster, band, stream_k, split_k and realign) may have been changed.

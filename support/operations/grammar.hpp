@@ -19,7 +19,7 @@ struct ElementRule {
   std::string_view outputs{};
   // The codes to which a B may be quantised beside an A of this type, and `blocks` if both may have block scales.
   std::string_view codes{};
-  // The only target that multiplies this type.
+  // Where only some GPUs multiply this type, the target that stands for them.
   std::string_view target{};
 };
 

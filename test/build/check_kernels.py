@@ -8,7 +8,7 @@ import argparse
 import re
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from checking import output_of, prediction
@@ -31,9 +31,9 @@ PROPERTIES = re.compile(
 # walk keeps the registers that hold zero and the predicates, such as P0 or !P0, that are false.
 Zeros = frozenset[str]
 ALWAYS_ZERO = frozenset({"RZ", "URZ", "SRZ", "!PT", "!UPT"})
-ZERO_BY_PRODUCT = re.compile(r"HFMA2(?:\.MMA)? R\d+, -RZ, RZ, 0, 0")
+CLEARING = re.compile(r"HFMA2(?:\.MMA)? R\d+, -RZ, RZ, 0, 0|U?MOV\.64 \w+, U?RZ")
 MOVE = re.compile(r"(?:U?MOV|R2UR|CS2R) \w+, (\w+)|IMAD(?:\.MOV)?\.U32 \w+, RZ, RZ, (\w+)")
-COMPARISON = re.compile(r"U?ISETP\.(EQ|NE)(?:\.U32)?\.AND(?:\.EX)? (\w+), U?PT, (\w+), (\w+), U?PT(?:, (\w+))?")
+COMPARISON = re.compile(r"U?ISETP\.(EQ|NE)(\.[SU]\d+)?\.AND(?:\.EX)? (\w+), U?PT, (\w+), (\w+), U?PT(?:, (\w+))?")
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,7 @@ class Kernel:
     name: str
     architecture: int
     code: list[Instruction]
+    jump_tables: dict[int, list[int]] = field(default_factory=dict)  # by the address of the jump
 
 
 def parse_sass(listing: str) -> list[Kernel]:
@@ -68,8 +69,27 @@ def parse_sass(listing: str) -> list[Kernel]:
     return kernels
 
 
+def add_jump_tables(kernels: list[Kernel], sections: str) -> None:
+    """The listing omits them, but the attributes in each kernel's section of the ELF file have them."""
+    tables_of = {(kernel.architecture, kernel.name): kernel.jump_tables for kernel in kernels}
+    architecture, name, jump = 0, "", 0
+    for line in sections.splitlines():
+        if found := re.match(r"arch = sm_(\d+)", line):
+            architecture = int(found[1])
+        elif found := re.match(r"\.nv\.info\.(\S+)", line):
+            name = found[1]
+        elif found := re.search(r"Offset of Indirect Branch: (\w+)", line):
+            jump = int(found[1], 16)
+        elif found := re.match(r"\s+Targets: (.*)", line):
+            tables_of[architecture, name][jump] = [int(target, 16) for target in found[1].split()]
+
+
 def negated(predicate: str) -> str:
     return predicate[1:] if predicate.startswith("!") else f"!{predicate}"
+
+
+def next_register(name: str) -> str:
+    return re.sub(r"\d+$", lambda number: str(int(number[0]) + 1), name)
 
 
 def overwritten(instruction: Instruction) -> set[str]:
@@ -88,12 +108,13 @@ def overwritten(instruction: Instruction) -> set[str]:
 
 def zeros_made(instruction: Instruction, zeros: Zeros) -> set[str]:
     text = f"{instruction.mnemonic} {instruction.operands.replace('.reuse', '')}"
-    if ZERO_BY_PRODUCT.fullmatch(text) or ((move := MOVE.fullmatch(text)) and (move[1] or move[2]) in zeros):
+    if CLEARING.fullmatch(text) or ((move := MOVE.fullmatch(text)) and (move[1] or move[2]) in zeros):
         return overwritten(instruction)
     if comparison := COMPARISON.fullmatch(text):
-        relation, result, left, right, low_half = comparison.groups()
+        relation, width, result, left, right, low_half = comparison.groups()
         differ = "{}" if relation == "NE" else "!{}"
-        if {left, right} <= zeros and (low_half is None or differ.format(low_half) in zeros):
+        compared = {left, right} | (set(map(next_register, (left, right))) if width in {".S64", ".U64"} else set())
+        if compared <= zeros and (low_half is None or differ.format(low_half) in zeros):
             return {differ.format(result)}
     return set()
 
@@ -101,9 +122,10 @@ def zeros_made(instruction: Instruction, zeros: Zeros) -> set[str]:
 class Walk:
     """Follows every path through a kernel as far as its wait."""
 
-    def __init__(self, code: list[Instruction]) -> None:
-        self.code = code
-        self.index_of = {instruction.address: index for index, instruction in enumerate(code)}
+    def __init__(self, kernel: Kernel) -> None:
+        self.code = kernel.code
+        self.jump_tables = kernel.jump_tables
+        self.index_of = {instruction.address: index for index, instruction in enumerate(self.code)}
 
     def reached_from(self, start: int, zeros: Zeros) -> list[Instruction]:
         zeros_at = {start: zeros}
@@ -124,16 +146,16 @@ class Walk:
         if instruction.guard in zeros:
             return
         if instruction.opcode in {"BRX", "BRXU", "JMX", "JMXU"}:
-            # The listing omits the jump table, so any later instruction may be next.
-            yield from ((later, zeros) for later in range(index + 1, len(self.code)))
+            yield from ((self.index_of[address], zeros) for address in self.jump_tables[instruction.address])
         elif instruction.opcode in {"BRA", "JMP", "CALL"}:
             address = re.search(r"0x[0-9a-f]+$", instruction.operands)
             target = self.index_of.get(int(address[0], 16)) if address else None
-            if target is not None:
+            condition = instruction.operands.rpartition(", ")[0]
+            if target is not None and condition not in zeros:
                 yield target, zeros
             if instruction.opcode == "CALL":
                 yield index + 1, ALWAYS_ZERO if target is None else zeros - self.overwritten_by_call(target)
-            elif "," in instruction.operands:  # The other operand is a condition.
+            elif condition:
                 yield index + 1, zeros
         elif instruction.opcode not in {"EXIT", "RET", "BPT", WAIT}:
             yield index + 1, zeros - overwritten(instruction) | zeros_made(instruction, zeros)
@@ -152,7 +174,7 @@ def early_access_faults(kernels: list[Kernel]) -> Iterator[str]:
     for kernel in kernels:
         if kernel.architecture < FIRST_ARCHITECTURE_THAT_WAITS:
             continue
-        before_the_wait = Walk(kernel.code).reached_from(0, ALWAYS_ZERO)
+        before_the_wait = Walk(kernel).reached_from(0, ALWAYS_ZERO)
         forbidden = (LOADS | STORES) - loads_of_a_constant_b(kernel.name)
         early = next((one for one in before_the_wait if one.opcode in forbidden), None)
         if early:
@@ -188,6 +210,7 @@ def main() -> int:
     faults: list[str] = []
     for path in arguments.objects:
         kernels = parse_sass(output_of(arguments.cuobjdump, "-sass", path))
+        add_jump_tables(kernels, output_of(arguments.cuobjdump, "-elf", path))
         count += len(kernels)
         log = Path(f"{path}.ptxas").read_text(encoding="utf-8")
         faults += [f"{path.name}: {fault}" for fault in (*ptxas_faults(log, kernels), *early_access_faults(kernels))]

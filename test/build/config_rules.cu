@@ -67,7 +67,7 @@ static_assert(says("Config::ring must be at least 2", {.b_staging = direct, .rin
 static_assert(says("Config::alignment", {.alignment = 3}) && says("Config::alignment", {.alignment = 32}));
 
 static_assert(says("Config::target is another vendor's", {.target = Target::gfx942}));
-static_assert(says("Config::target must be sm90", {.target = Target::sm80}, fp8s));
+static_assert(says("Config::target must be sm89", {.target = Target::sm80}, fp8s));
 static_assert(says("Config::instruction must be", {.instruction = Instruction::mfma_16x16}));
 static_assert(says("Config::instruction can be wgmma", {.target = Target::sm80, .instruction = wgmma}));
 static_assert(says("Config::instruction can be fma", {.instruction = Instruction::fma}));

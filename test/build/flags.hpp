@@ -22,7 +22,7 @@ struct Product {
 struct CompiledCall {
   const char* name;
   Status (*run)(const Product&);
-  // The flags include sm_90a, so an H100 has no reason to refuse.
+  // The flags give this call code for an H100, so that has no reason to refuse.
   bool built_for_hopper;
 };
 

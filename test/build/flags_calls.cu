@@ -21,7 +21,7 @@ Status one_config(const Product& p) {
 [[maybe_unused]] const bool registered = [] {
   constexpr std::string_view flags = WEFT_FLAGS_NAME;
   constexpr bool built_for_hopper = flags == "sm_90a" || flags == "fat";
-  compiled_calls().push_back({WEFT_FLAGS_NAME ", front door", front_door, built_for_hopper});
+  compiled_calls().push_back({WEFT_FLAGS_NAME ", front door", front_door, built_for_hopper || flags == "sm_90"});
   compiled_calls().push_back({WEFT_FLAGS_NAME ", one config", one_config, built_for_hopper});
   return true;
 }();

@@ -142,7 +142,8 @@ TEST(ReleasedTuning, HoppersListsHaveEveryTileOfIt) {
     const bool quantised = signature.quantisation.has_value();
     const detail::OperandFacts facts{
         .b_packed = quantised, .a_plain = true, .b_plain = !quantised, .code_bits = quantised ? 4 : 0};
-    const detail::InstanceList list({.operands = facts, .bare = true, .sm90 = true});
+    const detail::InstanceList list({.operands = facts, .bare = true},
+                                    [](Target target) { return target == Target::sm90; });
     int fitting = 0;
     for (int i = 0; i < list.size(); ++i) fitting += detail::likeness(saved, list[i]) > 0 ? 1 : 0;
     EXPECT_GT(fitting, 0) << weft::to_string(saved);

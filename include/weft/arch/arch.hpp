@@ -24,10 +24,16 @@
 #include <weft/arch/cuda/tma.hpp>
 #include <weft/arch/cuda/wgmma.hpp>
 #else
-#error "Weft's kernels need nvcc, a HIP compiler, or -DWEFT_EMULATE=sm90 (sm80, gfx90a, gfx942) to run on the CPU"
+#error "Weft's kernels need nvcc, a HIP compiler, or -DWEFT_EMULATE=sm90 (or another target) to run on the CPU"
 #endif
 
 namespace weft {
+namespace detail {
+
+// What the code of this compilation pass may use.
+inline constexpr Capabilities pass_has = capabilities_of(pass_target);
+
+}  // namespace detail
 
 // The target that this file's architecture flags ask for: sm90 if they name it, and else the vendor's oldest.
 static constexpr Target default_target = detail::builds_for(Target::sm90) ? Target::sm90 : detail::oldest_target;

@@ -17,6 +17,11 @@ inline std::string architecture_name(const DeviceInfo& device) {
   return text("gfx", digits);
 }
 
+// Of an NVIDIA GPU.
+inline Target best_target_for(const DeviceInfo& device) {
+  return device.capability == 90 ? Target::sm90 : plain_target_for(device.capability);
+}
+
 inline Status check_target(Target target, const DeviceInfo& device) {
   const int capability = device.capability;
   const auto refusal = [&](const auto&... why) {
@@ -28,15 +33,18 @@ inline Status check_target(Target target, const DeviceInfo& device) {
     return target == Target::gfx90a ? Status{} : refusal("the kernel's target is gfx942: use Target::gfx90a");
   }
   if (capability < 80) return refusal("Weft needs sm_80 or later");
-  if (target != Target::sm90 || capability == 90) return {};
-  return refusal("the kernel's target is sm90: use Target::sm80 with -gencode=arch=compute_", capability, ",code=sm_",
-                 capability);
+  if (has_instructions_of(best_target_for(device), target)) return {};
+  if (capabilities_of(target).wgmma) {
+    return refusal("the kernel's target is sm90: use Target::sm80 with -gencode=arch=compute_", capability, ",code=sm_",
+                   capability);
+  }
+  return refusal("the kernel's target needs ", capabilities_of(target).tma ? "sm_90" : "sm_89", " or later");
 }
 
 inline Status check_fp8(const DeviceInfo& device) {
-  if (device.capability == (for_amd ? 0x942 : 90)) return {};
+  if (for_amd ? device.capability == 0x942 : capabilities_of(best_target_for(device)).fp8) return {};
   return unsupported("this GPU is ", architecture_name(device), ", but ",
-                     for_amd ? "e4m3_fnuz and e5m2_fnuz need gfx942" : "e4m3 and e5m2 need sm_90");
+                     for_amd ? "e4m3_fnuz and e5m2_fnuz need gfx942" : "e4m3 and e5m2 need sm_89 or later");
 }
 
 }  // namespace weft::detail

@@ -15,7 +15,6 @@ struct RolesOptions {
 
 template <int ConsumerWarps, RolesOptions Options = RolesOptions{}>
 class Roles {
-  static constexpr bool hopper = detail::pass_target == Target::sm90;
   static constexpr int group = detail::warps_per_warpgroup;
   static_assert(ConsumerWarps >= 1, "Roles needs at least one consumer warp");
   static_assert(Options.working_producers >= 0 && Options.working_producers <= group, "working_producers is 0 to 4");
@@ -29,7 +28,9 @@ class Roles {
 
  public:
   static constexpr int consumers = ConsumerWarps;
-  static constexpr int producers = Options.working_producers > 0 ? Options.working_producers : hopper ? 1 : group;
+  static constexpr int producers = Options.working_producers > 0 ? Options.working_producers
+                                   : detail::pass_has.tma        ? 1
+                                                                 : group;
   static constexpr int threads = (ConsumerWarps + group) * warp_size;
 
   // The registers of each thread before the trade, and of a consumer after it.
@@ -45,10 +46,10 @@ class Roles {
 
   // The two sides of the trade, each in its own branch of one if/else.
   WEFT_DEVICE static void become_producer() {
-    if constexpr (hopper && can_trade) detail::shrink_registers<producer_registers>();
+    if constexpr (detail::pass_has.wgmma && can_trade) detail::shrink_registers<producer_registers>();
   }
   WEFT_DEVICE static void become_consumer() {
-    if constexpr (hopper && can_trade) detail::grow_registers<consumer_registers>();
+    if constexpr (detail::pass_has.wgmma && can_trade) detail::grow_registers<consumer_registers>();
   }
 
   // The whole block calls this once, as the last thing that it does. The producers then run produce(a Producer for each

@@ -8,7 +8,7 @@ namespace weft {
 
 // True in one lane of the warp, always the same. The whole warp calls it.
 WEFT_DEVICE bool elect_lane() {
-  if constexpr (detail::pass_target == Target::sm90) {
+  if constexpr (detail::pass_has.tma) {
     return detail::elect_one();
   } else {
     return lane_index() == 0;
@@ -20,8 +20,6 @@ WEFT_DEVICE bool elect_lane() {
 // copy of this object.
 template <int Stages>
 class StageBarriers {
-  static constexpr bool hopper = detail::pass_target == Target::sm90;
-
  public:
   static constexpr int barriers = 2 * Stages;
 
@@ -46,13 +44,13 @@ class StageBarriers {
       detail::barrier_init(full_ + stage, producer_warps);
       detail::barrier_init(empty_ + stage, consumer_warps * blocks_);
     }
-    if constexpr (hopper) detail::fence_barrier_init();
+    if constexpr (detail::pass_has.tma) detail::fence_barrier_init();
   }
 
   // Then the whole block calls this.
   WEFT_DEVICE void wait_until_initialised() const {
     sync_block();
-    if constexpr (hopper) {
+    if constexpr (detail::pass_has.clusters) {
       if (blocks_ > 1) {
         detail::cluster_arrive_relaxed();
         detail::cluster_wait();
@@ -78,7 +76,7 @@ class StageBarriers {
 
   // One lane of each producer warp calls this. The stage is full once TMA has also brought so many bytes.
   WEFT_DEVICE void commit([[maybe_unused]] int bytes) const {
-    if constexpr (hopper) {
+    if constexpr (detail::pass_has.tma) {
       detail::barrier_arrive_expecting(full_ + stage_, bytes);
     } else {
       detail::barrier_arrive(full_ + stage_);
@@ -105,7 +103,7 @@ class StageBarriers {
   // All of the warp's lanes have finished with the stage.
   WEFT_DEVICE void release(int stage, bool wanted = true) const {
     if (!detail::both(wanted, signals_)) return;
-    if constexpr (hopper) {
+    if constexpr (detail::pass_has.multicast) {
       detail::barrier_arrive_in(empty_ + stage, signalled_rank_);
     } else {
       detail::barrier_arrive(empty_ + stage);

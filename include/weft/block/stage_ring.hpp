@@ -44,8 +44,8 @@ class StageRing {
   using Barriers = StageBarriers<Stages>;
 
  public:
-  // Only Hopper has clusters. Elsewhere each block loads all of its tiles itself.
-  static constexpr int blocks = detail::pass_target == Target::sm90 ? Blocks : 1;
+  // Without multicast, each block loads all of its tiles itself.
+  static constexpr int blocks = detail::pass_has.multicast ? Blocks : 1;
 
   template <int Warps>
   class Producer {
@@ -61,7 +61,7 @@ class StageRing {
     WEFT_DEVICE void fill(const Function& function) {
       StageLoader<Warps, Blocks> load(barriers_.wait_until_empty(), Warps == 1 ? 0 : warp_);
       function(stages_[barriers_.stage()], load);
-      if constexpr (detail::pass_target != Target::sm90) detail::barrier_expect_copies(load.barrier());
+      if constexpr (!detail::pass_has.tma) detail::barrier_expect_copies(load.barrier());
       sync_warp();
       if (elect_lane()) barriers_.commit(load.bytes_by_tma());
       barriers_.advance();
@@ -130,7 +130,7 @@ class StageRing {
   };
 
   WEFT_DEVICE Barriers barriers() {
-    if constexpr (detail::pass_target == Target::sm90) {
+    if constexpr (detail::pass_has.multicast) {
       // A ring that is not shared arrives at its own block's barriers, wherever that is in a cluster.
       return {barriers_, Blocks, Blocks == 1 ? detail::cluster_rank() : 0};
     } else {

@@ -13,6 +13,10 @@ enum class Target : std::uint8_t {
   sm90,       // Hopper alone, and only if compiled for sm_90a
   gfx90a,     // runs on gfx942 and gfx950 too
   gfx942,     // runs on gfx950 too
+  sm89,       // sm80 with fp8. It runs on Ada and on every later GPU.
+  // sm89 with TMA, clusters and 227 KB of shared memory: Hopper without sm_90a, and sm_100 to sm_110
+  sm90_plain,
+  sm120,  // the same with 99 KB, so it runs on every GPU from Hopper on
 };
 
 // The way between global memory and the matrix unit's registers.

@@ -47,14 +47,21 @@ inline void require_nvidia(const char* instruction) {
   if (amd) fault(this_lane(), "%s needs an NVIDIA GPU, but the kernel is for AMD's", instruction);
 }
 
-// For an instruction that depends on the GPU, whatever the kernel's target.
-inline void require_gpu(Target gpu, const char* need) {
-  if (Target::WEFT_EMULATE != gpu) fault(this_lane(), "%s, which the emulated GPU is not", need);
+// That depends on the GPU, whatever the kernel's target.
+inline void require_fp8(const char* need) {
+  if (!capabilities_of(Target::WEFT_EMULATE).fp8) fault(this_lane(), "%s, which the emulated GPU is not", need);
 }
 
-inline void require_hopper(const char* instruction) {
+// For TMA, clusters and what came with them.
+inline void require_sm90(const char* instruction) {
   require_nvidia(instruction);
-  if (!cluster().grid.hopper) fault(this_lane(), "%s needs sm90, but the kernel is for sm80", instruction);
+  if (!cluster().grid.has.tma) fault(this_lane(), "%s needs sm90, but the kernel is for an older GPU", instruction);
+}
+
+// For what only Hopper has.
+inline void require_sm90a(const char* instruction) {
+  require_sm90(instruction);
+  if (!cluster().grid.has.wgmma) fault(this_lane(), "%s needs sm_90a, which the kernel's target lacks", instruction);
 }
 
 }  // namespace weft::detail::emulation

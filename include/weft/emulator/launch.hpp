@@ -40,7 +40,7 @@ inline void exit_lane(Lane& lane) {
   if (!warp.wgmmas.empty()) fault(lane, "it exits without wgmma_wait");
 
   const Time now = tick();
-  if (cluster().grid.hopper) block.exits.post(lane.view, now, Order::finished);
+  if (cluster().grid.has.clusters) block.exits.post(lane.view, now, Order::finished);
   if (cluster().grid.cluster > 1) cluster().barrier.bulletin.post(lane.view, now, Order::finished);
   warp.live &= ~lane.bit();
   if (warp.live != 0) return perform_if_gathered(warp);
@@ -127,7 +127,7 @@ inline Status check_launch(const Grid& grid, int shared_capacity) {
     return Status(StatusCode::runtime_error,
                   text("could not launch a kernel: it may have ", least, " to ", most, what, ", not ", value));
   };
-  const int max_cluster = grid.hopper ? min(emulator::settings().largest_cluster, 8) : 1;
+  const int max_cluster = grid.has.clusters ? min(emulator::settings().largest_cluster, 8) : 1;
   if (grid.blocks < 1) return refusal(" blocks", 1, INT32_MAX, grid.blocks);
   if (grid.threads < 1 || grid.threads > 1024) return refusal(" threads in a block", 1, 1024, grid.threads);
   if (grid.shared_bytes < 0 || grid.shared_bytes > shared_capacity) {

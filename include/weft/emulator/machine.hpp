@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include <weft/core/capabilities.hpp>
 #include <weft/emulator/banks.hpp>
 #include <weft/emulator/clock.hpp>
 #include <weft/emulator/fiber.hpp>
@@ -28,7 +29,7 @@ struct Grid {
   int threads;
   int shared_bytes;
   int cluster;
-  bool hopper;                  // whether the kernel may use sm90's instructions
+  Capabilities has;             // what the kernel may use
   bool starts_early = false;    // before the previous kernel has ended
   int resident_blocks = 1;      // that share a multiprocessor's registers
   emulator::Range arguments{};  // where they lie, if all threads share one copy

@@ -34,7 +34,7 @@ WEFT_MODEL void barrier_init(void* pointer, int arrivals) {
 }
 
 WEFT_MODEL void fence_barrier_init() {
-  require_hopper("fence_barrier_init");
+  require_sm90("fence_barrier_init");
   for (const Mbarrier& barrier : cluster().mbarriers) {
     Event& event = cluster().events[barrier.initialisation];
     if (event.actor == this_lane().view.lane) event.access = Access::fenced_barrier_init;
@@ -42,7 +42,7 @@ WEFT_MODEL void fence_barrier_init() {
 }
 
 WEFT_MODEL void fence_async_proxy() {
-  require_hopper("fence_async_proxy");
+  require_sm90("fence_async_proxy");
   View& view = this_lane().view;
   view.clock = cluster().clocks.fenced(view);
   view.fence = tick();

@@ -79,7 +79,7 @@ inline constexpr WarpInstruction mfma_of{.name = "MFMA", .perform = &perform_mfm
 template <class T, class U, int Size>
 WEFT_MODEL void mfma(AccumulatorOf<T>* d, const std::uint32_t* a, const std::uint32_t* b) {
   require_amd("MFMA");
-  if constexpr (is_fnuz<T>) require_gpu(Target::gfx942, "an MFMA of fp8 needs gfx942");
+  if constexpr (is_fnuz<T>) require_fp8("an MFMA of fp8 needs gfx942");
   if constexpr (amd) {
     MfmaOperands<T, U, Size> operands;
     std::memcpy(operands.d, d, sizeof operands.d);

@@ -85,7 +85,7 @@ WEFT_MODEL void load_matrices(std::uint32_t* registers, const void* row, int cou
 }
 
 WEFT_MODEL void store_matrices(void* row, const std::uint32_t* registers, int count, bool transposed) {
-  require_hopper(stmatrix.name);
+  require_sm90(stmatrix.name);
   MoveOperands operands{row, const_cast<std::uint32_t*>(registers), count, transposed};
   converge(stmatrix, &operands, static_cast<std::uint64_t>(2 * count + int{transposed}));
 }

@@ -17,7 +17,7 @@ struct Settings {
   int devices = 1;
   int device = 0;  // the current one
   int multiprocessors = 4;
-  int shared_bytes = 0;  // the most that a block can have; 0 for that of the target's best GPU
+  int shared_bytes = 0;  // the most that a block can have; 0 for that of the emulated GPU
 
   std::vector<Range> accessible{};  // unless empty, a global access that lies in none of these is a fault
   std::vector<Range> constant{};    // may be read before the wait for the previous kernel

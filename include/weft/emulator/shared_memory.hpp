@@ -124,7 +124,7 @@ WEFT_MODEL void store_shared(void* pointer, const void* from, int bytes) {
 }
 
 WEFT_MODEL void load_cluster(void* to, const void* pointer, int rank) {
-  require_hopper("a load from the cluster");
+  require_sm90("a load from the cluster");
   const Lane& lane = this_lane();
   const int offset = shared_offset(lane, "load", pointer, chunk_bytes, chunk_bytes);
   const EventId event = instant_event(lane, Access::load);

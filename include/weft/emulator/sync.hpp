@@ -13,7 +13,7 @@ inline constexpr WarpInstruction elect{.name = "elect_one", .orders_memory = fal
 
 // Which lane it is depends on the seed.
 WEFT_MODEL bool elect_one() {
-  require_hopper(elect.name);
+  require_sm90(elect.name);
   converge(elect);
   return this_lane().index() == cluster().elected_lane;
 }
@@ -154,12 +154,12 @@ inline constexpr WarpInstruction cluster_waiting{"cluster_wait", &wait_at_cluste
 
 // `published` is how much the other blocks learn of this warp's past.
 WEFT_MODEL void cluster_arrive(Order published) {
-  require_hopper(cluster_arrival.name);
+  require_sm90(cluster_arrival.name);
   converge(cluster_arrival, nullptr, static_cast<std::uint64_t>(published));
 }
 
 WEFT_MODEL void cluster_wait() {
-  require_hopper(cluster_waiting.name);
+  require_sm90(cluster_waiting.name);
   converge(cluster_waiting);
 }
 
@@ -182,7 +182,7 @@ inline void trade_registers(Warp& trader) {
 inline constexpr WarpInstruction setmaxnreg{.name = "setmaxnreg", .perform = &trade_registers, .orders_memory = false};
 
 WEFT_MODEL void set_registers(int registers) {
-  require_hopper(setmaxnreg.name);
+  require_sm90a(setmaxnreg.name);
   converge(setmaxnreg, nullptr, static_cast<std::uint64_t>(registers));
 }
 

@@ -89,7 +89,7 @@ inline Status encode_tensor_map(void* map, const TensorMapSpec& spec) {
 }
 
 WEFT_MODEL EncodedMap decode_tensor_map(const void* map) {
-  require_hopper("TMA");
+  require_sm90("TMA");
   const Lane& lane = this_lane();
   EncodedMap encoded{};
   std::memcpy(&encoded, map, sizeof encoded);

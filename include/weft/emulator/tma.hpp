@@ -97,7 +97,7 @@ WEFT_MODEL void tma_store(const Box& box, const void* from) {
 }
 
 WEFT_MODEL void wait_tma_stores(int pending) {
-  require_hopper("TMA");
+  require_sm90("TMA");
   Lane& lane = this_lane();
   auto store = lane.tma_stores.begin();
   for (; lane.tma_stores.end() - store > pending; ++store) finish_async_read(lane, *store);

@@ -176,12 +176,12 @@ inline constexpr WarpInstruction wgmma_commit{"wgmma_commit", &commit_wgmmas};
 inline constexpr WarpInstruction wgmma_wait{"wgmma_wait", &wait_for_wgmmas};
 
 WEFT_MODEL void control_wgmmas(const WarpInstruction& instruction, int pending = 0) {
-  require_hopper(instruction.name);
+  require_sm90a(instruction.name);
   converge(instruction, nullptr, static_cast<std::uint64_t>(pending));
 }
 
 WEFT_MODEL void wgmma(WgmmaOperands operands) {
-  require_hopper(wgmma_start.name);
+  require_sm90a(wgmma_start.name);
   // A hash of what the lanes must agree on.
   const auto shape = static_cast<std::uint64_t>(2 * operands.width + int{operands.accumulate});
   converge(wgmma_start, &operands, (operands.a.descriptor * 0x10001 + operands.b.descriptor) * 1021 + shape);

@@ -105,15 +105,16 @@ class TmaStageCopy {
   // A branch between two boxes would take longer than either.
   WEFT_DEVICE void fill(int stage, Barrier* full) {
     Value* own = stages_ + stage * stage_size() + own_outer_start() * Tile::panel_width;
-    if (peers_.count > 1) {
-      for_each_box([&](BoxCorner from, int outer) {
-        tma_multicast(own + outer * Tile::panel_width, *map_, arguments_.boxes.at(from), full, reuse(), peers_.mask);
-      });
-    } else {
-      for_each_box([&](BoxCorner from, int outer) {
-        tma_load(own + outer * Tile::panel_width, *map_, arguments_.boxes.at(from), full, reuse());
-      });
+    if constexpr (pass_has.multicast) {
+      if (peers_.count > 1) {
+        return for_each_box([&](BoxCorner from, int outer) {
+          tma_multicast(own + outer * Tile::panel_width, *map_, arguments_.boxes.at(from), full, reuse(), peers_.mask);
+        });
+      }
     }
+    for_each_box([&](BoxCorner from, int outer) {
+      tma_load(own + outer * Tile::panel_width, *map_, arguments_.boxes.at(from), full, reuse());
+    });
   }
 
   // As fill, but only as far as the L2.

@@ -40,7 +40,7 @@ constexpr int available_registers(const Config& config, bool producer) {
   const int warps = warps_of(config);
   const int sharers = ceil_div((warps + (producer ? 1 : 0)) * config.resident_blocks, files);
   const int equal_share = min(in_file / sharers / 8 * 8, for_amd ? in_file : 255);
-  if (!producer || warps % warps_per_warpgroup != 0) return equal_share;
+  if (!producer || !capabilities_of(config.target).wgmma || warps % warps_per_warpgroup != 0) return equal_share;
 
   // A producer that is a whole warpgroup gives the others all but a few of its own.
   constexpr int kept_by_producer = 24;
@@ -91,8 +91,9 @@ constexpr BrokenRule target_rules(const Config& config, const OperandFacts& oper
   WEFT_RULE(is_amd(config.target) == for_amd, "Config::target is another vendor's than this file is compiled for");
   WEFT_RULE((instruction == Instruction::mfma_16x16 || instruction == Instruction::mfma_32x32) == for_amd,
             "Config::instruction must be mfma_16x16 or mfma_32x32 on AMD, and mma_sync, wgmma or fma on NVIDIA");
-  WEFT_RULE(!operands.fp8 || config.target == fp8_target, "Config::target must be sm90 or gfx942 for fp8");
-  WEFT_RULE(instruction != Instruction::wgmma || config.target == Target::sm90,
+  WEFT_RULE(!operands.fp8 || capabilities_of(config.target).fp8,
+            "Config::target must be sm89 or later, or gfx942, for fp8");
+  WEFT_RULE(instruction != Instruction::wgmma || capabilities_of(config.target).wgmma,
             "Config::instruction can be wgmma only for the target sm90: compile with -arch=sm_90a");
   WEFT_RULE(instruction != Instruction::fma || is_float, "Config::instruction can be fma only for float");
   WEFT_RULE(for_amd || !is_float || instruction == Instruction::fma || config.fast_math,
@@ -220,8 +221,8 @@ constexpr BrokenRule tma_rules(const Config& config, const ConfigFacts& facts) {
   const OperandFacts& operands = facts.operands;
   const bool copies_a = config.a_staging == Staging::shared;
   const bool copies_b = config.b_staging == Staging::shared && operands.code_bits == 0;
-  WEFT_RULE(config.target == Target::sm90,
-            "Config::main_loop can be warp_specialised only for the target sm90: compile with -arch=sm_90a");
+  WEFT_RULE(capabilities_of(config.target).tma,
+            "Config::main_loop can be warp_specialised only for the targets sm90, sm90_plain and sm120");
   WEFT_RULE(copies_a || config.b_staging == Staging::shared || facts.own_pipeline,
             "Config::main_loop must be multistage when both operands are direct");
   WEFT_RULE((!copies_a || operands.a_plain || operands.a_by_producers) &&

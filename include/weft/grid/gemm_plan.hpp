@@ -20,7 +20,7 @@ struct GemmPlan {
   using RhsFeed = std::conditional_t<Tiled::swapped, FeedA, FeedB>;
   static constexpr bool pools_stages = Tiled::narrowing == Narrowing::tiles;
   static constexpr int budget =
-      (portable_shared_capacity(config.target) + shared_bytes_reserved) / config.resident_blocks -
+      (capabilities_of(config.target).shared_bytes + shared_bytes_reserved) / config.resident_blocks -
       shared_bytes_reserved;
 
   WEFT_HOST_DEVICE static constexpr auto plan_for(int a_bytes, int b_bytes, int count) {

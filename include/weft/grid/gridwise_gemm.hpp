@@ -95,12 +95,13 @@ struct GridwiseGemm {
                 "the policies' Pipeline needs a static run<Stages>(a, b, gemm, epilogue, block)");
 
   static constexpr Target target = config.target;
+  static constexpr bool exclusive = variation.exclusive;
   static constexpr bool fp8 = is_fp8<Value>;
   static constexpr int threads = threads_of<MainLoop, FeedA, FeedB, overlaps>();
   static constexpr int resident_blocks = config.resident_blocks;
   static constexpr int shared_bytes = Memory::plan().bytes;
   // NOLINTNEXTLINE(bugprone-sizeof-expression): sizeof instantiates the class, which holds the real assertion
-  static_assert(sizeof(FitsSharedMemory<shared_bytes, shared_capacity(target)>) > 0);
+  static_assert(sizeof(FitsSharedMemory<shared_bytes, capabilities_of(target).most_shared_bytes>) > 0);
 
   static bool has_one_iteration(const Schedule& given) {
     const Schedule schedule = with_slices_as_tiles(given);

@@ -73,8 +73,8 @@ constexpr Instruction instruction_for(const Config& config, OperandFacts facts) 
   const Staging rhs_staging = config.first_operand == FirstOperand::a ? config.b_staging : config.a_staging;
   const bool fits =
       lhs_along_m(config.tile, config).m % 64 == 0 && lhs_along_m(config.warps, config).m % warps_per_warpgroup == 0;
-  return config.target == Target::sm90 && rhs_staging == Staging::shared && fits ? Instruction::wgmma
-                                                                                 : Instruction::mma_sync;
+  return capabilities_of(config.target).wgmma && rhs_staging == Staging::shared && fits ? Instruction::wgmma
+                                                                                        : Instruction::mma_sync;
 }
 
 // One for each SIMD. They divide a direct B first, so that no two of them load the same part.
@@ -122,7 +122,7 @@ constexpr int b_run(const Config& config, const OperandFacts& facts) {
 }
 
 constexpr Config resolve(Config config, OperandFacts facts, Target default_target) {
-  choose(config.target, facts.fp8 ? fp8_target : default_target);
+  choose(config.target, facts.fp8 && !capabilities_of(default_target).fp8 ? fp8_target : default_target);
   choose(config.resident_blocks, 1);
   const bool rounds_weights = config.fast_math && !config.scale_sums && facts.may_round_weights();
   config.fast_math = config.fast_math && (rounds_weights || !facts.scales_fp8());
@@ -152,7 +152,7 @@ constexpr Config resolve(Config config, OperandFacts facts, Target default_targe
   const bool a_in_boxes = facts.a_plain || (facts.a_by_producers && has_producers);
   const bool b_in_boxes = (facts.b_plain || (facts.b_by_producers && has_producers) || facts.code_bits > 0) &&
                           b_run(config, facts) * facts.b_ranges == config.tile.n;
-  const bool tma = config.target == Target::sm90 && config.alignment == tma_alignment && (a_shared || b_shared) &&
+  const bool tma = capabilities_of(config.target).tma && config.alignment == tma_alignment && (a_shared || b_shared) &&
                    (!a_shared || a_in_boxes) && (!b_shared || b_in_boxes);
   choose(config.main_loop, tma ? MainLoop::warp_specialised : MainLoop::multistage);
   choose(config.c_staging, config.tile.m >= 64 && config.tile.n >= 32 ? Staging::shared : Staging::direct);

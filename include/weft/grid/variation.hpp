@@ -14,6 +14,7 @@ struct Variation {
   bool shares_tiles = false;
   bool splits_k = false;  // It takes a Config::split_k.
   Narrowing narrowing = Narrowing::none;
+  bool exclusive = false;  // Code for another target leaves it out, since that has kernels of its own for the job.
 };
 
 // The operands and the tile map of a kernel, in strips if its tiles can be narrowed.

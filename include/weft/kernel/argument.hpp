@@ -11,7 +11,7 @@
 namespace weft::detail {
 
 struct LaunchContext {
-  bool hopper;    // the GPU has TMA and clusters
+  bool has_tma;   // the GPU, which then has clusters too
   Status status;  // the first refusal
 };
 

@@ -11,15 +11,15 @@
 namespace weft {
 
 // The shared memory that a block can have on every GPU of the default target. On AMD, NamedBarrier takes some.
-static constexpr int max_shared_bytes = detail::portable_shared_capacity(default_target) - (detail::for_amd ? 64 : 0);
+static constexpr int max_shared_bytes = capabilities_of(default_target).shared_bytes - (detail::for_amd ? 64 : 0);
 
 struct KernelTraits {
   int threads = 0;
-  int cluster = 1;          // blocks. They form a cluster only on Hopper.
+  int cluster = 1;          // blocks. They form a cluster only from Hopper on.
   int resident_blocks = 1;  // that must fit on a multiprocessor together
   // The kernel calls wait_for_previous_kernel itself, in each thread before that touches global memory.
   bool starts_early = false;
-  // The oldest that it runs on. fp8 needs sm90 or gfx942.
+  // The oldest that it runs on. fp8 needs sm89 or gfx942.
   Target target = detail::oldest_target;
 };
 
@@ -70,13 +70,13 @@ inline Status check_grid(const Grid& grid, int cluster) {
   return {};
 }
 
-inline Status start(Kernel kernel, int cluster, const Grid& grid, const DeviceKernels& device, bool hopper,
+inline Status start(Kernel kernel, int cluster, const Grid& grid, const DeviceKernels& device, bool has_clusters,
                     const void* arguments) {
-  if (hopper) kernel.target = Target::sm90;  // so that its clusters are counted
+  if (has_clusters) kernel.target = best_target_for(device.info());  // so that its clusters are counted
   const Result<LoadedKernel> loaded = device.load(kernel);
   if (!loaded.ok()) return loaded.status();
   // Code for an older GPU knows nothing of clusters.
-  const int formed = hopper && loaded.value().waits_for_previous ? cluster : 1;
+  const int formed = has_clusters && loaded.value().waits_for_previous ? cluster : 1;
   const int resident = loaded.value().resident_clusters[formed] * formed;
   if (resident == 0) {
     return unsupported("a cluster of ", formed, " such blocks does not fit the ", device.info().multiprocessors,
@@ -99,16 +99,18 @@ K make_kernel([[maybe_unused]] LaunchContext& context, Indices<I...>, const Argu
 template <class K, class... Arguments>
 static Status launch(const Grid& grid, const Arguments&... arguments) {
   using Body = detail::KernelBody<K>;
-  static_assert(Body::shared_bytes <= detail::shared_capacity(default_target),
+  static_assert(Body::shared_bytes <= capabilities_of(default_target).most_shared_bytes,
                 "a kernel's Shared is larger than a block's shared memory: take fewer stages or smaller tiles");
   if (Status status = detail::check_grid(grid, K::traits.cluster); !status.ok() || grid.blocks == 0) return status;
   const Result<detail::DeviceKernels> device = detail::kernels_for(grid.stream);
   if (!device.ok()) return device.status();
 
-  detail::LaunchContext context{.hopper = !detail::for_amd && device.value().info().capability == 90};
+  const Capabilities gpu =
+      capabilities_of(detail::for_amd ? Body::target : detail::best_target_for(device.value().info()));
+  detail::LaunchContext context{.has_tma = gpu.tma};
   const K kernel = detail::make_kernel<K>(context, detail::IndicesBelow<sizeof...(Arguments)>{}, arguments...);
   if (!context.status.ok()) return context.status;
-  return detail::start(detail::kernel_of<Body>(), K::traits.cluster, grid, device.value(), context.hopper, &kernel);
+  return detail::start(detail::kernel_of<Body>(), K::traits.cluster, grid, device.value(), gpu.clusters, &kernel);
 }
 
 }  // namespace weft

@@ -23,7 +23,7 @@ class TileSink {
   template <Target ForTarget>
   struct Tiled : Tiling {
     static constexpr Target target = ForTarget;
-    static constexpr bool has_tma = ForTarget == Target::sm90;
+    static constexpr bool has_tma = capabilities_of(ForTarget).tma;
     static constexpr bool has_ring = false;
   };
 
@@ -97,8 +97,8 @@ class TileSink {
     }
     if constexpr (matches) {
       Status& status = view.context->status;
-      arguments_ = view.context->hopper ? Largest::arguments(operand, status)
-                                        : StoreFor<detail::oldest_target>::arguments(operand, status);
+      arguments_ = view.context->has_tma ? Largest::arguments(operand, status)
+                                         : StoreFor<detail::oldest_target>::arguments(operand, status);
     }
   }
 

@@ -21,7 +21,8 @@ struct SourceOptions {
 };
 
 // A member of a kernel, which launch makes from a view with the tile's element type and layout. Tiles come by TMA where
-// the code is compiled for sm_90a, and else by the producer's threads. What lies beyond the matrix reads as zero.
+// the code is compiled for sm_90 or later, and else by the producer's threads. What lies beyond the matrix reads as
+// zero.
 template <class SharedTileType, SourceOptions Options = SourceOptions{}>
 class TileSource {
  public:
@@ -47,7 +48,7 @@ class TileSource {
   // With Role::b, its tiles are those of the view's transpose.
   template <class View, detail::Role role>
   TileSource(const detail::ViewArgument<View>& view, std::integral_constant<detail::Role, role>) {
-    const bool by_tma = suits_tma && view.context->hopper;
+    const bool by_tma = suits_tma && view.context->has_tma;
     const auto operand = view.template operand<role>({.vector_bytes = Options.alignment, .tma = by_tma}, count_);
     constexpr bool matches = std::is_same_v<decltype(operand), const Operand>;
     static_assert(matches,
@@ -64,16 +65,19 @@ class TileSource {
     static_assert(Options.peers == 1 || Loader::blocks % (Options.peers * Options.peer_stride) == 0,
                   "a TileSource with peers needs a StageRing whose Blocks is a multiple of peers x peer_stride");
     const Member member = detail::member_of(at.batch, count_);
-    if constexpr (suits_tma && detail::pass_target == Target::sm90) {
+    if constexpr (suits_tma && detail::pass_has.tma) {
       if (loader.warp() == 0 && elect_lane()) {
-        ByTma copy(arguments_, elements_of(tile), peers());
-        copy.seek(member, at.down, static_cast<int>(at.across));
-        copy.fill(0, loader.barrier());
+        // Without multicast, it loads every peer's part itself.
+        for (int part = 0; part < (detail::pass_has.multicast ? 1 : Options.peers); ++part) {
+          ByTma copy(arguments_, elements_of(tile), detail::pass_has.multicast ? peers() : Peers{1, part});
+          copy.seek(member, at.down, static_cast<int>(at.across));
+          copy.fill(0, loader.barrier());
+        }
       }
       return Swizzle::size * detail::bytes_of<Value>;
     } else {
       const auto matrix = tensor_of<Options.alignment>(arguments_.operand, {.member = member});
-      if constexpr (detail::pass_target == Target::sm90) {
+      if constexpr (detail::pass_has.tma) {
         tile.template load<Loader::threads>(matrix, at, loader.thread());  // wgmma needs a fence after the copy
       } else {
         detail::tile_copy<Loader::threads>(tile, matrix, at, loader.thread()).start();

@@ -1,5 +1,5 @@
-// The pipeline for Hopper: one thread drives TMA and runs ahead, into the next tile too, while the others multiply.
-// An operand that TMA cannot move gets the threads of four warps beside it.
+// The pipeline for targets that have TMA: one thread drives TMA and runs ahead, into the next tile too, while the
+// others multiply. An operand that TMA cannot move gets the threads of four warps beside it.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +12,8 @@ namespace weft::detail {
 
 template <Config config, class Element>
 class WarpSpecialised {
-  static_assert(config.target == Target::sm90, "the warp-specialised main loop needs sm90");
+  static constexpr Capabilities target_has = capabilities_of(config.target);
+  static_assert(target_has.tma, "the warp-specialised main loop needs a target that has TMA");
   static_assert(config.a_staging == Staging::shared || config.b_staging == Staging::shared,
                 "with both operands direct, a producer has nothing to do: use the multistage main loop");
 
@@ -25,7 +26,7 @@ class WarpSpecialised {
   static constexpr int working_registers = 72;  // for addresses, counters and the epilogue
   static constexpr int wanted_registers =
       held_registers(config, bytes_of<Element>, is_fp8<Element>) + working_registers;
-  static constexpr bool trades_registers = Team::can_trade && wanted_registers > Team::equal_share;
+  static constexpr bool trades_registers = target_has.wgmma && Team::can_trade && wanted_registers > Team::equal_share;
 
   template <class A, class B>
   static constexpr bool may_copy = A::traits.filler == Filler::producers || B::traits.filler == Filler::producers;
@@ -40,7 +41,7 @@ class WarpSpecialised {
   // A cluster that splits K has one tile, so its stages are free for the partial accumulators. Warps that split K go on
   // to another.
   static constexpr Phases stage_phases = config.warps.k > 1 ? all_phases : multiplying | storing;
-  static constexpr bool multicasts = true;
+  static constexpr bool multicasts = target_has.multicast;
 
   // A block that fills a multiprocessor cannot start until the previous kernel's has left, and then has about half a
   // microsecond before it holds up the stream. So different warps do the parts of the prologue side by side.

@@ -46,7 +46,7 @@ WEFT_DEVICE void allow_early_loads() {}
 #if defined(__CUDA_ARCH_FEAT_SM90_ALL) || !defined(__CUDA_ARCH__)
 inline constexpr Target pass_target = Target::sm90;
 #else
-inline constexpr Target pass_target = Target::sm80;
+inline constexpr Target pass_target = plain_target_for(__CUDA_ARCH__ / 10);
 #endif
 
 // The word of lane `source`, or of the lane whose number differs from this one's in `bits`. The whole warp calls them.

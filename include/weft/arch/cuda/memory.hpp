@@ -259,7 +259,7 @@ WEFT_DEVICE void fence_async_proxy() { asm volatile("fence.proxy.async.shared::c
 
 // The same in code for any target. It does nothing where there is no TMA.
 WEFT_DEVICE void fence_any_async_proxy() {
-#if defined(__CUDA_ARCH_FEAT_SM90_ALL)
+#if __CUDA_ARCH__ >= 900
   fence_async_proxy();
 #endif
 }

@@ -8,22 +8,25 @@
 #include <initializer_list>
 
 #include <weft/arch/cuda/driver.hpp>
+#include <weft/arch/cuda/execution.hpp>
 #include <weft/arch/kernel.hpp>
 #include <weft/core/status.hpp>
 
 namespace weft {
 namespace detail {
 
-// Whether the architecture flags ask for a target. The host pass cannot tell sm_90 from sm_90a, so load_kernel has
-// the last word. Every build that does not ask for sm90 alone gets the sm80 kernels.
+// Whether the architecture flags ask for a target, unless WEFT_TARGET names the only one. The host pass cannot tell
+// sm_90 from sm_90a, so either asks for sm90 and for sm90_plain, and load_kernel has the last word.
 static constexpr bool builds_for(Target target) {
-#if defined(__CUDA_ARCH_LIST__)
+#if defined(WEFT_TARGET)
+  return target == Target::WEFT_TARGET;
+#elif defined(__CUDA_ARCH_LIST__)
   for (const int arch : {__CUDA_ARCH_LIST__}) {
-    if ((arch == 900) == (target == Target::sm90)) return true;
+    if (target == plain_target_for(arch / 10) || (target == Target::sm90 && arch == 900)) return true;
   }
   return false;
 #else
-  return target != Target::automatic;
+  return target == Target::sm80 || target == Target::sm90;
 #endif
 }
 
@@ -174,7 +177,7 @@ static inline Result<LoadedKernel> load_kernel(const Kernel& kernel, const Devic
   }
   loaded.resident_clusters[1] = blocks * device.multiprocessors;
   int largest = 1;
-  if (kernel.target == Target::sm90 && error == cudaSuccess) {
+  if (capabilities_of(kernel.target).clusters && error == cudaSuccess) {
     const LaunchConfig config({max_cluster_blocks, kernel.threads, kernel.shared_bytes}, false);
     error = cudaOccupancyMaxPotentialClusterSize(&largest, kernel.function, config.get());
   }
@@ -194,26 +197,31 @@ static inline Status launch_kernel(const LoadedKernel& loaded, int blocks, int c
   return status_of(cudaLaunchKernelExC(config.get(), kernel.function, pointers), "launch a kernel");
 }
 
-// Whether this compilation pass can hold a target's instructions.
-#if defined(__CUDA_ARCH_FEAT_SM90_ALL) || !defined(__CUDA_ARCH__)
-#define WEFT_PASS_HOLDS(target) true
+// Whether this compilation pass holds a body's code. One that is `exclusive` is left to the passes for its own target.
+template <class Body>
+static constexpr bool pass_holds() {
+#if !defined(__CUDA_ARCH__)
+  return true;
 #else
-#define WEFT_PASS_HOLDS(target) (__CUDA_ARCH__ >= 800 && (target) == Target::sm80)
+  if constexpr (requires { requires Body::exclusive; }) return pass_target == Body::target;
+  return __CUDA_ARCH__ >= 800 && has_instructions_of(pass_target, Body::target);
 #endif
+}
+
+template <class Body>
+static constexpr bool is_held = pass_holds<Body>();
 
 // A pass that cannot hold the body leaves a stub, which the host knows by its limit of one thread.
 template <class Body>
-static __global__ __launch_bounds__(WEFT_PASS_HOLDS(Body::target) ? Body::threads : 1,
+static __global__ __launch_bounds__(is_held<Body> ? Body::threads : 1,
                                     Body::resident_blocks) void entry(const __grid_constant__
                                                                       typename Body::Arguments arguments) {
-  if constexpr (WEFT_PASS_HOLDS(Body::target)) {
+  if constexpr (is_held<Body>) {
     Body::run(arguments);
   } else {
     __trap();
   }
 }
-
-#undef WEFT_PASS_HOLDS
 
 // Body has: target, threads, resident_blocks, shared_bytes, Arguments, and a device function run(const Arguments&).
 template <class Body>

@@ -18,10 +18,17 @@ WEFT_DEVICE std::uint64_t eviction_policy(Reuse reuse) {
   return reuse == Reuse::none ? 0x12F0000000000000 : 0x1000000000000000;
 }
 
+// For sm_120, ptxas makes a call to a slow routine of a load that could go to another block. Older PTX has no other.
+#if __CUDA_ARCH__ >= 1000
+#define WEFT_OWN_BLOCK ".shared::cta"
+#else
+#define WEFT_OWN_BLOCK ".shared::cluster"
+#endif
+
 // The strings spell the instruction for a kind of corner, whose operands are numbered from 5 on.
 #define WEFT_DEFINE_TMA_LOADS(Corner, rank, mode, corner, shift, ...)                                             \
   WEFT_DEVICE void tma_load(void* to, const TensorMap& map, const Corner& at, Barrier* barrier, Reuse reuse) {    \
-    asm volatile("cp.async.bulk.tensor." rank ".shared::cluster.global" mode                                      \
+    asm volatile("cp.async.bulk.tensor." rank WEFT_OWN_BLOCK ".global" mode                                       \
                  ".mbarrier::complete_tx::bytes.L2::cache_hint"                                                   \
                  " [%0], [%1, " corner "], [%2], " shift "%3;" ::"r"(shared_address(to)),                         \
                  "l"(&map), "r"(shared_address(barrier)), "l"(eviction_policy(reuse)), "n"(0), __VA_ARGS__        \
@@ -45,6 +52,7 @@ WEFT_DEFINE_TMA_LOADS(PixelCorner, "4d", ".im2col", "{%5, %6, %7, %8}", "{%9, %1
                       "r"(at.at[2]), "r"(at.at[3]), "h"(at.shift[0]), "h"(at.shift[1]))
 
 #undef WEFT_DEFINE_TMA_LOADS
+#undef WEFT_OWN_BLOCK
 
 // Asks the L2 for a box, and waits for nothing.
 WEFT_DEVICE void tma_prefetch(const TensorMap& map, BoxCorner at) {

@@ -19,12 +19,12 @@ inline void barrier_expect_copies(Barrier* /*barrier*/) {
 }
 
 inline void barrier_arrive_expecting(Barrier* barrier, int bytes) {
-  emulation::require_hopper("an mbarrier that counts bytes");
+  emulation::require_sm90("an mbarrier that counts bytes");
   emulation::barrier_arrive(barrier, emulation::own_rank(), bytes);
 }
 
 inline void barrier_arrive_in(Barrier* barrier, int rank) {
-  emulation::require_hopper("an mbarrier of the cluster");
+  emulation::require_sm90("an mbarrier of the cluster");
   emulation::barrier_arrive(barrier, rank, 0);
 }
 

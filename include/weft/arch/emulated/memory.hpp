@@ -113,7 +113,7 @@ void store_matrices(void* row, const Words<4 * Count>& w) {
 inline void fence_async_proxy() { emulation::fence_async_proxy(); }
 
 inline void fence_any_async_proxy() {
-  if (emulation::cluster().grid.hopper) fence_async_proxy();
+  if (emulation::cluster().grid.has.tma) fence_async_proxy();
 }
 
 }  // namespace weft::detail

@@ -13,7 +13,7 @@ namespace weft::detail {
 template <class T, class U = T>
 void mma_sync(AccumulatorOf<T>* d, const Words<16>& a, const Words<8>& b) {
   check_mma<T, U>();
-  if constexpr (is_fp8<T>) emulation::require_gpu(Target::sm90, "an mma.sync of fp8 needs sm89 or later");
+  if constexpr (is_fp8<T>) emulation::require_fp8("an mma.sync of fp8 needs sm89 or later");
   emulation::mma_sync(reinterpret_cast<float*>(d), a.items, b.items, &emulation::add_product<T, U>);
 }
 

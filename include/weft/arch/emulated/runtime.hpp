@@ -23,8 +23,14 @@ constexpr bool builds_for(Target target) { return target == (for_amd ? oldest_ta
 
 constexpr int capability_of(Target target) {
   if (is_amd(target)) return target == Target::gfx942 ? 0x942 : 0x90a;
-  return target == Target::sm90 ? 90 : 80;
+  if (capabilities_of(target).tma) return target == Target::sm90 ? 90 : target == Target::sm120 ? 120 : 100;
+  return target == Target::sm89 ? 89 : 80;
 }
+
+// sm80 stands for an A100, and every other target for its smallest GPU.
+inline constexpr int emulated_shared_bytes = emulated_target == Target::sm80
+                                                 ? capabilities_of(emulated_target).most_shared_bytes
+                                                 : capabilities_of(emulated_target).shared_bytes;
 
 // What Kernel::function points to.
 struct EmulatedEntry {
@@ -48,7 +54,7 @@ inline Result<DeviceInfo> device_info(int ordinal) {
   if (Status status = check_ordinal(ordinal); !status.ok()) return status;
   const emulator::Settings& settings = emulator::settings();
   return DeviceInfo{ordinal, capability_of(emulated_target), settings.multiprocessors,
-                    settings.shared_bytes > 0 ? settings.shared_bytes : shared_capacity(emulated_target),
+                    settings.shared_bytes > 0 ? settings.shared_bytes : emulated_shared_bytes,
                     emulated_target == Target::gfx942 ? min(8, settings.multiprocessors) : 1};
 }
 
@@ -105,7 +111,7 @@ inline Result<LoadedKernel> load_kernel(const Kernel& kernel, const DeviceInfo& 
   const int fitting =
       (device.shared_bytes + shared_bytes_reserved) / max(kernel.shared_bytes + shared_bytes_reserved, 1);
   const int resident = min(fitting, static_cast<const EmulatedEntry*>(kernel.function)->resident_blocks);
-  for (int size = 1; size <= (kernel.target == Target::sm90 ? max_cluster_blocks : 1); ++size) {
+  for (int size = 1; size <= (capabilities_of(kernel.target).clusters ? max_cluster_blocks : 1); ++size) {
     loaded.resident_clusters[size] =
         size <= emulator::settings().largest_cluster ? max(resident * device.multiprocessors / size, 1) : 0;
   }
@@ -132,7 +138,7 @@ inline Status launch_kernel(const LoadedKernel& loaded, int blocks, int cluster,
        .threads = kernel.threads,
        .shared_bytes = kernel.shared_bytes,
        .cluster = cluster,
-       .hopper = kernel.target == Target::sm90,
+       .has = capabilities_of(kernel.target),
        .starts_early = loaded.waits_for_previous,
        .resident_blocks = entry.resident_blocks,
        .arguments = {static_cast<const std::byte*>(arguments), static_cast<std::size_t>(kernel.argument_bytes)}});
@@ -162,7 +168,7 @@ Status launch(void (*kernel)(Parameters...), const Launch& how, const Arguments&
                                         .threads = how.threads,
                                         .shared_bytes = how.shared_bytes,
                                         .cluster = how.cluster,
-                                        .hopper = detail::emulated_target == Target::sm90});
+                                        .has = capabilities_of(detail::emulated_target)});
 }
 
 }  // namespace weft

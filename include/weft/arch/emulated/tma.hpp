@@ -18,6 +18,7 @@ void tma_load(void* to, const TensorMap& map, const Corner& at, Barrier* barrier
 template <class Corner = BoxCorner>
 void tma_multicast(void* to, const TensorMap& map, const Corner& at, Barrier* barrier, Reuse /*reuse*/,
                    std::uint16_t blocks) {
+  emulation::require_sm90a("multicast");
   emulation::tma_load(to, emulation::locate_box(&map, at), barrier, blocks);
 }
 
@@ -29,6 +30,7 @@ void tma_store(const TensorMap& map, const Corner& at, const void* from, Reuse /
 }
 
 inline void rewrite_tensor_map(TensorMap* to, const TensorMap& pattern, const MatrixPlace& matrix) {
+  emulation::require_sm90a("rewriting a tensor map");
   emulation::rewrite_tensor_map(to, &pattern, matrix);
 }
 

@@ -119,7 +119,7 @@ constexpr int waves_per_simd(int threads, int blocks) { return min(ceil_div(thre
 // The compiler cannot see dynamic shared memory, and would spare registers for blocks that it has no room for.
 template <class Body>
 inline constexpr int most_blocks =
-    max(shared_capacity(Body::target) / max(Body::shared_bytes, 2048), Body::resident_blocks);
+    max(capabilities_of(Body::target).most_shared_bytes / max(Body::shared_bytes, 2048), Body::resident_blocks);
 
 // A pass that cannot hold the body leaves a stub, which the host knows by its limit of one thread.
 template <class Body>

@@ -20,7 +20,7 @@ template <class T, class U, int M, int N, int K, int WarpsM, int WarpsN, bool Fa
 struct ChooseMma {
   static constexpr int k_bytes = K * bytes_of<T>;
   static constexpr int width = N / max(WarpsN, 1);
-  static constexpr bool fits_wgmma = pass_target == Target::sm90 && WarpsM % warps_per_warpgroup == 0 && width <= 256 &&
+  static constexpr bool fits_wgmma = pass_has.wgmma && WarpsM % warps_per_warpgroup == 0 && width <= 256 &&
                                      (!is_int8<T> || width <= 32 || width % 16 == 0);
   static constexpr Instruction instruction = for_amd                                 ? Instruction::mfma_16x16
                                              : std::is_same_v<T, float> && !FastMath ? Instruction::fma

@@ -87,6 +87,36 @@ WEFT_DEVICE auto loaded_fragments(const TensorType& tensor, TileAt at, WarpPlace
   };
 }
 
+template <class Share, int Rows, Descriptor D>
+WEFT_HOST_DEVICE constexpr auto matrices_of(const D& tile) {
+  if constexpr (Share::is_lhs) {
+    return Share::Atom::lhs(tile);
+  } else {
+    return Share::Atom::template rhs<Rows>(tile);
+  }
+}
+
+// As loaded_fragments, by ldmatrix from a swizzled, K-major tile. Rows that are a multiple of 8 apart are a constant
+// distance apart. The compiler does not see that, and would work out every address again in each K block.
+template <class Share, class Swizzle>
+WEFT_DEVICE auto matrix_fragments(auto* elements, WarpPlace place) {
+  constexpr int rows = gcd(Share::tile_rows, 16);  // of one ldmatrix
+  auto* own = elements + Swizzle::corner_offset(Share::first_tile(place) * Share::tile_rows, 0);
+  return [own, across = place.k * Share::k_steps](int repeat, int step) {
+    constexpr auto layout = matrices_of<Share, rows>(Swizzle::row_layout());
+    constexpr int words = rows / 4;
+    Words<4 * Share::tile_rows / rows * words> fragment;
+    WEFT_UNROLL
+    for (int part = 0; part < Share::tile_rows / rows; ++part) {
+      auto* first = own + Swizzle::corner_offset(repeat * Share::warps * Share::tile_rows + part * rows, 0);
+      const auto read = shared_fragment<true, false>(shared_tensor<16>(first, layout), 0, across + step, 0).read();
+      WEFT_UNROLL
+      for (int w = 0; w < words; ++w) fragment[part * words + w] = read.words[w];
+    }
+    return fragment;
+  };
+}
+
 // wgmma reads shared memory itself, from the first row of the whole warpgroup. Every corner that it is pointed to lies
 // at an outer index that the swizzle leaves alone, so offsets add.
 template <class Share, class Swizzle>
@@ -116,6 +146,8 @@ WEFT_DEVICE decltype(auto) fragments_of(const Operand& operand, [[maybe_unused]]
                   "an Mma's left operand is Tile.m x Tile.k and its right one Tile.n x Tile.k: see transposed()");
     if constexpr (ForWgmma) {
       return matrix_descriptors<Share, Swizzle>(elements_of(operand), place);
+    } else if constexpr (Share::Atom::made_of_matrices && Swizzle::k_major) {
+      return matrix_fragments<Share, Swizzle>(elements_of(operand), place);
     } else {
       return loaded_fragments<Share>(Swizzle::by_rows(elements_of(operand)), {}, place);
     }

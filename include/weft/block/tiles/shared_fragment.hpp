@@ -42,7 +42,7 @@ class SharedFragment {
 
   template <Target target>
   WEFT_DEVICE void write(const FragmentOf<W>& fragment) const {
-    if constexpr (ByMatrices && target == Target::sm90) {
+    if constexpr (ByMatrices && capabilities_of(target).tma) {
       WEFT_UNROLL
       for (int i = 0; i < whole; i += 8)
         store_matrices<4, Transposed>(row_address<4>(i), fragment.template vector<8>(i));

@@ -44,7 +44,7 @@ struct RowGroups : OneProduct {
   const std::int32_t* offsets;
 
   static constexpr bool shares_tiles(const Config& config) {
-    return config.target == Target::sm90 && config.tile.m <= most_split_group_rows;
+    return capabilities_of(config.target).clusters && config.tile.m <= most_split_group_rows;
   }
 
   template <class, Config config, bool ByWholeWarps>

@@ -82,7 +82,7 @@ inline const char* schedule_fault(const Instance& instance, const Config& config
   if (min(m, min(n, k)) < 1 || max(m, max(n, k)) > max_cluster_blocks || m * n * k > max_cluster_blocks) {
     return "a cluster has 1 to 8 blocks";
   }
-  if (m * n > 1 && !instance.multicasts) return "a cluster along M or N needs the warp-specialised main loop";
+  if (m * n > 1 && !instance.multicasts) return "a cluster along M or N needs sm90 and the warp-specialised main loop";
   const auto divides = [](const OperandLimits& operand, int rows, int own_rows, int peers) {
     return operand.max_peers % peers == 0 && (rows == own_rows || !operand.k_major || rows / 8 % peers == 0);
   };
@@ -92,7 +92,8 @@ inline const char* schedule_fault(const Instance& instance, const Config& config
            "extent is at least 8";
   }
   if (k > 1 && !instance.splits_cluster)
-    return "a cluster along K needs sm90, and for groups a tile of at most 32 rows. Lists and groups along K have none";
+    return "a cluster along K needs a target that has clusters, and for groups a tile of at most 32 rows. Lists and "
+           "groups along K have none";
   if (config.stream_k && !instance.splits_workspace) {
     return "stream-K needs StreamKWalk, C through shared memory, one warp along K and a call that is not grouped";
   }

@@ -39,6 +39,7 @@ struct Instance {
   bool block_scaled;
   bool fuses_tensors;         // other than scalars
   bool loads_only_b = false;  // A user's feed may also read what the previous kernel writes.
+  bool exclusive = false;     // so a GPU that could run it may find only a stub
   bool multicasts;
   bool splits_cluster;
   bool splits_workspace;
@@ -142,7 +143,8 @@ static Instance make_instance() {
   constexpr Variation possible{.shares_tiles = variation.shares_tiles && Form::shares_tiles(config),
                                .splits_k = variation.splits_k && is_elementwise_product<CallType> &&
                                            !replaces_tile_map<Parts> && !replaces_epilogue<Parts>,
-                               .narrowing = variation.narrowing};
+                               .narrowing = variation.narrowing,
+                               .exclusive = variation.exclusive};
   using Gemm = GridwiseGemm<config, possible, A, typename CallType::B, C, typename CallType::Fusion, Form, Parts>;
   constexpr auto plan = Gemm::Memory::plan();
   constexpr bool usual_runs = facts_of<CallType>().scales_fp8() ? config.tile.k == scale_block_k : !config.scale_sums;
@@ -163,6 +165,7 @@ static Instance make_instance() {
       .block_scaled = facts_of<CallType>().block_scaled,
       .fuses_tensors = !CallType::Fusion::traits.only_scalars,
       .loads_only_b = !replaces_feed<Parts>,
+      .exclusive = variation.exclusive,
       .multicasts = Gemm::MainLoop::multicasts,
       .splits_cluster = Gemm::Output::traits.splits_cluster,
       .splits_workspace = Gemm::Output::traits.splits_workspace && StreamsK<typename Gemm::Map>,

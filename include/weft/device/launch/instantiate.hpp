@@ -16,23 +16,17 @@ static constexpr InstanceList make_instance_list() {
                        .any_alignment = CallType::Form::listed,
                        .bare = CallType::bare,
                        .elementwise_product = is_elementwise_product<CallType>,
-                       .grouped = CallType::kind.grouped,
-                       .sm80 = builds_for(Target::sm80),
-                       .sm90 = builds_for(Target::sm90)});
+                       .grouped = CallType::kind.grouped},
+                      &builds_for);
 }
 
 template <class CallType>
 static constexpr InstanceList instance_list = make_instance_list<CallType>();
 
-template <class CallType>
-static constexpr Variation listed_variation(int number) {
-  return {.shares_tiles = true, .splits_k = true, .narrowing = instance_list<CallType>.narrowing(number)};
-}
-
 template <class CallType, int... I>
 static const Catalog& catalog_of(Indices<I...>) {
   static const Instance instances[] = {
-      make_instance<instance_list<CallType>[I], listed_variation<CallType>(I), CallType, Policies>()...};
+      make_instance<instance_list<CallType>[I], instance_list<CallType>.variation(I), CallType, Policies>()...};
   static const Catalog catalog{instances,
                                kernel_of<WorkspaceKernel<facts_of<CallType>().element_bytes>>(),
                                {facts_of<CallType>(), packed_element<typename CallType::A::Value>,

@@ -21,11 +21,17 @@ struct Catalog {
   SelectionCache* (*selections)();  // the calling thread's, or null while that ends
 };
 
+// Whether the code that this device runs has left the instance out, or there is no device to ask.
+inline bool is_left_out(const Instance& instance, const Result<DeviceKernels>& device) {
+  return instance.exclusive && !(device.ok() && device.value().load(instance.kernel).ok());
+}
+
 // A template, so that only its callers compile the container.
 template <class Configs>
-Configs list_instances(const auto& catalog) {
+Configs list_instances(const auto& catalog, const Result<DeviceKernels>& device) {
   Configs configs;
   for (const Instance& instance : catalog.instances) {
+    if (is_left_out(instance, device)) continue;
     for_each_schedule(instance, [&](const Config& config) {
       if (config.split_k == 1) configs.push_back(config);
     });

@@ -44,9 +44,9 @@ template <>
 inline constexpr const char* spellings<Staging>[] = {"weft::Staging::automatic", "weft::Staging::shared",
                                                      "weft::Staging::direct"};
 template <>
-inline constexpr const char* spellings<Target>[] = {"weft::Target::automatic", "weft::Target::sm80",
-                                                    "weft::Target::sm90", "weft::Target::gfx90a",
-                                                    "weft::Target::gfx942"};
+inline constexpr const char* spellings<Target>[] = {
+    "weft::Target::automatic", "weft::Target::sm80", "weft::Target::sm90",       "weft::Target::gfx90a",
+    "weft::Target::gfx942",    "weft::Target::sm89", "weft::Target::sm90_plain", "weft::Target::sm120"};
 template <>
 inline constexpr const char* spellings<Instruction>[] = {
     "weft::Instruction::automatic",  "weft::Instruction::mma_sync",   "weft::Instruction::wgmma",

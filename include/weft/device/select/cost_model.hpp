@@ -70,8 +70,10 @@ class CostModel {
                                 : products * (in_.fma > 0 ? fma_slowness : 1) / costs_.mma_rate;
     time *= 1 + in_.unaligned * costs_.unaligned;
     time *= 1 + in_.promoted * (1 + in_.block_scaled) * costs_.folding * warpgroup / (in_.warps * in_.sharing);
-    if (in_.quantised == 0) return time;
-    const double rate = in_.wgmma > 0 ? costs_.wgmma_conversion_rate : costs_.mma_conversion_rate;
+    // Under mma.sync, a stage's first fragments are loaded while nothing is multiplied.
+    if (in_.quantised == 0) return time + (in_.tma > in_.wgmma + in_.direct_b ? costs_.k_block : 0);
+    const double by_mma = costs_.mma_conversion_rate / (in_.room > 1 ? 1 : 1 + costs_.one_block);
+    const double rate = in_.wgmma > 0 ? costs_.wgmma_conversion_rate : by_mma;
     return longer(time, in_.tile_n * in_.tile_k * direct * (1 + costs_.few_warps / (in_.warps * in_.sharing)) / rate);
   }
 

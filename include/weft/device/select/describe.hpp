@@ -13,7 +13,7 @@ namespace weft {
 inline std::string to_string(const Config& config) {
   using detail::text;
   const auto shape = [](Shape s) { return text(s.m, "x", s.n, "x", s.k); };
-  constexpr const char* targets[] = {"", "sm80_", "sm90_", "gfx90a_", "gfx942_"};
+  constexpr const char* targets[] = {"", "sm80_", "sm90_", "gfx90a_", "gfx942_", "sm89_", "sm90_plain_", "sm120_"};
   std::string name = targets[static_cast<int>(config.target)] + shape(config.tile);
   const auto add = [&](bool applies, const auto&... parts) { name += applies ? text("_", parts...) : ""; };
 

@@ -13,16 +13,16 @@ struct InstanceRow {
 
 using InstanceTable = Array<InstanceRow, 16>;
 
+template <class Tables>
 struct ListSection {
   bool applies = false;
   Target target = Target::automatic;
-  InstanceTable table{};
+  InstanceTable (Tables::*table)() const = nullptr;
   Narrowing narrowing = Narrowing::none;
 };
 
 // Short names for the tables to use.
 struct TableTerms : ListConditions {
-  static constexpr Target sm80 = Target::sm80;
   static constexpr Target sm90 = Target::sm90;
   static constexpr Staging shared = Staging::shared;
   static constexpr Staging direct = Staging::direct;

@@ -3,61 +3,65 @@
 // A call's list has the rows that apply, from the tables that apply, in the order in which `sections` names them.
 #pragma once
 
-#include <weft/device/select/scaled_tables.hpp>
+#include <weft/device/select/mma_sync_tables.hpp>
 
 namespace weft::detail {
 
 // clang-format off
-class InstanceTables : ScaledTables {
- public:
-  constexpr explicit InstanceTables(const ListFacts& call) : ScaledTables{{{call}}} {}
+class InstanceTables : public MmaSyncTables {
+  using T = InstanceTables;
 
-  [[nodiscard]] constexpr Array<ListSection, 28> sections() const {
-    const bool fast_sm90 = on_sm90 && may_be_aligned && unscaled;
-    const bool fast_sm80 = on_sm80 && may_be_aligned && unscaled;
-    const bool fast_cdna = for_amd && may_be_aligned && unscaled;
+ public:
+  constexpr explicit InstanceTables(const ListFacts& call) : MmaSyncTables{{{{call}}}} {}
+
+  [[nodiscard]] constexpr Array<ListSection<T>, 29> sections() const {
+    const bool fast = may_be_aligned && unscaled;
     const bool by_tma = !fp32 && readable && copied;
     const bool by_threads = !fp32 && readable && !copied;
-    const bool scaled_sm90 = scaled_fp8 && on_sm90 && by_tma;
-    const bool tma_sm90 = fast_sm90 && by_tma;
+    const bool scaled_sm90 = scaled_fp8 && by_wgmma && by_tma;
+    const bool tma_sm90 = fast && by_wgmma && by_tma;
     const bool usual = tma_sm90 && !zipped && !packed;
     return {{
-      // When                                    Target         Table
-      {fast_cdna && readable,                    oldest_target, cdna()},
-      {for_amd && unscaled,                      oldest_target, cdna_shared_fallback()},
-      {fast_sm90 && fp32,                        sm90,          floats(sm90)},
-      {fast_sm90 && by_threads,                  sm90,          hopper_by_threads()},
-      {tma_sm90 && zipped,                       sm90,          hopper_zipped()},
-      {tma_sm90 && !zipped && packed,            sm90,          hopper_packed()},
-      {usual && !may_narrow,                     sm90,          hopper()},
-      {usual && may_narrow,                      sm90,          hopper_narrowed(), Narrowing::tiles},
-      {usual && facts.grouped && half && plain,  sm90,          hopper_groups(),   Narrowing::last_tiles},
-      {usual && lists_direct_tiles(),            sm90,          hopper_direct()},
-      {fast_sm80 && fp32,                        sm80,          floats(sm80)},
-      {fast_sm80 && !fp32 && readable,           sm80,          ampere()},
-      {fast_sm90 && !fp32 && k_major && plain,   sm90,          decode(sm90)},
-      {on_sm90 && unscaled,                      sm90,          shared_fallback(sm90)},
-      {fast_sm80 && !fp32 && k_major && plain,   sm80,          decode(sm80)},
-      {on_sm80 && unscaled,                      sm80,          shared_fallback(sm80)},
-      {unscaled,                                 oldest_target, direct_fallback()},
+      // When                                      Target         Table
+      {fast && for_amd && readable,                oldest_target, &T::cdna},
+      {for_amd && unscaled,                        oldest_target, &T::cdna_shared_fallback},
+      {fast && !for_amd && fp32,                   plain_target,  &T::floats},
+      {fast && takes_tf32_by_wgmma(),              sm90,          &T::hopper_tf32},
+      {fast && by_wgmma && by_threads,             sm90,          &T::hopper_by_threads},
+      {tma_sm90 && zipped,                         sm90,          &T::hopper_zipped},
+      {tma_sm90 && !zipped && packed,              sm90,          &T::hopper_packed},
+      {usual && !may_narrow,                       sm90,          &T::hopper},
+      {usual && may_narrow,                        sm90,          &T::hopper_narrowed, Narrowing::tiles},
+      {usual && facts.grouped && half && plain,    sm90,          &T::hopper_groups,   Narrowing::last_tiles},
+      {usual && lists_direct_tiles(),              sm90,          &T::hopper_direct},
+      {fast && by_mma_sync && has_tma && by_tma,   plain_target,  &T::with_tma},
+      {fast && by_mma_sync && !fp32 && readable && !(has_tma && by_tma),
+                                                   plain_target,  &T::without_tma},
+      {fast && !for_amd && !fp32 && k_major && plain,
+                                                   plain_target,  &T::decode},
+      {unscaled && by_wgmma,                       sm90,          &T::shared_fallback},
+      {unscaled && by_mma_sync,                    plain_target,  &T::shared_fallback},
+      {unscaled,                                   oldest_target, &T::direct_fallback},
 
-      {scaled_half && for_amd,                   oldest_target, cdna_quantised()},
-      {scaled_half && on_sm90 && a_k_major,      sm90,          hopper_quantised_decode()},
-      {scaled_half && on_sm90 && zipped,         sm90,          hopper_quantised_zipped()},
-      {scaled_half && on_sm90 && !zipped,        sm90,          hopper_quantised()},
-      {scaled_half && on_sm80,                   sm80,          ampere_quantised()},
-      {scaled_half,                              oldest_target, quantised_fallbacks()},
+      {scaled_half && for_amd,                     oldest_target, &T::cdna_quantised},
+      {scaled_half && by_wgmma && a_k_major,       sm90,          &T::hopper_quantised_decode},
+      {scaled_half && by_wgmma && zipped,          sm90,          &T::hopper_quantised_zipped},
+      {scaled_half && by_wgmma && !zipped,         sm90,          &T::hopper_quantised},
+      {scaled_half && by_mma_sync && has_tma && a_copied,
+                                                   plain_target,  &T::quantised_with_tma},
+      {scaled_half && by_mma_sync && !(has_tma && a_copied),
+                                                   oldest_target, &T::quantised_without_tma},
+      {scaled_half,                                oldest_target, &T::quantised_fallbacks},
 
-      {scaled_fp8 && for_amd && readable,        oldest_target, cdna_scaled_fp8()},
-      {scaled_sm90 && !quantised,                sm90,          hopper_block_scaled()},
-      {scaled_sm90 && quantised,                 sm90,          hopper_quantised_fp8()},
-      {scaled_fp8,                               oldest_target, scaled_fp8_fallbacks()},
+      {scaled_fp8 && for_amd && readable,          oldest_target, &T::cdna_scaled_fp8},
+      {scaled_sm90 && !quantised,                  sm90,          &T::hopper_block_scaled},
+      {scaled_sm90 && quantised,                   sm90,          &T::hopper_quantised_fp8},
+      {scaled_fp8 && by_mma_sync && readable,      plain_target,  &T::mma_sync_scaled_fp8},
+      {scaled_fp8,                                 oldest_target, &T::scaled_fp8_fallbacks},
     }};
   }
 
  private:
-  [[nodiscard]] constexpr bool lists_direct_tiles() const { return half && k_major && may_narrow; }
-
   [[nodiscard]] constexpr InstanceTable hopper() const {
     return {{
       // A warp stores contiguous runs of C by itself only if C is contiguous along the tile's wider side.
@@ -106,7 +110,7 @@ class InstanceTables : ScaledTables {
   }
 
   // For a caller who asks for a direct B and has not packed it.
-  [[nodiscard]] static constexpr InstanceTable hopper_direct() {
+  [[nodiscard]] constexpr InstanceTable hopper_direct() const {
     return {{
       {always, {.tile = {256, 128,  64}, .b_staging = direct, .stages = 5, .ring = 4}},
       {always, {.tile = {128, 128,  64}, .b_staging = direct, .stages = 8, .ring = 6}},
@@ -116,7 +120,7 @@ class InstanceTables : ScaledTables {
   }
 
   // A group's last tile is seldom full, and here it takes a narrower instruction.
-  [[nodiscard]] static constexpr InstanceTable hopper_groups() {
+  [[nodiscard]] constexpr InstanceTable hopper_groups() const {
     return {{
       {always, {.tile = {256, 128,  64}, .first_operand = b_first}},
     }};
@@ -150,56 +154,16 @@ class InstanceTables : ScaledTables {
     }};
   }
 
-  [[nodiscard]] static constexpr InstanceTable hopper_by_threads() {
+  [[nodiscard]] constexpr InstanceTable hopper_by_threads() const {
     return {{
       {always, {.tile = {128, 128, 32}}},
     }};
   }
 
-  [[nodiscard]] constexpr InstanceTable ampere() const {
+  [[nodiscard]] constexpr InstanceTable hopper_tf32() const {
     return {{
-      {packed,            {.tile = {128, 128,  64}, .ring = 2, .warps = {2, 4, 1}}},
-      {packed,            {.tile = { 32,  64, 128}, .ring = 3}},
-      {!packed && !plain, {.tile = {128, 128,  32}, .warps = {2, 4, 1}}},
-      // This one needs 144 KB, so GPUs with less step down to the next.
-      {!packed && plain,  {.tile = {128, 256,  64}, .stages = 3, .warps = {2, 4, 1}}},
-      {!packed && plain,  {.tile = {128, 128,  64}, .warps = {2, 4, 1}}},
-      {!packed && plain,  {.tile = { 64,  64,  64}, .warps = {2, 2, 1}}},
-    }};
-  }
-
-  // The exact ones, then tf32.
-  [[nodiscard]] constexpr InstanceTable floats(Target target) const {
-    const bool wgmma = target == sm90 && k_major && copied && !packed;
-    return {{
-      {!packed, {.tile = {128, 128, 32}, .warps = {2, 4, 1}, .main_loop = multistage}},
-      {always,  {.tile = { 16,  64, 64}, .warps = {1, 2, 4}, .main_loop = multistage}},
-      {wgmma,   {.tile = {128, 256, 64}, .fast_math = true}},
-      {wgmma,   {.tile = { 64, 128, 64}, .fast_math = true}},
-      {!wgmma,  {.tile = {128, 128, 32}, .warps = {2, 4, 1}, .instruction = mma_sync, .fast_math = true}},
-    }};
-  }
-
-  // With few rows the only cost is reading B, so these give B to every warp's ring and split K over the warps.
-  [[nodiscard]] constexpr InstanceTable decode(Target target) const {
-    // The same kernel needs more registers on sm80, for batches or tensors, and for fp8, which Hopper's mma.sync takes
-    // only as f16.
-    const bool lean = target == sm90 && bare && !fp8;
-    const bool has_direct_tiles = target == sm90 && lists_direct_tiles();
-    return {{
-      {zipped,             {.tile = { 8, 32, 256}, .b_staging = direct, .ring = 2, .warps = {1, 1, 4},
-                            .a_staging = direct, .resident_blocks = lean ? 3 : 2}},
-      {!zipped,            {.tile = { 8, 16, 512}, .b_staging = direct, .ring = 2, .warps = {1, 1, 8},
-                            .a_staging = direct, .resident_blocks = lean ? 3 : 2}},
-      {!zipped && packed,  {.tile = {16, 16, 256}, .ring = 4, .warps = {1, 1, 4},
-                            .main_loop = multistage, .resident_blocks = 3}},
-      {!zipped && packed,  {.tile = {16, 16, 512}, .stages = 3, .ring = 3, .warps = {1, 1, 8},
-                            .main_loop = multistage, .resident_blocks = 2}},
-      {!zipped && !packed, {.tile = {16, 16, 256}, .b_staging = direct, .ring = 2, .warps = {1, 1, 4},
-                            .a_staging = direct, .resident_blocks = lean ? 4 : 3}},
-      {!zipped && !packed && !has_direct_tiles,
-                           {.tile = {32, 32, 256}, .b_staging = direct, .stages = 4, .ring = 4, .warps = {1, 2, 4},
-                            .main_loop = multistage}},
+      {always, {.tile = {128, 256, 64}, .fast_math = true}},
+      {always, {.tile = { 64, 128, 64}, .fast_math = true}},
     }};
   }
 
@@ -218,11 +182,11 @@ class InstanceTables : ScaledTables {
   }
 
   // The fallbacks take any problem, with batch_invariant too, so they round as mma.sync does. One row of each applies.
-  [[nodiscard]] constexpr InstanceTable shared_fallback(Target target) const {
+  [[nodiscard]] constexpr InstanceTable shared_fallback() const {
     // The tall tile is 1.4 times as fast, but has too few registers for anything but a linear layer.
-    const bool tall = target == sm90 && half && plain && k_major && !packed && c_row_major && bare;
+    const bool tall = by_wgmma && half && plain && k_major && !packed && c_row_major && bare;
     const bool square = (half || int8) && a_plain && !tall;
-    const bool many_warps = target == sm90 && readable;
+    const bool many_warps = by_wgmma && readable;
     const auto fallback = [&](Config config) {
       config.b_staging = shared;
       config.instruction = fp8 ? mma_sync : Instruction::automatic;

@@ -5,21 +5,22 @@
 
 namespace weft::detail {
 
-// What a call's types and the build's flags say.
+// What a call's types say.
 struct ListFacts {
   OperandFacts operands;
   bool any_alignment;  // the host cannot see the matrices
   bool bare;           // one product, with no tensors in its epilogue
   bool elementwise_product = false;
   bool grouped = false;
-  bool sm80;
-  bool sm90;
+  Target target = Target::automatic;  // whose list it is
+  Capabilities target_has{};          // nvcc cannot evaluate capabilities_of in the conditions.
 };
 
 struct ListConditions {
   ListFacts facts;
 
   static constexpr bool always = true;
+  static constexpr int least_shared_bytes = capabilities_of(Target::sm120).shared_bytes;
 
   // The elements of A.
   bool half = facts.operands.element_bytes == 2;
@@ -61,9 +62,15 @@ struct ListConditions {
   bool lean_int4 = int4 && few_scales && bare && a_plain && !zipped;  // It needs the fewest registers.
   bool may_be_aligned = !facts.any_alignment;
 
-  // The targets that get kernels. Only sm90 has fp8, and its kernels for a quantised B need a producer to copy A.
-  bool on_sm90 = !for_amd && (scaled_half ? facts.sm90 && a_copied : facts.sm90 || fp8);
-  bool on_sm80 = !for_amd && (scaled_half ? facts.sm80 || !a_copied : facts.sm80 && !fp8);
+  // The target. Hopper's kernels for a quantised B need a producer to copy A.
+  bool has_tma = facts.target_has.tma;
+  bool has_wgmma = facts.target_has.wgmma;
+  bool by_wgmma = has_wgmma && (!scaled_half || a_copied);
+  bool by_mma_sync = !for_amd && !by_wgmma;
+  bool roomy = facts.target_has.shared_bytes > least_shared_bytes;
+
+  // That of the list's kernels which use neither wgmma nor multicast. Lists share those where they can.
+  Target plain_target = has_wgmma ? Target::sm90_plain : has_tma ? facts.target : fp8 ? fp8_target : oldest_target;
 };
 
 }  // namespace weft::detail

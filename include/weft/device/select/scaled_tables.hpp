@@ -13,8 +13,9 @@ struct ScaledTables : TableTerms {
   [[nodiscard]] constexpr InstanceTable hopper_quantised_decode() const {
     return {{
       {always,     {.tile = { 8, 32, 1024}, .b_staging = shared, .warps = {1, 1, 8}, .scale_sums = true}},
-      {always,     {.tile = { 8, 32,  512}, .b_staging = shared, .warps = {1, 1, 4}, .resident_blocks = 2,
-                    .scale_sums = true}},
+      // With a sixth stage of int4 in flight, memory delivers less.
+      {always,     {.tile = { 8, 32,  512}, .b_staging = shared, .stages = lean_int4 ? 5 : 0, .warps = {1, 1, 4},
+                    .resident_blocks = 2, .scale_sums = true}},
       {always,     {.tile = {16, 32,  512}, .b_staging = shared, .warps = {1, 1, 4}, .resident_blocks = 2,
                     .scale_sums = true}},
       {lean_int4,  {.tile = {32, 64,  256}, .b_staging = shared, .warps = {1, 4, 2}, .resident_blocks = 2,
@@ -26,7 +27,6 @@ struct ScaledTables : TableTerms {
   [[nodiscard]] constexpr InstanceTable hopper_quantised() const {
     const bool light = few_scales && int4;
     const bool many_scales = !few_scales && int4 && bare && a_plain && a_k_major;
-    const bool lean_decode = lean_int4 && a_k_major;
     return {{
       {always,             {.tile = { 32, 128,  128}, .b_staging = shared, .warps = {1, 8, 1},
                             .resident_blocks = bare && a_plain && few_scales ? 2 : 1, .scale_sums = true}},
@@ -46,9 +46,8 @@ struct ScaledTables : TableTerms {
       {a_k_major && int4,  {.tile = {  8,  32, 1024}, .stages = lean_int4 ? 4 : 3, .ring = 2, .warps = {1, 1, 8},
                             .main_loop = lean_int4 ? MainLoop::warp_specialised : multistage,
                             .resident_blocks = bare && light ? 2 : 1, .scale_sums = true}},
-      {lean_decode,        {.tile = {  8,  32,  512}, .stages = 4, .ring = 2, .warps = {1, 1, 4},
-                            .resident_blocks = 3, .scale_sums = true}},
-      {lean_decode,        {.tile = { 16,  32,  512}, .stages = 4, .ring = 4, .warps = {1, 1, 4},
+      {lean_int4 && a_k_major,
+                           {.tile = { 16,  32,  512}, .stages = 4, .ring = 4, .warps = {1, 1, 4},
                             .resident_blocks = 2, .scale_sums = true}},
       {a_k_major && !int4, {.tile = {  8,  32,  512}, .stages = 3, .ring = 2, .warps = {1, 1, 8},
                             .main_loop = multistage, .scale_sums = true}},
@@ -70,14 +69,7 @@ struct ScaledTables : TableTerms {
     }};
   }
 
-  [[nodiscard]] static constexpr InstanceTable ampere_quantised() {
-    return {{
-      {always, {.tile = {16,  32, 512}, .ring = 2, .warps = {1, 1, 4}, .scale_sums = true}},
-      {always, {.tile = {64, 128,  64}, .ring = 2, .warps = {1, 4, 1}}},
-    }};
-  }
-
-  [[nodiscard]] static constexpr InstanceTable cdna_quantised() {
+  [[nodiscard]] constexpr InstanceTable cdna_quantised() const {
     return {{
       {always, {.tile = {16, 128, 128}, .ring = 2, .scale_sums = true}},
       {always, {.tile = {64, 128, 128}, .ring = 2}},

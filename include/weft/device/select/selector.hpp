@@ -31,7 +31,7 @@ Result<Dispatch> dispatch_tuned(const auto& catalog, const TunedEntry& entry, co
   const Instance* nearest = nullptr;
   int best = 0;
   for (const Instance& instance : catalog.instances) {
-    const int score = likeness(wanted, narrowed_to(instance, wanted.tile));
+    const int score = is_left_out(instance, device) ? 0 : likeness(wanted, narrowed_to(instance, wanted.tile));
     if (score > best || (score == best && score > 0 && instance.widths.widest < nearest->widths.widest)) {
       best = score;
       nearest = &instance;

@@ -20,7 +20,7 @@ class KReduction {
   static constexpr int vectors = Tiled::repeats * Tiled::atom_accumulators / 4;  // of accumulators, in a lane
 
  public:
-  static constexpr bool through_cluster = Tiled::shares_tiles && Tiled::target == Target::sm90;
+  static constexpr bool through_cluster = Tiled::shares_tiles && capabilities_of(Tiled::target).clusters;
   static constexpr bool through_workspace =
       Tiled::shares_tiles && Tiled::k_warps == 1 && Tiled::c_staging == Staging::shared;
   static constexpr bool through_shared = through_cluster || Tiled::k_warps > 1;

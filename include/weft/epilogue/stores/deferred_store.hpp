@@ -24,8 +24,10 @@ constexpr Deferral deferral_of() {
     return {};
   } else {
     using Staged = StagedStore<Tiled, Operand>;
-    const int spare_registers =
-        Tiled::has_ring || Tiled::promoted || Tiled::repeats * Tiled::atom_accumulators > 128 ? 0 : 48;
+    // Only wgmma leaves its operands in shared memory.
+    const bool has_room = Tiled::Atom::asynchronous && !Tiled::has_ring && !Tiled::promoted &&
+                          Tiled::repeats * Tiled::atom_accumulators <= 128;
+    const int spare_registers = has_room ? 48 : 0;
     const int held = min(Staged::subtiles - Staged::buffers, spare_registers * 4 / bytes_of<typename Staged::Subtile>);
     const int sent = Staged::subtiles - Staged::buffers - held;
     return Staged::subtiles > 1 && 2 * sent <= Staged::subtiles ? Deferral{sent, Staged::buffers, held}
