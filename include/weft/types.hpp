@@ -5,6 +5,7 @@
 #pragma once
 
 #include <weft/core/block_scaled.hpp>
+#include <weft/core/capabilities.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/elements.hpp>
 #include <weft/core/fault.hpp>

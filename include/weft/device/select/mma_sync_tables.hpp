@@ -99,9 +99,10 @@ struct MmaSyncTables : ScaledTables {
     }};
   }
 
+  // Beside a producer's warp, the first would spill.
   [[nodiscard]] constexpr InstanceTable mma_sync_scaled_fp8() const {
     return {{
-      {always, {.tile = {64, 128, 64}, .b_staging = shared, .warps = {2, 4, 1}}},
+      {always, {.tile = {64, 128, 64}, .b_staging = shared, .warps = {2, 4, 1}, .main_loop = multistage}},
       {always, {.tile = {16, 128, 64}, .b_staging = shared, .warps = {1, 4, 1}}},
     }};
   }
