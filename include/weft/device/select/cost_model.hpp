@@ -141,19 +141,21 @@ class CostModel {
     const double scattered =
         streams() ? unpacked() / (shares_tiles ? 2 : 1) : costs_.scattered / (shares_tiles ? 1 : in_.cluster_n);
     const double usual = (all_b() * (1 + rereads) * (1 + scattered) + a_and_c() * missed()) / costs_.memory_rate;
-    return in_.follows_others > 0 ? max(usual, after_another_kernel()) : usual;
+    return in_.follows_others > 0 ? after_another_kernel(usual) : usual;
   }
 
   [[nodiscard]] bool streams() const { return in_.direct_b > in_.wgmma; }
 
   // A call that fuses tensors is a layer of a model, and starts while some other kernel ends. Its blocks then fill each
   // multiprocessor as that comes free, and find the L1 as small as the other kernel's shared memory has left it. A
-  // sweep repeats one kernel, so these two are not fitted.
-  [[nodiscard]] double after_another_kernel() const {
+  // sweep repeats one kernel, so these three are not fitted.
+  [[nodiscard]] double after_another_kernel(double usual) const {
+    constexpr double doubled_up = 1.1;
     constexpr double with_small_l1 = 1.6;
     constexpr double pair_share = 1.0 / 45;  // of memory's rate, that two multiprocessors can take through their port
     const double busiest_pair = min(2 * in_.room, in_.blocks) * in_.k_blocks * b_block() / (b_reads() * in_.cluster_m);
-    return max(busiest_pair / pair_share, streams() ? all_b() * with_small_l1 : 0) / costs_.memory_rate;
+    const double bytes = max(busiest_pair / pair_share, streams() ? all_b() * with_small_l1 : 0);
+    return max(usual, bytes / costs_.memory_rate) * (in_.room > 1 ? doubled_up : 1);
   }
 
   [[nodiscard]] double start() const {
