@@ -21,7 +21,7 @@ inline Handover handover_of(const Dispatch& dispatch, const Problem& problem, co
   const Schedule& schedule = dispatch.schedule;
   const int code_bits = dispatch.instance->b.code_bits;
   const int bits = code_bits > 0 ? code_bits : 8 * problem.b.element_bytes;
-  const std::int64_t sharing = max<std::int64_t>(ceil_div(running_blocks(schedule), device.multiprocessors), 1);
+  const auto sharing = max<std::int64_t>(ceil_div(running_blocks(schedule), device.multiprocessors), 1);
   const std::int64_t k_block_bytes = sharing * schedule.tile.n * schedule.tile.k * bits / 8 / schedule.cluster.m;
   const auto k_blocks_in = [&](std::int64_t bytes) {
     return static_cast<int>((bytes + k_block_bytes / 2) / k_block_bytes);
