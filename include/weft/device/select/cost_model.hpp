@@ -51,8 +51,9 @@ class CostModel {
     return max(__builtin_ceil(in_.tiles_m / in_.cluster_m) / in_.distinct_bs, 1.0);
   }
 
-  // The share of A and C that the L2 does not keep from call to call.
   [[nodiscard]] double a_and_c() const { return all_a() + in_.batches * in_.m * in_.n * in_.c_bytes; }
+
+  // The share of A and C that the L2 does not keep from call to call.
   [[nodiscard]] double missed() const { return 1 / (1 + __builtin_pow(costs_.cached_bytes / a_and_c(), 4)); }
 
   // How much more the tiles cover than C.
@@ -150,7 +151,7 @@ class CostModel {
   // multiprocessor as that comes free, and find the L1 as small as the other kernel's shared memory has left it. A
   // sweep repeats one kernel, so these three are not fitted.
   [[nodiscard]] double after_another_kernel(double usual) const {
-    constexpr double doubled_up = 1.1;
+    constexpr double doubled_up = 1.1;  // where two blocks fit a multiprocessor
     constexpr double with_small_l1 = 1.6;
     constexpr double pair_share = 1.0 / 45;  // of memory's rate, that two multiprocessors can take through their port
     const double busiest_pair = min(2 * in_.room, in_.blocks) * in_.k_blocks * b_block() / (b_reads() * in_.cluster_m);

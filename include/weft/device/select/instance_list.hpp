@@ -40,12 +40,13 @@ class InstanceList {
     bool exclusive = false;
   };
 
-  constexpr void add_list(const ListFacts& facts, bool has_rivals) {
+  // Where several targets with TMA are listed, each pass compiles only its own mma.sync kernels for the same job.
+  constexpr void add_list(const ListFacts& facts, bool several_have_tma) {
     const InstanceTables tables(facts);
     const auto sections = tables.sections();
     for (const auto& section : sections.items) {
       if (!section.applies) continue;
-      const bool exclusive = has_rivals && section.target == facts.target && tables.has_tma && !tables.has_wgmma;
+      const bool exclusive = several_have_tma && section.target == facts.target && tables.has_tma && !tables.has_wgmma;
       const InstanceTable table = (tables.*section.table)();
       for (const InstanceRow& row : table.items) {
         if (row.applies) add({row.config, section.narrowing, exclusive}, facts.operands, section.target);

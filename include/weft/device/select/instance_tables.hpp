@@ -20,6 +20,8 @@ class InstanceTables : public MmaSyncTables {
     const bool by_threads = !fp32 && readable && !copied;
     const bool scaled_sm90 = scaled_fp8 && by_wgmma && by_tma;
     const bool tma_sm90 = fast && by_wgmma && by_tma;
+    const bool copies_by_tma = has_tma && by_tma;
+    const bool copies_a_by_tma = has_tma && a_copied;
     const bool usual = tma_sm90 && !zipped && !packed;
     return {{
       // When                                      Target         Table
@@ -33,9 +35,9 @@ class InstanceTables : public MmaSyncTables {
       {usual && !may_narrow,                       sm90,          &T::hopper},
       {usual && may_narrow,                        sm90,          &T::hopper_narrowed, Narrowing::tiles},
       {usual && facts.grouped && half && plain,    sm90,          &T::hopper_groups,   Narrowing::last_tiles},
-      {usual && lists_direct_tiles(),              sm90,          &T::hopper_direct},
-      {fast && by_mma_sync && has_tma && by_tma,   plain_target,  &T::with_tma},
-      {fast && by_mma_sync && !fp32 && readable && !(has_tma && by_tma),
+      {usual && half && k_major && may_narrow,     sm90,          &T::hopper_direct},
+      {fast && by_mma_sync && copies_by_tma,       plain_target,  &T::with_tma},
+      {fast && by_mma_sync && !fp32 && readable && !copies_by_tma,
                                                    plain_target,  &T::without_tma},
       {fast && !for_amd && !fp32 && k_major && plain,
                                                    plain_target,  &T::decode},
@@ -47,9 +49,9 @@ class InstanceTables : public MmaSyncTables {
       {scaled_half && by_wgmma && a_k_major,       sm90,          &T::hopper_quantised_decode},
       {scaled_half && by_wgmma && zipped,          sm90,          &T::hopper_quantised_zipped},
       {scaled_half && by_wgmma && !zipped,         sm90,          &T::hopper_quantised},
-      {scaled_half && by_mma_sync && has_tma && a_copied,
+      {scaled_half && by_mma_sync && copies_a_by_tma,
                                                    plain_target,  &T::quantised_with_tma},
-      {scaled_half && by_mma_sync && !(has_tma && a_copied),
+      {scaled_half && by_mma_sync && !copies_a_by_tma,
                                                    oldest_target, &T::quantised_without_tma},
       {scaled_half,                                oldest_target, &T::quantised_fallbacks},
 

@@ -67,7 +67,7 @@ struct ListConditions {
   bool has_wgmma = facts.target_has.wgmma;
   bool by_wgmma = has_wgmma && (!scaled_half || a_copied);
   bool by_mma_sync = !for_amd && !by_wgmma;
-  bool roomy = facts.target_has.shared_bytes > least_shared_bytes;
+  bool roomy = facts.target_has.shared_bytes > least_shared_bytes;  // 227 KB, and not 99
 
   // That of the list's kernels which use neither wgmma nor multicast. Lists share those where they can.
   Target plain_target = has_wgmma ? Target::sm90_plain : has_tma ? facts.target : fp8 ? fp8_target : oldest_target;

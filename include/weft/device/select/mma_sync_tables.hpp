@@ -8,7 +8,6 @@ namespace weft::detail {
 
 // clang-format off
 struct MmaSyncTables : ScaledTables {
-  [[nodiscard]] constexpr bool lists_direct_tiles() const { return by_wgmma && half && k_major && may_narrow; }
   [[nodiscard]] constexpr bool takes_tf32_by_wgmma() const { return by_wgmma && fp32 && k_major && copied && !packed; }
 
   // A producer's warp leaves each of eight others 168 registers, which hold 96 accumulators. Hopper and sm_100 take fp8
