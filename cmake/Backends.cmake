@@ -2,10 +2,10 @@
 
 set(weft_gpu_backends cuda hip)
 set(weft_usual_targets sm90 sm80 gfx90a gfx942)
-# These have no instruction that sm90 lacks, so the tests run only their lists of instances, and the tile layer on one.
-set(weft_further_targets sm89 sm90_plain sm120)
+# These differ little from those, so the tests run only their lists of instances, and the tile layer on one.
+set(weft_further_targets sm89 sm90_plain sm120 gfx950)
 set(weft_emulated_targets ${weft_usual_targets} ${weft_further_targets})
-set(weft_amd_backends hip gfx90a gfx942)
+set(weft_amd_backends hip gfx90a gfx942 gfx950)
 set(weft_all_backends ${weft_gpu_backends} ${weft_emulated_targets})
 
 if(NOT DEFINED WEFT_BACKENDS)

@@ -29,6 +29,12 @@ list(APPEND weft_pairwise_sm80 int8_int32_row_packed_row_list bf16_bf16_row_int4
 set(weft_pairwise_sm89 e4m3_bf16_row_col_row)
 set(weft_pairwise_sm90_plain bf16_bf16_row_col_row f16_f16_row_int8g64z_row)
 set(weft_pairwise_sm120 bf16_float_col_row_row bf16_bf16_row_int4g128_row e4m3_bf16_row_blocks_row)
+set(weft_pairwise_gfx950
+  bf16_bf16_row_col_row f16_float_col_row_row bf16_bf16_row_int4g128_row e4m3_bf16_row_col_row int8_int32_row_packed_row)
+
+# Float and double have lists of their own.
+list(APPEND weft_pairwise_sm90 float_float_row_col_row double_double_row_col_row)
+list(APPEND weft_pairwise_gfx950 double_double_row_col_row)
 
 # HIP compiles each of these once for each architecture.
 set(weft_pairwise_hip bf16_bf16_row_col_row bf16_bf16_row_packed_row f16_float_col_row_col)
@@ -37,7 +43,8 @@ set(weft_pairwise_hip bf16_bf16_row_col_row bf16_bf16_row_packed_row f16_float_c
 if(cuda IN_LIST WEFT_ABSENT_GPUS)
   set(weft_pairwise_cuda ${weft_pairwise_hip})
 endif()
-list(APPEND weft_pairwise_cuda bf16_bf16_row_int4g128_row)
+list(APPEND weft_pairwise_cuda bf16_bf16_row_int4g128_row float_float_row_col_row double_double_row_col_row)
+list(APPEND weft_pairwise_hip bf16_bf16_row_int4g128_row)
 
 # AMD's two emulated targets run the same kernels, so only between them do they meet every type and layout.
 set(weft_pairwise_gfx90a bf16_bf16_row_col_row bf16_bf16_row_packed_row f16_float_col_row_col)
@@ -69,6 +76,7 @@ set(weft_further_operations
   int8_int32_row_col_row
   int8_bf16_row_col_row_vector_scales
   float_float_row_col_row
+  double_double_row_col_row
   bf16_bf16_row_int4g128_row
   f16_f16_row_int8g0z_row_experts
   bf16_float_col_e4m3g32_col
@@ -108,8 +116,9 @@ function(weft_operations backend result)
   if(backend IN_LIST weft_further_targets OR
      (backend STREQUAL "cuda" AND ";${WEFT_CUDA_ARCHITECTURES}" MATCHES ";(89|90|1[0-9][0-9])"))
     set(targets sm90)
-  elseif(backend STREQUAL "hip" AND CMAKE_HIP_ARCHITECTURES MATCHES "gfx942")
-    set(targets gfx942)
+  elseif(backend STREQUAL "hip")
+    string(REPLACE gfx950 sm90 targets "${CMAKE_HIP_ARCHITECTURES}")  # They have the same fp8.
+    list(TRANSFORM targets REPLACE ":.*" "")
   endif()
   foreach(operation IN LISTS chosen)
     weft_parse_operation(${operation})

@@ -37,9 +37,3 @@ foreach(backend IN LISTS WEFT_BACKENDS)
     endif()
   endforeach()
 endforeach()
-
-# weft::gemm must compile for gfx950 too.
-if(hip IN_LIST WEFT_BACKENDS AND WEFT_CHECK_KERNELS AND NOT gfx950 IN_LIST CMAKE_HIP_ARCHITECTURES)
-  weft_program_name(gemm hip program)
-  set_property(TARGET ${program} APPEND PROPERTY HIP_ARCHITECTURES gfx950)
-endif()

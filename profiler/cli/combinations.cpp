@@ -22,10 +22,13 @@ void refuse_if(bool condition, const std::string& cause) {
 
 void check_types(const Workload& workload) {
   const auto [input, output, a, b, c, variant, quantisation] = workload.signature;
+  refuse_if(input == Element::f64 && (output != input || has_epilogue(variant)),
+            "--type double takes no other --out-type and no --epilogue");
   refuse_if(!has_word(rule_of(input).outputs, name_of(output)),
             size_of(input) > 1 ? "--out-type must be float or the same as --type, unless that has 8 bits"
                                : "--out-type int32 needs --type int8");
   refuse_if(excludes(variant, name_of(output)), "--epilogue works in float, so --out-type cannot be int32");
+  refuse_if(workload.split_float && input != Element::f32, "--split-float changes only float");
   refuse_if(workload.fast_math && input != Element::f32 && !is_fp8(input), "--fast-math changes only float and fp8");
   refuse_if(quantisation && !has_word(rule_of(input).codes, support::name_of_codes(*quantisation)),
             "--b-type needs --type bf16 or f16; int4 also takes e4m3 and e4m3_fnuz, and mxfp4 takes e4m3");
@@ -131,6 +134,7 @@ void check_peer(const Workload& workload) {
   lacks(input != given && output == Element::f16, "a C of f16 here, where it multiplies bf16");
   lacks(input == Element::int8 && output != Element::int32, "int8 unless C is int32");
   lacks(size_of(input) == 1 && (a != Storage::row || b != Storage::col), "8-bit operands that do not lie along K");
+  lacks(is_grouped(variant) && input == Element::f64, "experts of double");
   lacks(is_scaled(variant) && !is_fp8(input), "scales unless the type is fp8");
   lacks(is_grouped(variant) && input != output, "experts whose C has another type than A");
   // cuBLASLt's bias runs down the columns of its column-major result.
@@ -142,6 +146,8 @@ void check_peer(const Workload& workload) {
 
 void check_combination(const Settings& settings) {
   check_types(settings.workload);
+  refuse_if(settings.pack_b && settings.workload.signature.input == Element::f64,
+            "--pack-b does not take --type double");
   check_variant(settings);
   check_block_scales(settings);
   for (const Suite& suite : settings.suites) {

@@ -178,6 +178,7 @@ void add_call_options(CLI::App& app, Settings& settings, Arguments& arguments) {
                       {{"automatic", Staging::automatic}, {"shared", Staging::shared}, {"direct", Staging::direct}},
                       "How B reaches the matrix unit (automatic)");
   app.add_flag("--pack-b", settings.pack_b, "Pack B first; packing is not timed");
+  app.add_flag("--split-float", settings.workload.split_float, "Allow float on the tensor cores, split into parts");
   app.add_flag("--fast-math", settings.workload.fast_math,
                "Allow tf32 for float, and fast accumulation and rounded weights for fp8");
   app.add_flag("--batch-invariant", settings.batch_invariant, "Set Options::batch_invariant");

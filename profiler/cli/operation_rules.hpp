@@ -71,7 +71,7 @@ inline std::map<std::string, int> group_sizes() {
 inline support::Element default_output(const support::Signature& signature) {
   std::vector<std::string> outputs = words_of(rule_of(signature.input).outputs);
   std::erase_if(outputs, [&](const std::string& output) { return excludes(signature.variant, output); });
-  return output_types().at(outputs.front());
+  return outputs.empty() ? signature.input : output_types().at(outputs.front());
 }
 
 }  // namespace weft::profiler

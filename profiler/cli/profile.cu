@@ -205,7 +205,8 @@ class Profiler {
 std::vector<Config> selected_instances(const Settings& settings, const support::Operation& operation) {
   std::vector<Config> selected;
   for (const Config& config : operation.instances()) {
-    if (config.fast_math && !settings.workload.fast_math) continue;
+    const Options allowed{.fast_math = settings.workload.fast_math, .split_float = settings.workload.split_float};
+    if (detail::missing_option(config, allowed) != nullptr) continue;
     if (settings.selects(to_string(config), config.b_staging)) selected.push_back(config);
   }
   if (selected.empty()) {

@@ -10,7 +10,7 @@ namespace weft::profiler {
 
 inline constexpr int failure = 1;
 
-// Those that --instance, --b-staging and --fast-math let through.
+// Those that --instance, --b-staging, --fast-math and --split-float let through.
 std::vector<Config> selected_instances(const Settings& settings, const support::Operation& operation);
 
 // Prints as it goes, and gives the exit code.

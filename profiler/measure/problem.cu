@@ -28,7 +28,8 @@ Problem::Problem(const Settings& settings, const support::Operation& operation, 
                .batch_invariant = settings.batch_invariant,
                .constant_b = settings.constant_b,
                .fast_math = settings.workload.fast_math,
-               .tuning = settings.tuning ? &*settings.tuning : nullptr} {
+               .tuning = settings.tuning ? &*settings.tuning : nullptr,
+               .split_float = settings.workload.split_float} {
   for (int copy = 0; copy < copies_of_b(); ++copy) bindings_.emplace_back(operation, buffers_.formula(copy), stream);
   if (!settings.no_workspace) allocate_workspace(settings);
   support::synchronize(stream);

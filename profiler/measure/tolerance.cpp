@@ -28,6 +28,7 @@ double rounded_weights_error(double k) { return 3 + 16 / std::sqrt(k); }
 
 double rounding_error(Element element) {
   if (element == Element::int32) return 0;
+  if (element == Element::f64) return 0x1p-53;
   if (element == Element::bf16) return 0x1p-8;
   return element == Element::f16 ? 0x1p-11 : 0x1p-24;
 }
@@ -36,6 +37,7 @@ double summation_error(const support::Formula& formula, Tolerance tolerance) {
   if (formula.c.element == Element::int32) return 0;
   const Element input = formula.a.element;
   const auto k = static_cast<double>(formula.b.rows);
+  if (input == Element::f64) return (k + 64) * 0x1p-51 * std::sqrt(k);  // The reference rounds too.
   double error = float_error(k);
   if (is_fp8(input)) error += fp8_error(formula.fast_math ? k : std::min(k, 128.0));
   const bool rounds_weights = formula.a_codes.rows > 0 && formula.fast_math && !formula.has_block_scales();

@@ -28,6 +28,7 @@ inline cudaDataType_t type_of(support::Element element) {
   if (element == Element::bf16) return CUDA_R_16BF;
   if (element == Element::f16) return CUDA_R_16F;
   if (element == Element::f32) return CUDA_R_32F;
+  if (element == Element::f64) return CUDA_R_64F;
   if (element == Element::e4m3) return CUDA_R_8F_E4M3;
   if (element == Element::int8) return CUDA_R_8I;
   if (element == Element::int32) return CUDA_R_32I;
@@ -36,6 +37,7 @@ inline cudaDataType_t type_of(support::Element element) {
 
 inline cublasComputeType_t compute_type_of(const support::Formula& formula) {
   if (formula.c.element == support::Element::int32) return CUBLAS_COMPUTE_32I;
+  if (formula.c.element == support::Element::f64) return CUBLAS_COMPUTE_64F;
   const bool tf32 = formula.fast_math && formula.a.element == support::Element::f32;
   return tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F;
 }

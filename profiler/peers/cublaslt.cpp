@@ -67,7 +67,8 @@ support::Formula in_cublas_order(support::Formula formula) {
 }
 
 Owned<cublasLtMatmulDesc_t> description_of(const support::Formula& formula) {
-  const cudaDataType_t type_of_alpha = formula.c.element == Element::int32 ? CUDA_R_32I : CUDA_R_32F;
+  const Element output = formula.c.element;
+  const cudaDataType_t type_of_alpha = cublas::type_of(size_of(output) < sizeof(float) ? Element::f32 : output);
   cublasLtMatmulDesc_t created = nullptr;
   check(cublasLtMatmulDescCreate(&created, cublas::compute_type_of(formula), type_of_alpha), "describe the product");
   Owned<cublasLtMatmulDesc_t> description(created, cublasLtMatmulDescDestroy);
@@ -149,9 +150,12 @@ class Matmul {
   void enqueue(const cublasLtMatmulAlgo_t& algorithm, int copy) const {
     const support::Formula now = formula(copy);
     const std::int32_t one = 1;
-    const void* alpha = now.c.element == Element::int32 ? static_cast<const void*>(&one) : &now.alpha;
-    // Zero has the same bits as an integer.
-    const float beta = 0;
+    const double wide_alpha = now.alpha;
+    const void* alpha = &now.alpha;
+    if (now.c.element == Element::int32) alpha = &one;
+    if (now.c.element == Element::f64) alpha = &wide_alpha;
+    // Zero has the same bits in every type.
+    const double beta = 0;
     check(cublasLtMatmul(library(), description_.get(), alpha, now.a.data, left_layout_.get(), now.b.data,
                          right_layout_.get(), &beta, output_, output_layout_.get(), output_, output_layout_.get(),
                          &algorithm, workspace_.data(), workspace_.size(), stream_),

@@ -30,13 +30,13 @@ std::string when_live(Phases phases) {
 }
 
 void write_plan(std::ostream& out, const std::vector<Placement>& regions, Staging b_staging) {
-  std::array names{"A's stages", "B's stages", "partial sums", "C's buffers", "barriers"};
+  std::array names{"A's stages", "B's stages", "partial sums", "C's buffers", "barriers", "split floats"};
   // A kernel whose tiles can be narrowed has one region for both.
   const bool joined = b_staging == Staging::shared && regions.size() > 1 && regions[1].bytes == 0;
   if (joined) names[0] = "stages of both";
   out << "\nShared memory       offset    bytes  live\n";
   for (std::size_t i = 0; i < regions.size(); ++i) {
-    if (joined && i == 1) continue;
+    if ((joined && i == 1) || (i + 1 == names.size() && regions[i].bytes == 0)) continue;
     const auto [offset, bytes, alignment, phases] = regions[i];
     out << "  " << std::left << std::setw(16) << names.at(i) << std::right << std::setw(8)
         << (bytes > 0 ? std::to_string(offset) : "-") << std::setw(9) << bytes

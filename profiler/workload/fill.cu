@@ -24,6 +24,8 @@ struct FillNormal {
     const float angle = static_cast<float>(bits & 0xFFFFFF) * 0x1p-24F;
     const float value = deviation * sqrtf(-2 * logf(radius)) * cosf(6.2831853F * angle);
     data[i] = T(std::is_integral_v<T> ? fminf(fmaxf(rintf(value), -128), 127) : value);
+    // A double uses all its bits too, since the GPU's clock depends on them.
+    if constexpr (std::is_same_v<T, double>) data[i] *= 1 + static_cast<double>(bits >> 8) * 0x1p-78;
   }
 };
 

@@ -135,6 +135,7 @@ std::string Workload::details() const {
     text = std::to_string(count) + " experts; " + (routing == Routing::even ? "even" : "skewed");
   }
   if (fast_math) text += text.empty() ? "fast math" : "; fast math";
+  if (split_float) text += text.empty() ? "split float" : "; split float";
   if (after_kernel) text += text.empty() ? "after a kernel" : "; after a kernel";
   return text;
 }

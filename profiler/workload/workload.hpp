@@ -30,6 +30,7 @@ struct Workload {
   support::ConvolutionShape convolution;
   bool block_scales = false;
   bool after_kernel = false;
+  bool split_float = false;
 
   // Its matrices have no data yet.
   [[nodiscard]] support::Formula formula(const Extents& shape) const;

@@ -9,7 +9,7 @@ namespace weft::support {
 
 inline Prediction prediction_for(const detail::Instance& instance, detail::Catalog alone,
                                  const detail::Problem& problem, Options options, const detail::DeviceKernels& device) {
-  if (instance.config.fast_math && !options.fast_math) return {instance.config, {}, "it needs Options::fast_math"};
+  if (const char* missing = detail::missing_option(instance.config, options)) return {instance.config, {}, missing};
   const auto admitted = detail::admit(instance, true, problem, options, device);
   if (!admitted.ok()) return {instance.config, {}, admitted.message()};
   if (const std::size_t bytes = admitted.value().workspace.bytes(); bytes > options.workspace.size()) {
@@ -43,7 +43,8 @@ inline Result<SelectorReport> ask_selector(const detail::Catalog& catalog, const
             detail::for_each_dispatch(catalog, problem, request.options, device, [&](const detail::Dispatch& dispatch) {
               if (dispatch.workspace.bytes() > request.options.workspace.size()) return;
               const detail::CostInputs inputs = detail::cost_inputs_of(dispatch, problem, device.info());
-              report.candidates.push_back({dispatch.config, detail::predicted_microseconds(inputs), inputs});
+              const detail::Costs costs = detail::costs_for(device.info());
+              report.candidates.push_back({dispatch.config, detail::CostModel(inputs, costs).microseconds(), inputs});
             });
         if (!status.ok()) return status;
         return report;

@@ -11,7 +11,7 @@
 
 namespace weft::support {
 
-enum class Element : std::uint8_t { bf16, f16, f32, e4m3, e5m2, e4m3_fnuz, e5m2_fnuz, int8, int32 };
+enum class Element : std::uint8_t { bf16, f16, f32, e4m3, e5m2, e4m3_fnuz, e5m2_fnuz, int8, int32, f64 };
 
 struct ElementRule {
   std::string_view name;
@@ -34,6 +34,7 @@ inline constexpr ElementRule element_rules[] = {
     {.name = "e5m2_fnuz", .outputs = "bf16 f16 float", .target = "gfx942"},
     {.name = "int8", .outputs = "int32 bf16 f16 float"},
     {.name = "int32"},
+    {.name = "double", .outputs = "double"},
 };
 
 // What a call does beyond one plain product. Operands tells what each reads.
@@ -53,17 +54,17 @@ struct VariantRule {
   std::string_view name;
   // The profiler's option that asks for it. The value of --epilogue is the name, with dashes for underscores.
   std::string_view option{};
-  // What it does not go with: `int32` as C's type, `col` as the layout of A or C, or a `quantised` B.
+  // What it does not go with: `int32` or `double` as C's type, `col` as the layout of A or C, or a `quantised` B.
   std::string_view excludes{};
 };
 
 // In the order of Variant. Where two options are given, as --list is with --experts, the later row holds.
 inline constexpr VariantRule variant_rules[] = {
     {.name = "plain"},
-    {.name = "bias_gelu", .option = "--epilogue", .excludes = "int32"},
-    {.name = "swiglu", .option = "--epilogue", .excludes = "int32"},
-    {.name = "tensor_scales", .option = "--epilogue", .excludes = "int32"},
-    {.name = "vector_scales", .option = "--epilogue", .excludes = "int32"},
+    {.name = "bias_gelu", .option = "--epilogue", .excludes = "int32 double"},
+    {.name = "swiglu", .option = "--epilogue", .excludes = "int32 double"},
+    {.name = "tensor_scales", .option = "--epilogue", .excludes = "int32 double"},
+    {.name = "vector_scales", .option = "--epilogue", .excludes = "int32 double"},
     {.name = "batched", .option = "--batch"},
     {.name = "experts", .option = "--experts", .excludes = "col"},
     {.name = "list", .option = "--list", .excludes = "col quantised"},

@@ -28,7 +28,7 @@ struct Weighed {
 struct SelectorReport {
   Config choice{};
   std::string reason{};
-  std::vector<Placement> regions{};  // of the choice's plan: A's stages, B's, the sums, C's tile and the barriers
+  std::vector<Placement> regions{};  // of the choice's plan: in the order of GemmPlan::RegionName
   std::vector<Prediction> predictions{};
   std::vector<Weighed> candidates{};
 

@@ -43,6 +43,7 @@ decltype(auto) visit(Element element, Function function) {
   if (element == Element::e5m2_fnuz) return function(e5m2_fnuz{});
   if (element == Element::int8) return function(std::int8_t{});
   if (element == Element::int32) return function(std::int32_t{});
+  if (element == Element::f64) return function(double{});
   return function(float{});
 }
 

@@ -29,15 +29,25 @@ class OperationBase : public Operation {
     return {element_of<Input>(), element_of<Output>(), storage_a, storage_b, storage_c, variant, quantisation...};
   }
 
-  [[nodiscard]] std::size_t packed_size(const InputMatrix& b, Storage storage) const final {
-    return storage == Storage::row ? weft::packed_size(typed<const Input, Storage::row>(b))
-                                   : weft::packed_size(typed<const Input, Storage::col>(b));
+  [[nodiscard]] std::size_t packed_size([[maybe_unused]] const InputMatrix& b,
+                                        [[maybe_unused]] Storage storage) const final {
+    if constexpr (detail::packed_element<Input> == 0) {
+      return 0;
+    } else {
+      return storage == Storage::row ? weft::packed_size(typed<const Input, Storage::row>(b))
+                                     : weft::packed_size(typed<const Input, Storage::col>(b));
+    }
   }
 
-  [[nodiscard]] Result<PackedInput> pack(const InputMatrix& b, Storage storage, std::span<std::byte> buffer,
-                                         Stream stream) const final {
-    return erased(storage == Storage::row ? weft::pack(typed<const Input, Storage::row>(b), buffer, stream)
-                                          : weft::pack(typed<const Input, Storage::col>(b), buffer, stream));
+  [[nodiscard]] Result<PackedInput> pack([[maybe_unused]] const InputMatrix& b, [[maybe_unused]] Storage storage,
+                                         [[maybe_unused]] std::span<std::byte> buffer,
+                                         [[maybe_unused]] Stream stream) const final {
+    if constexpr (detail::packed_element<Input> == 0) {
+      return detail::unsupported("this operation's B cannot be packed");
+    } else {
+      return erased(storage == Storage::row ? weft::pack(typed<const Input, Storage::row>(b), buffer, stream)
+                                            : weft::pack(typed<const Input, Storage::col>(b), buffer, stream));
+    }
   }
 
   [[nodiscard]] std::size_t packed_size([[maybe_unused]] const QuantisedInput& b) const final {

@@ -62,6 +62,7 @@ WEFT_HOST_DEVICE double load(Element element, const void* data, std::int64_t off
   if (element == Element::bf16) return static_cast<const bf16*>(data)[offset];
   if (element == Element::f16) return static_cast<const f16*>(data)[offset];
   if (element == Element::f32) return static_cast<const float*>(data)[offset];
+  if (element == Element::f64) return static_cast<const double*>(data)[offset];
   if (element == Element::e4m3) return static_cast<const e4m3*>(data)[offset];
   if (element == Element::e5m2) return static_cast<const e5m2*>(data)[offset];
   if (element == Element::e4m3_fnuz) return static_cast<const e4m3_fnuz*>(data)[offset];

@@ -80,6 +80,21 @@ TEST(MfmaLayoutOfBytes, TheFormulasAgreeWithAmdsTable) {
   }
 }
 
+// The instruction's A is the atom's right operand, so the accumulator must hold what that has in each of A's rows.
+TEST(MfmaLayoutOfDoubles, TheAtomAgreesWithAmdsTable) {
+  const char* path = std::getenv("WEFT_MFMA_TABLE");
+  if (path == nullptr) GTEST_SKIP() << "WEFT_MFMA_TABLE does not name AMD's table of lane layouts";
+  using Atom = Mfma<double, 16>;
+  const auto columns = Atom::rhs<16>(strided<int>(tuple(16, Atom::k), tuple(1, 0)));
+  const auto accumulator = Atom::accumulator<16>(dense<int>(16, 16));
+  const InstructionLayout table = layout_by_table(path, "cdna2", "v_mfma_f64_16x16x4f64");
+  ASSERT_EQ(table.a, layout_by_formula(16, 4).a);
+  ASSERT_EQ(table.b, layout_by_formula(16, 4).b);
+  for (const auto& [i, j, lane, value] : table.d) {
+    ASSERT_EQ(accumulator.offset({0, 0, lane, value}), j * 16 + columns.offset({0, 0, i, 0}));
+  }
+}
+
 // Which K of its atom an instruction's k is: a lane holds 16 consecutive bytes, and each instruction takes the next.
 template <class C>
 int atom_k(int instruction, int k) {

@@ -1,11 +1,14 @@
 """Checks kernels compiled for AMD's GPUs without one, from their disassembly and metadata.
 
-No kernel may use scratch memory or spill. An instance that takes any alignment has a mask for each element, and may
+No kernel may use scratch memory or spill. An instance that takes any alignment, or a list, has many masks, and may
 keep scalars in vector registers. The main loop of an aligned instance must hold its MFMAs, load 16 bytes a lane, never
 wait for all its loads, and, if B is direct, move only A through LDS. Only the scales of a quantised B load less.
+A large shared tile must multiply after a barrier before it waits for what it has read since. With int4, the loop may
+have 16 instructions for each MFMA of 16 x 16 x 16, and so 32 for gfx950's of twice the depth.
 """
 
 import argparse
+import itertools
 import math
 import re
 import sys
@@ -28,8 +31,11 @@ CONFIG = re.compile(
     rf"(?:{ENUMERATOR}, ){{4}}(\d+), "
 )
 ELEMENT_OF_A = re.compile(r"(?:StridedOperand|Tensor)<([\w: ]+?)(?:<| const)")
-ELEMENT_BYTES = {"signed char": 1, "Float8": 1, "float": 4}
-UNBUFFERED = re.compile(r"detail::(Gated|DescribedOperand|QuantisedOperand)<")
+ELEMENT_BYTES = {"signed char": 1, "Float8": 1, "float": 4, "double": 8}
+UNBUFFERED = re.compile(r"detail::(Gated|ListedOperand|DescribedOperand|QuantisedOperand)<")
+INT4 = re.compile(r"weft::Quantisation\{\(weft::Codes\)0")
+INT4_INSTRUCTIONS = 16
+LARGE_ACCUMULATORS = 64  # of a lane
 
 MFMA = re.compile(r"v_mfma_\w+?_(\d+)x(\d+)x(\d+)")
 GLOBAL_LOAD = re.compile(r"(buffer|tbuffer|global|flat)_load")
@@ -51,10 +57,17 @@ class Config:
     element_bytes: int
     buffered: bool
     quantised: bool
+    int4: bool
+    block_scaled: bool
 
     @property
     def waves(self) -> int:
         return self.warps_m * self.warps_n * self.warps_k
+
+    @property
+    def reads_ahead(self) -> bool:
+        large = self.m * self.n >= LARGE_ACCUMULATORS * LANES * self.warps_m * self.warps_n
+        return large and DIRECT not in (self.a_staging, self.b_staging) and not self.quantised and not self.block_scaled
 
     def lds_bytes_of_a(self) -> dict[str, int]:
         """For a lane, in one turn of the main loop."""
@@ -69,9 +82,14 @@ def config_of(kernel: Kernel) -> Config | None:
     element = ELEMENT_OF_A.search(kernel.name)
     size = ELEMENT_BYTES.get(element[1].rpartition("::")[2], 2) if element else 2
     m, n, k, b_staging, ring, warps_m, warps_n, warps_k, a_staging, alignment = map(int, found.groups())
-    buffered = not UNBUFFERED.search(kernel.name)
-    quantised = "QuantisedOperand" in kernel.name
-    return Config(m, n, k, b_staging, ring, warps_m, warps_n, warps_k, a_staging, alignment, size, buffered, quantised)
+    return Config(
+        *(m, n, k, b_staging, ring, warps_m, warps_n, warps_k, a_staging, alignment),
+        element_bytes=size,
+        buffered=not UNBUFFERED.search(kernel.name),
+        quantised="QuantisedOperand" in kernel.name,
+        int4=bool(INT4.search(kernel.name)),
+        block_scaled="BlockScaled" in kernel.name,
+    )
 
 
 def resource_faults(metadata: dict[str, str], may_spill_scalars: bool) -> Iterator[str]:
@@ -109,6 +127,16 @@ def lds_faults(loop: list[Instruction], config: Config) -> Iterator[str]:
             yield f"LDS {kind}s: {moved[kind]} bytes a lane, where A needs {expected}"
 
 
+def early_waits(loop: list[Instruction]) -> Iterator[Instruction]:
+    """Those between a barrier and the next MFMA that wait for something which was started after the barrier."""
+    for start in (i for i, one in enumerate(loop) if one.mnemonic == "s_barrier"):
+        started = 0
+        for one in itertools.takewhile(lambda one: not MFMA.match(one.mnemonic), loop[start:] + loop[:start]):
+            started += bool(LDS_ACCESS.match(one.mnemonic))
+            if (wait := re.search(r"lgkmcnt\((\d+)\)", one.operands)) and int(wait[1]) < started:
+                yield one
+
+
 def loop_faults(loop: list[Instruction], config: Config) -> Iterator[str]:
     # This also shows that the loop is the one over K, unrolled once for each slot of the ring.
     expected = config.ring * config.m * config.n * config.k // config.waves
@@ -125,6 +153,10 @@ def loop_faults(loop: list[Instruction], config: Config) -> Iterator[str]:
     waits = [one for one in loop if one.mnemonic == "s_waitcnt" and "vmcnt(0)" in one.operands]
     if waits and config.ring > 1:
         yield f"drained ring: {waits[0]}, the first of {len(waits)}"
+    if config.reads_ahead and (early := list(early_waits(loop))):
+        yield f"no read-ahead: {early[0]} comes before the first MFMA after a barrier"
+    if config.int4 and config.element_bytes == 2 and len(loop) * 16**3 > INT4_INSTRUCTIONS * expected:
+        yield f"slow conversion: {len(loop) * 16**3 / expected:.1f} instructions for each MFMA"
     if config.b_staging == DIRECT:
         yield from lds_faults(loop, config)
 
@@ -135,7 +167,8 @@ def is_aligned(config: Config | None) -> bool:
 
 def kernel_faults(kernel: Kernel) -> Iterator[str]:
     config = config_of(kernel)
-    yield from resource_faults(kernel.metadata, may_spill_scalars=config is not None and not is_aligned(config))
+    has_masks = config is not None and (not is_aligned(config) or "ListedOperand" in kernel.name)
+    yield from resource_faults(kernel.metadata, may_spill_scalars=has_masks)
     if config is None and "GridwiseGemm" in kernel.name:
         yield "unknown config: the pattern CONFIG no longer fits weft::Config"
     if config and is_aligned(config):

@@ -47,6 +47,19 @@ static_assert(says("Config::tile.n must be a multiple of 16 for", {.tile = {64, 
 static_assert(says("Config::tile.k must be a multiple of 8", {.tile = {64, 64, 12}}, transposed(floats)));
 static_assert(takes({.tile = {64, 64, 12}}, floats));
 
+constexpr OperandFacts doubles{.element_bytes = 8, .a_plain = true, .b_plain = true};
+static_assert(takes({}, doubles));
+static_assert(says("Config::tile.k must be a multiple of 16 for double", {.tile = {64, 64, 8}}, doubles));
+static_assert(says("Config::instruction must be mma_sync for double", {.instruction = wgmma}, doubles));
+
+constexpr Instruction split = Instruction::split_float;
+static_assert(takes({.tile = {64, 128, 32}, .instruction = split}, transposed(floats)));
+static_assert(says("Config::instruction can be split_float only", {.instruction = split}));
+static_assert(says("Config::tile must be 64 or 128", {.instruction = split}, floats));
+static_assert(says("Config::a_staging and", {.tile = {64, 64, 32}, .b_staging = direct, .instruction = split}, floats));
+static_assert(says("Config::warps must give", {.tile = {64, 64, 32}, .warps = {2, 2, 1}, .instruction = split},
+                   floats));
+
 static_assert(says("Config::tile.m is at most 256", {.tile = {512, 32, 64}}));
 static_assert(says("Config::tile.n is at most 256", {.tile = {32, 512, 64}}));
 static_assert(says("Config::tile.k is at most 256", {.tile = {32, 32, 512}}, transposed(halves)));

@@ -8,6 +8,19 @@ set(checker ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/check_amd_kerne
 add_test(NAME hip.build.kernels COMMAND_EXPAND_LISTS
          COMMAND ${checker} "$<FILTER:$<TARGET_OBJECTS:weft_instances_hip>,EXCLUDE,operations_hip>")
 
+# The first operation stands for the rest on gfx950, beside those that have instructions of their own there.
+if(NOT gfx950 IN_LIST CMAKE_HIP_ARCHITECTURES)
+  add_library(weft_instances_for_gfx950 OBJECT)
+  foreach(operation bf16_bf16_row_col_row bf16_bf16_row_int4g128_row e4m3_bf16_row_col_row double_double_row_col_row)
+    weft_operation_source(${operation} source)
+    weft_build_for(hip weft_instances_for_gfx950 ${source})
+  endforeach()
+  set_target_properties(weft_instances_for_gfx950 PROPERTIES HIP_ARCHITECTURES gfx950)
+  add_test(NAME hip.build.kernels_for_gfx950 COMMAND_EXPAND_LISTS
+           COMMAND ${checker} $<TARGET_OBJECTS:weft_instances_for_gfx950>)
+  set_tests_properties(hip.build.kernels_for_gfx950 PROPERTIES LABELS build)
+endif()
+
 add_library(weft_planted_amd_faults OBJECT)
 weft_build_for(hip weft_planted_amd_faults planted_amd_faults.cu)
 set_target_properties(weft_planted_amd_faults PROPERTIES HIP_ARCHITECTURES gfx90a)
@@ -15,6 +28,8 @@ set_target_properties(weft_planted_amd_faults PROPERTIES HIP_ARCHITECTURES gfx90
 add_dependencies(weft_planted_amd_faults weft_instances_hip)
 
 set(planted
+  "no read-ahead:waits_for_reads"
+  "slow conversion:converts_slowly"
   "no main loop:never_multiplies"
   "MFMA count:multiplies_half"
   "no load:never_loads"

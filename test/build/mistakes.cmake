@@ -31,7 +31,10 @@ weft_expect_mistake(odd_ring "Config::ring must be even" "gemm<Config{.ring = 3}
 weft_expect_mistake(tma_for_images "Config::main_loop must"
                     "gemm<Config{.main_loop = MainLoop::warp_specialised}>(im2col<4>(a.data, {}), b, c)")
 
-weft_expect_mistake(doubles "A's elements" "gemm(Rows<double>{}, Rows<double>{}, Rows<double>{})")
+weft_expect_mistake(shorts "A's elements" "gemm(Rows<short>{}, Rows<short>{}, Rows<short>{})")
+weft_expect_mistake(doubles_into_float "must be double" "gemm(Rows<double>{}, Rows<double>{}, Rows<float>{})")
+weft_expect_mistake(floats_into_double "the epilogue must give doubles"
+                    "gemm(Rows<double>{}, Rows<double>{}, Rows<double>{}, {}, Gelu{})")
 weft_expect_mistake(mixed_inputs "A and B must have the same" "gemm(Rows<f16>{}, b, c)" sm_80)
 weft_expect_mistake(wrong_c "C's elements" "gemm<Config{}>(a, b, Rows<f16>{})")
 weft_expect_mistake(const_c "C is written" "gemm(a, b, a)")

@@ -3,6 +3,7 @@
 #include <hip/hip_runtime.h>
 
 #include <weft/core/config.hpp>
+#include <weft/formats/quantised/quantisation.hpp>
 
 using weft::Staging;
 
@@ -19,6 +20,12 @@ using Shared = GridwiseGemm<config_for(Staging::shared, Staging::shared)>;
 using DirectB = GridwiseGemm<config_for(Staging::shared, Staging::direct)>;
 using DirectAB = GridwiseGemm<config_for(Staging::direct, Staging::direct)>;
 using Unaligned = GridwiseGemm<config_for(Staging::shared, Staging::shared, 2)>;
+using Large = GridwiseGemm<weft::Config{
+    .tile = {64, 64, 16}, .b_staging = Staging::shared, .ring = 2, .warps = {1, 1, 1}, .a_staging = Staging::shared}>;
+
+template <class Gemm, weft::Quantisation quantisation>
+struct WithCodes {};
+using Int4 = WithCodes<Shared, weft::Quantisation{weft::Codes::int4, 128}>;
 
 #define LOAD "buffer_load_dwordx4 v[0:3], v4, s[0:3], 0 offen\n s_waitcnt vmcnt(1)\n"
 #define WRITE "ds_write_b128 v4, v[0:3]\n"
@@ -26,6 +33,8 @@ using Unaligned = GridwiseGemm<config_for(Staging::shared, Staging::shared, 2)>;
 #define MFMA "v_mfma_f32_16x16x16f16 v[8:11], v[0:1], v[2:3], v[8:11]\n"
 #define MULTIPLY MFMA MFMA
 #define DRAIN "s_waitcnt vmcnt(0) lgkmcnt(0)\n"
+#define REPEATED(count, code) ".rept " #count "\n" code ".endr\n"
+#define AWAIT_READS "s_waitcnt lgkmcnt(0)\n"
 
 // As in a real kernel, the loop over tiles has narrow loads, waits and writes to LDS, which are no faults there.
 #define PLANT(name, Gemm, k_block)                                                            \
@@ -42,7 +51,11 @@ PLANT(sound_shared, Shared, LOAD WRITE WRITE READ READ MULTIPLY);
 PLANT(sound_direct_b, DirectB, LOAD WRITE READ MULTIPLY);
 PLANT(sound_direct_a_and_b, DirectAB, LOAD MULTIPLY);
 PLANT(sound_unaligned, Unaligned, "global_load_ushort v0, v[4:5], off\n" DRAIN MULTIPLY);
+PLANT(sound_large, Large, AWAIT_READS "s_barrier\n" LOAD READ REPEATED(16, MFMA));
+PLANT(sound_int4, Int4, LOAD MULTIPLY REPEATED(20, "v_mov_b32 v0, v1\n"));
 
+PLANT(waits_for_reads, Large, "s_barrier\n" LOAD READ AWAIT_READS REPEATED(16, MFMA));
+PLANT(converts_slowly, Int4, LOAD MULTIPLY REPEATED(30, "v_mov_b32 v0, v1\n"));
 PLANT(never_multiplies, Shared, LOAD);
 PLANT(multiplies_half, Shared, LOAD MFMA);
 PLANT(never_loads, Shared, MULTIPLY);

@@ -95,7 +95,7 @@ with_amd_gpus gfx950
 with_rocm
 for mode in "" --ci; do
   run 0 script/test $mode
-  shows '-DWEFT_BACKENDS=sm90;gfx942;(sm80;gfx90a;sm89;sm90_plain;sm120;)?hip .*-DCMAKE_HIP_ARCHITECTURES=gfx950$'
+  shows '-DWEFT_BACKENDS=sm90;gfx942;(sm80;gfx90a;sm89;sm90_plain;sm120;gfx950;)?hip .*-DCMAKE_HIP_ARCHITECTURES=gfx950$'
   shows '^ctest '
   lacks toolchain
 done

@@ -22,7 +22,7 @@ using Build = bool (*)(Target);
 
 // One for each target alone, and one for all of them.
 std::vector<Build> builds() {
-  if (for_amd) return {is_any};
+  if (for_amd) return {is_only<Target::gfx90a>, is_any};
   return {is_only<Target::sm80>,       is_only<Target::sm89>,  is_only<Target::sm90>,
           is_only<Target::sm90_plain>, is_only<Target::sm120>, is_any};
 }
@@ -39,6 +39,7 @@ std::vector<detail::ListFacts> every_kind_of_call() {
   };
   for (const auto [bytes, fp8, code_bits, block_scaled] : {Type{2, false, 0},
                                                            {4, false, 0},
+                                                           {8, false, 0},
                                                            {1, false, 0},
                                                            {1, true, 0},
                                                            {2, false, 4},
@@ -47,7 +48,7 @@ std::vector<detail::ListFacts> every_kind_of_call() {
                                                            {1, true, 0, true}}) {
     for (unsigned flags = 0; flags < 1U << 12; ++flags) {
       const auto has = [&](int bit) { return (flags >> bit & 1) != 0; };
-      const bool packed = (has(0) && !block_scaled) || code_bits > 0;
+      const bool packed = (has(0) && !block_scaled && bytes < 8) || code_bits > 0;
       const detail::OperandFacts operands{.element_bytes = bytes,
                                           .fp8 = fp8,
                                           .b_packed = packed,
@@ -143,7 +144,7 @@ INSTANTIATE_TEST_SUITE_P(Builds, InstanceLists, testing::ValuesIn(builds()),
 
 // A pass for sm_90a holds no kernel that only plain sm_90 needs, but does hold those that both use.
 TEST(InstanceListsOfHopper, OnlyThePlainTargetsOwnKernelsAreExclusive) {
-  if (for_amd) GTEST_SKIP() << "AMD has one list";
+  if (for_amd) GTEST_SKIP() << "it is for NVIDIA's targets";
   const detail::ListFacts facts{
       .operands = {.a_plain = true, .b_plain = true}, .bare = true, .elementwise_product = true};
   const detail::InstanceList own(facts, is_only<Target::sm90>);

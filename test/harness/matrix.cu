@@ -18,6 +18,7 @@ WEFT_HOST_DEVICE void store(Element element, std::byte* data, std::int64_t offse
   if (element == Element::bf16) return store_as<bf16, float>(data, offset, value);
   if (element == Element::f16) return store_as<f16, float>(data, offset, value);
   if (element == Element::f32) return store_as<float, float>(data, offset, value);
+  if (element == Element::f64) return store_as<double, double>(data, offset, value);
   if (element == Element::e4m3) return store_as<e4m3, float>(data, offset, value);
   if (element == Element::e5m2) return store_as<e5m2, float>(data, offset, value);
   if (element == Element::e4m3_fnuz) return store_as<e4m3_fnuz, float>(data, offset, value);

@@ -1,7 +1,7 @@
 // Strided batches.
 #include <algorithm>
 
-#include "test/operations/typed_case.hpp"
+#include "test/harness/typed_case.hpp"
 
 namespace weft::test {
 namespace {

@@ -1,7 +1,7 @@
 // A descriptor as A.
 #include <weft/convolution.hpp>
 
-#include "test/operations/typed_case.hpp"
+#include "test/harness/typed_case.hpp"
 
 namespace weft::test {
 namespace {

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "test/operations/typed_case.hpp"
+#include "test/harness/typed_case.hpp"
 
 namespace weft::test {
 namespace {

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "support/reference/reference.hpp"
-#include "test/operations/typed_case.hpp"
+#include "test/harness/typed_case.hpp"
 
 namespace weft::test {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "test/harness/faults.hpp"
 #include "test/harness/random.hpp"
-#include "test/operations/typed_case.hpp"
+#include "test/harness/typed_case.hpp"
 
 #ifndef WEFT_EMULATE
 #include "test/harness/graph.hpp"

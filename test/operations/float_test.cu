@@ -1,5 +1,5 @@
 // float inputs.
-#include "test/operations/typed_case.hpp"
+#include "test/harness/typed_case.hpp"
 
 namespace weft::test {
 namespace {

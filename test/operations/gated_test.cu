@@ -1,6 +1,6 @@
 // Epilogues that join the two halves of B.
 #include "support/reference/reference.hpp"
-#include "test/operations/typed_case.hpp"
+#include "test/harness/typed_case.hpp"
 
 namespace weft::test {
 namespace {

@@ -1,6 +1,6 @@
 // Groups of rows whose offsets are in device memory.
 #include "test/harness/faults.hpp"
-#include "test/operations/typed_case.hpp"
+#include "test/harness/typed_case.hpp"
 
 #ifndef WEFT_EMULATE
 #include "test/harness/graph.hpp"

@@ -3,7 +3,7 @@
 
 #include "test/harness/faults.hpp"
 #include "test/harness/random.hpp"
-#include "test/operations/typed_case.hpp"
+#include "test/harness/typed_case.hpp"
 
 namespace weft::test {
 namespace {

@@ -2,7 +2,7 @@
 #include <deque>
 
 #include "test/harness/faults.hpp"
-#include "test/operations/typed_case.hpp"
+#include "test/harness/typed_case.hpp"
 
 namespace weft::test {
 namespace {

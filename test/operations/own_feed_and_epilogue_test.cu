@@ -1,7 +1,7 @@
 // A feed and an epilogue that a user writes from docs/extending.md, with the public names alone.
 #include <weft/kernel.hpp>
 
-#include "test/operations/typed_case.hpp"
+#include "test/harness/typed_case.hpp"
 
 namespace weft::test {
 namespace {

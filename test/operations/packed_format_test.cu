@@ -1,5 +1,5 @@
 // Version 1 of the packed format for the types that are not 16 bits wide.
-#include "test/operations/typed_case.hpp"
+#include "test/harness/typed_case.hpp"
 
 namespace weft::test {
 namespace {

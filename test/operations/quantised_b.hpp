@@ -7,7 +7,7 @@
 
 #include <weft/quantised.hpp>
 
-#include "test/operations/typed_case.hpp"
+#include "test/harness/typed_case.hpp"
 
 namespace weft::test {
 

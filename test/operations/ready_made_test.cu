@@ -9,7 +9,7 @@
 
 #include "support/reference/reference.hpp"
 #include "test/harness/outputs.hpp"
-#include "test/operations/typed_case.hpp"
+#include "test/harness/typed_case.hpp"
 
 namespace weft::test {
 namespace {

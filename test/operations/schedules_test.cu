@@ -1,5 +1,5 @@
 // Narrowed tiles and split-K with epilogues and other types. The plain calls under them are in test/device.
-#include "test/operations/typed_case.hpp"
+#include "test/harness/typed_case.hpp"
 
 namespace weft::test {
 namespace {

@@ -2,7 +2,7 @@
 #include <cstdint>
 #include <limits>
 
-#include "test/operations/typed_case.hpp"
+#include "test/harness/typed_case.hpp"
 
 namespace weft::test {
 namespace {

@@ -2,7 +2,7 @@
 #include <array>
 
 #include "test/harness/random.hpp"
-#include "test/operations/typed_case.hpp"
+#include "test/harness/typed_case.hpp"
 
 namespace weft::test {
 namespace {

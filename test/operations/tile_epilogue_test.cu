@@ -7,7 +7,7 @@
 #include <weft/epilogues.hpp>
 
 #include "test/harness/outputs.hpp"
-#include "test/operations/typed_case.hpp"
+#include "test/harness/typed_case.hpp"
 
 namespace weft::test {
 namespace {

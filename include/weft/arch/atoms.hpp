@@ -8,36 +8,11 @@
 #include <type_traits>
 
 #include <weft/arch/arch.hpp>
+#include <weft/arch/fma_atoms.hpp>
 #include <weft/arch/mfma_atom.hpp>
 #include <weft/core/descriptor.hpp>
 
 namespace weft::detail {
-
-using Two = Constant<2>;
-using Four = Constant<4>;
-using Eight = Constant<8>;
-
-// What NVIDIA's atoms have in common. Of each 8 x 8 accumulators, a lane holds (row, pair of columns).
-struct MatrixAccumulator {
-  using AccumulatorLayout = MatrixAccumulator;  // atoms with the same one can hand on their accumulators
-  static constexpr int rows = 16;
-  static constexpr int least_width = 8;  // divides every Width
-
-  template <int Width, Descriptor D>
-  WEFT_HOST_DEVICE static constexpr auto accumulator(const D& d) {
-    return matrices<Width / 8, 2>(d);
-  }
-
- protected:
-  // Two matrices down and Across across, of 8 rows by 4 lanes that hold Values each.
-  template <int Across, int Values, Descriptor D>
-  WEFT_HOST_DEVICE static constexpr auto matrices(const D& d) {
-    // tile down, matrix down, row | tile across, matrix across, lane in the row, element
-    const auto split =
-        transform(d, unmerge(Rest{}, Two{}, Eight{}), unmerge(Rest{}, Constant<Across>{}, Four{}, Constant<Values>{}));
-    return transform(reorder<0, 3, 2, 5, 4, 1, 6>(split), pass_through<2>(), merge<2>(), merge<3>());
-  }
-};
 
 // The tensor cores' operands are made of the matrices of ldmatrix: 8 rows of 16 bytes, a word to a lane.
 template <int ElementBytes>
@@ -156,55 +131,66 @@ struct Wgmma : MatrixLayouts<bytes_of<T>> {
   }
 };
 
-// Exact float, on the ordinary cores. Nothing passes between lanes, so a lane holds all of K for each row and column in
-// which it has an accumulator, and other lanes hold the same.
-struct Fma : MatrixAccumulator {
-  using Value = float;
-  static constexpr int k = 4;
+// Double. Over two steps a lane holds 32 bytes of consecutive K, which permutes K, but alike in both operands. The two
+// rows that a quarter of a warp reads from swizzled shared memory then lie in different banks.
+struct DoubleMma : MatrixAccumulator {
+  using Value = double;
+  static constexpr int k = 8;
+  static constexpr int least_k = 2 * k;
   static constexpr bool made_of_matrices = false;
   static constexpr bool in_usual_k_order = true;
   static constexpr bool asynchronous = false;
 
   template <Descriptor D>
   WEFT_HOST_DEVICE static constexpr auto lhs(const D& d) {
-    // tile down, matrix down, row | K step, copy, K
-    const auto split = transform(d, unmerge(Rest{}, Two{}, Eight{}), unmerge(Rest{}, Four{}));
-    return transform(reorder<0, 3, 2, 4, 1, 5>(copied<4>(split)), pass_through<2>(), merge<2>(), merge<2>());
+    return rhs<rows>(d);
   }
 
   template <int Width, Descriptor D>
   WEFT_HOST_DEVICE static constexpr auto rhs(const D& d) {
-    // tile down, matrix down, pair, row in the pair | K step, copy, K
-    const auto split = transform(d, unmerge(Rest{}, Constant<Width / 8>{}, Four{}, Two{}), unmerge(Rest{}, Four{}));
-    return transform(reorder<0, 4, 5, 2, 1, 3, 6>(copied<8>(split)), pass_through<2>(), merge<2>(), merge<3>());
+    // tile down, matrix down, row | two steps, lane in the row, step, element
+    const auto split =
+        transform(d, unmerge(Rest{}, Constant<Width / 8>{}, Eight{}), unmerge(Rest{}, Four{}, Two{}, Two{}));
+    return transform(reorder<0, 3, 5, 2, 4, 1, 6>(split), pass_through(), merge<2>(), merge<2>(), merge<2>());
   }
 
   template <int Values>
-  WEFT_DEVICE static void multiply(Array<float, Values>& d, const Words<32>& lhs, const Words<8 * Values>& rhs) {
+  WEFT_DEVICE static void multiply(Array<double, Values>& d, const Words<32>& lhs, const Words<4 * Values>& rhs) {
+    const auto left = bit_cast<Array<double, 4>>(lhs);
+    const auto right = bit_cast<Array<double, Values / 2>>(rhs);
     WEFT_UNROLL
-    for (int step = 0; step < k; ++step) {
-      WEFT_UNROLL
-      for (int i = 0; i < Values; ++i) {
-        d[i] = multiply_add(bit_cast<float>(lhs[i / 2 % 2 * k + step]),
-                            bit_cast<float>(rhs[(i / 4 * 2 + i % 2) * k + step]), d[i]);
-      }
+    for (int j = 0; j < Values / 4; ++j) {
+      mma_sync_of_doubles(&d[4 * j], {left[0], left[2], left[1], left[3]}, {right[2 * j], right[2 * j + 1]});
     }
-  }
-
- private:
-  template <int Copies, Descriptor D>
-  WEFT_HOST_DEVICE static constexpr auto copied(const D& d) {
-    return transform(d, pass_through<D::rank - 1>(),
-                     embed(tuple(Constant<Copies>{}, Four{}), tuple(Constant<0>{}, Constant<1>{})));
   }
 };
 
+// How the feeds and the epilogue see Instruction::split_float: threads read the floats. SplitFloatGemm multiplies them.
+struct SplitFloat : MatrixLayouts<bytes_of<float>> {
+  using Value = float;
+  static constexpr bool in_usual_k_order = false;
+  static constexpr bool asynchronous = false;
+};
+
 // T is the left operand's type and U the right one's.
+template <Instruction instruction, class T, class U, bool Wide>
+auto choose_atom() {
+  if constexpr (for_amd) {
+    return Mfma<T, instruction == Instruction::mfma_32x32 ? 32 : 16, U, Wide ? 32 : 16>{};
+  } else if constexpr (std::is_same_v<T, double>) {
+    return DoubleMma{};
+  } else if constexpr (instruction == Instruction::fma) {
+    return Fma{};
+  } else if constexpr (instruction == Instruction::split_float) {
+    return SplitFloat{};
+  } else if constexpr (instruction == Instruction::wgmma) {
+    return Wgmma<T, U>{};
+  } else {
+    return std::conditional_t<Wide, WideMmaSync<T, U>, MmaSync<T, U>>{};
+  }
+}
+
 template <Instruction instruction, class T, class U, bool Wide = false>
-using AtomFor = std::conditional_t<
-    for_amd, Mfma<T, instruction == Instruction::mfma_32x32 ? 32 : 16, U>,
-    std::conditional_t<instruction == Instruction::fma, Fma,
-                       std::conditional_t<instruction == Instruction::wgmma, Wgmma<T, U>,
-                                          std::conditional_t<Wide, WideMmaSync<T, U>, MmaSync<T, U>>>>>;
+using AtomFor = decltype(choose_atom<instruction, T, U, Wide>());
 
 }  // namespace weft::detail

@@ -28,9 +28,11 @@ inline Status check_target(Target target, const DeviceInfo& device) {
     return unsupported("this GPU is ", architecture_name(device), ", but ", why...);
   };
   if (for_amd) {
-    if (capability == 0x942 || capability == 0x950) return {};
-    if (capability != 0x90a) return refusal("Weft needs gfx90a, gfx942 or gfx950");
-    return target == Target::gfx90a ? Status{} : refusal("the kernel's target is gfx942: use Target::gfx90a");
+    if (capability != 0x90a && capability != 0x942 && capability != 0x950)
+      return refusal("Weft needs gfx90a, gfx942 or gfx950");
+    const int needed = target == Target::gfx950 ? 0x950 : target == Target::gfx942 ? 0x942 : 0x90a;
+    if (capability >= needed) return {};
+    return refusal("the kernel's target is ", architecture_name({.capability = needed}), ": use Target::gfx90a");
   }
   if (capability < 80) return refusal("Weft needs sm_80 or later");
   if (has_instructions_of(best_target_for(device), target)) return {};
@@ -41,10 +43,14 @@ inline Status check_target(Target target, const DeviceInfo& device) {
   return refusal("the kernel's target needs ", capabilities_of(target).tma ? "sm_90" : "sm_89", " or later");
 }
 
-inline Status check_fp8(const DeviceInfo& device) {
-  if (for_amd ? device.capability == 0x942 : capabilities_of(best_target_for(device)).fp8) return {};
+// For a kernel of this target. AMD's GPUs each multiply one encoding.
+inline Status check_fp8(const DeviceInfo& device, Target target = fp8_target) {
+  const bool fnuz = capabilities_of(target).fnuz;
+  if (for_amd ? device.capability == (fnuz ? 0x942 : 0x950) : capabilities_of(best_target_for(device)).fp8) return {};
   return unsupported("this GPU is ", architecture_name(device), ", but ",
-                     for_amd ? "e4m3_fnuz and e5m2_fnuz need gfx942" : "e4m3 and e5m2 need sm_89 or later");
+                     fnuz      ? "e4m3_fnuz and e5m2_fnuz need gfx942"
+                     : for_amd ? "e4m3 and e5m2 need gfx950"
+                               : "e4m3 and e5m2 need sm_89 or later");
 }
 
 }  // namespace weft::detail

@@ -33,9 +33,14 @@ WEFT_HOST_DEVICE float multiply_add(float a, float b, float c) {
 }
 
 // a * b, which the compiler may not fuse with an addition that follows.
-WEFT_HOST_DEVICE float rounded_product(float a, float b) {
+template <class Real>
+WEFT_HOST_DEVICE Real rounded_product(Real a, Real b) {
 #if defined(__CUDA_ARCH__)
-  return __fmul_rn(a, b);
+  if constexpr (sizeof(Real) == sizeof(double)) {
+    return __dmul_rn(a, b);
+  } else {
+    return __fmul_rn(a, b);
+  }
 #else
 #if defined(__clang__) && !defined(__NVCC__)
 #pragma clang fp contract(off)

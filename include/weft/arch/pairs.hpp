@@ -10,6 +10,47 @@
 
 namespace weft::detail {
 
+// The same word, whose bits the compiler does not trace. Unlike a pin, equal uses are still worked out once.
+WEFT_DEVICE std::uint32_t opaque(std::uint32_t word) {
+#if defined(__HIP_DEVICE_COMPILE__)
+  asm("" : "+v"(word));
+#endif
+  return word;
+}
+
+// Byte i of the result is the one that hexadecimal digit i of the selector names: 0 to 3 of `low`, or 4 to 7 of `high`.
+WEFT_DEVICE std::uint32_t permute_bytes(std::uint32_t low, std::uint32_t high, std::uint32_t selector) {
+#if defined(__CUDA_ARCH__)
+  return __byte_perm(low, high, selector);
+#elif defined(__HIP_DEVICE_COMPILE__)
+  std::uint32_t in_bytes = 0;
+  for (int i = 0; i < 4; ++i) in_bytes |= (selector >> 4 * i & 7) << 8 * i;
+  return __builtin_amdgcn_perm(high, low, in_bytes);
+#else
+  const std::uint64_t bytes = std::uint64_t{high} << 32 | low;
+  std::uint32_t result = 0;
+  for (int i = 0; i < 4; ++i)
+    result |= static_cast<std::uint32_t>(bytes >> 8 * (selector >> 4 * i & 7) & 0xFF) << 8 * i;
+  return result;
+#endif
+}
+
+// Two floats that are exact in bf16, as a pair of those.
+WEFT_DEVICE std::uint32_t upper_halves(float low, float high) {
+  return permute_bytes(bit_cast<std::uint32_t>(low), bit_cast<std::uint32_t>(high), 0x7632);
+}
+
+// round_pair<bf16> for the results of arithmetic on bf16s. Before gfx950, AMD rounds in software. A NaN then needs no
+// test, since it has no bits to round away.
+WEFT_DEVICE std::uint32_t round_short_pair(float low, float high) {
+  if constexpr (!for_amd || pass_target == Target::gfx950) return round_pair<bf16>(low, high);
+  const auto rounded = [](float value) {
+    const auto bits = bit_cast<std::uint32_t>(value);
+    return bit_cast<float>(bits + 0x7FFF + (bits >> 16 & 1));
+  };
+  return upper_halves(rounded(low), rounded(high));
+}
+
 // a * b + c in each half. It is rounded once if the result is exact in float.
 template <class T>
 WEFT_DEVICE std::uint32_t multiply_add_pairs(std::uint32_t a, std::uint32_t b, std::uint32_t c) {
@@ -26,7 +67,7 @@ WEFT_DEVICE std::uint32_t multiply_add_pairs(std::uint32_t a, std::uint32_t b, s
     const auto of = [=](std::uint32_t pair) { return widen(bit_cast<T>(static_cast<std::uint16_t>(pair >> shift))); };
     return multiply_add(of(a), of(b), of(c));
   };
-  return round_pair<T>(half(0), half(16));
+  return std::is_same_v<T, bf16> ? round_short_pair(half(0), half(16)) : round_pair<T>(half(0), half(16));
 #endif
 }
 
@@ -93,19 +134,6 @@ WEFT_DEVICE std::uint32_t select_bits(std::uint32_t mask, std::uint32_t chosen, 
   return result;
 #else
   return (chosen & mask) | (other & ~mask);
-#endif
-}
-
-// Byte i of the result is the one that hexadecimal digit i of the selector names: 0 to 3 of `low`, or 4 to 7 of `high`.
-WEFT_DEVICE std::uint32_t permute_bytes(std::uint32_t low, std::uint32_t high, std::uint32_t selector) {
-#if defined(__CUDA_ARCH__)
-  return __byte_perm(low, high, selector);
-#else
-  const std::uint64_t bytes = std::uint64_t{high} << 32 | low;
-  std::uint32_t result = 0;
-  for (int i = 0; i < 4; ++i)
-    result |= static_cast<std::uint32_t>(bytes >> 8 * (selector >> 4 * i & 7) & 0xFF) << 8 * i;
-  return result;
 #endif
 }
 

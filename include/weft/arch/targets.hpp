@@ -17,7 +17,7 @@ inline constexpr Target oldest_target = Target::sm80;
 
 inline constexpr bool for_amd = is_amd(oldest_target);
 
-// The oldest target that multiplies the vendor's fp8.
+// The oldest target that multiplies any fp8.
 inline constexpr Target fp8_target = for_amd ? Target::gfx942 : Target::sm89;
 
 // What each resident block costs beyond its own allocation.

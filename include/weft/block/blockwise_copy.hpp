@@ -9,11 +9,13 @@
 namespace weft {
 
 // Copies Outer x Inner tiles between two tensors whose second dimension is the contiguous one. A row below is one index
-// of the first. One thread's object stands for its vectors.
-template <int Threads, int Outer, int Inner, class From, class To>
+// of the first. One thread's object stands for its vectors. If it Transposes, the destination is contiguous along its
+// first dimension, and gets each vector by elements.
+template <int Threads, int Outer, int Inner, class From, class To, bool Transposes = false>
 class BlockwiseCopy {
  public:
-  static constexpr int vector_width = detail::gcd(Inner, detail::gcd(From::vector_width(1), To::vector_width(1)));
+  static constexpr int vector_width =
+      detail::gcd(Inner, detail::gcd(From::vector_width(1), Transposes ? 0 : To::vector_width(1)));
   static constexpr int vector_bytes = vector_width * detail::bytes_of<typename From::Value>;
 
   using Vector = Fragment<typename From::Value, vector_width>;

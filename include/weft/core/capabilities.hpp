@@ -14,12 +14,19 @@ struct Capabilities {
   bool clusters = false;
   bool multicast = false;  // PTX has it elsewhere too, but may then be far slower
   bool wgmma = false;      // with the trade of registers between warpgroups
+  bool deep_mfma = false;  // It has MFMAs that take 16 bytes of each operand from a lane, and for fp8 32.
+  bool fnuz = false;       // Its fp8 has that encoding, and not the Open Compute Project's.
 };
 
 WEFT_HOST_DEVICE constexpr Capabilities capabilities_of(Target target) {
   constexpr int kilobyte = 1024;
   if (detail::is_amd(target)) {
-    return {.shared_bytes = 64 * kilobyte, .most_shared_bytes = 64 * kilobyte, .fp8 = target == Target::gfx942};
+    const int bytes = (target == Target::gfx950 ? 160 : 64) * kilobyte;
+    return {.shared_bytes = bytes,
+            .most_shared_bytes = bytes,
+            .fp8 = target != Target::gfx90a,
+            .deep_mfma = target == Target::gfx950,
+            .fnuz = target == Target::gfx942};
   }
   const bool hopper = target == Target::sm90;
   const bool large = hopper || target == Target::sm90_plain;

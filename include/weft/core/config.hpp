@@ -12,18 +12,20 @@ enum class Target : std::uint8_t {
   sm80,       // runs on every later NVIDIA GPU too
   sm90,       // Hopper alone, and only if compiled for sm_90a
   gfx90a,     // runs on gfx942 and gfx950 too
-  gfx942,     // runs on gfx950 too
+  gfx942,     // gfx90a with the FNUZ encoding of fp8. Its other kernels run on gfx950 too.
   sm89,       // sm80 with fp8. It runs on Ada and on every later GPU.
   // sm89 with TMA, clusters and 227 KB of shared memory: Hopper without sm_90a, and sm_100 to sm_110
   sm90_plain,
-  sm120,  // the same with 99 KB, so it runs on every GPU from Hopper on
+  sm120,   // the same with 99 KB, so it runs on every GPU from Hopper on
+  gfx950,  // 160 KB of shared memory, and the OCP encoding of fp8
 };
 
 // The way between global memory and the matrix unit's registers.
 enum class Staging : std::uint8_t { automatic, shared, direct };
 
-// fma is for exact float on NVIDIA, whose tensor cores take only tf32.
-enum class Instruction : std::uint8_t { automatic, mma_sync, wgmma, mfma_16x16, mfma_32x32, fma };
+// fma is for exact float on NVIDIA, whose tensor cores take only tf32. split_float is as accurate, and gives wgmma
+// each float as three bf16s.
+enum class Instruction : std::uint8_t { automatic, mma_sync, wgmma, mfma_16x16, mfma_32x32, fma, split_float };
 
 enum class MainLoop : std::uint8_t { automatic, multistage, warp_specialised };
 
@@ -77,7 +79,9 @@ struct Config {
 
 namespace detail {
 
-WEFT_HOST_DEVICE constexpr bool is_amd(Target target) { return target == Target::gfx90a || target == Target::gfx942; }
+WEFT_HOST_DEVICE constexpr bool is_amd(Target target) {
+  return target == Target::gfx90a || target == Target::gfx942 || target == Target::gfx950;
+}
 
 }  // namespace detail
 }  // namespace weft

@@ -105,9 +105,17 @@ using Element = typename ElementOf<T>::Type;
 template <class T>
 inline constexpr bool is_half = std::is_same_v<T, bf16> || std::is_same_v<T, f16>;
 
+// The floating-point type in which Weft computes with elements of T.
+template <class T>
+using RealOf = std::conditional_t<std::is_same_v<std::remove_const_t<T>, double>, double, float>;
+
+// What an epilogue's functor gets, for a C of T.
+template <class T>
+using NumberOf = std::conditional_t<std::is_same_v<T, std::int32_t>, std::int32_t, RealOf<T>>;
+
 // What a matrix instruction adds products of T in.
 template <class T>
-using AccumulatorOf = std::conditional_t<std::is_same_v<T, std::int8_t>, std::int32_t, float>;
+using AccumulatorOf = std::conditional_t<std::is_same_v<T, std::int8_t>, std::int32_t, RealOf<T>>;
 
 template <class T>
 inline constexpr int bytes_of = static_cast<int>(sizeof(T));

@@ -67,7 +67,8 @@ struct Elementwise {
   Operation operation;
 };
 
-// A matrix whose every element x reads as operation(float(x)), rounded to the element type. It goes where A or B goes.
+// A matrix whose every element x reads as operation(x), rounded to the element type. The operation gets a float, or a
+// double if x is one. It goes where A or B goes.
 template <class T, Layout Order, class Operation>
 Elementwise<Matrix<T, Order>, Operation> elementwise(const Matrix<T, Order>& matrix, Operation operation) {
   return {matrix, operation};

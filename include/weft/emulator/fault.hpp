@@ -47,9 +47,9 @@ inline void require_nvidia(const char* instruction) {
   if (amd) fault(this_lane(), "%s needs an NVIDIA GPU, but the kernel is for AMD's", instruction);
 }
 
-// That depends on the GPU, whatever the kernel's target.
-inline void require_fp8(const char* need) {
-  if (!capabilities_of(Target::WEFT_EMULATE).fp8) fault(this_lane(), "%s, which the emulated GPU is not", need);
+// For what depends on the GPU, whatever the kernel's target.
+inline void require(bool emulated_gpu_has, const char* need) {
+  if (!emulated_gpu_has) fault(this_lane(), "%s, which the emulated GPU is not", need);
 }
 
 // For TMA, clusters and what came with them.

@@ -1,4 +1,4 @@
-// The values of the matrix instructions' operands. Every type is multiplied as floats.
+// The values of the matrix instructions' operands. Every type but double is multiplied as floats.
 #pragma once
 
 #include <cstdint>
@@ -51,7 +51,7 @@ WEFT_MODEL_HOT void widen(float* to, const void* from, int count) {
   }
 }
 
-// `accumulators` holds the bits of integers. One instruction's products of int8 add up to at most 2^19, so floats hold
+// `accumulators` holds the bits of integers. One instruction's products of int8 add up to at most 2^20, so floats hold
 // them.
 WEFT_MODEL_HOT void add_wrapping(Four& accumulators, const Four& products) {
   reinterpret_cast<FourWords&>(accumulators) +=

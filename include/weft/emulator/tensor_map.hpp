@@ -41,7 +41,7 @@ inline Status check_spec(const TensorMapSpec& spec) {
   const int element = spec.element_bytes;
   const int inner_bytes = spec.box[0] * element;
 
-  if (element != 1 && element != 2 && element != 4) return refusal("an element has 1, 2 or 4 bytes", element);
+  if (element < 1 || 8 % element != 0) return refusal("an element has 1, 2, 4 or 8 bytes", element);
   if (misalignment != 0) return refusal("the address modulo 16 must be 0", misalignment);
   for (int dim = 0; dim < spec.rank; ++dim) {
     const std::int64_t stride = spec.stride_bytes[dim];

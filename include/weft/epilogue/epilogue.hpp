@@ -76,7 +76,7 @@ class Epilogue {
  public:
   struct Arguments {
     typename Store::Arguments store;
-    EpilogueOptions<Fusion> options;
+    OptionsFor<C, Fusion> options;
   };
 
   static constexpr EpilogueTraits traits{
@@ -90,7 +90,7 @@ class Epilogue {
       .approaches = prefills || Rows::any || (fetches_at_start<Tiled> && fusion.tensors > 0),
       .subtile = Finishing::subtile};
 
-  static Arguments arguments(const C& c, const EpilogueOptions<Fusion>& options, Status& status) {
+  static Arguments arguments(const C& c, const OptionsFor<C, Fusion>& options, Status& status) {
     if constexpr (prefills) {
       return {Store::arguments(c, options.fusion, options.columns, status), options};
     } else {
@@ -326,7 +326,7 @@ class Epilogue {
     return result;
   }
 
-  const EpilogueOptions<Fusion>& options_;
+  const OptionsFor<C, Fusion>& options_;
   Reduction reduction_;
   Store store_;
   Rows rows_;

@@ -46,11 +46,11 @@ class Finisher {
  public:
   static constexpr Shape subtile{Applied::rows, Applied::columns};
 
-  using Number = std::conditional_t<std::is_same_v<Value, std::int32_t>, std::int32_t, float>;
+  using Number = NumberOf<Value>;
   using Numbers = Array<Number, Layout::values>;
   using Products = Array<Numbers, traits.sources()>;  // scaled; a gated C has one from each half
 
-  WEFT_DEVICE explicit Finisher(const EpilogueOptions<Fusion>& options) : options_(options) {}
+  WEFT_DEVICE explicit Finisher(const OptionsFor<C, Fusion>& options) : options_(options) {}
 
   // Rounded by itself, so that each way to store gives a fusion the same bits.
   template <class Accumulator>
@@ -58,7 +58,7 @@ class Finisher {
     if constexpr (std::is_integral_v<Number>) {
       return times(accumulator, static_cast<Number>(options_.alpha));
     } else {
-      return rounded_product(static_cast<float>(accumulator), options_.alpha);
+      return rounded_product(static_cast<Number>(accumulator), options_.alpha);
     }
   }
 
@@ -188,7 +188,7 @@ class Finisher {
     return {ahead((IsGrouped<C> ? from.member.rows : options_.rows) - from.row), ahead(options_.columns - from.column)};
   }
 
-  const EpilogueOptions<Fusion>& options_;
+  const OptionsFor<C, Fusion>& options_;
 };
 
 }  // namespace weft::detail

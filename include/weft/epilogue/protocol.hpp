@@ -50,15 +50,23 @@ struct EpilogueTraits {
   Shape subtile{};
 };
 
-template <class Fusion>
+// Real is double for a C of double.
+template <class Fusion, class Real = float>
 struct EpilogueOptions {
-  float alpha;
-  float beta;
+  Real alpha;
+  Real beta;
   detail::WorkspaceSlots workspace;
   std::int64_t rows;  // of C
   std::int64_t columns;
   Fusion fusion;
 };
+
+namespace detail {
+
+template <class C, class Fusion>
+using OptionsFor = EpilogueOptions<Fusion, RealOf<typename C::Value>>;
+
+}  // namespace detail
 
 // Where a warp finds itself.
 struct EpiloguePlace {
@@ -71,7 +79,7 @@ struct EpiloguePlace {
 // Every multiplying warp calls write for each tile, and finish before the block exits.
 template <class E, class Tiled, class C, class Fusion>
 concept EpiloguePolicy =
-    requires(E epilogue, const C& c, const EpilogueOptions<Fusion>& options, Status& status,
+    requires(E epilogue, const C& c, const detail::OptionsFor<C, Fusion>& options, Status& status,
              const typename E::Arguments& arguments, const EpiloguePlace& place,
              typename Tiled::Accumulators& accumulators, const Work& work) {
       { E::traits } -> std::convertible_to<EpilogueTraits>;

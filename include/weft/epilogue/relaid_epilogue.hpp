@@ -35,7 +35,7 @@ class RelaidEpilogue {
  public:
   struct Arguments {
     C c;
-    EpilogueOptions<Fusion> options;
+    OptionsFor<C, Fusion> options;
   };
 
   static constexpr EpilogueTraits traits{.partials = in_bytes(Reduction::region()),
@@ -48,7 +48,7 @@ class RelaidEpilogue {
                                          .approaches = fetches_at_start<Tiled> || fusion.staged > 0,
                                          .subtile = Finisher<Layout, C, Fusion>::subtile};
 
-  static Arguments arguments(const C& c, const EpilogueOptions<Fusion>& options, Status&) { return {c, options}; }
+  static Arguments arguments(const C& c, const OptionsFor<C, Fusion>& options, Status&) { return {c, options}; }
 
   WEFT_DEVICE RelaidEpilogue(const Arguments& arguments, const EpiloguePlace& place)
       : finisher_(arguments.options),

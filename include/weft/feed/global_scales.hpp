@@ -38,7 +38,7 @@ struct NoGlobalScales {
 template <class Gemm, class Tiled, class B>
 class GloballyScaled : public Gemm {
  public:
-  WEFT_DEVICE explicit GloballyScaled(int warp) : Gemm(warp) {}
+  using Gemm::Gemm;
 
   WEFT_DEVICE void begin() {
     scales_ = {};

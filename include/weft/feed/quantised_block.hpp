@@ -16,6 +16,9 @@ struct QuantisedBlock {
   using Value = typename B::Value;
   using Scale = typename B::Scale;
   using Layout = typename B::Layout;
+  static constexpr bool converts_in_float = for_amd && std::is_same_v<Value, bf16> && is_integer(B::quantisation.codes);
+  using Convert =
+      std::conditional_t<converts_in_float, FloatDequantiser<B::quantisation>, Dequantiser<Value, B::quantisation>>;
   static constexpr int chunk_steps = Layout::chunk_k / Tiled::Atom::k;
   static constexpr int entry_steps = ScaleLoads<Tiled, B>::step_k / Tiled::Atom::k;
 
@@ -58,7 +61,6 @@ struct QuantisedBlock {
         fragment[w] =
             multiply_pairs<bf16>(tiny_bf16_pair(chunk[step % chunk_steps], w), spread_half(raised, place % 2 == 1));
       } else {
-        using Convert = Dequantiser<Value, B::quantisation>;
         constexpr bool in_pairs = !lacks_scales && holds_every<Value, Scale>;
         const int i = step % chunk_steps * fragment.size + w;
         const Convert group(pair(repeat, step, scale), has_zero_points ? pair(repeat, step, zero_point) : 0);
@@ -77,7 +79,7 @@ struct QuantisedBlock {
       if constexpr (is_fp8<Value>) {
         return scale * Fp8Dequantiser<Value, B::quantisation>::factor;
       } else {
-        return scale * Dequantiser<Value, B::quantisation>::factor;
+        return scale * Convert::factor;
       }
     };
   }

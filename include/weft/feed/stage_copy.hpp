@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 #include <utility>
 
 #include <weft/block/blockwise_copy.hpp>
@@ -10,21 +11,24 @@
 
 namespace weft::detail {
 
-// cp.async where it can. Narrow vectors and element-wise operations must pass through registers, and wait there while
-// a K block is multiplied.
-template <class Operand, class Tile, int Threads, int Alignment>
+// cp.async where it can. Narrow vectors, element-wise operations and transposition must pass through registers, and
+// wait there while a K block is multiplied.
+template <class Operand, class Tile, int Threads, int Alignment, bool Transposes = false>
 class ThreadStageCopy {
   using Value = typename Operand::Value;
+  template <class From>
+  using CopyFrom =
+      BlockwiseCopy<Threads, Tile::outer, Tile::inner, From, decltype(Tile::in_memory_order(nullptr)), Transposes>;
   template <int Bytes>
-  using Copy = BlockwiseCopy<Threads, Tile::outer, Tile::inner,
-                             decltype(std::declval<Operand>().template in_memory_order<Bytes>()),
-                             decltype(Tile::in_memory_order(nullptr))>;
+  using Copy = CopyFrom<decltype(std::declval<Operand>().template in_memory_order<Bytes>())>;
 
-  static constexpr bool asynchronous = is_unchanged<Operand> && Copy<Alignment>::vector_bytes >= 4;
+  static constexpr bool asynchronous = is_unchanged<Operand> && Copy<Alignment>::vector_bytes >= 4 && !Transposes;
   static constexpr bool holds = !asynchronous && Copy<Alignment>::count <= 32;
   // An instance that takes any alignment still gives cp.async to whichever operand is aligned to this.
   static constexpr int better_alignment = 8;
-  static constexpr bool may_do_better = is_plain<Operand> && !asynchronous;
+  static constexpr bool may_do_better = is_plain<Operand> && !asynchronous && !Transposes;
+  // The guards of a K block take more instructions than its copies, so one that lies inside the matrix has none.
+  static constexpr bool skips_guards = is_plain<Operand> && row_run<Operand> == 0 && Alignment == 16;
 
  public:
   struct Arguments {
@@ -48,6 +52,7 @@ class ThreadStageCopy {
     member_ = member;
     tile_ = tile;
     k_block_ = k_block;
+    if constexpr (skips_guards) find_inside(narrowed(arguments_.operand, member));
     held_ = {};  // The compiler cannot see that the last tile's are dead, and would keep them through the epilogue.
   }
 
@@ -55,13 +60,10 @@ class ThreadStageCopy {
     if constexpr (may_do_better) {
       if (better_aligned()) return copy_to<better_alignment>(stage).start();
     }
-    if constexpr (asynchronous) {
-      copy_to<Alignment>(stage).start();
-    } else if constexpr (holds) {
-      held_ = copy_to<Alignment>(stage).fetch();
-    } else {
-      copy_to<Alignment>(stage).copy(arguments_.operand.operation);
+    if constexpr (skips_guards) {
+      if (k_block_ < inside_end_) return start(copy_inside_to(stage));
     }
+    start(copy_to<Alignment>(stage));
   }
 
   WEFT_DEVICE void land(int stage, int) {
@@ -72,6 +74,36 @@ class ThreadStageCopy {
   }
 
  private:
+  WEFT_DEVICE void start(const auto& copy) {
+    if constexpr (asynchronous) {
+      copy.start();
+    } else if constexpr (holds) {
+      held_ = copy.fetch();
+    } else {
+      copy.copy(arguments_.operand.operation);
+    }
+  }
+
+  WEFT_DEVICE void find_inside(const auto& matrix) {
+    const std::int64_t top = tile_ * (Tile::k_major ? Tile::outer : Tile::inner);
+    const bool has_rows = Tile::k_major ? top + Tile::outer <= matrix.outer : top + Tile::inner <= matrix.inner;
+    inside_end_ =
+        !has_rows ? 0 : static_cast<int>(Tile::k_major ? matrix.inner / Tile::inner : matrix.outer / Tile::outer);
+    const std::int64_t k = std::int64_t{k_block_} * (Tile::k_major ? Tile::inner : Tile::outer);
+    corner_ = pinned(Tile::k_major ? top * matrix.stride + k : k * matrix.stride + top);
+  }
+
+  WEFT_DEVICE auto copy_inside_to(int stage) {
+    const auto& matrix = narrowed(arguments_.operand, member_);
+    const std::int64_t stride = matrix.stride;
+    const Value* first = matrix.data + corner_;
+    corner_ += Tile::k_major ? Tile::inner : Tile::outer * stride;
+    const auto tile = global_tensor<16>(first, strided(tuple(Constant<Tile::outer>{}, Constant<Tile::inner>{}),
+                                                       tuple(Multiple<16 / bytes_of<Value>>{stride}, Constant<1>{})));
+    return CopyFrom<std::remove_const_t<decltype(tile)>>(tile, Tile::in_memory_order(stages_ + stage * Tile::size),
+                                                         thread_index());
+  }
+
   WEFT_DEVICE bool better_aligned() const {
     if constexpr (may_do_better && BatchedOrGrouped<Operand>) {
       return narrowed(arguments_.operand, member_).takes_vectors(better_alignment);
@@ -93,6 +125,8 @@ class ThreadStageCopy {
   Member member_{};
   std::int64_t tile_ = 0;
   int k_block_ = 0;
+  int inside_end_ = 0;       // of the K blocks that need no guards
+  std::int64_t corner_ = 0;  // where the next of those starts
   Array<typename Copy<Alignment>::Vector, holds ? Copy<Alignment>::count : 0> held_{};
 };
 

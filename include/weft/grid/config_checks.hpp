@@ -26,10 +26,12 @@ constexpr bool has_producer(const Config& config, const ConfigFacts& facts) {
 }
 
 // Of a multiplying thread. Promotion needs a second set for one atom at a time, and scale_sums for all of them.
-constexpr int accumulator_registers(const Config& config, bool fp8) {
+constexpr int accumulator_registers(const Config& config, const OperandFacts& operands) {
   const int once = config.tile.m * config.tile.n / (config.warps.m * config.warps.n * warp_size);
   const int atom = lhs_along_m(config.tile, config).n / lhs_along_m(config.warps, config).n * 16 / warp_size;
-  return once + (config.scale_sums ? once : promotes(config, fp8) ? atom : 0);
+  return once + (doubles_accumulators(config, operands.element_bytes) ? once
+                 : promotes(config, operands.fp8)                     ? atom
+                                                                      : 0);
 }
 
 // The most that a multiplying thread can have. A multiprocessor has four register files, each with 512 registers for a
@@ -91,13 +93,19 @@ constexpr BrokenRule target_rules(const Config& config, const OperandFacts& oper
   WEFT_RULE(is_amd(config.target) == for_amd, "Config::target is another vendor's than this file is compiled for");
   WEFT_RULE((instruction == Instruction::mfma_16x16 || instruction == Instruction::mfma_32x32) == for_amd,
             "Config::instruction must be mfma_16x16 or mfma_32x32 on AMD, and mma_sync, wgmma or fma on NVIDIA");
-  WEFT_RULE(!operands.fp8 || capabilities_of(config.target).fp8,
-            "Config::target must be sm89 or later, or gfx942, for fp8");
+  WEFT_RULE(multiplies(config.target, operands),
+            "Config::target must be sm89 or later for fp8, and on AMD gfx950, or gfx942 for the FNUZ types");
   WEFT_RULE(instruction != Instruction::wgmma || capabilities_of(config.target).wgmma,
             "Config::instruction can be wgmma only for the target sm90: compile with -arch=sm_90a");
   WEFT_RULE(instruction != Instruction::fma || is_float, "Config::instruction can be fma only for float");
-  WEFT_RULE(for_amd || !is_float || instruction == Instruction::fma || config.fast_math,
+  WEFT_RULE(for_amd || !is_float || instruction == Instruction::fma || instruction == Instruction::split_float ||
+                config.fast_math,
             "Config::instruction names the tensor cores, which take float only as tf32: set Config::fast_math");
+  WEFT_RULE(
+      operands.element_bytes < 8 || instruction == Instruction::mma_sync || instruction == Instruction::mfma_16x16,
+      "Config::instruction must be mma_sync for double, and mfma_16x16 on AMD");
+  WEFT_RULE(instruction != Instruction::split_float || (is_float && capabilities_of(config.target).wgmma),
+            "Config::instruction can be split_float only for float and the target sm90: compile with -arch=sm_90a");
   return {};
 }
 
@@ -148,6 +156,8 @@ constexpr BrokenRule tiling_rules(const Config& config, const OperandFacts& oper
   WEFT_RULE(k_bytes % atom_k_bytes == 0,
             "Config::tile.k must be a multiple of 32 bytes (16 of bf16 or f16, 32 of int8 or fp8, 8 of tf32); "
             "of 16 bytes under fma, and of 64 under mfma_16x16");
+  WEFT_RULE(for_amd || operands.element_bytes < 8 || tile.k % (warps.k * DoubleMma::least_k) == 0,
+            "Config::tile.k must be a multiple of 16 for double, and so must a warp's share of it");
   if (instruction == Instruction::wgmma) {
     WEFT_RULE(!a_first || tile.m % 64 == 0, "Config::tile.m must be a multiple of 64 when A is wgmma's first operand");
     WEFT_RULE(a_first || tile.n % 64 == 0, "Config::tile.n must be a multiple of 64 when B is wgmma's first operand");
@@ -197,6 +207,18 @@ constexpr BrokenRule wgmma_rules(const Config& config, const OperandFacts& opera
   const int share = config.tile.k / config.warps.k;
   WEFT_RULE(!has_k_panels || share % panel == 0 || panel % share == 0,
             "Config::warps.k must divide Config::tile.k into powers of two or multiples of 128 bytes under wgmma");
+  return {};
+}
+
+template <int Reported>
+constexpr BrokenRule split_float_rules(const Config& config) {
+  if (config.instruction != Instruction::split_float) return {};
+  const Shape tile = lhs_along_m(config.tile, config);
+  WEFT_RULE((tile.m == 64 || tile.m == 128) && (tile.n == 64 || tile.n == 128) && tile.k == 32,
+            "Config::tile must be 64 or 128 along m and n, and 32 along k, under split_float");
+  WEFT_RULE(!has_direct_feed(config), "Config::a_staging and Config::b_staging must be shared under split_float");
+  WEFT_RULE((lhs_along_m(config.warps, config) == Shape{tile.m / 16, 1, 1}),
+            "Config::warps must give each warp 16 rows of the first operand under split_float: leave it out");
   return {};
 }
 
@@ -254,12 +276,13 @@ constexpr BrokenRule resource_rules(const Config& config, const ConfigFacts& fac
 
   // No kernel needs fewer than these for its addresses, counters and fragments.
   constexpr int working_registers = 24;
-  const int needed = accumulator_registers(config, facts.operands.fp8) + working_registers;
+  const int needed = accumulator_registers(config, facts.operands) + working_registers;
   Config alone = config;
   alone.resident_blocks = 1;
   WEFT_RULE(needed <= available_registers(alone, producer),
             "Config::tile has more accumulators than the registers hold: make it smaller, or divide it among more "
-            "Config::warps along m and n. scale_sums doubles them, and so does fp8 without fast_math");
+            "Config::warps along m and n. They take twice as many under scale_sums, for double, and for fp8 without "
+            "fast_math");
   WEFT_RULE(needed <= available_registers(config, producer),
             "Config::resident_blocks leaves a thread too few registers for its accumulators: lower it, or make "
             "Config::tile smaller");
@@ -282,6 +305,7 @@ constexpr BrokenRule config_rules(const Config& given, const ConfigFacts& facts,
   const Config config = resolve(given, facts.operands, target);
   broken = target_rules<Reported>(config, facts.operands);
   if (!broken) broken = packed_rules<Reported>(config, facts.operands);
+  if (!broken) broken = split_float_rules<Reported>(config);
   if (!broken) broken = tiling_rules<Reported>(config, facts.operands);
   if (!broken) broken = wgmma_rules<Reported>(config, facts.operands);
   if (!broken) broken = shared_tile_rules<Reported>(config, facts.operands);
@@ -293,7 +317,8 @@ constexpr BrokenRule config_rules(const Config& given, const ConfigFacts& facts,
 // For a kernel, whose config is resolved.
 template <Config config, class Value, bool PackedB>
 constexpr bool check_config() {
-  return !target_rules<no_rule>(config, {.element_bytes = bytes_of<Value>, .fp8 = is_fp8<Value>, .b_packed = PackedB});
+  return !target_rules<no_rule>(
+      config, {.element_bytes = bytes_of<Value>, .fp8 = is_fp8<Value>, .b_packed = PackedB, .fnuz = is_fnuz<Value>});
 }
 
 }  // namespace weft::detail

@@ -12,9 +12,10 @@ namespace weft::detail {
 
 // Where tiles can be narrowed, both operands' stages share A's region, which takes all the shared memory that is left.
 // The left operand's come first. So a narrower tile gets more stages, and keeps as many bytes on their way from memory.
-template <Config config, class Tiled, class MainLoop, class FeedA, class FeedB, class Output, class A, class B>
+template <Config config, class Tiled, class MainLoop, class FeedA, class FeedB, class Gemm, class Output, class A,
+          class B>
 struct GemmPlan {
-  enum RegionName : std::uint8_t { a_stages, b_stages, partials, c_tile, barriers };
+  enum RegionName : std::uint8_t { a_stages, b_stages, partials, c_tile, barriers, of_gemm };
 
   using LhsFeed = std::conditional_t<Tiled::swapped, FeedB, FeedA>;
   using RhsFeed = std::conditional_t<Tiled::swapped, FeedA, FeedB>;
@@ -27,7 +28,8 @@ struct GemmPlan {
     return make_plan(Region<A>{a_bytes / bytes_of<A>, shared_alignment, MainLoop::stage_phases},
                      Region<B>{b_bytes / bytes_of<B>, shared_alignment, MainLoop::stage_phases},
                      Region<std::byte>{Output::traits.partials}, Region<std::byte>{Output::traits.staging},
-                     Region<Barrier>{count * MainLoop::barriers_per_stage});
+                     Region<Barrier>{count * MainLoop::barriers_per_stage},
+                     Region<std::byte>{Gemm::shared_bytes, shared_alignment});
   }
 
   WEFT_HOST_DEVICE static constexpr auto plan_for(int count) {

@@ -6,16 +6,16 @@
 #include <type_traits>
 #include <utility>
 
-#include <weft/block/block_gemm.hpp>
 #include <weft/block/shared_memory.hpp>
+#include <weft/epilogue/k_sums/slot_layout.hpp>
 #include <weft/feed/block_scaled_feed.hpp>
 #include <weft/grid/block_context.hpp>
 #include <weft/grid/config_checks.hpp>
+#include <weft/grid/gemm_parts.hpp>
 #include <weft/grid/gemm_plan.hpp>
 #include <weft/grid/policies.hpp>
 #include <weft/grid/variation.hpp>
 #include <weft/operand/indexed.hpp>
-#include <weft/pipeline/synchronous_gemm.hpp>
 #include <weft/schedule/split_k.hpp>
 
 namespace weft::detail {
@@ -31,16 +31,6 @@ constexpr int threads_of() {
     return MainLoop::threads;
   }
 }
-
-// The wide atom is for a direct operand that can be loaded 16 bytes at a time along K.
-template <Config config, class A, class B>
-inline constexpr bool takes_wide_atom =
-    config.b_staging == Staging::direct && config.first_operand == FirstOperand::b && !B::packed && A::k_major &&
-    B::k_major && config.alignment == 16 && config.tile.k % (config.warps.k * WideMmaSync<typename A::Value>::k) == 0;
-
-template <Config config, class A, class B, bool Swapped = config.first_operand == FirstOperand::b>
-using AtomOf = AtomFor<config.instruction, typename std::conditional_t<Swapped, B, A>::Value,
-                       typename std::conditional_t<Swapped, A, B>::Value, takes_wide_atom<config, A, B>>;
 
 // `config` is resolved. A and B are (rows, K), and C's rows are those of the MMA's left operand. Form says how many
 // products there are.
@@ -59,8 +49,9 @@ struct GridwiseGemm {
                 "the feeds follow Config::main_loop: set it to multistage for a pipeline that has no barriers, and to "
                 "warp_specialised for one whose barriers TMA reports to");
 
-  using Tiled =
-      TiledAtom<config, AtomOf<config, GivenA, GivenB>, variation.shares_tiles, overlaps, variation.narrowing>;
+  static constexpr bool any_layout = Fusion::traits.by_elements() && !replaces_feed<Parts> && !replaces_epilogue<Parts>;
+  using Tiled = TiledAtom<config, AtomOf<config, GivenA, GivenB, any_layout>, variation.shares_tiles, overlaps,
+                          variation.narrowing>;
   using A = InputOf<Tiled, typename Tiled::A, GivenA>;
   using B = InputOf<Tiled, typename Tiled::B, decltype(viewed_for<Fusion, Tiled>(std::declval<GivenB>(), 0))>;
   using C = OutputOf<Tiled, GivenC>;
@@ -72,14 +63,13 @@ struct GridwiseGemm {
   using FeedA = WithEveryStep<WithBlockScales<typename Parts::template Feed<SideA>, SideA>>;
   using FeedB = WithEveryStep<WithBlockScales<typename Parts::template Feed<SideB>, SideB>>;
 
-  using Rhs = typename std::conditional_t<Tiled::swapped, A, B>::Value;
-  using Product = std::conditional_t<overlaps, BlockGemm<Tiled, Rhs>, SynchronousGemm<Tiled, Rhs>>;
+  using Product = BlockGemmOf<config, Tiled, A, B, overlaps>;
   using Gemm = std::conditional_t<ScalesColumns<Tiled, B>, GloballyScaled<Product, Tiled, B>, Product>;
 
   using OneMap = std::conditional_t<!Tiled::shares_tiles && !replaces_tile_map<Parts>, ForVendor<PersistentWalk<>>,
                                     typename Parts::TileMap>;
   static constexpr bool splits_k = variation.splits_k && KReduction<Tiled>::through_workspace &&
-                                   std::is_same_v<typename Tiled::Atom::AccumulatorLayout, MatrixAccumulator>;
+                                   SquareOf<typename Tiled::Atom::AccumulatorLayout>::possible;
   using SplitMap = std::conditional_t<splits_k, SplitKMap<OneMap>, OneMap>;
   using Map = MapOf<Tiled, typename Form::template Map<SplitMap, config, overlaps>>;
   using Checks = IndexChecks<GivenA, GivenC, config.tile.m, Tiled::threads>;
@@ -90,7 +80,7 @@ struct GridwiseGemm {
   static_assert(check_epilogue<GivenOutput, Tiled, C, Fusion>());
   using Output = std::conditional_t<GivenOutput::traits.overlaps, GivenOutput, WithoutOverlap<GivenOutput>>;
 
-  using Memory = GemmPlan<config, Tiled, MainLoop, FeedA, FeedB, Output, Value, typename B::Value>;
+  using Memory = GemmPlan<config, Tiled, MainLoop, FeedA, FeedB, Gemm, Output, Value, typename B::Value>;
   static_assert(RunsWith<MainLoop, Memory::most_stages, FeedA, FeedB, Gemm, Output, Block>,
                 "the policies' Pipeline needs a static run<Stages>(a, b, gemm, epilogue, block)");
 
@@ -142,7 +132,7 @@ struct GridwiseGemm {
     }
     FeedA a(arguments.a, stages_of_a, block.cluster.sharing_a, place);
     FeedB b(arguments.b, stages_of_b, block.cluster.sharing_b, place);
-    Gemm gemm(block.warp);
+    Gemm gemm(block.warp, region_in<Memory::of_gemm>(shared, plan).data());
     Output epilogue(arguments.c, {region_in<Memory::partials>(shared, plan).data(),
                                   region_in<Memory::c_tile>(shared, plan).data(), block.cluster, block.warp});
     if constexpr (!overlaps) wait_for_previous_kernel();

@@ -8,6 +8,7 @@
 #include <weft/feed/dequantising_feed.hpp>
 #include <weft/feed/exchanging_feed.hpp>
 #include <weft/feed/shared_feed.hpp>
+#include <weft/feed/transposing_feed.hpp>
 #include <weft/pipeline/multistage.hpp>
 #include <weft/pipeline/warp_specialised.hpp>
 #include <weft/schedule/die_local.hpp>
@@ -18,6 +19,10 @@ namespace detail {
 
 template <class Map>
 using ForVendor = std::conditional_t<for_amd, DieLocal<Map>, Map>;
+
+template <class Side>
+using StagedFeed = std::conditional_t<std::is_same_v<typename Side::Tiled::Atom, OuterProduct>, TransposingFeed<Side>,
+                                      SharedFeed<Side>>;
 
 // A type of its own, so that policies which name the same map still count as having replaced it.
 struct DefaultTileMap : ForVendor<StreamKWalk<BandedOrder>> {
@@ -40,7 +45,7 @@ struct Policies {
   template <class Side>
   using Feed =
       std::conditional_t<(detail::code_bits<typename Side::Operand> > 0), detail::DequantisingFeed<Side>,
-                         std::conditional_t<Side::staging == Staging::shared, detail::SharedFeed<Side>,
+                         std::conditional_t<Side::staging == Staging::shared, detail::StagedFeed<Side>,
                                             std::conditional_t<detail::can_exchange<Side>, detail::ExchangingFeed<Side>,
                                                                detail::DirectFeed<Side>>>>;
 

@@ -30,6 +30,7 @@ struct OperandFacts {
   int b_block_width = 0;         // the columns that share a scale, if B is
   bool a_by_producers = false;   // It is not plain, but the warp-specialised loop can copy it all the same.
   bool b_by_producers = false;
+  bool fnuz = false;  // the encoding of fp8
 
   // fp8 has too few bits to carry a scale, so each run of K is scaled as it is promoted, unless fast_math lets the
   // weights be rounded.
@@ -38,6 +39,15 @@ struct OperandFacts {
 
   [[nodiscard]] constexpr int b_bits() const { return code_bits > 0 ? code_bits : 8 * element_bytes; }
 };
+
+// The oldest target that multiplies these operands' fp8.
+constexpr Target fp8_target_of(const OperandFacts& facts) {
+  return !for_amd ? Target::sm89 : facts.fnuz ? Target::gfx942 : Target::gfx950;
+}
+
+constexpr bool multiplies(Target target, const OperandFacts& facts) {
+  return !facts.fp8 || (capabilities_of(target).fp8 && capabilities_of(target).fnuz == facts.fnuz);
+}
 
 template <class T>
 constexpr void choose(T& member, T value) {
@@ -63,6 +73,7 @@ constexpr Shape lhs_along_m(Shape shape, const Config& config) {
 }
 
 constexpr Instruction instruction_for(const Config& config, OperandFacts facts) {
+  if (facts.element_bytes == 8) return for_amd ? Instruction::mfma_16x16 : Instruction::mma_sync;
   if (for_amd) return config.tile.k * facts.element_bytes % 64 == 0 ? Instruction::mfma_16x16 : Instruction::mfma_32x32;
   if (facts.element_bytes == 4 && !config.fast_math) return Instruction::fma;
   // wgmma transposes only 16-bit elements, and has fewer widths for 8-bit ones.
@@ -93,9 +104,11 @@ constexpr Shape warps_for(const Config& config, OperandFacts facts) {
     const int groups = tile.m % 128 == 0 ? 2 : tile.m == 192 ? 3 : 1;
     return lhs_along_m({groups * warps_per_warpgroup, ceil_div(tile.n, 256), 1}, config);
   }
+  if (config.instruction == Instruction::split_float) return lhs_along_m({tile.m / 16, 1, 1}, config);
   const int lhs = gcd(tile.m / MatrixAccumulator::rows, 4);
   const int rhs = gcd(tile.n / 8, tile.n > 128 ? 4 : tile.n > 64 ? 2 : 1);
-  return lhs_along_m({lhs, rhs, gcd(max(k_bytes / 64, 1), max(4 / (lhs * rhs), 1))}, config);
+  return lhs_along_m({lhs, rhs, gcd(max(k_bytes / max(64, 16 * facts.element_bytes), 1), max(4 / (lhs * rhs), 1))},
+                     config);
 }
 
 // A warp can tell apart only about six batches of loads in flight, so deeper rings need to be asked for.
@@ -122,7 +135,7 @@ constexpr int b_run(const Config& config, const OperandFacts& facts) {
 }
 
 constexpr Config resolve(Config config, OperandFacts facts, Target default_target) {
-  choose(config.target, facts.fp8 && !capabilities_of(default_target).fp8 ? fp8_target : default_target);
+  choose(config.target, multiplies(default_target, facts) ? default_target : fp8_target_of(facts));
   choose(config.resident_blocks, 1);
   const bool rounds_weights = config.fast_math && !config.scale_sums && facts.may_round_weights();
   config.fast_math = config.fast_math && (rounds_weights || !facts.scales_fp8());

@@ -19,7 +19,7 @@ struct KernelTraits {
   int resident_blocks = 1;  // that must fit on a multiprocessor together
   // The kernel calls wait_for_previous_kernel itself, in each thread before that touches global memory.
   bool starts_early = false;
-  // The oldest that it runs on. fp8 needs sm89 or gfx942.
+  // The oldest that it runs on. fp8 needs sm89 or gfx950, and its FNUZ types gfx942.
   Target target = detail::oldest_target;
 };
 

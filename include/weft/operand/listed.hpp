@@ -8,7 +8,7 @@
 namespace weft::detail {
 
 // `Find{}(entry)` gives an entry's operand. If Aligned, the kernel meets only entries that TMA and 16-byte vectors can
-// move, and `maps` has a tensor map for each.
+// move, and under TMA `maps` has a tensor map for each.
 template <class Entry, class Find, bool Aligned, class Operand = decltype(Find{}(std::declval<Entry>()))>
 struct ListedOperand : Operand {
   static constexpr bool listed = true;

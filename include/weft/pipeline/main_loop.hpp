@@ -35,6 +35,11 @@ constexpr int lag_of(const Config& config) {
   return config.instruction == Instruction::wgmma && !config.scale_sums ? 1 : 0;
 }
 
+// Whether each element of a tile takes two registers.
+constexpr bool doubles_accumulators(const Config& config, int element_bytes) {
+  return element_bytes == 8 || config.scale_sums || config.instruction == Instruction::split_float;
+}
+
 // The registers that a multiplying thread spends on accumulators and rings.
 constexpr int held_registers(const Config& config, int element_bytes, bool fp8) {
   const auto [m, n, k] = config.tile;
@@ -43,7 +48,8 @@ constexpr int held_registers(const Config& config, int element_bytes, bool fp8) 
   const int b = n * (config.b_staging == Staging::direct ? config.warps.m : through_ring);
   // With no direct operand, a ring holds a converted B. Its codes take up to one more slot.
   const int converted = holds_ring(config) && !has_direct_feed(config) ? n * config.warps.m * (config.ring + 1) : 0;
-  const int accumulators = m * n * config.warps.k * (promotes(config, fp8) || config.scale_sums ? 2 : 1);
+  const int accumulators =
+      m * n * config.warps.k * (doubles_accumulators(config, element_bytes) || promotes(config, fp8) ? 2 : 1);
   return (accumulators + ((a + b) * config.ring + converted) * k * element_bytes / 4) /
          (config.warps.m * config.warps.n * config.warps.k * warp_size);
 }

@@ -6,14 +6,14 @@
 
 namespace weft::detail {
 
-template <class Tiled, class U>
-class SynchronousGemm : public BlockGemm<Tiled, U> {
+template <class Tiled, class Gemm>
+class SynchronousGemm : public Gemm {
   static constexpr bool by_tma = Tiled::has_tma;
 
  public:
   static constexpr int lag = 0;
 
-  using BlockGemm<Tiled, U>::BlockGemm;
+  using Gemm::Gemm;
 
   template <class A, class B>
   WEFT_DEVICE void accumulate(const A& a, const B& b) {
@@ -22,7 +22,7 @@ class SynchronousGemm : public BlockGemm<Tiled, U> {
       fence_async_proxy();
       sync_threads(multipliers_barrier, Tiled::threads);
     }
-    BlockGemm<Tiled, U>::accumulate(a, b);
+    Gemm::accumulate(a, b);
     if constexpr (Tiled::Atom::asynchronous) wgmma_wait<0>();
     // TMA could overtake loads from the stage that are still queued.
     if constexpr (by_tma) {

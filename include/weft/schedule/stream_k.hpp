@@ -68,7 +68,7 @@ class StreamKWalk {
     return detail::max(last.owner_k_blocks, last.helper_iterations * last.helper_k_blocks);
   }
 
-  // How many tiles of float the workspace must hold.
+  // How many tiles of accumulators the workspace must hold.
   static int slots(const Schedule& schedule) {
     const detail::LastWave last = detail::last_wave(schedule);
     return last.cluster_tiles * last.k_slices * schedule.cluster.m * schedule.cluster.n;

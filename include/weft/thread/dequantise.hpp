@@ -124,6 +124,35 @@ class Dequantiser {
   std::uint32_t zero_point_;
 };
 
+// The same for integer codes and bf16 on AMD, which has no arithmetic on pairs of those. It converts a byte to float in
+// one instruction, so this works in float, and rounds only what is not exact.
+template <Quantisation quantisation>
+class FloatDequantiser {
+  static constexpr bool has_zero_points = quantisation.zero_points;
+  static constexpr int bits = bits_of(quantisation.codes);
+
+ public:
+  static constexpr int pairs_in_word = 16 / bits;
+  static constexpr float factor = 1.0F / (1 << (8 - bits));  // A code is converted from the top of a signed byte.
+
+  WEFT_DEVICE FloatDequantiser(std::uint32_t scale, std::uint32_t zero_point)
+      : scale_(bit_cast<float>(scale << 16) * factor), zero_point_(bit_cast<float>(zero_point << 16) / factor) {}
+
+  template <bool Scaled>
+  WEFT_DEVICE std::uint32_t convert(std::uint32_t word, int i) const {
+    const std::uint32_t bytes = bits == 4 ? opaque(word << (i % 2 == 0 ? 4 : 0) & 0xF0F0F0F0) : word;
+    const auto code = [&](int half) {
+      const auto value = static_cast<float>(static_cast<std::int8_t>(bytes >> 8 * (2 * half + i * bits / 8)));
+      return has_zero_points ? value - zero_point_ : value;
+    };
+    return Scaled ? round_short_pair(code(0) * scale_, code(1) * scale_) : upper_halves(code(0), code(1));
+  }
+
+ private:
+  float scale_;
+  float zero_point_;
+};
+
 // Whether every scale is also a T. Any other is multiplied in float, so that it is not rounded before the product is.
 template <class T, class Scale>
 inline constexpr bool holds_every =

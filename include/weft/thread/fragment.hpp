@@ -14,12 +14,25 @@ template <class T, int Size>
 struct Fragment {
   static constexpr int size = Size;
   static constexpr int element_bytes = detail::bytes_of<T>;
-  static_assert(element_bytes <= 4, "elements are 1, 2 or 4 bytes");
+  static_assert(element_bytes <= 8, "elements are 1, 2, 4 or 8 bytes");
 
   detail::Words<Size * element_bytes> words;
 
-  WEFT_HOST_DEVICE constexpr T get(int i) const { return detail::bit_cast<T>(static_cast<Bits>(vector<1>(i)[0])); }
-  WEFT_HOST_DEVICE constexpr void set(int i, T value) { set_vector<1>(i, {detail::bit_cast<Bits>(value)}); }
+  WEFT_HOST_DEVICE constexpr T get(int i) const {
+    if constexpr (element_bytes > 4) {
+      return detail::bit_cast<T>(vector<1>(i));
+    } else {
+      return detail::bit_cast<T>(static_cast<Bits>(vector<1>(i)[0]));
+    }
+  }
+
+  WEFT_HOST_DEVICE constexpr void set(int i, T value) {
+    if constexpr (element_bytes > 4) {
+      set_vector<1>(i, detail::bit_cast<detail::Words<element_bytes>>(value));
+    } else {
+      set_vector<1>(i, {detail::bit_cast<Bits>(value)});
+    }
+  }
 
   // Count elements from `first`, which is a multiple of Count. Bits beyond them are whatever follows.
   template <int Count>
@@ -51,13 +64,18 @@ struct Fragment {
 
 namespace detail {
 
+// The same value, of which the compiler then knows nothing. So it is held in registers, and not worked out again.
+template <class T>
+WEFT_DEVICE T pinned(T value) {
+  auto words = bit_cast<Words<sizeof(T)>>(value);
+  WEFT_UNROLL
+  for (int w = 0; w < words.size; ++w) pin_register(words[w]);
+  return bit_cast<T>(words);
+}
+
 // thread_index() as a new value each time. The compiler would otherwise work out a rare path's addresses before the
 // main loop, and hold them in registers that the main loop needs.
-WEFT_DEVICE int fresh_thread_index() {
-  auto thread = static_cast<std::uint32_t>(thread_index());
-  pin_register(thread);
-  return static_cast<int>(thread);
-}
+WEFT_DEVICE int fresh_thread_index() { return pinned(thread_index()); }
 
 WEFT_DEVICE int fresh_lane_index() { return divide(fresh_thread_index(), Constant<warp_size>{}).remainder; }
 
@@ -67,7 +85,7 @@ WEFT_HOST_DEVICE std::int8_t nearest_int8(float value) {
   return static_cast<std::int8_t>(bit_cast<std::uint32_t>(min(max(value, -128.0F), 127.0F) + shift));
 }
 
-// Number is float, or T itself if that is an integer.
+// Number is float, or T itself.
 template <class Number, class T, int Size>
 WEFT_DEVICE Array<Number, Size> values_of(const Fragment<T, Size>& fragment) {
   Array<Number, Size> values;

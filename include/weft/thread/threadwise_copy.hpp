@@ -60,10 +60,11 @@ WEFT_DEVICE void prefetch_window(const W& window) {
 template <class W, class Operation>
 WEFT_DEVICE void apply(const Operation& operation, const W& window, FragmentOf<W>& fragment) {
   if constexpr (!std::is_same_v<Operation, Identity>) {
-    Array<float, W::size> values = values_of<float>(fragment);
+    using Real = RealOf<typename W::Value>;
+    Array<Real, W::size> values = values_of<Real>(fragment);
     WEFT_UNROLL
     for (int i = 0; i < W::size; ++i) {
-      values[i] = window.vector(i - i % W::vector_width).valid() ? static_cast<float>(operation(values[i])) : 0.0F;
+      values[i] = window.vector(i - i % W::vector_width).valid() ? static_cast<Real>(operation(values[i])) : 0;
     }
     fragment = fragment_of<typename W::Value>(values);
   }
@@ -71,7 +72,7 @@ WEFT_DEVICE void apply(const Operation& operation, const W& window, FragmentOf<W
 
 }  // namespace detail
 
-// The operation takes and gives a float.
+// The operation takes and gives a float, or a double if the elements are.
 template <class TensorType, class Operation = Identity>
 WEFT_DEVICE FragmentOf<Window<TensorType>> load(const Window<TensorType>& window, const Operation& operation = {}) {
   auto fragment = detail::load_if<detail::Reuse::expected>(true, window);

@@ -75,7 +75,7 @@ inline Status encode_tensor_map(TensorMap& map, const TensorMapSpec& spec) {
   const auto rank = static_cast<std::uint32_t>(spec.rank);
   const std::int64_t* strides = spec.stride_bytes.items + 1;
   const int steps[] = {1, spec.im2col() ? spec.window.step[0] : 1, spec.im2col() ? spec.window.step[1] : 1, 1, 1};
-  const int unsigned_type = spec.element_bytes / 2;  // 0, 1 and 2 are uint8, uint16 and uint32
+  const int unsigned_type = spec.element_bytes / 2;  // 0, 1, 2 and 4 are uint8, uint16, uint32 and uint64
   const int inner_bytes = spec.box[0] * spec.element_bytes;
   const int swizzle = !spec.swizzled ? 0 : inner_bytes == 128 ? 3 : inner_bytes / 32;
   constexpr int promote_to_256_bytes = 3;

@@ -52,6 +52,7 @@ inline constexpr Target pass_target = plain_target_for(__CUDA_ARCH__ / 10);
 // The word of lane `source`, or of the lane whose number differs from this one's in `bits`. The whole warp calls them.
 WEFT_DEVICE std::uint32_t shuffle_word(std::uint32_t word, int source) { return __shfl_sync(~0U, word, source); }
 WEFT_DEVICE std::uint32_t shuffle_word_xor(std::uint32_t word, int bits) { return __shfl_xor_sync(~0U, word, bits); }
+WEFT_DEVICE bool any_lane(bool vote) { return __any_sync(~0U, vote) != 0; }
 
 // As sync_block, but it need order only the accesses to shared memory, so global loads stay in flight.
 WEFT_DEVICE void sync_shared() { __syncthreads(); }
@@ -75,7 +76,7 @@ WEFT_DEVICE bool sync_threads_any(int barrier, int threads, bool vote) {
                : "=r"(any)
                : "r"(barrier), "r"(threads), "r"(static_cast<int>(vote))
                : "memory");
-  return __any_sync(~0U, any) != 0;  // The vote tells the compiler that the lanes agree.
+  return any_lane(any != 0);  // The vote tells the compiler that the lanes agree.
 }
 
 // True in one lane of the warp, always the same. All lanes must call it. sm90.

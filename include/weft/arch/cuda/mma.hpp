@@ -45,6 +45,23 @@ WEFT_DEVICE void mma_sync(AccumulatorOf<T>* d, const Words<16>& a, const Words<8
 #undef WEFT_MMA
 }
 
+// The same for 16 x 8 x 8 doubles, which lie in the lanes as floats do. Before Hopper that is four instructions.
+WEFT_DEVICE void mma_sync_of_doubles(double* d, const Array<double, 4>& a, const Array<double, 2>& b) {
+#if __CUDA_ARCH__ >= 900
+  asm volatile(
+      "mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+      : "+d"(d[0]), "+d"(d[1]), "+d"(d[2]), "+d"(d[3])
+      : "d"(a[0]), "d"(a[1]), "d"(a[2]), "d"(a[3]), "d"(b[0]), "d"(b[1]));
+#else
+  WEFT_UNROLL
+  for (int i = 0; i < 4; ++i) {
+    asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
+                 : "+d"(d[i % 2 * 2]), "+d"(d[i % 2 * 2 + 1])
+                 : "d"(a[i]), "d"(b[i / 2]));
+  }
+#endif
+}
+
 #if __CUDA_ARCH__ >= 890
 template <class T>
 inline constexpr bool converts_fp8 = is_fp8<T> && !is_fnuz<T>;

@@ -27,6 +27,7 @@ WEFT_DEVICE void wgmma_wait() {
 
 // Keeps the compiler from moving a use of the register across a fence or a wait. It emits nothing.
 WEFT_DEVICE void pin_register(float& value) { asm volatile("" : "+f"(value)::"memory"); }
+WEFT_DEVICE void pin_register(double& value) { asm volatile("" : "+d"(value)::"memory"); }
 WEFT_DEVICE void pin_register(std::uint32_t& value) { asm volatile("" : "+r"(value)::"memory"); }
 WEFT_DEVICE void pin_register(std::int32_t& value) { asm volatile("" : "+r"(value)::"memory"); }
 

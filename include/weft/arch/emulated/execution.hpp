@@ -33,12 +33,18 @@ inline void release_next_kernel() {}
 
 namespace detail {
 
-inline constexpr Target pass_target = for_amd ? oldest_target : Target::WEFT_EMULATE;
+inline constexpr Target pass_target = Target::WEFT_EMULATE == Target::gfx942 ? oldest_target : Target::WEFT_EMULATE;
 
 inline void allow_early_loads() { emulation::this_lane().may_load_early = true; }
 
 inline std::uint32_t shuffle_word(std::uint32_t word, int source) { return emulation::shuffle(word, source); }
 inline std::uint32_t shuffle_word_xor(std::uint32_t word, int bits) { return shuffle_word(word, lane_index() ^ bits); }
+
+inline bool any_lane(bool vote) {
+  std::uint32_t any = vote ? 1 : 0;
+  for (int bit = 1; bit < warp_size; bit *= 2) any |= shuffle_word_xor(any, bit);
+  return any != 0;
+}
 
 // The model finds no races in global memory, so it cannot tell this from sync_block.
 inline void sync_shared() { sync_block(); }

@@ -6,6 +6,7 @@
 #include <weft/arch/matrix_rules.hpp>
 #include <weft/arch/types.hpp>
 #include <weft/core/elements.hpp>
+#include <weft/emulator/doubles.hpp>
 #include <weft/emulator/mma.hpp>
 
 namespace weft::detail {
@@ -13,8 +14,12 @@ namespace weft::detail {
 template <class T, class U = T>
 void mma_sync(AccumulatorOf<T>* d, const Words<16>& a, const Words<8>& b) {
   check_mma<T, U>();
-  if constexpr (is_fp8<T>) emulation::require_fp8("an mma.sync of fp8 needs sm89 or later");
+  emulation::require(!is_fp8<T> || capabilities_of(Target::WEFT_EMULATE).fp8, "an mma.sync of fp8 needs sm89 or later");
   emulation::mma_sync(reinterpret_cast<float*>(d), a.items, b.items, &emulation::add_product<T, U>);
+}
+
+inline void mma_sync_of_doubles(double* d, const Array<double, 4>& a, const Array<double, 2>& b) {
+  emulation::mma_sync_of_doubles(d, a.items, b.items);
 }
 
 template <class T>

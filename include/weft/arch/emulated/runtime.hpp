@@ -18,11 +18,13 @@ namespace detail {
 
 inline constexpr Target emulated_target = Target::WEFT_EMULATE;
 
-// As under HIP, whose host pass cannot tell AMD's GPUs apart.
-constexpr bool builds_for(Target target) { return target == (for_amd ? oldest_target : emulated_target); }
+// As under HIP, gfx942 has no list of its own.
+constexpr bool builds_for(Target target) {
+  return target == (emulated_target == Target::gfx942 ? oldest_target : emulated_target);
+}
 
 constexpr int capability_of(Target target) {
-  if (is_amd(target)) return target == Target::gfx942 ? 0x942 : 0x90a;
+  if (is_amd(target)) return target == Target::gfx950 ? 0x950 : target == Target::gfx942 ? 0x942 : 0x90a;
   if (capabilities_of(target).tma) return target == Target::sm90 ? 90 : target == Target::sm120 ? 120 : 100;
   return target == Target::sm89 ? 89 : 80;
 }
@@ -55,7 +57,7 @@ inline Result<DeviceInfo> device_info(int ordinal) {
   const emulator::Settings& settings = emulator::settings();
   return DeviceInfo{ordinal, capability_of(emulated_target), settings.multiprocessors,
                     settings.shared_bytes > 0 ? settings.shared_bytes : emulated_shared_bytes,
-                    emulated_target == Target::gfx942 ? min(8, settings.multiprocessors) : 1};
+                    for_amd && emulated_target != Target::gfx90a ? min(8, settings.multiprocessors) : 1};
 }
 
 // Another limit on clusters stands for another context.

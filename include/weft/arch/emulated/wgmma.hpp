@@ -18,6 +18,7 @@ void wgmma_wait() {
 }
 
 // The host's compiler moves no use of a register across the model's calls, which have its address.
+inline void pin_register(double& /*value*/) {}
 inline void pin_register(float& /*value*/) {}
 inline void pin_register(std::uint32_t& /*value*/) {}
 inline void pin_register(std::int32_t& /*value*/) {}

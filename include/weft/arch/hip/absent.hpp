@@ -11,6 +11,7 @@
 
 namespace weft::detail {
 
+__device__ bool any_lane(bool vote);
 __device__ bool sync_threads_any(int barrier, int threads, bool vote);
 __device__ bool elect_one();
 __device__ int cluster_rank();

@@ -51,6 +51,10 @@ template <class T>
 WEFT_DEVICE std::uint32_t round_pair(float low, float high) {
   if constexpr (std::is_same_v<T, f16>) {
     return bit_cast<std::uint32_t>(Vector<_Float16, 2>{static_cast<_Float16>(low), static_cast<_Float16>(high)});
+#if defined(__gfx950__)
+  } else if constexpr (std::is_same_v<T, bf16>) {
+    return bit_cast<std::uint32_t>(__builtin_convertvector(Vector<float, 2>{low, high}, Vector<__bf16, 2>));
+#endif
   } else {
     return std::uint32_t{T(high).bits} << 8 * sizeof(T) | T(low).bits;
   }

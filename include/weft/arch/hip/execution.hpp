@@ -39,7 +39,11 @@ WEFT_DEVICE void release_next_kernel() {}
 
 namespace detail {
 
+#if defined(__gfx950__)
+inline constexpr Target pass_target = Target::gfx950;
+#else
 inline constexpr Target pass_target = Target::gfx90a;
+#endif
 
 WEFT_DEVICE void allow_early_loads() {}
 
@@ -82,6 +86,7 @@ WEFT_DEVICE int dynamic_shared_bytes() {
 }
 
 // These emit nothing. The compiler may not look through them.
+WEFT_DEVICE void pin_register(double& value) { asm volatile("" : "+v"(value)); }
 WEFT_DEVICE void pin_register(float& value) { asm volatile("" : "+v"(value)); }
 WEFT_DEVICE void pin_register(std::uint32_t& value) { asm volatile("" : "+v"(value)); }
 WEFT_DEVICE void pin_register(std::int32_t& value) { asm volatile("" : "+v"(value)); }

@@ -7,11 +7,15 @@
 #include <type_traits>
 
 #include <weft/arch/hip/elements.hpp>
+#include <weft/arch/hip/execution.hpp>
 #include <weft/arch/matrix_rules.hpp>
 #include <weft/arch/types.hpp>
 #include <weft/core/integers.hpp>
 
 namespace weft::detail {
+
+template <class T>
+inline constexpr bool is_e5m2 = std::is_same_v<T, e5m2> || std::is_same_v<T, e5m2_fnuz>;
 
 template <int Size, class Accumulators>
 WEFT_DEVICE Accumulators mfma_of_int8(std::int64_t a, std::int64_t b, Accumulators accumulators) {
@@ -31,20 +35,21 @@ WEFT_DEVICE Accumulators mfma_of_int8(std::int64_t a, std::int64_t b, Accumulato
   return accumulators;
 }
 
-// Only gfx942 has these: gfx950's instructions of the same names take the other encoding. AMD calls e5m2 bf8.
+// gfx942 and gfx950 have instructions of the same names, each for its own encoding. AMD calls e5m2 bf8.
 template <class T, class U, int Size, class Accumulators>
-WEFT_DEVICE Accumulators mfma_of_fnuz([[maybe_unused]] std::int64_t a, [[maybe_unused]] std::int64_t b,
-                                      Accumulators accumulators) {
-#if defined(__gfx942__)
-#define WEFT_MFMA(A, B, types)                                                                                        \
-  if constexpr (std::is_same_v<T, A> && std::is_same_v<U, B>) {                                                       \
+WEFT_DEVICE Accumulators mfma_of_fp8([[maybe_unused]] std::int64_t a, [[maybe_unused]] std::int64_t b,
+                                     Accumulators accumulators) {
+#if defined(__gfx942__) || defined(__gfx950__)
+  if (is_fnuz<T> == (pass_target == Target::gfx950)) __builtin_trap();
+#define WEFT_MFMA(a_is_e5m2, b_is_e5m2, types)                                                                        \
+  if constexpr (is_e5m2<T> == (a_is_e5m2) && is_e5m2<U> == (b_is_e5m2)) {                                             \
     if constexpr (Size == 16) accumulators = __builtin_amdgcn_mfma_f32_16x16x32_##types(a, b, accumulators, 0, 0, 0); \
     if constexpr (Size == 32) accumulators = __builtin_amdgcn_mfma_f32_32x32x16_##types(a, b, accumulators, 0, 0, 0); \
   }
-  WEFT_MFMA(e4m3_fnuz, e4m3_fnuz, fp8_fp8)
-  WEFT_MFMA(e4m3_fnuz, e5m2_fnuz, fp8_bf8)
-  WEFT_MFMA(e5m2_fnuz, e4m3_fnuz, bf8_fp8)
-  WEFT_MFMA(e5m2_fnuz, e5m2_fnuz, bf8_bf8)
+  WEFT_MFMA(false, false, fp8_fp8)
+  WEFT_MFMA(false, true, fp8_bf8)
+  WEFT_MFMA(true, false, bf8_fp8)
+  WEFT_MFMA(true, true, bf8_bf8)
 #undef WEFT_MFMA
 #else
   __builtin_trap();
@@ -52,33 +57,72 @@ WEFT_DEVICE Accumulators mfma_of_fnuz([[maybe_unused]] std::int64_t a, [[maybe_u
   return accumulators;
 }
 
-// d += a * b for one Size x Size tile, where Size is 16 or 32, a holds T and b holds U. A lane gives 8 bytes, 4 halves
-// or 1 float of each operand, and holds Size * Size / 64 accumulators. ../mfma_atom.hpp says which. Accumulators of
-// int8 wrap around.
+template <class T, class U, int Size, class Operand, class Accumulators>
+WEFT_DEVICE Accumulators usual_mfma(const Operand& a, const Operand& b, Accumulators c) {
+  using Halves = Vector<std::conditional_t<std::is_same_v<T, f16>, _Float16, short>, 4>;
+  using Given = std::conditional_t<is_half<T>, Halves, std::conditional_t<sizeof(T) == 1, std::int64_t, T>>;
+  const auto x = bit_cast<Given>(a);
+  const auto y = bit_cast<Given>(b);
+  if constexpr (std::is_same_v<T, bf16>) {
+    if constexpr (Size == 16) c = __builtin_amdgcn_mfma_f32_16x16x16bf16_1k(x, y, c, 0, 0, 0);
+    if constexpr (Size == 32) c = __builtin_amdgcn_mfma_f32_32x32x8bf16_1k(x, y, c, 0, 0, 0);
+  } else if constexpr (std::is_same_v<T, f16>) {
+    if constexpr (Size == 16) c = __builtin_amdgcn_mfma_f32_16x16x16f16(x, y, c, 0, 0, 0);
+    if constexpr (Size == 32) c = __builtin_amdgcn_mfma_f32_32x32x8f16(x, y, c, 0, 0, 0);
+  } else if constexpr (is_int8<T>) {
+    c = mfma_of_int8<Size>(x, y, c);
+  } else if constexpr (is_fp8<T>) {
+    c = mfma_of_fp8<T, U, Size>(x, y, c);
+  } else if constexpr (std::is_same_v<T, double>) {
+    c = __builtin_amdgcn_mfma_f64_16x16x4f64(x, y, c, 0, 0, 0);
+  } else {
+    if constexpr (Size == 16) c = __builtin_amdgcn_mfma_f32_16x16x4f32(x, y, c, 0, 0, 0);
+    if constexpr (Size == 32) c = __builtin_amdgcn_mfma_f32_32x32x2f32(x, y, c, 0, 0, 0);
+  }
+  return c;
+}
+
+template <class T, class U, int Size, class Operand, class Accumulators>
+WEFT_DEVICE Accumulators deep_mfma([[maybe_unused]] const Operand& a, [[maybe_unused]] const Operand& b,
+                                   Accumulators c) {
+#if defined(__gfx950__)
+  using Halves = Vector<std::conditional_t<std::is_same_v<T, f16>, _Float16, __bf16>, 8>;
+  using Given = std::conditional_t<is_half<T>, Halves, Vector<int, Operand::size>>;
+  const auto x = bit_cast<Given>(a);
+  const auto y = bit_cast<Given>(b);
+  if constexpr (std::is_same_v<T, bf16>) {
+    if constexpr (Size == 16) c = __builtin_amdgcn_mfma_f32_16x16x32_bf16(x, y, c, 0, 0, 0);
+    if constexpr (Size == 32) c = __builtin_amdgcn_mfma_f32_32x32x16_bf16(x, y, c, 0, 0, 0);
+  } else if constexpr (std::is_same_v<T, f16>) {
+    if constexpr (Size == 16) c = __builtin_amdgcn_mfma_f32_16x16x32_f16(x, y, c, 0, 0, 0);
+    if constexpr (Size == 32) c = __builtin_amdgcn_mfma_f32_32x32x16_f16(x, y, c, 0, 0, 0);
+  } else if constexpr (is_int8<T>) {
+    if constexpr (Size == 16) c = __builtin_amdgcn_mfma_i32_16x16x64_i8(x, y, c, 0, 0, 0);
+    if constexpr (Size == 32) c = __builtin_amdgcn_mfma_i32_32x32x32_i8(x, y, c, 0, 0, 0);
+  } else {
+    // The two formats, and then zeros that choose the instruction without scales.
+    c = __builtin_amdgcn_mfma_scale_f32_16x16x128_f8f6f4(x, y, c, int{is_e5m2<T>}, int{is_e5m2<U>}, 0, 0, 0, 0);
+  }
+#else
+  __builtin_trap();
+#endif
+  return c;
+}
+
+// d += a * b for one Size x Size tile, where Size is 16 or 32, a holds T and b holds U. A lane gives usual_mfma_words
+// of each operand, or on gfx950 deep_mfma_words, and holds Size * Size / 64 accumulators. ../mfma_atom.hpp says which.
+// Accumulators of int8 wrap around. For 16-bit operands, gfx90a flushes subnormal inputs and results to zero.
 template <class T, int Size, class U = T, int Count>
 WEFT_DEVICE void mfma(AccumulatorOf<T>* d, const Array<std::uint32_t, Count>& a, const Array<std::uint32_t, Count>& b) {
   check_mfma<T, U, Size, Count>();
-  using Halves = Vector<std::conditional_t<std::is_same_v<T, f16>, _Float16, short>, 4>;
-  using Operand = std::conditional_t<is_half<T>, Halves, std::conditional_t<sizeof(T) == 1, std::int64_t, float>>;
   constexpr int count = Size * Size / warp_size;
-  const auto x = bit_cast<Operand>(a);
-  const auto y = bit_cast<Operand>(b);
   Vector<AccumulatorOf<T>, count> accumulators;
   WEFT_UNROLL
   for (int i = 0; i < count; ++i) accumulators[i] = d[i];
-  if constexpr (std::is_same_v<T, bf16>) {
-    if constexpr (Size == 16) accumulators = __builtin_amdgcn_mfma_f32_16x16x16bf16_1k(x, y, accumulators, 0, 0, 0);
-    if constexpr (Size == 32) accumulators = __builtin_amdgcn_mfma_f32_32x32x8bf16_1k(x, y, accumulators, 0, 0, 0);
-  } else if constexpr (std::is_same_v<T, f16>) {
-    if constexpr (Size == 16) accumulators = __builtin_amdgcn_mfma_f32_16x16x16f16(x, y, accumulators, 0, 0, 0);
-    if constexpr (Size == 32) accumulators = __builtin_amdgcn_mfma_f32_32x32x8f16(x, y, accumulators, 0, 0, 0);
-  } else if constexpr (is_int8<T>) {
-    accumulators = mfma_of_int8<Size>(x, y, accumulators);
-  } else if constexpr (is_fnuz<T>) {
-    accumulators = mfma_of_fnuz<T, U, Size>(x, y, accumulators);
+  if constexpr (Count == usual_mfma_words<T>) {
+    accumulators = usual_mfma<T, U, Size>(a, b, accumulators);
   } else {
-    if constexpr (Size == 16) accumulators = __builtin_amdgcn_mfma_f32_16x16x4f32(x, y, accumulators, 0, 0, 0);
-    if constexpr (Size == 32) accumulators = __builtin_amdgcn_mfma_f32_32x32x2f32(x, y, accumulators, 0, 0, 0);
+    accumulators = deep_mfma<T, U, Size>(a, b, accumulators);
   }
   WEFT_UNROLL
   for (int i = 0; i < count; ++i) d[i] = accumulators[i];

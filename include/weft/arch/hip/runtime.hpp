@@ -17,8 +17,8 @@
 namespace weft {
 namespace detail {
 
-// The host pass does not see --offload-arch, so the selector has the kernels that every CDNA GPU runs.
-constexpr bool builds_for(Target target) { return target == Target::gfx90a; }
+// The host pass does not see --offload-arch, so the selector has the kernels that every CDNA GPU runs, and gfx950's.
+constexpr bool builds_for(Target target) { return target == Target::gfx90a || target == Target::gfx950; }
 
 static inline Status status_of(hipError_t error, const char* action) {
   if (error == hipSuccess) return {};
@@ -102,10 +102,15 @@ static inline Status launch_kernel(const LoadedKernel& loaded, int blocks, int c
 // gfx950 encode that differently.
 template <class Body>
 constexpr bool pass_holds() {
-#if defined(__gfx942__) || !defined(__HIP_DEVICE_COMPILE__)
+  [[maybe_unused]] constexpr bool fnuz = Body::target == Target::gfx942 && requires { requires Body::fp8; };
+#if !defined(__HIP_DEVICE_COMPILE__)
   return true;
-#elif defined(__gfx950__) || defined(__gfx9_4_generic__)
-  return !requires { requires Body::fp8; };
+#elif defined(__gfx950__)
+  return !fnuz;
+#elif defined(__gfx942__)
+  return Body::target != Target::gfx950;
+#elif defined(__gfx9_4_generic__)
+  return Body::target != Target::gfx950 && !fnuz;
 #elif defined(__gfx90a__)
   return Body::target == Target::gfx90a;
 #else

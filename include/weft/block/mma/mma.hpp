@@ -31,7 +31,7 @@ struct ChooseMma {
   // Only the first fault is reported, and the Mma then has a small shape that makes no more.
   static constexpr int fault = [] {
     const int threads = WarpsM * WarpsN * warp_size;
-    if (!can_multiply<T, U, for_amd>) return 1;
+    if (!can_multiply<T, U, for_amd> || bytes_of<T> > 4) return 1;
     if (WarpsM < 1 || WarpsN < 1 || threads > 1024) return 2;
     if (M < 1 || M % (16 * WarpsM) != 0) return 3;
     if (N < 1 || N % ((for_amd ? 16 : 8) * WarpsN) != 0) return 4;
@@ -40,7 +40,7 @@ struct ChooseMma {
     const int registers = for_amd ? min(256 + spare, 131072 / threads) : min(256, 65536 / threads);
     return M * N / threads > registers - spare ? 6 : 0;
   }();
-  static_assert(fault != 1, "an Mma takes two of bf16, f16, float or int8, or any mix of this vendor's fp8 types");
+  static_assert(fault != 1, "an Mma takes two of bf16, f16, float or int8, or any mix of one encoding's fp8 types");
   static_assert(fault != 2, "an Mma's WarpsM and WarpsN are at least 1, and together have at most 1024 threads");
   static_assert(fault != 3, "an Mma's Tile.m must be a multiple of 16 x WarpsM");
   static_assert(fault != 4, "an Mma's Tile.n must be a multiple of 8 x WarpsN, and of 16 x WarpsN on AMD");

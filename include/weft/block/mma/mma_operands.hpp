@@ -36,7 +36,9 @@ struct RegisterOperand {
       decltype(Share::fragments(dense<int>(Constant<Share::rows>{}, Constant<Share::Atom::k>{}))
                    .template length<3>())::value;
 
-  Words<values * bytes_of<Value>> fragments[Share::repeats][Share::k_steps];
+  using OfAtom = Words<values * bytes_of<Value>>;
+
+  OfAtom fragments[Share::repeats][Share::k_steps];
 
   WEFT_DEVICE const auto& operator()(int repeat, int step) const { return fragments[repeat][step]; }
 
@@ -96,20 +98,23 @@ WEFT_HOST_DEVICE constexpr auto matrices_of(const D& tile) {
   }
 }
 
-// As loaded_fragments, by ldmatrix from a swizzled, K-major tile. Rows that are a multiple of 8 apart are a constant
-// distance apart. The compiler does not see that, and would work out every address again in each K block.
+// As loaded_fragments, from a swizzled, K-major tile. Rows that are a multiple of 8 apart are a constant distance
+// apart. The compiler does not see that, and would work out every address again in each K block.
 template <class Share, class Swizzle>
-WEFT_DEVICE auto matrix_fragments(auto* elements, WarpPlace place) {
-  constexpr int rows = gcd(Share::tile_rows, 16);  // of one ldmatrix
+WEFT_DEVICE auto k_major_fragments(auto* elements, WarpPlace place) {
+  using Atom = typename Share::Atom;
+  constexpr int rows = gcd(Share::tile_rows, Atom::rows);  // that are read at once
   auto* own = elements + Swizzle::corner_offset(Share::first_tile(place) * Share::tile_rows, 0);
   return [own, across = place.k * Share::k_steps](int repeat, int step) {
     constexpr auto layout = matrices_of<Share, rows>(Swizzle::row_layout());
-    constexpr int words = rows / 4;
+    constexpr int words = decltype(layout.template length<3>())::value * bytes_of<typename Swizzle::Value> / 4;
     Words<4 * Share::tile_rows / rows * words> fragment;
     WEFT_UNROLL
     for (int part = 0; part < Share::tile_rows / rows; ++part) {
       auto* first = own + Swizzle::corner_offset(repeat * Share::warps * Share::tile_rows + part * rows, 0);
-      const auto read = shared_fragment<true, false>(shared_tensor<16>(first, layout), 0, across + step, 0).read();
+      const auto read = shared_fragment<Atom::made_of_matrices, false>(shared_tensor<16>(first, layout), 0,
+                                                                       across + step, lane_index())
+                            .read();
       WEFT_UNROLL
       for (int w = 0; w < words; ++w) fragment[part * words + w] = read.words[w];
     }
@@ -146,8 +151,8 @@ WEFT_DEVICE decltype(auto) fragments_of(const Operand& operand, [[maybe_unused]]
                   "an Mma's left operand is Tile.m x Tile.k and its right one Tile.n x Tile.k: see transposed()");
     if constexpr (ForWgmma) {
       return matrix_descriptors<Share, Swizzle>(elements_of(operand), place);
-    } else if constexpr (Share::Atom::made_of_matrices && Swizzle::k_major) {
-      return matrix_fragments<Share, Swizzle>(elements_of(operand), place);
+    } else if constexpr (Swizzle::k_major) {
+      return k_major_fragments<Share, Swizzle>(elements_of(operand), place);
     } else {
       return loaded_fragments<Share>(Swizzle::by_rows(elements_of(operand)), {}, place);
     }

@@ -47,7 +47,9 @@ struct FunctorFacts {
   bool callable_on_tiles = true;
   bool gate_callable = true;
   bool gives_numbers = true;
-  bool truncated = false;  // a result that is no integer would go into an int32 C
+  bool of_doubles = false;  // C is
+  bool rounded = false;     // to float, for a C of double
+  bool truncated = false;   // a result that is no integer would go into an int32 C
   FusionTraits traits{};
 };
 
@@ -98,6 +100,8 @@ constexpr void note_result(FunctorFacts& facts, bool& callable) {
   callable = callable && !std::is_same_v<Given, NotCallable>;
   facts.callable_on_tiles = facts.callable_on_tiles && !std::is_same_v<Given, NotCallableOnTiles>;
   facts.gives_numbers = facts.gives_numbers && requires { static_cast<Number>(std::declval<Given>()); };
+  facts.rounded =
+      facts.rounded || (std::is_same_v<Number, double> && std::is_same_v<std::remove_cvref_t<Given>, float>);
   facts.truncated = facts.truncated || (std::is_integral_v<Number> && !std::is_integral_v<std::remove_cvref_t<Given>>);
 }
 
@@ -107,8 +111,9 @@ constexpr FunctorFacts functor_facts() {
     return {.is_object = false};
   } else {
     using Fusion = decltype(as_fusion(std::declval<const Function&>()));
-    using Number = std::conditional_t<std::is_same_v<ValueC, std::int32_t>, std::int32_t, float>;
+    using Number = NumberOf<ValueC>;
     FunctorFacts facts{.traits = Fusion::traits};
+    facts.of_doubles = std::is_same_v<Number, double>;
     if constexpr (Called && sees_device_code<Fusion>) {
       if constexpr (is_gated<Fusion>) {
         note_result<Number, typename Outcome<decltype(Fusion::first), Number, ValueC>::type>(facts, facts.callable);
@@ -127,14 +132,19 @@ template <int Reported = no_rule>
 constexpr BrokenRule functor_rules(const FunctorFacts& facts, bool listed) {
   WEFT_RULE(facts.is_object, "the epilogue must be an object with an operator(), not a function");
   WEFT_RULE(facts.callable,
-            "the epilogue's functor needs a const operator() that takes an element of C, as a float or for an int32 C "
-            "as an int32, and then one value for each tensor that fuse was given");
+            "the epilogue's functor needs a const operator() that takes an element of C, as a float unless C is int32 "
+            "or double, and then one value for each tensor that fuse was given");
   WEFT_RULE(facts.callable_on_tiles,
             "the function of on_tiles needs a const operator() that takes a tile, its place, and one argument for each "
             "tensor, and returns a tile");
   WEFT_RULE(facts.gate_callable, "the epilogue's gate needs a const operator() that takes two numbers");
   WEFT_RULE(facts.gives_numbers, "the epilogue's functor must return a number");
   WEFT_RULE(!facts.truncated, "the epilogue must give integers for an int32 C");
+  WEFT_RULE(facts.of_doubles || !facts.traits.doubles, "the epilogue's tensors can be double only if C is");
+  WEFT_RULE(!facts.of_doubles || (facts.traits.by_elements() && !facts.traits.writes),
+            "the epilogue of a C of double takes functors, and tensors that it reads, but no gate, on_tiles or output");
+  WEFT_RULE(!facts.rounded,
+            "the epilogue must give doubles for a C of double, but gives floats, as Weft's activations do");
   WEFT_RULE(!listed || facts.traits.sources() == 1, "the epilogue cannot be gated in grouped_gemm");
   WEFT_RULE(!listed || (facts.traits.only_scalars && !facts.traits.on_tiles),
             "the epilogue takes only scalars in grouped_gemm, whose products differ in their extents, and no on_tiles");

@@ -26,8 +26,8 @@ struct ListedExtents {
   BasicDivisor<int> tile_columns;
   BasicDivisor<int> tile_k;
 
-  // The launch for the unaligned entries starts only after ListMapsKernel has waited for whatever wrote that.
-  WEFT_DEVICE bool is_ready_at_start() const { return taken != Entries::all; }
+  // The launch for the unaligned entries starts only after an earlier one has waited for whatever wrote the list.
+  WEFT_DEVICE bool is_ready_at_start() const { return taken == Entries::unaligned; }
 
   // After a fault, the entry has no tiles.
   WEFT_DEVICE GroupExtents extents(int group, const GroupExtents&) const {

@@ -18,8 +18,9 @@ class Tuning;
 // Designated initialisers fix the order of these members, so new ones go at the end.
 struct Options {
   Stream stream = nullptr;
-  float alpha = 1;  // with 0, A and B are not read
-  float beta = 0;   // with 0, C is not read
+  // Unless C is double, these are rounded to float.
+  double alpha = 1;  // with 0, A and B are not read
+  double beta = 0;   // with 0, C is not read
   // Device memory that the call may overwrite until it has run. It may hold garbage, and only makes some calls faster.
   std::span<std::byte> workspace = {};
   Staging b_staging = Staging::automatic;
@@ -36,6 +37,8 @@ struct Options {
   // A bad offset of a group, or a bad entry of a list, traps. Given a word of device memory that starts as 0, the
   // kernel writes the cause and the index there instead, and fault_status reads them.
   std::uint64_t* fault = nullptr;
+  // Lets gemm choose instances of Instruction::split_float, which are faster than fma and as accurate.
+  bool split_float = false;
 };
 
 struct Choice {
@@ -43,4 +46,14 @@ struct Choice {
   std::string reason{};
 };
 
+namespace detail {
+
+// Null if the options let the selector choose such an instance, and else why not.
+constexpr const char* missing_option(const Config& config, const Options& options) {
+  if (config.fast_math && !options.fast_math) return "it needs Options::fast_math";
+  return config.instruction == Instruction::split_float && !options.split_float ? "it needs Options::split_float"
+                                                                                : nullptr;
+}
+
+}  // namespace detail
 }  // namespace weft

@@ -55,9 +55,8 @@ inline Status check_options(const Options& options, CallKind kind) {
   if (kind.sources > 1 && options.beta != 0) {
     return invalid_argument("this epilogue gives C fewer columns than B, so beta must be 0");
   }
-  for (const float factor : {options.alpha, options.beta}) {
-    const bool whole =
-        factor >= -0x1p24F && factor <= 0x1p24F && factor == static_cast<float>(static_cast<int>(factor));
+  for (const double factor : {options.alpha, options.beta}) {
+    const bool whole = factor >= -0x1p24 && factor <= 0x1p24 && factor == static_cast<int>(factor);
     if (kind.integer_c && !whole)
       return invalid_argument("C is int32, so alpha and beta must be whole numbers up to 2^24");
   }

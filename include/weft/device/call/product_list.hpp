@@ -57,7 +57,7 @@ struct ListWorkspace {
 };
 
 template <class Entry>
-struct AlignedProductList : ProductList<Entry> {
+struct MappedProductList : ProductList<Entry> {
   PreparedExtents prepared;
   LoadedKernel maps_kernel{};
 
@@ -83,24 +83,26 @@ struct AlignedProductList : ProductList<Entry> {
   }
 };
 
-template <bool Aligned, class A, class B, class C, class Function>
+// How a kernel copies its entries. All but the first take only those that are aligned.
+enum class ListCopy : std::uint8_t { elements, vectors, tma };
+
+template <ListCopy copy, class A, class B, class C, class Function>
 auto make_list_call(const Product<A, B, C>* list, const Function& epilogue, const ListWorkspace& workspace = {}) {
   using Entry = Product<A, B, C>;
   using Found = decltype(first_mistake<A, B, C, Function, true, true>());
   if constexpr (Mistake<Found>) {
     return Found{};
   } else {
-    using Form = std::conditional_t<Aligned, AlignedProductList<Entry>, ProductList<Entry>>;
+    constexpr bool aligned = copy != ListCopy::elements;
+    using Form = std::conditional_t<copy == ListCopy::tma, MappedProductList<Entry>, ProductList<Entry>>;
     Form form{};
     form.list = list;
-    if constexpr (Aligned) {
-      form.taken = Entries::aligned;
-      form.prepared = workspace.extents;
-    }
-    return Call<ListedOperand<Entry, OperandInEntry<Role::a>, Aligned>,
-                ListedOperand<Entry, OperandInEntry<Role::b>, Aligned>,
-                ListedOperand<Entry, OperandInEntry<Role::c>, Aligned>,
-                ListedOperand<Entry, OperandInEntry<Role::c_transposed>, Aligned>, decltype(as_fusion(epilogue)), Form>{
+    form.taken = aligned ? Entries::aligned : Entries::all;
+    if constexpr (copy == ListCopy::tma) form.prepared = workspace.extents;
+    return Call<ListedOperand<Entry, OperandInEntry<Role::a>, aligned>,
+                ListedOperand<Entry, OperandInEntry<Role::b>, aligned>,
+                ListedOperand<Entry, OperandInEntry<Role::c>, aligned>,
+                ListedOperand<Entry, OperandInEntry<Role::c_transposed>, aligned>, decltype(as_fusion(epilogue)), Form>{
         {{}, list, workspace.a_maps}, {{}, list, workspace.b_maps}, {{}, list, nullptr},
         {{}, list, nullptr},          as_fusion(epilogue),          form};
   }

@@ -33,7 +33,8 @@ inline Result<std::size_t> fit_operand(const char* name, const StridedMemory& op
 // The checks that do not depend on the schedule.
 inline Result<Dispatch> admit(const Instance& instance, bool realign, const Problem& problem, const Options& options,
                               const DeviceKernels& device) {
-  if (Status status = instance.fp8 ? check_fp8(device.info()) : Status{}; !status.ok()) return status;
+  if (Status status = instance.fp8 ? check_fp8(device.info(), instance.config.target) : Status{}; !status.ok())
+    return status;
   if (options.b_staging != Staging::automatic && options.b_staging != instance.config.b_staging) {
     return unsupported("the options ask for another b_staging than this instance has");
   }
@@ -149,7 +150,8 @@ inline Dispatch scheduled(Dispatch dispatch, const Config& config, const Problem
     const std::int64_t counted = StreamKWalk<>::slots(schedule);
     const std::int64_t slots = config.split_k > 1 ? min(split_slots(schedule), most_slots + 1) : counted;
     dispatch.workspace.counter_bytes = static_cast<std::size_t>(counted) * sizeof(int);
-    dispatch.workspace.partial_bytes = static_cast<std::size_t>(slots * whole.m * whole.n) * sizeof(float);
+    dispatch.workspace.partial_bytes =
+        static_cast<std::size_t>(slots * whole.m * whole.n * dispatch.instance->accumulator_bytes);
   }
   dispatch.config.cluster = config.cluster;
   dispatch.config.band = config.band;

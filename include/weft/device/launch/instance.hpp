@@ -27,11 +27,12 @@ struct OperandLimits {
 struct Instance {
   Config config;  // resolved, stages included, with no schedule
   Kernel kernel;
-  Array<Placement, 5> regions;  // of its plan
+  Array<Placement, 6> regions;  // of its plan
   OperandLimits a;
   OperandLimits b;
   Widths widths;  // that its tile can have along the MMA's right operand
   int (*stages_for)(int width);
+  int accumulator_bytes;
   int awaited_bytes;  // of each tile of C, whose store does not overlap the next
   Shape subtile;      // of its epilogue
   bool c_row_major;
@@ -82,7 +83,8 @@ constexpr OperandFacts facts_of() {
           .block_scaled = IsBlockScaled<A> || IsBlockScaled<B>,
           .b_block_width = block_width_of<B>,
           .a_by_producers = needs_producers<A>() && !replaces_pipeline<Parts>,
-          .b_by_producers = needs_producers<B>() && !replaces_pipeline<Parts>};
+          .b_by_producers = needs_producers<B>() && !replaces_pipeline<Parts>,
+          .fnuz = is_fnuz<typename A::Value>};
 }
 
 template <class Gemm, class CallType>
@@ -100,8 +102,8 @@ Status launch_gemm(const LoadedKernel& kernel, const LaunchRequest& request, con
   const typename Gemm::Arguments arguments{
       Gemm::FeedA::arguments(a, {.peers = schedule.cluster.n, .rows = schedule.tile.m}, status),
       Gemm::FeedB::arguments(b, {schedule.cluster.m, b_reuse, schedule.tile.n}, status),
-      Gemm::Output::arguments(
-          c, {alpha, beta, slots, problem.m, problem.n / CallType::Fusion::traits.sources(), call.fusion}, status),
+      Gemm::Output::arguments(c, request.epilogue_options(call, problem.n / CallType::Fusion::traits.sources()),
+                              status),
       call.form.template map<typename Gemm::Map>(schedule, problem, tile),
       ClusterLayout(schedule.cluster),
       handover,
@@ -158,6 +160,7 @@ static Instance make_instance() {
       .b = limits_of<typename Gemm::FeedB, typename Gemm::B>(config.alignment),
       .widths = variation.narrowing == Narrowing::tiles ? Gemm::Tiled::widths : Widths{Gemm::Tiled::rhs_rows},
       .stages_for = &Gemm::Memory::stages_for,
+      .accumulator_bytes = bytes_of<typename Gemm::Tiled::Accumulator>,
       .awaited_bytes = Gemm::Output::traits.awaited_bytes,
       .subtile = Gemm::Output::traits.subtile,
       .c_row_major = CallType::C::k_major,
@@ -173,8 +176,9 @@ static Instance make_instance() {
           config.warps.k == 1 && Gemm::Tiled::Atom::in_usual_k_order && !config.fast_math && usual_runs,
       .launch = &launch_gemm<Gemm, CallType>};
   if constexpr (Gemm::splits_k) {
-    instance.sums_kernel = kernel_of<SliceSumsOf<CallType>>();
-    instance.launch_sums = &launch_slice_sums<CallType>;
+    using Atom = typename Gemm::Tiled::Atom::AccumulatorLayout;
+    instance.sums_kernel = kernel_of<SliceSumsOf<Atom, CallType>>();
+    instance.launch_sums = &launch_slice_sums<Atom, CallType>;
   }
   return instance;
 }

@@ -29,8 +29,8 @@ static const Catalog& catalog_of(Indices<I...>) {
       make_instance<instance_list<CallType>[I], instance_list<CallType>.variation(I), CallType, Policies>()...};
   static const Catalog catalog{instances,
                                kernel_of<WorkspaceKernel<facts_of<CallType>().element_bytes>>(),
-                               {facts_of<CallType>(), packed_element<typename CallType::A::Value>,
-                                packed_element<typename CallType::C::Value>, CallType::Fusion::traits.tensors > 0},
+                               {facts_of<CallType>(), key_element<typename CallType::A::Value>,
+                                key_element<typename CallType::C::Value>, CallType::Fusion::traits.tensors > 0},
                                &per_thread<SelectionCache>};
   return catalog;
 }

@@ -62,7 +62,7 @@ Status for_each_dispatch(const auto& catalog, const Problem& problem, const Opti
   Status refusal = unsupported("no instance has the b_staging that the options ask for");
   for (const Instance& instance : catalog.instances) {
     if (options.b_staging != Staging::automatic && options.b_staging != instance.config.b_staging) continue;
-    if (instance.config.fast_math && !options.fast_math) continue;
+    if (missing_option(instance.config, options) != nullptr) continue;
     const Result<Dispatch> admitted = admit(instance, true, problem, options, device);
     if (admitted.status().code() == StatusCode::runtime_error) return admitted.status();
     if (admitted.ok() || !refusal.ok()) refusal = admitted.status();

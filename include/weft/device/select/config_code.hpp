@@ -45,12 +45,14 @@ inline constexpr const char* spellings<Staging>[] = {"weft::Staging::automatic",
                                                      "weft::Staging::direct"};
 template <>
 inline constexpr const char* spellings<Target>[] = {
-    "weft::Target::automatic", "weft::Target::sm80", "weft::Target::sm90",       "weft::Target::gfx90a",
-    "weft::Target::gfx942",    "weft::Target::sm89", "weft::Target::sm90_plain", "weft::Target::sm120"};
+    "weft::Target::automatic",  "weft::Target::sm80",   "weft::Target::sm90",
+    "weft::Target::gfx90a",     "weft::Target::gfx942", "weft::Target::sm89",
+    "weft::Target::sm90_plain", "weft::Target::sm120",  "weft::Target::gfx950"};
 template <>
 inline constexpr const char* spellings<Instruction>[] = {
     "weft::Instruction::automatic",  "weft::Instruction::mma_sync",   "weft::Instruction::wgmma",
-    "weft::Instruction::mfma_16x16", "weft::Instruction::mfma_32x32", "weft::Instruction::fma"};
+    "weft::Instruction::mfma_16x16", "weft::Instruction::mfma_32x32", "weft::Instruction::fma",
+    "weft::Instruction::split_float"};
 template <>
 inline constexpr const char* spellings<MainLoop>[] = {"weft::MainLoop::automatic", "weft::MainLoop::multistage",
                                                       "weft::MainLoop::warp_specialised"};

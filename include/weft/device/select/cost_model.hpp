@@ -17,11 +17,16 @@ class CostModel {
   }
 
  private:
-  // These are ratios of instructions or of the hardware's sizes, and are not fitted.
-  static constexpr double fma_slowness = 7;
+  // These are ratios of instructions or of the hardware's sizes, or were timed by themselves. They are not fitted.
+  static constexpr double fma_slowness = 15;  // against the tensor cores' products of 16 bits, as are the next two
+  static constexpr double double_slowness = 16;
+  static constexpr double split_float_slowness = 9;
+  static constexpr double fragment_area =
+      600;  // A warp's loads of fragments take as long as so many more accumulators.
   static constexpr double wgmma_rows = 64;
   static constexpr double warpgroup = 4;
   static constexpr double accumulator_bytes = 4;
+  static constexpr double idle_warps = 1.2;  // of a multiprocessor, that wait for a barrier under fma
 
   // Nearly the longer of two things that go on together.
   static double longer(double x, double y) { return __builtin_sqrt(__builtin_sqrt(x * x * x * x + y * y * y * y)); }
@@ -36,7 +41,7 @@ class CostModel {
   [[nodiscard]] double peers() const { return in_.cluster_m * in_.cluster_n; }
   [[nodiscard]] double cluster_size() const { return peers() * in_.cluster_k; }
   [[nodiscard]] double blocks_each() const { return in_.blocks / in_.multiprocessors; }
-  [[nodiscard]] double partial_bytes() const { return lhs_rows() * in_.widest * accumulator_bytes; }
+  [[nodiscard]] double partial_bytes() const { return lhs_rows() * in_.widest * max(in_.a_bytes, accumulator_bytes); }
 
   // Bytes of a K block, and of a tile of C.
   [[nodiscard]] double a_block() const { return min(in_.m, in_.tile_m) * in_.tile_k * in_.a_bytes; }
@@ -64,12 +69,21 @@ class CostModel {
 
   [[nodiscard]] double unpacked() const { return in_.direct_b > in_.packed_b ? costs_.unpacked : 0; }
 
+  // Of a product that keeps all of a float's or a double's bits, and 0 for any other.
+  [[nodiscard]] double exact_slowness() const {
+    const double loads = 1 + fragment_area * in_.warps / area();
+    if (in_.fma > 0) return fma_slowness * loads * (1 + idle_warps / (in_.warps * in_.sharing));
+    if (in_.a_bytes > sizeof(float)) return double_slowness * (1 + loads) / 2;
+    return in_.a_bytes == sizeof(float) && in_.promoted > 0 ? split_float_slowness * (1 + loads) / 2.6 : 0;
+  }
+
   [[nodiscard]] double multiplying() const {
+    const double unaligned = 1 + in_.unaligned * costs_.unaligned;
+    if (exact_slowness() > 0) return area() * in_.tile_k * exact_slowness() * unaligned / costs_.wgmma_rate;
     const double products = area() * in_.tile_k * in_.a_bytes / 2;
     const double direct = 1 + in_.direct_b * costs_.direct;
-    double time = in_.wgmma > 0 ? products * direct / costs_.wgmma_rate
-                                : products * (in_.fma > 0 ? fma_slowness : 1) / costs_.mma_rate;
-    time *= 1 + in_.unaligned * costs_.unaligned;
+    double time = in_.wgmma > 0 ? products * direct / costs_.wgmma_rate : products / costs_.mma_rate;
+    time *= unaligned;
     time *= 1 + in_.promoted * (1 + in_.block_scaled) * costs_.folding * warpgroup / (in_.warps * in_.sharing);
     // Under mma.sync, a stage's first fragments are loaded while nothing is multiplied.
     if (in_.quantised == 0) return time + (in_.tma > in_.wgmma + in_.direct_b ? costs_.k_block : 0);
@@ -190,7 +204,5 @@ class CostModel {
   const CostInputs& in_;
   const Costs& costs_;
 };
-
-inline double predicted_microseconds(const CostInputs& inputs) { return CostModel(inputs, Costs{}).microseconds(); }
 
 }  // namespace weft::detail

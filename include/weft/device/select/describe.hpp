@@ -13,7 +13,8 @@ namespace weft {
 inline std::string to_string(const Config& config) {
   using detail::text;
   const auto shape = [](Shape s) { return text(s.m, "x", s.n, "x", s.k); };
-  constexpr const char* targets[] = {"", "sm80_", "sm90_", "gfx90a_", "gfx942_", "sm89_", "sm90_plain_", "sm120_"};
+  constexpr const char* targets[] = {"",      "sm80_",       "sm90_",  "gfx90a_", "gfx942_",
+                                     "sm89_", "sm90_plain_", "sm120_", "gfx950_"};
   std::string name = targets[static_cast<int>(config.target)] + shape(config.tile);
   const auto add = [&](bool applies, const auto&... parts) { name += applies ? text("_", parts...) : ""; };
 
@@ -22,6 +23,7 @@ inline std::string to_string(const Config& config) {
   add(config.instruction == Instruction::mfma_16x16, "mfma16");
   add(config.instruction == Instruction::mfma_32x32, "mfma32");
   add(config.instruction == Instruction::fma, "fma");
+  add(config.instruction == Instruction::split_float, "split-float");
   add(config.fast_math, "fast");
   add(config.scale_sums, "scale-sums");
   add(config.main_loop == MainLoop::warp_specialised, "specialised");

@@ -1,5 +1,5 @@
 // The constants of the cost model. script/fit writes their values, from sweeps on an H100. It fits them to rank
-// instances, so they are not quite the hardware's own. Other GPUs, AMD's too, use them for want of their own.
+// instances, so they are not quite the hardware's own. NVIDIA's other GPUs use them for want of their own.
 #pragma once
 
 #include <weft/core/release.hpp>

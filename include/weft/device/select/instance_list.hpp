@@ -7,8 +7,8 @@
 namespace weft::detail {
 
 // In the order in which a list has their kernels.
-inline constexpr Target listed_targets[] = {Target::sm90, Target::sm90_plain, Target::sm120,
-                                            Target::sm89, Target::sm80,       Target::gfx90a};
+inline constexpr Target listed_targets[] = {Target::sm90, Target::sm90_plain, Target::sm120, Target::sm89,
+                                            Target::sm80, Target::gfx950,     Target::gfx90a};
 
 // The resolved configs of a call, for all the targets that it is built for. For fp8, resolve replaces a target that
 // lacks it by the oldest one that has it.
@@ -41,12 +41,14 @@ class InstanceList {
   };
 
   // Where several targets with TMA are listed, each pass compiles only its own mma.sync kernels for the same job.
+  // Only gfx950's pass compiles that target's.
   constexpr void add_list(const ListFacts& facts, bool several_have_tma) {
     const InstanceTables tables(facts);
     const auto sections = tables.sections();
     for (const auto& section : sections.items) {
       if (!section.applies) continue;
-      const bool exclusive = several_have_tma && section.target == facts.target && tables.has_tma && !tables.has_wgmma;
+      const bool own = for_amd ? tables.roomy : several_have_tma && tables.has_tma && !tables.has_wgmma;
+      const bool exclusive = own && section.target == facts.target;
       const InstanceTable table = (tables.*section.table)();
       for (const InstanceRow& row : table.items) {
         if (row.applies) add({row.config, section.narrowing, exclusive}, facts.operands, section.target);

@@ -3,31 +3,36 @@
 // A call's list has the rows that apply, from the tables that apply, in the order in which `sections` names them.
 #pragma once
 
-#include <weft/device/select/mma_sync_tables.hpp>
+#include <weft/device/select/mfma_tables.hpp>
 
 namespace weft::detail {
 
 // clang-format off
-class InstanceTables : public MmaSyncTables {
+class InstanceTables : public MfmaTables {
   using T = InstanceTables;
 
  public:
-  constexpr explicit InstanceTables(const ListFacts& call) : MmaSyncTables{{{{call}}}} {}
+  constexpr explicit InstanceTables(const ListFacts& call) : MfmaTables{{{{{call}}}}} {}
 
-  [[nodiscard]] constexpr Array<ListSection<T>, 29> sections() const {
+  [[nodiscard]] constexpr Array<ListSection<T>, 33> sections() const {
     const bool fast = may_be_aligned && unscaled;
-    const bool by_tma = !fp32 && readable && copied;
-    const bool by_threads = !fp32 && readable && !copied;
+    const bool by_tma = narrow && readable && copied;
+    const bool by_threads = narrow && readable && !copied;
     const bool scaled_sm90 = scaled_fp8 && by_wgmma && by_tma;
     const bool tma_sm90 = fast && by_wgmma && by_tma;
     const bool copies_by_tma = has_tma && by_tma;
     const bool copies_a_by_tma = has_tma && a_copied;
+    const bool splittable = copied && !packed && !zipped;
     const bool usual = tma_sm90 && !zipped && !packed;
     return {{
       // When                                      Target         Table
+      {fast && for_amd && readable && has_room(),  facts.target,  &T::cdna4},
       {fast && for_amd && readable,                oldest_target, &T::cdna},
       {for_amd && unscaled,                        oldest_target, &T::cdna_shared_fallback},
       {fast && !for_amd && fp32,                   plain_target,  &T::floats},
+      {fast && !for_amd && fp64,                   plain_target,  &T::doubles},
+      {fast && by_wgmma && fp64 && plain,          sm90,          &T::hopper_doubles},
+      {fast && by_wgmma && fp32 && splittable,     sm90,          &T::hopper_split_floats},
       {fast && takes_tf32_by_wgmma(),              sm90,          &T::hopper_tf32},
       {fast && by_wgmma && by_threads,             sm90,          &T::hopper_by_threads},
       {tma_sm90 && zipped,                         sm90,          &T::hopper_zipped},
@@ -37,9 +42,9 @@ class InstanceTables : public MmaSyncTables {
       {usual && facts.grouped && half && plain,    sm90,          &T::hopper_groups,   Narrowing::last_tiles},
       {usual && half && k_major && may_narrow,     sm90,          &T::hopper_direct},
       {fast && by_mma_sync && copies_by_tma,       plain_target,  &T::with_tma},
-      {fast && by_mma_sync && !fp32 && readable && !copies_by_tma,
+      {fast && by_mma_sync && narrow && readable && !copies_by_tma,
                                                    plain_target,  &T::without_tma},
-      {fast && !for_amd && !fp32 && k_major && plain,
+      {fast && !for_amd && narrow && k_major && plain,
                                                    plain_target,  &T::decode},
       {unscaled && by_wgmma,                       sm90,          &T::shared_fallback},
       {unscaled && by_mma_sync,                    plain_target,  &T::shared_fallback},
@@ -169,17 +174,18 @@ class InstanceTables : public MmaSyncTables {
     }};
   }
 
-  // Two stages must fit in 64 KB. A direct B leaves all of that to A, so its tiles can be twice as deep.
-  [[nodiscard]] constexpr InstanceTable cdna() const {
+  [[nodiscard]] constexpr InstanceTable hopper_split_floats() const {
+    constexpr Instruction split = Instruction::split_float;
     return {{
-      {!plain,                      {.tile = {128,  64,  32}}},
-      {plain && !packed,            {.tile = {256, 128,  32}}},
-      {plain && !packed,            {.tile = {128, 128,  64}, .instruction = Instruction::mfma_32x32}},
-      {plain && !packed,            {.tile = { 64,  64,  64}, .resident_blocks = 2}},
-      {plain && b_k_major,          {.tile = {128, 128,  64}, .b_staging = direct, .ring = 2}},
-      {plain && b_k_major,          {.tile = { 32,  64, 128}, .b_staging = direct, .ring = 3, .resident_blocks = 2}},
-      {plain && k_major && !zipped, {.tile = { 16,  16, 256}, .b_staging = direct, .ring = 4, .a_staging = direct,
-                                     .resident_blocks = 2}},
+      {always, {.tile = {128, 128, 64}, .instruction = split}},
+      {always, {.tile = { 64, 128, 64}, .instruction = split, .first_operand = b_first}},
+    }};
+  }
+
+  // It needs the producer's registers.
+  [[nodiscard]] constexpr InstanceTable hopper_doubles() const {
+    return {{
+      {always, {.tile = {128, 128, 128}, .warps = {4, 2, 1}}},
     }};
   }
 
@@ -202,13 +208,8 @@ class InstanceTables : public MmaSyncTables {
       {square && half && !many_warps, fallback({.tile = {128, 128, 64}, .warps = { 4, 2, 1}})},
       {square && int8 && many_warps,  fallback({.tile = {128, 128, 32}, .warps = { 8, 2, 1}})},
       {square && int8 && !many_warps, fallback({.tile = {128, 128, 32}, .warps = { 4, 2, 1}})},
-      {!tall && !square,              fallback({.tile = { 64, 128, 32}, .warps = { 4, 2, 1}})},
-    }};
-  }
-
-  [[nodiscard]] constexpr InstanceTable cdna_shared_fallback() const {
-    return {{
-      {always, {.tile = {64, 64, 32}, .b_staging = shared, .alignment = element_bytes}},
+      {!tall && !square && !fp64,     fallback({.tile = { 64, 128, 32}, .warps = { 4, 2, 1}})},
+      {fp64,                          fallback({.tile = { 64,  64, 64}, .warps = { 4, 2, 1}})},
     }};
   }
 
@@ -223,6 +224,7 @@ class InstanceTables : public MmaSyncTables {
       {for_amd,                    fallback({.tile = {32, 64, 32}})},
       {!for_amd && half,           fallback({.tile = {64, 64, 32}})},
       {!for_amd && (fp32 || int8), fallback({.tile = {64, 64, 16}})},
+      {!for_amd && fp64,           fallback({.tile = {32, 64, 64}})},
       {!for_amd && fp8,            fallback({.tile = {64, 64, 16}, .instruction = mma_sync})},
     }};
   }

@@ -25,6 +25,8 @@ struct ListConditions {
   // The elements of A.
   bool half = facts.operands.element_bytes == 2;
   bool fp32 = facts.operands.element_bytes == 4;
+  bool fp64 = facts.operands.element_bytes == 8;
+  bool narrow = !fp32 && !fp64;
   bool fp8 = facts.operands.fp8;
   bool int8 = facts.operands.element_bytes == 1 && !fp8;
 
@@ -67,7 +69,7 @@ struct ListConditions {
   bool has_wgmma = facts.target_has.wgmma;
   bool by_wgmma = has_wgmma && (!scaled_half || a_copied);
   bool by_mma_sync = !for_amd && !by_wgmma;
-  bool roomy = facts.target_has.shared_bytes > least_shared_bytes;  // 227 KB, and not 99
+  bool roomy = facts.target_has.shared_bytes > least_shared_bytes;  // 160 or 227 KB, and not 64 or 99
 
   // That of the list's kernels which use neither wgmma nor multicast. Lists share those where they can.
   Target plain_target = has_wgmma ? Target::sm90_plain : has_tma ? facts.target : fp8 ? fp8_target : oldest_target;

@@ -18,7 +18,7 @@ struct MmaSyncTables : ScaledTables {
     return {{
       {packed,             {.tile = { 64, 128,  64}, .ring = 2, .warps = {1, 4, 1}}},
       {packed,             {.tile = { 32, 128,  64}, .ring = 4, .warps = {1, 4, 1}}},
-      {large && bare,      {.tile = {128, 192,  64}, .warps = {2, 4, 1}}},
+      {large && bare,      {.tile = {192, 128, 128}, .stages = 2, .warps = {4, 2, 1}, .first_operand = a_first}},
       {large,              {.tile = {128, 128, 128}, .warps = {2, 4, 1}}},
       {!packed && !roomy,  {.tile = {128, 128,  32}, .warps = {2, 4, 1}}},
       {!packed && !fp8,    {.tile = { 64, 128,  64}, .warps = {1, 4, 1}, .resident_blocks = pair}},
@@ -43,13 +43,28 @@ struct MmaSyncTables : ScaledTables {
     }};
   }
 
-  // The exact ones, then tf32.
+  // The exact ones, then tf32. Threads copy for fma, since TMA cannot transpose.
   [[nodiscard]] constexpr InstanceTable floats() const {
+    const bool lean = plain && !packed && bare;  // It has registers for 128 accumulators.
+    const auto exact = [](Config config) {
+      config.main_loop = multistage;
+      return config;
+    };
     return {{
-      {!packed,                {.tile = {128, 128, 32}, .warps = {2, 4, 1}, .main_loop = multistage}},
-      {always,                 {.tile = { 16,  64, 64}, .warps = {1, 2, 4}, .main_loop = multistage}},
+      {lean,                   exact({.tile = {128, 128, 32}, .stages = 2, .warps = {1, 4, 1}, .resident_blocks = 2})},
+      {lean,                   exact({.tile = { 64, 128, 32}, .stages = 2, .warps = {1, 4, 1}, .resident_blocks = 3})},
+      {!lean && !packed,       exact({.tile = {128, 128, 32}, .warps = {2, 4, 1}})},
+      {always,                 exact({.tile = { 16,  64, 64}, .warps = {1, 2, 4}})},
       {!takes_tf32_by_wgmma(), {.tile = {128, 128, 32}, .warps = {2, 4, 1}, .instruction = mma_sync,
                                 .fast_math = true}},
+    }};
+  }
+
+  [[nodiscard]] constexpr InstanceTable doubles() const {
+    return {{
+      {!has_wgmma && plain, {.tile = {128, 128, 64}, .stages = 3, .warps = {4, 2, 1}, .main_loop = multistage}},
+      {always,              {.tile = { 64,  64, 64}, .stages = 4, .warps = {2, 2, 1}, .resident_blocks = 2}},
+      {always,              {.tile = { 16,  64, 128}, .stages = 4, .warps = {1, 4, 1}}},
     }};
   }
 

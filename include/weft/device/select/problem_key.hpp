@@ -3,13 +3,19 @@
 
 #include <cstdint>
 #include <string>
+#include <type_traits>
 
 #include <weft/device/call/problem.hpp>
+#include <weft/formats/packed/matrix.hpp>
 #include <weft/grid/resolve.hpp>
 
 namespace weft::detail {
 
-// What decides a call's list of instances. The elements are numbered as in a PackedRecord.
+// As a PackedRecord numbers them. Double, which cannot be packed, comes after those.
+template <class T>
+inline constexpr std::uint32_t key_element = std::is_same_v<T, double> ? 10 : packed_element<T>;
+
+// What decides a call's list of instances. The elements are numbered by key_element.
 struct CallTypes {
   OperandFacts operands;
   std::uint32_t a_element;
@@ -18,8 +24,8 @@ struct CallTypes {
 };
 
 inline std::string problem_key(const CallTypes& types, const Problem& problem, const Options& options) {
-  constexpr const char* elements[] = {"int32", "bf16", "f16",      "float",    "int8",
-                                      "e4m3",  "e5m2", "e4m3fnuz", "e5m2fnuz", "e8m0"};
+  constexpr const char* elements[] = {"int32", "bf16",     "f16",      "float", "int8",  "e4m3",
+                                      "e5m2",  "e4m3fnuz", "e5m2fnuz", "e8m0",  "double"};
   const OperandFacts& facts = types.operands;
   std::string key = text(elements[types.a_element], "_", elements[types.c_element]);
   key += !facts.a_plain ? "_other" : facts.a_k_major ? "_row" : "_col";
@@ -37,7 +43,8 @@ inline std::string problem_key(const CallTypes& types, const Problem& problem, c
               problem.grouped   ? "_grouped"
               : problem.along_k ? "_along_k"
                                 : "",
-              options.fast_math ? "_fast" : "", options.batch_invariant ? "_invariant" : "");
+              options.fast_math ? "_fast" : "", options.split_float ? "_split" : "",
+              options.batch_invariant ? "_invariant" : "");
   return key + text(" ", problem.products, "x", problem.m, "x", problem.n, "x", problem.k);
 }
 

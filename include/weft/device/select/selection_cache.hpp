@@ -23,6 +23,7 @@ class SelectionCache {
                   .b_staging = options.b_staging,
                   .batch_invariant = options.batch_invariant,
                   .fast_math = options.fast_math,
+                  .split_float = options.split_float,
                   .tuning = options.tuning != nullptr ? instances_in(*options.tuning).checksum : 0};
     Entry& entry = entries_[key.hash() % capacity];
     if (entry.key == key) return entry.selection;
@@ -43,6 +44,7 @@ class SelectionCache {
     Staging b_staging;
     bool batch_invariant;
     bool fast_math;
+    bool split_float;
     std::uint64_t tuning;
 
     friend bool operator==(const Key&, const Key&) = default;
@@ -56,6 +58,7 @@ class SelectionCache {
       mix(b_staging);
       mix(batch_invariant);
       mix(fast_math);
+      mix(split_float);
       mix(tuning);
       return value;
     }

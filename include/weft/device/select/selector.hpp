@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include <weft/device/select/amd_costs.hpp>
 #include <weft/device/select/catalog.hpp>
 #include <weft/device/select/cost_inputs_of.hpp>
 #include <weft/device/select/cost_model.hpp>
@@ -38,7 +39,7 @@ Result<Dispatch> dispatch_tuned(const auto& catalog, const TunedEntry& entry, co
     }
   }
   if (nearest == nullptr) return unsupported("this build has no kernel with that tile, staging and alignment");
-  if (nearest->config.fast_math && !options.fast_math) return unsupported("it needs Options::fast_math");
+  if (const char* missing = missing_option(nearest->config, options)) return unsupported(missing);
   Result<Dispatch> dispatch = dispatch_as(*nearest, wanted, problem, options, device);
   const Status room = check_workspace(dispatch.value(), options);
   return room.ok() ? dispatch : room;
@@ -49,8 +50,9 @@ Result<Selection> select(const auto& catalog, const Problem& problem, const Opti
   if (options.tuning != nullptr) {
     if (Status status = instances_in(*options.tuning).check(device.info()); !status.ok()) return status;
   }
+  const Costs costs = costs_for(device.info());
   const auto predicted = [&](const Dispatch& dispatch) {
-    return predicted_microseconds(cost_inputs_of(dispatch, problem, device.info()));
+    return CostModel(cost_inputs_of(dispatch, problem, device.info()), costs).microseconds();
   };
   Selection best;
   const Status status = for_each_dispatch(catalog, problem, options, device, [&](const Dispatch& dispatch) {

@@ -25,6 +25,7 @@ inline std::string gpu_key(const DeviceInfo& device) {
 constexpr int likeness(const Config& saved, const Config& kernel) {
   const auto allows = []<class T>(const T& wanted, const T& found) { return wanted == T{} || wanted == found; };
   if (saved.tile != kernel.tile || saved.alignment != kernel.alignment || saved.fast_math != kernel.fast_math ||
+      (saved.instruction == Instruction::split_float) != (kernel.instruction == Instruction::split_float) ||
       !allows(saved.b_staging, kernel.b_staging)) {
     return 0;
   }

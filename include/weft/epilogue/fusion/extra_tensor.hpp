@@ -39,9 +39,10 @@ struct NoState {};
 // It is indexed as C is. A stride is Constant<0> where all of C's rows, or columns, share a value.
 template <class T, class RowStride, class ColumnStride, class ColumnMap = SameColumns>
 struct ExtraTensor {
-  static_assert(sizeof(T) <= 4, "an epilogue's tensor has elements of at most 4 bytes");
+  static_assert(sizeof(T) <= 4 || std::is_same_v<T, double>,
+                "an epilogue's tensor has doubles, or elements of at most 4 bytes");
   using Value = T;
-  using Number = std::conditional_t<std::is_integral_v<T>, T, float>;  // what a functor gets
+  using Number = std::conditional_t<std::is_integral_v<T>, T, RealOf<T>>;  // what a functor gets
   using Columns = ColumnMap;
   static constexpr bool by_row = !std::is_same_v<RowStride, Constant<0>>;
   static constexpr bool by_column = !std::is_same_v<ColumnStride, Constant<0>>;

@@ -47,6 +47,7 @@ struct FusionTraits {
   bool periodic = false;  // A matrix's columns repeat along C's.
   bool writes = false;
   bool reduces = false;
+  bool doubles = false;  // A tensor has those.
 
   WEFT_HOST_DEVICE constexpr FusionTraits operator+(const FusionTraits& next) const {
     return {.tensors = tensors + next.tensors,
@@ -60,7 +61,8 @@ struct FusionTraits {
             .mapped = mapped || next.mapped,
             .periodic = periodic || next.periodic,
             .writes = writes || next.writes,
-            .reduces = reduces || next.reduces};
+            .reduces = reduces || next.reduces,
+            .doubles = doubles || next.doubles};
   }
 
   // How many of B's columns make one of C's.
@@ -88,6 +90,7 @@ WEFT_HOST_DEVICE constexpr FusionTraits traits_of_tensor() {
   traits.periodic = matrix && Extra::Columns::period > 0;
   traits.writes = Extra::traits.written;
   traits.reduces = Extra::traits.reduces;
+  traits.doubles = std::is_same_v<typename Extra::Value, double>;
   return traits;
 }
 

@@ -165,7 +165,13 @@ class KReduction {
   WEFT_DEVICE Fragment<Accumulator, 4> load_from(int block, const W& vector) const {
     if constexpr (through_cluster) {
       const int rank = block * cluster_.k_slice_size + cluster_.rank_in_k_slice;
-      return {load_cluster(vector.data() + vector.vector(0).offset(), rank)};
+      constexpr int width = W::vector_width;
+      Fragment<Accumulator, 4> loaded{};
+      WEFT_UNROLL
+      for (int i = 0; i < loaded.size; i += width) {
+        loaded.template set_vector<width>(i, load_cluster(vector.data() + vector.vector(i).offset(), rank));
+      }
+      return loaded;
     } else {
       return load(vector);
     }

@@ -7,49 +7,28 @@
 
 #include <weft/block/shared_memory.hpp>
 #include <weft/epilogue/finisher.hpp>
+#include <weft/epilogue/k_sums/slot_layout.hpp>
 #include <weft/epilogue/stores/direct_store.hpp>
 
 namespace weft::detail {
 
-// Where KReduction has left the partials. A vector is a warp's 16 rows of the MMA's left operand by 8 of the right one.
-struct SlotLayout {
-  bool swapped;
-  int slices;
-  int tile_columns;  // of the slots
-  int lhs_warps;
-  int lhs_atoms;     // of a tile
-  int rhs_vectors;   // of a tile, as far as it is used
-  int warp_vectors;  // of a warp's atom
-  int slot_vectors;
-
-  // For a row of atoms and a column of vectors, in the first slice. There are few, so dividing costs little.
-  WEFT_DEVICE std::int64_t vector_at(int atom, int column) const {
-    const int lhs_tile = atom / lhs_atoms;
-    const int rhs_tile = column / rhs_vectors;
-    const int tile = swapped ? rhs_tile * tile_columns + lhs_tile : lhs_tile * tile_columns + rhs_tile;
-    const int down = atom % lhs_atoms;
-    const int across = column % rhs_vectors;
-    const int warp = down % lhs_warps + across / warp_vectors * lhs_warps;
-    const int own = (warp * (lhs_atoms / lhs_warps) + down / lhs_warps) * warp_vectors + across % warp_vectors;
-    return std::int64_t{tile} * slices * slot_vectors + own;
-  }
-};
-
-template <class Accumulator, class C, class Fusion>
+// Atom is the accumulator layout of the GEMM's.
+template <class Atom, class Accumulator, class C, class Fusion>
 struct SliceSumsKernel {
-  static constexpr int side = MatrixAccumulator::rows;
+  static constexpr int side = SquareOf<Atom>::side;
   static constexpr int warps = 8;
-  static constexpr int slices_at_once = 8;  // whose loads a warp has in flight
+  static constexpr int sum_bytes = bytes_of<Accumulator>;
+  static constexpr int slices_at_once = 32 / sum_bytes;  // whose loads a warp has in flight
 
   static constexpr Target target = oldest_target;
   static constexpr int threads = warps * warp_size;
   static constexpr int resident_blocks = 2;
   static constexpr int pitch = side + 1;
-  static constexpr int shared_bytes = warps * side * pitch * bytes_of<Accumulator>;
+  static constexpr int shared_bytes = warps * side * pitch * sum_bytes;
 
   struct Arguments {
     C c;
-    EpilogueOptions<Fusion> options;
+    OptionsFor<C, Fusion> options;
     SlotLayout layout;
     int team_warps;
     int squares_across;
@@ -77,7 +56,7 @@ struct SliceSumsKernel {
   using Layout = SubtileLayout<MatrixAccumulator, side, false>;
   using Vector = Fragment<Accumulator, 4>;
   static constexpr int vectors = Layout::values / Vector::size;
-  static constexpr int vector_columns = side / vectors;
+  static constexpr int atom_vectors = Atom::rows * Atom::least_width / Vector::size;
 
   // Leaves the sums of this warp's slices in `square`, by the rows of C.
   WEFT_DEVICE static void add_slices(const Arguments& arguments, int down, int across, int first, Accumulator* square) {
@@ -87,9 +66,9 @@ struct SliceSumsKernel {
     Array<bool, vectors> exists;
     WEFT_UNROLL
     for (int v = 0; v < vectors; ++v) {
-      const int column = (layout.swapped ? down : across) * vectors + v;
-      starts[v] = layout.vector_at(layout.swapped ? across : down, column);
-      exists[v] = std::int64_t{column} * vector_columns < columns;
+      const auto place = SquareOf<Atom>::place_of(layout.swapped ? across : down, layout.swapped ? down : across, v);
+      starts[v] = layout.atom_at(place.atom_row, place.atom_column) * atom_vectors + place.vector;
+      exists[v] = std::int64_t{place.atom_column} * Atom::least_width < columns;
     }
     wait_for_previous_kernel();
 
@@ -101,9 +80,9 @@ struct SliceSumsKernel {
       WEFT_UNROLL
       for (int i = 0; i < loaded.size; ++i) {
         const int slice = first + i / vectors * arguments.team_warps;
-        const std::int64_t vector = starts[i % vectors] + std::int64_t{slice} * layout.slot_vectors;
-        loaded[i] = {load_global<16>(partials, (vector * warp_size + lane_index()) * Vector::size,
-                                     both(exists[i % vectors], slice < layout.slices))};
+        const std::int64_t vector = starts[i % vectors] + std::int64_t{slice} * layout.slot_atoms * atom_vectors;
+        const Window window(global_tensor<16>(partials + vector * Vector::size, dense(Constant<Vector::size>{})));
+        loaded[i] = load_if<Reuse::expected>(both(exists[i % vectors], slice < layout.slices), window);
       }
       WEFT_UNROLL
       for (int i = 0; i < loaded.size * Vector::size; ++i) {
@@ -112,9 +91,9 @@ struct SliceSumsKernel {
     }
     WEFT_UNROLL
     for (int i = 0; i < sums.size; ++i) {
-      const auto [row, column] = Layout::offset_of(lane_index(), i);
-      store_shared<4>(square + (layout.swapped ? column * pitch + row : row * pitch + column),
-                      {bit_cast<std::uint32_t>(sums[i])});
+      const auto [row, column] = SquareOf<Atom>::offset_of(i);
+      store_shared<sum_bytes>(square + (layout.swapped ? column * pitch + row : row * pitch + column),
+                              bit_cast<Words<sum_bytes>>(sums[i]));
     }
   }
 
@@ -126,7 +105,7 @@ struct SliceSumsKernel {
       for (int i = 0; i < sums.size; ++i) {
         const auto [row, column] = Layout::offset_of(lane_index(), i);
         const Accumulator* partial = squares + (warp * side + row) * pitch + column;
-        sums[i] = plus(sums[i], bit_cast<Accumulator>(load_shared<4>(partial)[0]));
+        sums[i] = plus(sums[i], bit_cast<Accumulator>(load_shared<sum_bytes>(partial)));
       }
     }
     const Finisher<Layout, C, Fusion> finisher(arguments.options);
