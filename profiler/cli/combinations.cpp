@@ -108,8 +108,9 @@ void check_chain(const Settings& settings) {
   refuse_if(signature.variant != Variant::plain || signature.input != signature.output ||
                 signature.a != support::Storage::row || signature.c != support::Storage::row,
             "--chain needs plain products whose A and C are row-major and of one type");
-  refuse_if(settings.runs_instances() || settings.has_peer() || settings.explain || settings.method.host_cost ||
-                settings.workload.after_kernel || !settings.csv.empty() || !settings.json.empty(),
+  refuse_if(settings.runs_instances() || settings.has_peer() || settings.explain || settings.errors ||
+                settings.method.host_cost || settings.workload.after_kernel || !settings.csv.empty() ||
+                !settings.json.empty(),
             "--chain times only the selector's choices, and only prints: leave out the flags that compare or save");
   for (const Suite& suite : settings.suites) {
     refuse_if(suite.shapes.size() < 2, "--chain needs a file of --shapes with at least two");

@@ -214,6 +214,8 @@ void add_measuring_options(CLI::App& app, Settings& settings) {
   add_count("--top", settings.top, "How many of a sweep's instances are shown");
   add_count("--chain", settings.chain, "Run each file's shapes for so many layers, each on the last one's result");
   auto* host_cost = app.add_flag("--host-cost", settings.method.host_cost, "Also time the host's share of a call");
+  app.add_flag("--errors", settings.errors,
+               "Print the error of the selector's choice, and the peer's, against float64");
   app.add_flag("--check-only", settings.check_only, "Launch once, check, and time nothing")->excludes(host_cost);
   app.add_flag("--after-kernel", settings.workload.after_kernel,
                "Put a small ordinary kernel before each call, the peer's too")

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <iomanip>
 #include <iostream>
 #include <memory>
+#include <sstream>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -178,7 +180,18 @@ class Profiler {
     }
     std::vector<Measurement> measurements = run(sweep);
     if (measurements.empty()) explain_refusal(problem, instances.at(0));
+    if (settings_.errors) print_errors(problem, sweep.peer);
     return measurements;
+  }
+
+  void print_errors(const Problem& problem, const std::vector<Call>& peer) {
+    std::ostringstream line;
+    line << std::setprecision(3) << "relative error: " << problem.relative_error_of(problem.through_selector());
+    std::vector<double> errors(peer.size());
+    std::ranges::transform(peer, errors.begin(), [&](const Call& call) { return problem.relative_error_of(call); });
+    if (!errors.empty())
+      line << ", and the peer's algorithms have " << std::ranges::min(errors) << " to " << std::ranges::max(errors);
+    print(line.str() + "\n");
   }
 
   static void explain_refusal(const Problem& problem, const Config& instance) {

@@ -39,6 +39,7 @@ struct Settings {
   Peer peer = Peer::none;
   bool check_only = false;
   bool explain = false;
+  bool errors = false;
   Method method;
   double timeout_seconds = 20;
   int shortlist = 100'000;

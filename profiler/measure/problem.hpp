@@ -32,6 +32,12 @@ class Problem final : public Checker {
   // Its A is the first K columns of that problem's C, if there is one. An alpha keeps the values of a chain in range.
   void multiply_result_of(const Problem* previous, int copy) const;
 
+  // Makes the call, and compares its result with the reference.
+  [[nodiscard]] double relative_error_of(const Call& call) const {
+    call(0);
+    return verifier_.relative_error();
+  }
+
   void poison() override;
   std::optional<Mismatch> first_mismatch(Tolerance tolerance) override { return verifier_.first_mismatch(tolerance); }
   bool device_is_usable() override;

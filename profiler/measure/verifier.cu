@@ -1,6 +1,7 @@
 #include "profiler/measure/verifier.hpp"
 
 #include <cmath>
+#include <vector>
 
 #include "profiler/measure/tolerance.hpp"
 #include "profiler/workload/fill.hpp"
@@ -80,6 +81,22 @@ struct FindInaccurate {
   }
 };
 
+struct Deviation {
+  double value;
+  double error;
+};
+
+struct FindDeviations {
+  support::DenseMatrix c;
+  Samples samples;
+  const support::Expected* expected;
+  Deviation* deviations;
+
+  WEFT_DEVICE_FUNCTOR void operator()(std::int64_t i) const {
+    deviations[i] = {expected[i].value, load(c, offset_of(c, samples[i])) - expected[i].value};
+  }
+};
+
 struct DescribeMismatch {
   support::Formula formula;
   std::int64_t offset;
@@ -128,6 +145,24 @@ std::optional<Mismatch> Verifier::first_mismatch(Tolerance tolerance) const {
   Mismatch mismatch;
   support::copy_to_host(&mismatch, mismatch_.data(), sizeof mismatch);
   return mismatch;
+}
+
+double Verifier::relative_error() const {
+  const Samples samples(formula_.c, stratum_rows_, stratum_cols_);
+  std::vector<Deviation> deviations(static_cast<std::size_t>(samples.count()));
+  const support::DeviceBuffer on_device(deviations.size() * sizeof(Deviation));
+  support::for_each_index(
+      samples.count(),
+      FindDeviations{formula_.c, samples, expected_.as<support::Expected>(), on_device.as<Deviation>()}, stream_);
+  support::synchronize(stream_);
+  support::copy_to_host(deviations.data(), on_device.data(), on_device.size());
+  double values = 0;
+  double errors = 0;
+  for (const auto& [value, error] : deviations) {
+    values += value * value;
+    errors += error * error;
+  }
+  return errors == 0 ? 0 : std::sqrt(errors / values);
 }
 
 }  // namespace weft::profiler

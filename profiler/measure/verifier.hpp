@@ -21,6 +21,8 @@ class Verifier {
 
   // Waits for the stream.
   [[nodiscard]] std::optional<Mismatch> first_mismatch(Tolerance tolerance) const;
+  // The root mean square of the samples' errors, over that of their values. It waits too.
+  [[nodiscard]] double relative_error() const;
 
  private:
   support::Formula formula_;

@@ -98,7 +98,8 @@ if(WEFT_CHECK_KERNELS)
   foreach(architecture IN LISTS further_architectures)
     block()
       set(WEFT_CUDA_ARCHITECTURES ${architecture})
-      weft_check_variant(for_sm${architecture} e4m3_bf16_row_col_row_tensor_scales)
+      weft_check_variant(for_sm${architecture} e4m3_bf16_row_col_row_tensor_scales bf16_bf16_row_int4g128_row
+                         float_float_row_col_row double_double_row_col_row)
     endblock()
   endforeach()
 

@@ -68,6 +68,9 @@ foreach(backend IN LISTS WEFT_BACKENDS)
     weft_expect_exit(sm90.profiler.explain 0
                      PATTERNS "Choice: sm" "A's stages +0 +[1-9]" "[0-9] us  sm" "refused  sm90[^\n]*\n +it needs a workspace"
                      COMMAND $<TARGET_FILE:${program}> explain --m 17 --n 72 --k 131 --no-workspace)
+    # Rounding to bf16 leaves about 2^-9 / sqrt(3) of each element, or a little more.
+    weft_expect_exit(sm90.profiler.errors 0 PATTERNS "relative error: 0[.]001[0-9]"
+                     COMMAND $<TARGET_FILE:${program}> gemm --m 17 --n 72 --k 136 --errors)
     weft_expect_exit(sm90.profiler.samples_need_a_gpu 2 PATTERNS "--samples needs a GPU"
                      COMMAND $<TARGET_FILE:${program}> gemm --m 8 --n 8 --k 8 --sweep --samples unwritten.csv)
     weft_expect_exit(sm90.profiler.explains_a_wildcard 1 PATTERNS "regular expression, not a shell's wildcard"

@@ -108,7 +108,7 @@ class ThreadStageCopy {
     if constexpr (may_do_better && BatchedOrGrouped<Operand>) {
       return narrowed(arguments_.operand, member_).takes_vectors(better_alignment);
     } else {
-      return arguments_.better_aligned;
+      return may_do_better && arguments_.better_aligned;
     }
   }
 

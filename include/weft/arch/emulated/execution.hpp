@@ -33,7 +33,7 @@ inline void release_next_kernel() {}
 
 namespace detail {
 
-inline constexpr Target pass_target = Target::WEFT_EMULATE == Target::gfx942 ? oldest_target : Target::WEFT_EMULATE;
+inline constexpr Target pass_target = Target::WEFT_EMULATE;
 
 inline void allow_early_loads() { emulation::this_lane().may_load_early = true; }
 

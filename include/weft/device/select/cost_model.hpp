@@ -119,7 +119,7 @@ class CostModel {
   // After a kernel of another shape some always do, and those that convert B then run at half their speed.
   [[nodiscard]] double sharing() const {
     if (in_.sharing >= in_.room || blocks_each() <= 0.5) return in_.sharing;
-    return in_.sharing + (in_.quantised > 0 ? 1 : cluster_size() == 1 ? costs_.crowding : 0);
+    return in_.sharing + (in_.quantised > 0 ? 1 : cluster_size() == 1 || in_.fma > 0 ? costs_.crowding : 0);
   }
 
   [[nodiscard]] double k_block() const {
