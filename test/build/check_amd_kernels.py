@@ -21,6 +21,7 @@ from checking import prediction
 
 LANES = 64
 DIRECT = 2  # Staging::direct
+GFX950 = "(weft::Target)8"
 
 # The members of weft::Config, as far as its alignment, in a kernel's name.
 SHAPE = r"weft::Shape\{(\d+), (\d+), (\d+)\}"
@@ -194,6 +195,9 @@ def main() -> int:
         for architecture, code_object in bundled.items():
             place = f"{path.name}, {architecture}"
             kernels = list(read_kernels(code_object, arguments.llvm))
+            if architecture != "gfx950":
+                # Its kernels are empty in the code for other GPUs, which never launch them.
+                kernels = [kernel for kernel in kernels if GFX950 not in kernel.name]
             count += len(kernels)
             faults += [f"{place}: {fault} in {kernel.name}" for kernel in kernels for fault in kernel_faults(kernel)]
             if not any(is_aligned(config_of(kernel)) for kernel in kernels):

@@ -155,7 +155,7 @@ class Walk:
                 yield target, zeros
             if instruction.opcode == "CALL":
                 yield index + 1, ALWAYS_ZERO if target is None else zeros - self.overwritten_by_call(target)
-            elif condition:
+            elif condition and negated(condition) not in zeros:
                 yield index + 1, zeros
         elif instruction.opcode not in {"EXIT", "RET", "BPT", WAIT}:
             yield index + 1, zeros - overwritten(instruction) | zeros_made(instruction, zeros)

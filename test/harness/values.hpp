@@ -9,7 +9,7 @@
 
 namespace weft::test {
 
-// Except in a table, every value is exact in both bf16 and f16, and all matrices of a batch are alike.
+// Except in a table, every value is exact and normal in both bf16 and f16, and all matrices of a batch are alike.
 struct Values {
   enum class Kind : std::uint8_t { zeros, integers, reals, identity, numbered_rows, table };
 
@@ -26,7 +26,7 @@ struct Values {
     const std::uint64_t place = (static_cast<std::uint64_t>(row) << 32) + static_cast<std::uint64_t>(column);
     const auto bits = static_cast<std::uint32_t>(scramble(salt + place));
     if (kind == Kind::integers) return shift + static_cast<float>(static_cast<int>(bits % 9) - 4);
-    return shift + static_cast<float>(static_cast<int>(bits % 511) - 255) / static_cast<float>(256 << (bits >> 29));
+    return shift + static_cast<float>(static_cast<int>(bits % 511) - 255) / static_cast<float>(256 << (bits >> 29) % 7);
   }
 
   WEFT_HOST_DEVICE double at(const support::Position& position) const {
