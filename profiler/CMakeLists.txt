@@ -77,9 +77,6 @@ endforeach()
 
 # The libraries in bin/ that script/versus_*.py load.
 if(cuda IN_LIST WEFT_BACKENDS)
-  add_library(weft_experts MODULE EXCLUDE_FROM_ALL)
-  weft_build_for(cuda weft_experts workload/binding.cu modules/experts.cu workload/routing.cpp)
-  target_link_libraries(weft_experts PRIVATE weft_instances_cuda)
   add_library(weft_examples MODULE EXCLUDE_FROM_ALL)
   weft_build_for(cuda weft_examples modules/examples.cu)
   add_library(weft_layers MODULE EXCLUDE_FROM_ALL)
@@ -89,7 +86,7 @@ if(cuda IN_LIST WEFT_BACKENDS)
   weft_build_for(cuda weft_epilogues modules/epilogues.cu modules/transformer_layer.cu)
   add_library(weft_reordered MODULE EXCLUDE_FROM_ALL)
   weft_build_for(cuda weft_reordered modules/reordered.cu)
-  foreach(module weft_experts weft_examples weft_layers weft_epilogues weft_reordered)
+  foreach(module weft_examples weft_layers weft_epilogues weft_reordered)
     # PyTorch loads a CUDA runtime of its own, whose functions must not replace those linked here.
     target_link_options(${module} PRIVATE LINKER:--exclude-libs,ALL)
     set_target_properties(${module} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})

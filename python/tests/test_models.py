@@ -1,0 +1,103 @@
+import copy
+
+import peft
+import pytest
+import safetensors.torch
+import torch
+import transformers
+import weft_torch
+from helpers import assert_same_logits, cosine, logits_of, tiny_model
+from weft_torch.operators.operands import are_neighbours
+
+
+def with_values_of(quantised, model):
+    for name, module in quantised.named_modules():
+        if isinstance(module, weft_torch.QuantisedLinear):
+            model.get_submodule(name).weight.data.copy_(weft_torch.dequantise(module.operand))
+        elif isinstance(module, weft_torch.QuantisedExperts):
+            model.get_submodule(name).gate_up_proj.data.copy_(weft_torch.dequantise(module.gate_up.operand))
+            model.get_submodule(name).down_proj.data.copy_(weft_torch.dequantise(module.down.operand))
+    return model
+
+
+@pytest.mark.parametrize("family", ["llama", "mistral", "qwen2", "qwen3", "qwen3_moe", "mixtral", "gpt_oss"])
+def test_a_converted_model_keeps_its_logits_and_its_state(device, family, tmp_path):
+    model = tiny_model(family, device)
+    wanted, state = logits_of(model), copy.deepcopy(model.state_dict())
+    weft_torch.convert(model)
+    assert not any(type(module) is torch.nn.Linear for module in model.modules())
+    assert_same_logits(logits_of(model), wanted)
+    torch.testing.assert_close(model.state_dict(), state, rtol=0, atol=0)
+    model.save_pretrained(tmp_path)
+    reloaded = transformers.AutoModelForCausalLM.from_pretrained(tmp_path).to(device)
+    torch.testing.assert_close(reloaded.state_dict(), state, rtol=0, atol=0)
+
+
+def test_a_layer_takes_four_products(device):
+    model = weft_torch.convert(tiny_model("llama", device))
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU], acc_events=True) as profile:
+        logits_of(model)
+    assert sum(event.name == "weft::gemm" for event in profile.events()) == 2 * 4 + 1
+
+
+def test_joined_weights_stay_together(device):
+    model = weft_torch.convert(tiny_model("llama", "cpu"))
+    loaded = copy.deepcopy(model)
+    loaded.load_state_dict({key: tensor.clone() for key, tensor in model.state_dict().items()}, assign=True)
+    for other in (loaded, copy.deepcopy(model), model.to(device, torch.float16)):
+        assert are_neighbours([layer.weight for layer in other.model.layers[0].self_attn.joint.layers])
+
+
+def test_hooks_on_a_joined_layer_still_run(device):
+    model = tiny_model("llama", device)
+    for layer in (model.model.layers[0].mlp.up_proj, model.model.layers[0].self_attn.v_proj):
+        layer.register_forward_hook(lambda _module, _inputs, result: -result)
+    wanted = logits_of(model)
+    assert_same_logits(logits_of(weft_torch.convert(model)), wanted)
+
+
+@pytest.mark.parametrize("family", ["llama", "qwen3_moe"])
+def test_a_quantised_model_survives_each_way_to_save_it(device, family, tmp_path):
+    original = tiny_model(family, device)
+    model = weft_torch.convert(copy.deepcopy(original), "int4")
+    logits = logits_of(model)
+    assert_same_logits(logits, logits_of(with_values_of(model, original)))
+
+    model.save_pretrained(tmp_path / "model")
+    assert torch.equal(logits_of(weft_torch.from_pretrained(tmp_path / "model", device_map=device)), logits)
+    torch.save(model.model.layers[0], tmp_path / "layer.pt")
+    model.model.layers[0] = torch.load(tmp_path / "layer.pt", weights_only=False).cpu().to(device, torch.bfloat16)
+    assert torch.equal(logits_of(model), logits)
+    safetensors.torch.save_file(model.state_dict(), tmp_path / "state.safetensors")
+    other = weft_torch.convert(tiny_model(family, device), "e4m3", group_size=0)
+    other.load_state_dict(safetensors.torch.load_file(tmp_path / "state.safetensors"))
+    assert torch.equal(logits_of(other), logits)
+    with pytest.raises(RuntimeError, match="is quantised"):
+        other.load_state_dict(original.state_dict(), strict=False)
+
+
+@pytest.mark.parametrize("quantise", [None, "int4"])
+def test_lora_gets_true_gradients(device, quantise):
+    original = tiny_model("llama", device)
+    model = weft_torch.convert(copy.deepcopy(original), quantise)
+    gradients = []
+    for one in (model, with_values_of(model, original).float()):
+        torch.manual_seed(2)
+        adapted = peft.get_peft_model(one, peft.LoraConfig(target_modules="all-linear", init_lora_weights=False))
+        tokens = torch.arange(3, 19, device=device)[None]
+        adapted(tokens, labels=tokens).loss.backward()
+        gradients.append([parameter.grad for parameter in adapted.parameters() if parameter.requires_grad])
+    assert len(gradients[0]) == 2 * 7 * 2
+    assert min(cosine(*pair) for pair in zip(*gradients, strict=True)) > 0.999
+
+
+def test_a_compiled_model_trains_and_generates(device):
+    original = tiny_model("llama", device)
+    model = weft_torch.convert(copy.deepcopy(original))
+    tokens = torch.arange(3, 11, device=device)[None]
+    torch.compile(model, fullgraph=True, backend="aot_eager")(tokens, labels=tokens, use_cache=False).loss.backward()
+    original.float()(tokens, labels=tokens).loss.backward()
+    pairs = zip(model.parameters(), original.parameters(), strict=True)
+    assert min(cosine(own.grad, true.grad) for own, true in pairs) > 0.999
+    steps = model.generate(tokens, max_new_tokens=2, min_new_tokens=2, output_logits=True, return_dict_in_generate=True)
+    assert_same_logits(steps.logits[1], original(steps.sequences[:, :-1]).logits[:, -1])

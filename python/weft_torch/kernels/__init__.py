@@ -1,0 +1,1 @@
+"""Turns a call on tensors into C++, and compiles and runs it."""

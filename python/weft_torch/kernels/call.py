@@ -1,0 +1,115 @@
+"""One call into binding.hpp. Types and layouts go into its source, and all else into its arguments."""
+
+import contextlib
+import ctypes
+
+import torch
+from torch import Tensor
+from torch._subclasses import FakeTensor
+
+from . import cache
+from .compilers import target_of
+
+ELEMENTS = {
+    torch.bfloat16: "weft::bf16",
+    torch.float16: "weft::f16",
+    torch.float32: "float",
+    torch.float64: "double",
+    torch.float8_e4m3fn: "weft::e4m3",
+    torch.float8_e5m2: "weft::e5m2",
+    torch.float8_e8m0fnu: "weft::e8m0",
+    torch.int8: "std::int8_t",
+    torch.uint8: "std::uint8_t",
+    torch.int32: "std::int32_t",
+    torch.int64: "std::int64_t",
+}
+
+SOURCE = """#include "binding.hpp"
+
+static std::int64_t run(void* stream, std::int64_t flags, binding::Tensor scratch{parameters}) {{
+  return binding::{function}(binding::options(stream, flags, scratch),
+      {operands});
+}}
+
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(run, run);
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(raise_fault, binding::raise_fault);
+"""
+
+# Each warm_up that is running has a set here, which gets the sources of the calls on fake tensors.
+recordings: list[set[cache.Source]] = []
+
+
+def is_fake(tensor: Tensor) -> bool:
+    return isinstance(tensor, FakeTensor) or bool(tensor.is_meta)
+
+
+def is_only_traced(result: Tensor) -> bool:
+    """Whether an operator is done once it has allocated its result."""
+    return is_fake(result) and not recordings
+
+
+def has_rows(matrix: Tensor) -> bool:
+    rows, columns = matrix.shape[-2:]
+    return bool((columns <= 1 or matrix.stride(-1) == 1) and (rows <= 1 or matrix.stride(-2) >= columns))
+
+
+def by_rows(matrix: Tensor) -> Tensor:
+    return matrix if has_rows(matrix) else matrix.contiguous()
+
+
+class Call:
+    """Each method but `run` adds an argument, and gives the C++ expression for it."""
+
+    def __init__(self, result: Tensor, summary: str) -> None:
+        self.result = result
+        self.summary = summary
+        self.arguments: list[Tensor | int] = []
+
+    def argument(self, value: Tensor | int) -> str:
+        if isinstance(value, Tensor) and value.element_size() == 1:
+            value = value.view(torch.uint8)
+        self.arguments.append(value)
+        return f"a{len(self.arguments)}"
+
+    def pointer(self, tensor: Tensor | None) -> str:
+        if tensor is None:
+            return "nullptr"
+        return f"binding::data<const {ELEMENTS[tensor.dtype]}>({self.argument(tensor.contiguous())})"
+
+    def matrix(self, tensor: Tensor, *, written: bool = False, by_columns: bool = False) -> str:
+        """A matrix, or a batch of them. `by_columns` decides where both layouts describe it, or neither does."""
+        rows_fit, columns_fit = has_rows(tensor), has_rows(tensor.mT)
+        if rows_fit != columns_fit:
+            by_columns = columns_fit
+        elif not rows_fit:
+            tensor = tensor.mT.contiguous().mT if by_columns else tensor.contiguous()
+        name = self.argument(tensor)
+        element = ("" if written else "const ") + ELEMENTS[tensor.dtype]
+        view = f"binding::{'col' if by_columns else 'row'}_major<{element}>({name})"
+        return view if tensor.ndim == 2 else f"binding::batched({view}, {name})"
+
+    def run(self, function: str, *operands: str, flags: int = 0) -> Tensor:
+        """Enqueues it in the current stream, and gives the scratch memory that it asked for."""
+        device = self.result.device
+        parameters = "".join(
+            f", {'binding::Tensor' if isinstance(value, Tensor) else 'std::int64_t'} a{number}"
+            for number, value in enumerate(self.arguments, 1)
+        )
+        text = SOURCE.format(parameters=parameters, function=function, operands=",\n      ".join(operands))
+        self.source = cache.Source(self.summary, text, target_of(device))
+        scratch = self.result.new_empty(0, dtype=torch.uint8)
+        if is_fake(self.result):
+            for recording in recordings:
+                recording.add(self.source)
+            return scratch
+        enqueue = cache.load(self.source).run
+        with torch.cuda.device(device) if self.result.is_cuda else contextlib.nullcontext():
+            stream = ctypes.c_void_p(torch.cuda.current_stream(device).cuda_stream if self.result.is_cuda else 0)
+            if needed := enqueue(stream, flags, scratch, *self.arguments):
+                scratch = scratch.new_empty(needed)
+                enqueue(stream, flags, scratch, *self.arguments)
+        return scratch
+
+    def raise_fault(self, word: Tensor) -> None:
+        """Waits for a call that has run, and raises what it wrote to its fault word."""
+        cache.load(self.source).raise_fault(int(word))

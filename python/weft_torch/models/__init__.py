@@ -1,0 +1,1 @@
+"""Whole models: converting them, and loading their checkpoints."""

@@ -1,0 +1,68 @@
+"""`linear` and `matmul`, which bring tensors of any rank to weft::gemm."""
+
+import math
+
+import torch
+from torch import Tensor
+from typing_extensions import Unpack
+
+from ..kernels.options import Options, flags_of
+from ..weights.formats import STRIP, joined_record
+from .activations import activation_named
+from .gemm import _gemm
+from .operands import Weight, parts_of
+from .registry import autocast, needs_gradient
+
+
+def as_rows(x: Tensor) -> Tensor:
+    if x.ndim == 0:
+        raise RuntimeError("x has no dimensions, but needs one for its features")
+    return x.reshape(math.prod(x.shape[:-1]), x.shape[-1])
+
+
+def linear(
+    x: Tensor,
+    weight: Weight | list[Weight],
+    bias: Tensor | None = None,
+    activation: str = "none",
+    *,
+    residual: Tensor | None = None,
+    out_dtype: torch.dtype | None = None,
+    **options: Unpack[Options],
+) -> Tensor:
+    """activation(x @ weight.T + bias) + residual. A list of weights stands for one with all their outputs."""
+    parts = [parts_of(one) for one in (weight if isinstance(weight, list) else [weight])]
+    tensors, records = [tensor for tensor, _ in parts], [record for _, record in parts]
+    if not parts or any(len(record) != len(records[0]) for record in records):
+        raise RuntimeError("a list of weights has one or more, of which all or none are quantised")
+    record = joined_record(records) if records[0] else []
+    x = autocast(x)
+    rows, step, dtype, flags = as_rows(x), activation_named(activation), out_dtype or x.dtype, flags_of(**options)
+    if residual is not None and residual.shape[:-1] != x.shape[:-1]:
+        raise RuntimeError(f"the residual has the shape {list(residual.shape)}, which is not the result's")
+    addend = None if residual is None else as_rows(residual)
+
+    # A backward pass needs what the activation was given. Weft's activations work in float, and it gates whole strips.
+    apart = needs_gradient(x, bias, residual, *tensors) or dtype == torch.float64
+    if activation != "none" and (apart or (step.gated and len(record) > 0 and record[5] % (2 * STRIP) != 0)):
+        y = _gemm(rows, tensors, record, True, bias, "none", None, dtype, flags)
+        shape = (len(y), step.outputs(y.shape[1]))
+        if addend is not None and addend.shape != shape:
+            raise RuntimeError(f"the residual has {addend.shape[1]} features, but the result has {shape[1]}")
+        y = step.function(y) if addend is None else (step.function(y) + addend).to(dtype)
+    else:
+        y = _gemm(rows, tensors, record, True, bias, activation, addend, dtype, flags)
+    return y.view(*x.shape[:-1], y.shape[1])
+
+
+def matmul(a: Tensor, b: Tensor, *, out_dtype: torch.dtype | None = None, **options: Unpack[Options]) -> Tensor:
+    """a @ b, for matrices or batches of them, which broadcast."""
+    if a.ndim < 2 or b.ndim < 2:
+        raise RuntimeError(f"matmul takes matrices, but has tensors of {a.ndim} and {b.ndim} dimensions")
+    if b.ndim == 2:
+        return linear(a, b.mT, out_dtype=out_dtype, **options)
+    needs_gradient(a, b)
+    batch = torch.broadcast_shapes(a.shape[:-2], b.shape[:-2])
+    a, b = (autocast(one).expand(*batch, *one.shape[-2:]).flatten(0, -3) for one in (a, b))
+    y = _gemm(a, [b], [], False, None, "none", None, out_dtype or a.dtype, flags_of(**options))
+    return y.view(*batch, *y.shape[1:])
