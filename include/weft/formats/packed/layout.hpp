@@ -1,4 +1,4 @@
-// A packed B as a kernel sees it. docs/architecture.md gives the format.
+// A packed B as a kernel sees it. docs/formats.md gives the format.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// A plain B in fragment order. docs/architecture.md gives the format.
+// A plain B in fragment order. docs/formats.md gives the format.
 #pragma once
 
 #include <cstddef>

@@ -1,4 +1,4 @@
-// What users store beside a packed B. docs/architecture.md gives the format.
+// What users store beside a packed B. docs/formats.md gives the format.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// A quantised B as pack wrote it. docs/quantised.md gives the format.
+// A quantised B as pack wrote it. docs/formats.md gives the format.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// A quantised B that has been packed, and its record. docs/quantised.md gives the format.
+// A quantised B that has been packed, and its record. docs/formats.md gives the format.
 #pragma once
 
 #include <cstddef>
