@@ -1,5 +1,6 @@
 import copy
 
+import accelerate
 import peft
 import pytest
 import safetensors.torch
@@ -101,3 +102,71 @@ def test_a_compiled_model_trains_and_generates(device):
     assert min(cosine(own.grad, true.grad) for own, true in pairs) > 0.999
     steps = model.generate(tokens, max_new_tokens=2, min_new_tokens=2, output_logits=True, return_dict_in_generate=True)
     assert_same_logits(steps.logits[1], original(steps.sequences[:, :-1]).logits[:, -1])
+
+
+@pytest.mark.parametrize("quantise", [None, "int4"])
+def test_savers_that_look_for_tied_weights_drop_nothing(device, quantise, tmp_path):
+    model = weft_torch.convert(tiny_model("llama", device), quantise)
+    accelerate.Accelerator().save_model(model, tmp_path)
+    safetensors.torch.save_model(model, tmp_path / "second.safetensors")
+    for name in ("model", "second"):
+        other = weft_torch.convert(tiny_model("llama", device), quantise)
+        safetensors.torch.load_model(other, tmp_path / f"{name}.safetensors")
+        assert torch.equal(logits_of(other), logits_of(model))
+
+
+@pytest.mark.parametrize("quantise", [None, "int4"])
+def test_modules_keep_their_hooks(device, quantise):
+    model, seen = tiny_model("llama", device), []
+    for module in (model.model.layers[0].mlp, model.model.layers[0].mlp.down_proj):
+        module.register_forward_hook(lambda module, _inputs, _result: seen.append(module))
+    logits_of(weft_torch.convert(model, quantise))
+    assert seen == [model.model.layers[0].mlp.down_proj, model.model.layers[0].mlp]
+
+
+def test_an_adapter_of_transposed_experts_means_the_same(device):
+    original = tiny_model("gpt_oss", device)
+    logits = []
+    for model in (weft_torch.convert(copy.deepcopy(original)), original):
+        torch.manual_seed(2)
+        config = peft.LoraConfig(
+            target_modules=[], target_parameters=["mlp.experts.down_proj"], init_lora_weights=False
+        )
+        logits.append(logits_of(peft.get_peft_model(model, config)))
+    assert_same_logits(*logits)
+
+
+def test_an_offloaded_model_runs_on_weft(tmp_path):
+    original = tiny_model("qwen3_moe", "cpu")
+    original.save_pretrained(tmp_path)
+    places = dict.fromkeys(["model.embed_tokens", "model.layers.0", "model.norm", "model.rotary_emb", "lm_head"], "cpu")
+    model = weft_torch.from_pretrained(
+        tmp_path, device_map=places | {"model.layers.1": "disk"}, offload_folder=tmp_path / "disk"
+    )
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU], acc_events=True) as profile:
+        assert_same_logits(logits_of(model), logits_of(original))
+    assert sum(event.name == "weft::expert_layer" for event in profile.events()) == 2
+    with pytest.raises(RuntimeError, match="offloaded"):
+        weft_torch.convert(model, "int4")
+
+
+def test_heads_and_skipped_layers_stay_unquantised(device):
+    model = transformers.LlamaForSequenceClassification(tiny_model("llama", "cpu").config).to(device, torch.bfloat16)
+    with pytest.raises(RuntimeError, match="no such module"):
+        weft_torch.convert(model, "int4", skip=["down"])
+    weft_torch.convert(model, "int4", skip=["layers.0", "down_proj"])
+    plain = {name for name, module in model.named_modules() if type(module) is weft_torch.Linear}
+    assert {name for name in plain if "layers.0" not in name} == {"score", "model.layers.1.mlp.down_proj"}
+    assert len(plain) == 2 + 7
+
+
+def test_a_partly_quantised_model_loads(device, tmp_path):
+    model = tiny_model("llama", device)
+    weft_torch.convert(model.model.layers[1], "int4")
+    weft_torch.convert(model).save_pretrained(tmp_path)
+    loaded, information = weft_torch.from_pretrained(tmp_path, device_map=device, output_loading_info=True)
+    assert not information["missing_keys"] and not information["unexpected_keys"]
+    assert torch.equal(logits_of(loaded), logits_of(model))
+    assert isinstance(
+        transformers.AutoModel.from_pretrained(tmp_path).layers[1].mlp.up_proj, weft_torch.QuantisedLinear
+    )

@@ -1,10 +1,9 @@
 """Loads a model of transformers, quantised or not."""
 
+import copy
 import importlib
 import os
 from typing import Any
-
-from torch import nn
 
 from .conversion import convert
 
@@ -19,17 +18,22 @@ HUB_ARGUMENTS = (
 )
 
 
-def from_pretrained(name: str | os.PathLike[str], **kwargs: Any) -> nn.Module:  # noqa: ANN401
+def from_pretrained(name: str | os.PathLike[str], **kwargs: Any) -> Any:  # noqa: ANN401
     """AutoModelForCausalLM.from_pretrained and then `convert`. Weft reads a quantised checkpoint itself."""
     transformers = importlib.import_module("transformers")
     importlib.import_module(".quantiser", __package__)
     hub = {key: kwargs[key] for key in HUB_ARGUMENTS if key in kwargs}
-    config = kwargs.pop("config", None) or transformers.AutoConfig.from_pretrained(name, **hub)
-    settings = getattr(config, "quantization_config", None)
-    if settings is not None and dict(settings).get("quant_method") != "weft":
-        config = type(config).from_dict(config.to_dict())
-        config.quantization_config = {"quant_method": "weft", "source": dict(settings)}
-    # As when transformers reads the config itself, an argument that names one of its members sets that.
-    for key in [key for key in kwargs if key not in ("dtype", "torch_dtype") and key in vars(config)]:
-        setattr(config, key, kwargs.pop(key))
-    return convert(transformers.AutoModelForCausalLM.from_pretrained(name, config=config, **kwargs))
+    config = copy.deepcopy(kwargs.get("config"))
+    stored = transformers.PreTrainedConfig.get_config_dict(name, **hub)[0] if config is None else config.to_dict()
+    settings = stored.get("quantization_config")
+    if settings is not None and settings.get("quant_method") != "weft":
+        if config is None:
+            config = transformers.AutoConfig.from_pretrained(name, **hub)
+            # As when transformers reads the config itself, an argument that names one of its members sets that.
+            for key in [key for key in kwargs if key not in ("dtype", "torch_dtype") and hasattr(config, key)]:
+                setattr(config, key, kwargs.pop(key))
+        config.quantization_config = {"quant_method": "weft", "source": settings}
+        kwargs["config"] = config
+    loaded = transformers.AutoModelForCausalLM.from_pretrained(name, **kwargs)
+    convert(loaded[0] if kwargs.get("output_loading_info") else loaded)
+    return loaded

@@ -11,7 +11,7 @@ from transformers.quantizers import HfQuantizer, register_quantization_config, r
 from transformers.utils.quantization_config import QuantizationConfigMixin
 
 from . import families
-from .conversion import adopt_experts, convert
+from .conversion import adopt, convert
 from .stored import MARKS, Settings, Stored, check_settings, read_experts, read_linear
 
 
@@ -23,10 +23,13 @@ class WeftConfig(QuantizationConfigMixin):
         self.quant_method, self.source = quant_method, source
 
 
-def stored_tensors(files: list[str]) -> dict[str, Tensor]:
+def stored_tensors(model: nn.Module, files: list[str]) -> dict[str, Tensor]:
     """Without their contents, and under the names that the model has for them."""
+    headless = model.base_model is model
     return {
-        key.replace(".block_sparse_moe.", ".mlp."): tensor
+        key.removeprefix(f"{model.base_model_prefix}." if headless else "").replace(
+            ".block_sparse_moe.", ".mlp."
+        ): tensor
         for file in files
         for key, tensor in load_state_dict(file, map_location="meta").items()
     }
@@ -66,9 +69,9 @@ class WeftQuantizer(HfQuantizer):
         return {"": torch.cuda.current_device()} if device_map is None and torch.cuda.is_available() else device_map
 
     def _process_model_before_weight_loading(self, model: nn.Module, checkpoint_files: list[str], **_: object) -> None:
-        everything = stored_tensors(checkpoint_files)
+        everything = stored_tensors(model, checkpoint_files)
         tensors, modules = by_module(everything), dict(model.named_modules())
-        experts = {name: adopt_experts(name, module) for name, module in modules.items() if families.gate_of(module)}
+        experts = {name: module for name, module in modules.items() if families.gate_of(module)}
         # transformers stacks the experts of all layers or of none.
         if any(marks_in(tensors[name]) for name in experts):
             self.originals.update(experts)
@@ -82,7 +85,8 @@ class WeftQuantizer(HfQuantizer):
         for key in marks_in(everything):
             if key not in taken and not any(re.search(pattern, key) for pattern in unused):
                 raise RuntimeError(f"{key} is of a quantised layer that is neither linear nor experts that Weft knows")
-        for name in self.originals:
+        for name, original in self.originals.items():
+            adopt(original)
             model.set_submodule(name, Stored(tensors[name]))
 
     def update_weight_conversions(self, conversions: list[Any]) -> list[Any]:

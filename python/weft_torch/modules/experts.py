@@ -27,10 +27,11 @@ class Experts(nn.Module):
         self.register_parameter("down_proj", as_parameter(down))
         self.register_parameter("gate_up_proj_bias", as_parameter(gate_up_bias))
         self.register_parameter("down_proj_bias", as_parameter(down_bias))
-        self.activation, self.transposed = activation, transposed
+        # PEFT reads the second by this name.
+        self.activation, self.is_transposed = activation, transposed
 
     def operands(self) -> tuple[Tensor, Tensor, Tensor | None, Tensor | None]:
-        gate_up, down = (one.mT if self.transposed else one for one in (self.gate_up_proj, self.down_proj))
+        gate_up, down = (one.mT if self.is_transposed else one for one in (self.gate_up_proj, self.down_proj))
         return gate_up, down, self.gate_up_proj_bias, self.down_proj_bias
 
     def forward(self, x: Tensor, top_experts: Tensor, top_weights: Tensor) -> Tensor:

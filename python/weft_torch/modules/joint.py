@@ -26,6 +26,8 @@ class Joint(nn.Module):
     def __init__(self, *layers: Linear) -> None:
         super().__init__()
         self.layers = layers
+        for layer in layers:
+            layer.is_joined = True
         self.bring_together()
 
     def applies(self) -> bool:

@@ -18,8 +18,11 @@ class Packed(nn.Module):
     def __init__(self, weight: QuantisedWeight, bias: Tensor | None = None) -> None:
         # Not the constructor of nn.Linear, which would allocate a weight.
         nn.Module.__init__(self)
-        self.weight = nn.Parameter(weight.packed, requires_grad=False)
+        self.hold(weight)
         self.register_parameter("bias", as_parameter(bias))
+
+    def hold(self, weight: QuantisedWeight) -> None:
+        self.weight = nn.Parameter(weight.packed, requires_grad=False)
         self.register_buffer("record", torch.tensor(weight.record, device=weight.packed.device))
         # The record again, for the host.
         self.fields = list(weight.record)

@@ -19,6 +19,10 @@ def parts_of(weight: Weight) -> tuple[Tensor, list[int]]:
         if len(weight.record) != 6:
             raise RuntimeError(f"{weight.record} is not the record of a packed weight")
         return weight.packed, list(weight.record)
+    if not isinstance(weight, Tensor):
+        raise RuntimeError(
+            f"a weight is a tensor, or the QuantisedWeight that `pack` gives, and not a {type(weight).__name__}"
+        )
     return autocast(weight), []
 
 
