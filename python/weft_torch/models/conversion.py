@@ -5,7 +5,7 @@ from functools import partial
 
 from torch import Tensor, nn
 
-from ..modules.experts import Experts, QuantisedExperts
+from ..modules.experts import ExpertLayer, Experts
 from ..modules.joint import GatedMlp, Joint
 from ..modules.linear import Linear
 from ..weights.formats import GROUP_SIZE
@@ -95,6 +95,6 @@ def convert(
             config.quantization_config = {"quant_method": "weft"}
     for module in modules:
         fuse(module)
-        if batch_invariant is not None and isinstance(module, Linear | Experts | QuantisedExperts):
+        if batch_invariant is not None and isinstance(module, Linear | ExpertLayer):
             module.batch_invariant = batch_invariant
     return model

@@ -25,11 +25,9 @@ class WeftConfig(QuantizationConfigMixin):
 
 def stored_tensors(model: nn.Module, files: list[str]) -> dict[str, Tensor]:
     """Without their contents, and under the names that the model has for them."""
-    headless = model.base_model is model
+    prefix = f"{model.base_model_prefix}." if model.base_model is model else ""
     return {
-        key.removeprefix(f"{model.base_model_prefix}." if headless else "").replace(
-            ".block_sparse_moe.", ".mlp."
-        ): tensor
+        key.removeprefix(prefix).replace(".block_sparse_moe.", ".mlp."): tensor
         for file in files
         for key, tensor in load_state_dict(file, map_location="meta").items()
     }

@@ -20,6 +20,7 @@ def is_within(name: str, part: str) -> bool:
 
 
 def layers_to_quantise(model: nn.Module, kind: str, group_size: int, skip: Collection[str]) -> list[nn.Module]:
+    # This refuses a bad kind or group size.
     packing.quantise(torch.zeros(1, 1, device="cpu"), kind, group_size)
     skipped, modules = [skip] if isinstance(skip, str) else skip, dict(model.named_modules())
     if any(hasattr(module, "base_layer") for module in modules.values()):

@@ -3,14 +3,25 @@
 from torch import Tensor, nn
 
 from ..operators.experts import expert_layer
+from ..operators.operands import Weight
 from ..weights.formats import QuantisedWeight
 from .packed import Packed, as_parameter
 
 
-class Experts(nn.Module):
-    """The weights are experts x outputs x inputs, or with `transposed` experts x inputs x outputs."""
+class ExpertLayer(nn.Module):
+    """A subclass has an `activation`, and `operands()` that gives its two weights and their biases."""
 
     batch_invariant = False
+
+    def forward(self, x: Tensor, top_experts: Tensor, top_weights: Tensor) -> Tensor:
+        operands: tuple[Weight, Weight, Tensor | None, Tensor | None] = self.operands()
+        return expert_layer(
+            x, top_experts, top_weights, *operands, self.activation, batch_invariant=self.batch_invariant
+        )
+
+
+class Experts(ExpertLayer):
+    """The weights are experts x outputs x inputs, or with `transposed` experts x inputs x outputs."""
 
     def __init__(
         self,
@@ -34,16 +45,8 @@ class Experts(nn.Module):
         gate_up, down = (one.mT if self.is_transposed else one for one in (self.gate_up_proj, self.down_proj))
         return gate_up, down, self.gate_up_proj_bias, self.down_proj_bias
 
-    def forward(self, x: Tensor, top_experts: Tensor, top_weights: Tensor) -> Tensor:
-        operands = self.operands()
-        return expert_layer(
-            x, top_experts, top_weights, *operands, self.activation, batch_invariant=self.batch_invariant
-        )
 
-
-class QuantisedExperts(nn.Module):
-    batch_invariant = False
-
+class QuantisedExperts(ExpertLayer):
     def __init__(
         self,
         gate_up: QuantisedWeight,
@@ -56,8 +59,5 @@ class QuantisedExperts(nn.Module):
         self.gate_up, self.down = Packed(gate_up, gate_up_bias), Packed(down, down_bias)
         self.activation = activation
 
-    def forward(self, x: Tensor, top_experts: Tensor, top_weights: Tensor) -> Tensor:
-        operands = (self.gate_up.operand, self.down.operand, self.gate_up.bias, self.down.bias)
-        return expert_layer(
-            x, top_experts, top_weights, *operands, self.activation, batch_invariant=self.batch_invariant
-        )
+    def operands(self) -> tuple[QuantisedWeight, QuantisedWeight, Tensor | None, Tensor | None]:
+        return self.gate_up.operand, self.down.operand, self.gate_up.bias, self.down.bias

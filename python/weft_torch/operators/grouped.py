@@ -10,7 +10,7 @@ from ..kernels.call import Call, by_rows, is_only_traced
 from ..kernels.checks import FLOATS, expect, name_of
 from ..kernels.options import Options, flags_of
 from .operands import Weight, _dequantise, b_of, check_features, check_weight, parts_of
-from .registry import Context, autocast, needs_gradient, operator
+from .registry import Context, autocast, operator, refuse_tangents
 
 
 @operator
@@ -62,5 +62,5 @@ _grouped_gemm.register_autograd(backward, setup_context=save)
 def grouped_linear(x: Tensor, weights: Weight, offsets: Tensor, **options: Unpack[Options]) -> Tensor:
     """The rows from offsets[g] up to offsets[g + 1] go with weights[g]. A row in no group gives zeros."""
     tensor, record = parts_of(weights)
-    needs_gradient(x, tensor)
+    refuse_tangents(x, tensor)
     return _grouped_gemm(autocast(x), tensor, record, offsets, flags_of(**options))

@@ -11,7 +11,7 @@ from ..weights.formats import STRIP, joined_record
 from .activations import activation_named
 from .gemm import _gemm
 from .operands import Weight, parts_of
-from .registry import autocast, needs_gradient
+from .registry import autocast, needs_gradient, refuse_tangents
 
 
 def as_rows(x: Tensor) -> Tensor:
@@ -61,7 +61,7 @@ def matmul(a: Tensor, b: Tensor, *, out_dtype: torch.dtype | None = None, **opti
         raise RuntimeError(f"matmul takes matrices, but has tensors of {a.ndim} and {b.ndim} dimensions")
     if b.ndim == 2:
         return linear(a, b.mT, out_dtype=out_dtype, **options)
-    needs_gradient(a, b)
+    refuse_tangents(a, b)
     batch = torch.broadcast_shapes(a.shape[:-2], b.shape[:-2])
     a, b = (autocast(one).expand(*batch, *one.shape[-2:]).flatten(0, -3) for one in (a, b))
     y = _gemm(a, [b], [], False, None, "none", None, out_dtype or a.dtype, flags_of(**options))

@@ -18,12 +18,16 @@ def operator(function: Callable[..., object]) -> torch.library.CustomOpDef:
     return defined
 
 
+def refuse_tangents(*tensors: Tensor | None) -> None:
+    """PyTorch would take an operator's tangent to be zero."""
+    for tensor in tensors:
+        if tensor is not None and forward_ad.unpack_dual(tensor).tangent is not None:
+            raise RuntimeError("weft_torch has gradients in reverse mode only")
+
+
 def needs_gradient(*tensors: Tensor | None) -> bool:
-    given = [tensor for tensor in tensors if tensor is not None]
-    # PyTorch would take an operator's tangent to be zero.
-    if any([forward_ad.unpack_dual(tensor).tangent is not None for tensor in given]):  # noqa: C419
-        raise RuntimeError("weft_torch has gradients in reverse mode only")
-    return bool(torch.is_grad_enabled() and any([tensor.requires_grad for tensor in given]))  # noqa: C419
+    refuse_tangents(*tensors)
+    return bool(torch.is_grad_enabled()) and any(tensor is not None and tensor.requires_grad for tensor in tensors)
 
 
 def autocast(tensor: Tensor) -> Tensor:

@@ -7,13 +7,13 @@ from typing_extensions import Unpack
 from ..kernels.call import Call, by_rows, is_only_traced
 from ..kernels.checks import FP8, UP_TO_FLOAT, ceil_div, expect, name_of
 from ..kernels.options import Options, flags_of
+from ..weights.formats import BLOCK
 from .activations import activation_named, chain
 from .gemm import bias_of
 from .linear import as_rows
 from .operands import check_features
-from .registry import needs_gradient, operator
+from .registry import operator, refuse_tangents
 
-BLOCK = 128
 FLOAT = [torch.float32]
 
 
@@ -79,7 +79,7 @@ def scaled_linear(
     **options: Unpack[Options],
 ) -> Tensor:
     """`linear` for fp8 or int8. The scales are one float, or one for each row, or one for each block on both sides."""
-    needs_gradient(x, x_scales, weight, weight_scales, bias)
+    refuse_tangents(x, x_scales, weight, weight_scales, bias)
     x_scales = as_rows(x_scales) if x_scales.ndim > 2 else x_scales
     y = _scaled_gemm(as_rows(x), x_scales, weight, weight_scales, bias, activation, out_dtype, flags_of(**options))
     return y.view(*x.shape[:-1], y.shape[1])
@@ -99,6 +99,6 @@ def _quantise_blocks(x: Tensor) -> tuple[Tensor, Tensor]:
 
 def quantise_blocks(x: Tensor) -> tuple[Tensor, Tensor]:
     """Gives x as fp8, and a scale for each 128 of its features."""
-    needs_gradient(x)
+    refuse_tangents(x)
     codes, scales = _quantise_blocks(as_rows(x))
     return codes.view(x.shape), scales.view(*x.shape[:-1], scales.shape[1])

@@ -13,6 +13,8 @@ from ..kernels.checks import UP_TO_FLOAT, ceil_div, name_of
 STRIP = 16
 ALIGNMENT = 16
 GROUP_SIZE = 128
+# The side of a block of fp8 that shares a scale.
+BLOCK = 128
 
 # The parts of a record's `element`.
 SCALES = {1: torch.bfloat16, 2: torch.float16, 3: torch.float32, 5: torch.float8_e4m3fn, 9: torch.float8_e8m0fnu}

@@ -5,11 +5,10 @@ from torch import Tensor
 
 from ..kernels.call import Call
 from ..kernels.checks import UP_TO_FLOAT, ceil_div, expect
-from .formats import GROUP_SIZE, Format, QuantisedWeight
+from .formats import BLOCK, GROUP_SIZE, Format, QuantisedWeight
 from .packing import run_pack
 
 WORDS = [torch.int32]
-BLOCK = 128
 
 
 def integer_format(scales: Tensor, bits: int, group_size: int, zero_points: bool, g_idx: Tensor | None) -> Format:
