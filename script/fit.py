@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 
 ROOT = Path(__file__).resolve().parent.parent
-SELECT = ROOT / "include/weft/device/select"
+COSTS = ROOT / "include/weft/device/costs"
 CONSTANT = re.compile(r"(?<=\n  double )(\w+) = ([^;]+);")
 
 # The loss treats predictions that differ by less than this as a toss-up, which makes it smooth.
@@ -45,7 +45,7 @@ class Samples:
 
 
 def read_samples(files: list[Path]) -> Samples:
-    names = re.findall(r"input\((\w+)\)", (SELECT / "cost_inputs.hpp").read_text(encoding="utf-8"))
+    names = re.findall(r"input\((\w+)\)", (COSTS / "cost_inputs.hpp").read_text(encoding="utf-8"))
     tables = [pd.read_csv(file).assign(file=file.name) for file in files]
     for file, table in zip(files, tables, strict=True):
         if missing := {"problem", "us", *names} - set(table.columns):
@@ -116,7 +116,7 @@ def main() -> None:
     parser.add_argument("--check", action="store_true", help="only tell how well the present constants choose")
     arguments = parser.parse_args()
     samples = read_samples(arguments.samples or sorted((ROOT / "profiler/fit/samples").glob("*.csv*")))
-    header = SELECT / "fitted_costs.hpp"
+    header = COSTS / "fitted_costs.hpp"
     text = header.read_text(encoding="utf-8")
     costs = np.array([float(value) for _, value in CONSTANT.findall(text)])
     with tempfile.TemporaryDirectory() as folder:

@@ -1,7 +1,7 @@
 // The cost model behind a C interface, for script/fit.py.
 #include <cstddef>
 
-#include <weft/device/select/cost_model.hpp>
+#include <weft/device/costs/cost_model.hpp>
 
 extern "C" void weft_predict(const weft::detail::Costs* costs, const weft::detail::CostInputs* inputs,
                              std::size_t count, double* microseconds) {

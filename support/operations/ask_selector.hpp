@@ -42,9 +42,9 @@ inline Result<SelectorReport> ask_selector(const detail::Catalog& catalog, const
         const Status status =
             detail::for_each_dispatch(catalog, problem, request.options, device, [&](const detail::Dispatch& dispatch) {
               if (dispatch.workspace.bytes() > request.options.workspace.size()) return;
-              const detail::CostInputs inputs = detail::cost_inputs_of(dispatch, problem, device.info());
-              const detail::Costs costs = detail::costs_for(device.info());
-              report.candidates.push_back({dispatch.config, detail::CostModel(inputs, costs).microseconds(), inputs});
+              report.candidates.push_back({dispatch.config,
+                                           detail::predicted_microseconds(dispatch, problem, device.info()),
+                                           detail::cost_inputs_of(dispatch, problem, device.info())});
             });
         if (!status.ok()) return status;
         return report;

@@ -7,7 +7,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/plan.hpp>
-#include <weft/device/select/cost_inputs.hpp>
+#include <weft/device/costs/cost_inputs.hpp>
 
 namespace weft::support {
 

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include <weft/device/select/describe.hpp>
-#include <weft/device/select/instance_list.hpp>
+#include <weft/device/tables/instance_list.hpp>
 #include <weft/grid/config_checks.hpp>
 
 #include "test/harness/operation_case.hpp"

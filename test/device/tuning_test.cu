@@ -5,8 +5,8 @@
 #include <vector>
 
 #include <weft/device/select/describe.hpp>
-#include <weft/device/select/instance_list.hpp>
 #include <weft/device/select/problem_key.hpp>
+#include <weft/device/tables/instance_list.hpp>
 #include <weft/emulator/settings.hpp>
 #include <weft/tuning.hpp>
 

@@ -17,6 +17,10 @@ inline std::string architecture_name(const DeviceInfo& device) {
   return text("gfx", digits);
 }
 
+inline bool is_amd_gpu(const DeviceInfo& device, Target target) {
+  return device.capability == amd_capability_of(target);
+}
+
 // Of an NVIDIA GPU.
 inline Target best_target_for(const DeviceInfo& device) {
   return device.capability == 90 ? Target::sm90 : plain_target_for(device.capability);
@@ -28,9 +32,10 @@ inline Status check_target(Target target, const DeviceInfo& device) {
     return unsupported("this GPU is ", architecture_name(device), ", but ", why...);
   };
   if (for_amd) {
-    if (capability != 0x90a && capability != 0x942 && capability != 0x950)
+    if (!is_amd_gpu(device, Target::gfx90a) && !is_amd_gpu(device, Target::gfx942) &&
+        !is_amd_gpu(device, Target::gfx950))
       return refusal("Weft needs gfx90a, gfx942 or gfx950");
-    const int needed = target == Target::gfx950 ? 0x950 : target == Target::gfx942 ? 0x942 : 0x90a;
+    const int needed = amd_capability_of(target);
     if (capability >= needed) return {};
     return refusal("the kernel's target is ", architecture_name({.capability = needed}), ": use Target::gfx90a");
   }
@@ -46,7 +51,9 @@ inline Status check_target(Target target, const DeviceInfo& device) {
 // For a kernel of this target. AMD's GPUs each multiply one encoding.
 inline Status check_fp8(const DeviceInfo& device, Target target = fp8_target) {
   const bool fnuz = capabilities_of(target).fnuz;
-  if (for_amd ? device.capability == (fnuz ? 0x942 : 0x950) : capabilities_of(best_target_for(device)).fp8) return {};
+  if (for_amd ? is_amd_gpu(device, fnuz ? Target::gfx942 : Target::gfx950)
+              : capabilities_of(best_target_for(device)).fp8)
+    return {};
   return unsupported("this GPU is ", architecture_name(device), ", but ",
                      fnuz      ? "e4m3_fnuz and e5m2_fnuz need gfx942"
                      : for_amd ? "e4m3 and e5m2 need gfx950"

@@ -20,6 +20,11 @@ inline constexpr bool for_amd = is_amd(oldest_target);
 // The oldest target that multiplies any fp8.
 inline constexpr Target fp8_target = for_amd ? Target::gfx942 : Target::sm89;
 
+// The DeviceInfo::capability of the GPU after which one of AMD's targets is named.
+constexpr int amd_capability_of(Target target) {
+  return target == Target::gfx950 ? 0x950 : target == Target::gfx942 ? 0x942 : 0x90a;
+}
+
 // What each resident block costs beyond its own allocation.
 inline constexpr int shared_bytes_reserved = for_amd ? 0 : 1024;
 

@@ -29,9 +29,9 @@ constexpr bool has_producer(const Config& config, const ConfigFacts& facts) {
 constexpr int accumulator_registers(const Config& config, const OperandFacts& operands) {
   const int once = config.tile.m * config.tile.n / (config.warps.m * config.warps.n * warp_size);
   const int atom = lhs_along_m(config.tile, config).n / lhs_along_m(config.warps, config).n * 16 / warp_size;
-  return once + (doubles_accumulators(config, operands.element_bytes) ? once
-                 : promotes(config, operands.fp8)                     ? atom
-                                                                      : 0);
+  return once + (has_wide_accumulators(config, operands.element_bytes) ? once
+                 : promotes(config, operands.fp8)                      ? atom
+                                                                       : 0);
 }
 
 // The most that a multiplying thread can have. A multiprocessor has four register files, each with 512 registers for a

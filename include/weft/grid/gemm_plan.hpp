@@ -15,7 +15,7 @@ namespace weft::detail {
 template <Config config, class Tiled, class MainLoop, class FeedA, class FeedB, class Gemm, class Output, class A,
           class B>
 struct GemmPlan {
-  enum RegionName : std::uint8_t { a_stages, b_stages, partials, c_tile, barriers, of_gemm };
+  enum RegionName : std::uint8_t { a_stages, b_stages, partials, c_tile, barriers, block_gemm_scratch };
 
   using LhsFeed = std::conditional_t<Tiled::swapped, FeedB, FeedA>;
   using RhsFeed = std::conditional_t<Tiled::swapped, FeedA, FeedB>;

@@ -132,7 +132,7 @@ struct GridwiseGemm {
     }
     FeedA a(arguments.a, stages_of_a, block.cluster.sharing_a, place);
     FeedB b(arguments.b, stages_of_b, block.cluster.sharing_b, place);
-    Gemm gemm(block.warp, region_in<Memory::of_gemm>(shared, plan).data());
+    Gemm gemm(block.warp, region_in<Memory::block_gemm_scratch>(shared, plan).data());
     Output epilogue(arguments.c, {region_in<Memory::partials>(shared, plan).data(),
                                   region_in<Memory::c_tile>(shared, plan).data(), block.cluster, block.warp});
     if constexpr (!overlaps) wait_for_previous_kernel();

@@ -7,8 +7,8 @@
 #include <weft/epilogue/relaid_epilogue.hpp>
 #include <weft/feed/dequantising_feed.hpp>
 #include <weft/feed/exchanging_feed.hpp>
+#include <weft/feed/outer_product_feed.hpp>
 #include <weft/feed/shared_feed.hpp>
-#include <weft/feed/transposing_feed.hpp>
 #include <weft/pipeline/multistage.hpp>
 #include <weft/pipeline/warp_specialised.hpp>
 #include <weft/schedule/die_local.hpp>
@@ -21,7 +21,7 @@ template <class Map>
 using ForVendor = std::conditional_t<for_amd, DieLocal<Map>, Map>;
 
 template <class Side>
-using StagedFeed = std::conditional_t<std::is_same_v<typename Side::Tiled::Atom, OuterProduct>, TransposingFeed<Side>,
+using StagedFeed = std::conditional_t<std::is_same_v<typename Side::Tiled::Atom, OuterProduct>, OuterProductFeed<Side>,
                                       SharedFeed<Side>>;
 
 // A type of its own, so that policies which name the same map still count as having replaced it.

@@ -42,7 +42,7 @@ struct OperandFacts {
 
 // The oldest target that multiplies these operands' fp8.
 constexpr Target fp8_target_of(const OperandFacts& facts) {
-  return !for_amd ? Target::sm89 : facts.fnuz ? Target::gfx942 : Target::gfx950;
+  return for_amd && !facts.fnuz ? Target::gfx950 : fp8_target;
 }
 
 constexpr bool multiplies(Target target, const OperandFacts& facts) {

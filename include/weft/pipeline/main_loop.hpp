@@ -36,7 +36,7 @@ constexpr int lag_of(const Config& config) {
 }
 
 // Whether each element of a tile takes two registers.
-constexpr bool doubles_accumulators(const Config& config, int element_bytes) {
+constexpr bool has_wide_accumulators(const Config& config, int element_bytes) {
   return element_bytes == 8 || config.scale_sums || config.instruction == Instruction::split_float;
 }
 
@@ -49,7 +49,7 @@ constexpr int held_registers(const Config& config, int element_bytes, bool fp8) 
   // With no direct operand, a ring holds a converted B. Its codes take up to one more slot.
   const int converted = holds_ring(config) && !has_direct_feed(config) ? n * config.warps.m * (config.ring + 1) : 0;
   const int accumulators =
-      m * n * config.warps.k * (doubles_accumulators(config, element_bytes) || promotes(config, fp8) ? 2 : 1);
+      m * n * config.warps.k * (has_wide_accumulators(config, element_bytes) || promotes(config, fp8) ? 2 : 1);
   return (accumulators + ((a + b) * config.ring + converted) * k * element_bytes / 4) /
          (config.warps.m * config.warps.n * config.warps.k * warp_size);
 }

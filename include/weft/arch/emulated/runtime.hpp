@@ -24,7 +24,7 @@ constexpr bool builds_for(Target target) {
 }
 
 constexpr int capability_of(Target target) {
-  if (is_amd(target)) return target == Target::gfx950 ? 0x950 : target == Target::gfx942 ? 0x942 : 0x90a;
+  if (is_amd(target)) return amd_capability_of(target);
   if (capabilities_of(target).tma) return target == Target::sm90 ? 90 : target == Target::sm120 ? 120 : 100;
   return target == Target::sm89 ? 89 : 80;
 }

@@ -3,8 +3,8 @@
 
 #include <type_traits>
 
-#include <weft/device/select/instance_list.hpp>
 #include <weft/device/select/selection_cache.hpp>
+#include <weft/device/tables/instance_list.hpp>
 #include <weft/grid/config_checks.hpp>
 
 namespace weft::detail {

@@ -3,10 +3,10 @@
 
 #include <string>
 
-#include <weft/device/select/amd_costs.hpp>
+#include <weft/device/costs/amd_costs.hpp>
+#include <weft/device/costs/cost_inputs_of.hpp>
+#include <weft/device/costs/cost_model.hpp>
 #include <weft/device/select/catalog.hpp>
-#include <weft/device/select/cost_inputs_of.hpp>
-#include <weft/device/select/cost_model.hpp>
 #include <weft/device/select/tuned.hpp>
 
 namespace weft::detail {
@@ -17,6 +17,10 @@ struct Selection {
   int candidates = 0;
   bool tuned = false;
 };
+
+inline double predicted_microseconds(const Dispatch& dispatch, const Problem& problem, const DeviceInfo& device) {
+  return CostModel(cost_inputs_of(dispatch, problem, device), costs_for(device)).microseconds();
+}
 
 // Null if there is no tuning, or it does not know the problem.
 const TunedEntry* tuned_entry(const auto& catalog, const Problem& problem, const Options& options) {
@@ -50,9 +54,8 @@ Result<Selection> select(const auto& catalog, const Problem& problem, const Opti
   if (options.tuning != nullptr) {
     if (Status status = instances_in(*options.tuning).check(device.info()); !status.ok()) return status;
   }
-  const Costs costs = costs_for(device.info());
   const auto predicted = [&](const Dispatch& dispatch) {
-    return CostModel(cost_inputs_of(dispatch, problem, device.info()), costs).microseconds();
+    return predicted_microseconds(dispatch, problem, device.info());
   };
   Selection best;
   const Status status = for_each_dispatch(catalog, problem, options, device, [&](const Dispatch& dispatch) {

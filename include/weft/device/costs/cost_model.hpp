@@ -3,8 +3,8 @@
 #pragma once
 
 #include <weft/core/integers.hpp>
-#include <weft/device/select/cost_inputs.hpp>
-#include <weft/device/select/fitted_costs.hpp>
+#include <weft/device/costs/cost_inputs.hpp>
+#include <weft/device/costs/fitted_costs.hpp>
 
 namespace weft::detail {
 
@@ -20,9 +20,9 @@ class CostModel {
   // These are ratios of instructions or of the hardware's sizes, or were timed by themselves. They are not fitted.
   static constexpr double fma_slowness = 15;  // against the tensor cores' products of 16 bits, as are the next two
   static constexpr double double_slowness = 16;
-  static constexpr double split_float_slowness = 9;
-  static constexpr double fragment_area =
-      600;  // A warp's loads of fragments take as long as so many more accumulators.
+  static constexpr double split_float_slowness = 6.9;
+  // A warp's loads of fragments take as long as so many more accumulators.
+  static constexpr double fragment_area = 600;
   static constexpr double wgmma_rows = 64;
   static constexpr double warpgroup = 4;
   static constexpr double accumulator_bytes = 4;
@@ -69,17 +69,20 @@ class CostModel {
 
   [[nodiscard]] double unpacked() const { return in_.direct_b > in_.packed_b ? costs_.unpacked : 0; }
 
-  // Of a product that keeps all of a float's or a double's bits, and 0 for any other.
+  // Whether the product keeps all of a float's or a double's bits. Split float is the only float that is promoted.
+  [[nodiscard]] bool is_exact() const {
+    return in_.fma > 0 || in_.a_bytes > sizeof(float) || (in_.a_bytes == sizeof(float) && in_.promoted > 0);
+  }
+
   [[nodiscard]] double exact_slowness() const {
     const double loads = 1 + fragment_area * in_.warps / area();
     if (in_.fma > 0) return fma_slowness * loads * (1 + idle_warps / (in_.warps * in_.sharing));
-    if (in_.a_bytes > sizeof(float)) return double_slowness * (1 + loads) / 2;
-    return in_.a_bytes == sizeof(float) && in_.promoted > 0 ? split_float_slowness * (1 + loads) / 2.6 : 0;
+    return (in_.a_bytes > sizeof(float) ? double_slowness : split_float_slowness) * (1 + loads) / 2;
   }
 
   [[nodiscard]] double multiplying() const {
     const double unaligned = 1 + in_.unaligned * costs_.unaligned;
-    if (exact_slowness() > 0) return area() * in_.tile_k * exact_slowness() * unaligned / costs_.wgmma_rate;
+    if (is_exact()) return area() * in_.tile_k * exact_slowness() * unaligned / costs_.wgmma_rate;
     const double products = area() * in_.tile_k * in_.a_bytes / 2;
     const double direct = 1 + in_.direct_b * costs_.direct;
     double time = in_.wgmma > 0 ? products * direct / costs_.wgmma_rate : products / costs_.mma_rate;

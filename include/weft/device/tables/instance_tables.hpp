@@ -3,7 +3,7 @@
 // A call's list has the rows that apply, from the tables that apply, in the order in which `sections` names them.
 #pragma once
 
-#include <weft/device/select/mfma_tables.hpp>
+#include <weft/device/tables/mfma_tables.hpp>
 
 namespace weft::detail {
 
@@ -16,8 +16,8 @@ class InstanceTables : public MfmaTables {
 
   [[nodiscard]] constexpr Array<ListSection<T>, 33> sections() const {
     const bool fast = may_be_aligned && unscaled;
-    const bool by_tma = narrow && readable && copied;
-    const bool by_threads = narrow && readable && !copied;
+    const bool by_tma = up_to_half && readable && copied;
+    const bool by_threads = up_to_half && readable && !copied;
     const bool scaled_sm90 = scaled_fp8 && by_wgmma && by_tma;
     const bool tma_sm90 = fast && by_wgmma && by_tma;
     const bool copies_by_tma = has_tma && by_tma;
@@ -42,9 +42,9 @@ class InstanceTables : public MfmaTables {
       {usual && facts.grouped && half && plain,    sm90,          &T::hopper_groups,   Narrowing::last_tiles},
       {usual && half && k_major && may_narrow,     sm90,          &T::hopper_direct},
       {fast && by_mma_sync && copies_by_tma,       plain_target,  &T::with_tma},
-      {fast && by_mma_sync && narrow && readable && !copies_by_tma,
+      {fast && by_mma_sync && up_to_half && readable && !copies_by_tma,
                                                    plain_target,  &T::without_tma},
-      {fast && !for_amd && narrow && k_major && plain,
+      {fast && !for_amd && up_to_half && k_major && plain,
                                                    plain_target,  &T::decode},
       {unscaled && by_wgmma,                       sm90,          &T::shared_fallback},
       {unscaled && by_mma_sync,                    plain_target,  &T::shared_fallback},

@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
+#include <weft/device/costs/cost_inputs.hpp>
 #include <weft/device/launch/dispatch.hpp>
-#include <weft/device/select/cost_inputs.hpp>
 
 namespace weft::detail {
 

@@ -2,7 +2,7 @@
 // bytes.
 #pragma once
 
-#include <weft/device/select/list_conditions.hpp>
+#include <weft/device/tables/list_conditions.hpp>
 
 namespace weft::detail {
 

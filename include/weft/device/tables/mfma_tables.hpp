@@ -1,23 +1,23 @@
 // The tables of instance_tables.hpp for AMD's kernels whose operands have no scales.
 #pragma once
 
-#include <weft/device/select/mma_sync_tables.hpp>
+#include <weft/device/tables/mma_sync_tables.hpp>
 
 namespace weft::detail {
 
 // clang-format off
 struct MfmaTables : MmaSyncTables {
   // Whether a lane has registers for 192 accumulators.
-  [[nodiscard]] constexpr bool lean() const { return plain && k_major && bare && narrow; }
+  [[nodiscard]] constexpr bool fits_192() const { return plain && k_major && bare && up_to_half; }
   [[nodiscard]] constexpr bool has_room() const { return roomy && plain && !facts.operands.fnuz; }
 
   // What gfx950's 160 KB add to the next table.
   [[nodiscard]] constexpr InstanceTable cdna4() const {
     return {{
-      {lean() && half && !packed,   {.tile = {256, 192,  64}}},
-      {!packed && !fp64,            {.tile = {256, 128,  64}}},
-      {!packed && fp64,             {.tile = {128, 128,  64}}},
-      {packed,                      {.tile = {256, 128,  64}, .ring = 2}},
+      {fits_192() && half && !packed, {.tile = {256, 192,  64}}},
+      {!packed && !fp64,              {.tile = {256, 128,  64}}},
+      {!packed && fp64,               {.tile = {128, 128,  64}}},
+      {packed,                        {.tile = {256, 128,  64}, .ring = 2}},
     }};
   }
 
@@ -25,8 +25,8 @@ struct MfmaTables : MmaSyncTables {
   [[nodiscard]] constexpr InstanceTable cdna() const {
     return {{
       {!plain,                      {.tile = {128,  64,  32}}},
-      {lean() && !packed,           {.tile = {256, 192,  32}}},
-      {lean() && packed,            {.tile = {256, 192,  32}, .ring = 2}},
+      {fits_192() && !packed,       {.tile = {256, 192,  32}}},
+      {fits_192() && packed,        {.tile = {256, 192,  32}, .ring = 2}},
       {plain && !packed && !fp64,   {.tile = {256, 128,  32}}},
       {plain && !packed && !fp64,   {.tile = {128, 128,  64}, .instruction = Instruction::mfma_32x32}},
       {plain && fp64,               {.tile = {128, 128,  32}}},

@@ -5,7 +5,8 @@
 #include <initializer_list>
 
 #include <weft/arch/kernel.hpp>
-#include <weft/device/select/fitted_costs.hpp>
+#include <weft/arch/targets.hpp>
+#include <weft/device/costs/fitted_costs.hpp>
 
 namespace weft::detail {
 
@@ -44,9 +45,9 @@ constexpr Costs costs_from(const DataSheet& sheet) {
 
 constexpr Costs costs_for(const DeviceInfo& device) {
   if (!for_amd) return {};
-  return costs_from(device.capability == 0x950   ? gfx950_sheet
-                    : device.capability == 0x942 ? gfx942_sheet
-                                                 : gfx90a_sheet);
+  return costs_from(device.capability == amd_capability_of(Target::gfx950)   ? gfx950_sheet
+                    : device.capability == amd_capability_of(Target::gfx942) ? gfx942_sheet
+                                                                             : gfx90a_sheet);
 }
 
 }  // namespace weft::detail

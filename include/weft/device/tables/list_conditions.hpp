@@ -26,7 +26,7 @@ struct ListConditions {
   bool half = facts.operands.element_bytes == 2;
   bool fp32 = facts.operands.element_bytes == 4;
   bool fp64 = facts.operands.element_bytes == 8;
-  bool narrow = !fp32 && !fp64;
+  bool up_to_half = !fp32 && !fp64;
   bool fp8 = facts.operands.fp8;
   bool int8 = facts.operands.element_bytes == 1 && !fp8;
 

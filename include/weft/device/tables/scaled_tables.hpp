@@ -2,7 +2,7 @@
 #pragma once
 
 #include <weft/core/block_scaled.hpp>
-#include <weft/device/select/instance_rows.hpp>
+#include <weft/device/tables/instance_rows.hpp>
 
 namespace weft::detail {
 

@@ -1,7 +1,7 @@
 // The list of a call: the rows of instance_tables.hpp that apply, fitted to its types and its epilogue.
 #pragma once
 
-#include <weft/device/select/instance_tables.hpp>
+#include <weft/device/tables/instance_tables.hpp>
 #include <weft/grid/variation.hpp>
 
 namespace weft::detail {

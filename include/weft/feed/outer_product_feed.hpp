@@ -25,7 +25,7 @@ struct PaddedLayout {
 
 template <class Side, class Tile = PaddedLayout<typename Side::Value, Side::rows, Side::k, Side::Operand::k_major>,
           class Copy = ThreadStageCopy<typename Side::Operand, Tile, Side::threads, Side::alignment, Tile::k_major>>
-class TransposingFeed : public Copy {
+class OuterProductFeed : public Copy {
   using Value = typename Side::Value;
   using Share = typename Side::Share;
 
@@ -33,7 +33,7 @@ class TransposingFeed : public Copy {
   static constexpr FeedTraits traits{
       .stage_bytes = Tile::size * bytes_of<Value>, .filler = Filler::threads, .needs = Copy::traits.needs};
 
-  WEFT_DEVICE TransposingFeed(const typename Copy::Arguments& arguments, Value* stages, Peers peers, WarpPlace place)
+  WEFT_DEVICE OuterProductFeed(const typename Copy::Arguments& arguments, Value* stages, Peers peers, WarpPlace place)
       : Copy(arguments, stages, peers),
         own_(stages + pinned(layout().offset({Share::first_tile(place), place.k * Share::k_steps, lane_index(), 0}))) {}
 

@@ -2,7 +2,7 @@
 // shared memory.
 #pragma once
 
-#include <weft/device/select/scaled_tables.hpp>
+#include <weft/device/tables/scaled_tables.hpp>
 
 namespace weft::detail {
 
@@ -45,15 +45,15 @@ struct MmaSyncTables : ScaledTables {
 
   // The exact ones, then tf32. Threads copy for fma, since TMA cannot transpose.
   [[nodiscard]] constexpr InstanceTable floats() const {
-    const bool lean = plain && !packed && bare;  // It has registers for 128 accumulators.
+    const bool fits_128 = plain && !packed && bare;  // It has registers for 128 accumulators.
     const auto exact = [](Config config) {
       config.main_loop = multistage;
       return config;
     };
     return {{
-      {lean,                   exact({.tile = {128, 128, 32}, .stages = 2, .warps = {1, 4, 1}, .resident_blocks = 2})},
-      {lean,                   exact({.tile = { 64, 128, 32}, .stages = 2, .warps = {1, 4, 1}, .resident_blocks = 3})},
-      {!lean && !packed,       exact({.tile = {128, 128, 32}, .warps = {2, 4, 1}})},
+      {fits_128,               exact({.tile = {128, 128, 32}, .stages = 2, .warps = {1, 4, 1}, .resident_blocks = 2})},
+      {fits_128,               exact({.tile = { 64, 128, 32}, .stages = 2, .warps = {1, 4, 1}, .resident_blocks = 3})},
+      {!fits_128 && !packed,   exact({.tile = {128, 128, 32}, .warps = {2, 4, 1}})},
       {always,                 exact({.tile = { 16,  64, 64}, .warps = {1, 2, 4}})},
       {!takes_tf32_by_wgmma(), {.tile = {128, 128, 32}, .warps = {2, 4, 1}, .instruction = mma_sync,
                                 .fast_math = true}},
@@ -72,19 +72,19 @@ struct MmaSyncTables : ScaledTables {
   [[nodiscard]] constexpr InstanceTable decode() const {
     // The same kernel needs more registers on sm80, for batches or tensors, and for fp8, which Hopper's mma.sync takes
     // only as f16.
-    const bool lean = roomy && bare && !fp8;
+    const bool spare_registers = roomy && bare && !fp8;
     const bool unpacked = !zipped && !packed;
     return {{
       {zipped,            {.tile = { 8, 32, 256}, .b_staging = direct, .ring = 2, .warps = {1, 1, 4},
-                           .a_staging = direct, .resident_blocks = lean ? 3 : 2}},
+                           .a_staging = direct, .resident_blocks = spare_registers ? 3 : 2}},
       {!zipped,           {.tile = { 8, 16, 512}, .b_staging = direct, .ring = 2, .warps = {1, 1, 8},
-                           .a_staging = direct, .resident_blocks = lean ? 3 : 2}},
+                           .a_staging = direct, .resident_blocks = spare_registers ? 3 : 2}},
       {!zipped && packed, {.tile = {16, 16, 256}, .ring = 4, .warps = {1, 1, 4},
                            .main_loop = multistage, .resident_blocks = 3}},
       {!zipped && packed, {.tile = {16, 16, 512}, .stages = 3, .ring = 3, .warps = {1, 1, 8},
                            .main_loop = multistage, .resident_blocks = 2}},
       {unpacked,          {.tile = {16, 16, 256}, .b_staging = direct, .ring = 2, .warps = {1, 1, 4},
-                           .a_staging = direct, .resident_blocks = lean && by_wgmma ? 4 : 3}},
+                           .a_staging = direct, .resident_blocks = spare_registers && by_wgmma ? 4 : 3}},
       {unpacked && !(has_tma && half && may_narrow),
                           {.tile = {32, 32, 256}, .b_staging = direct, .stages = 4, .ring = 4, .warps = {1, 2, 4},
                            .main_loop = multistage}},
