@@ -59,12 +59,14 @@ def tiny_model(family, device):
     for name, parameter in model.named_parameters():
         if name.endswith("bias"):
             parameter.data.normal_(std=0.3)
+        elif name.endswith("norm.weight"):
+            parameter.data.uniform_(0.5, 1.5)
     return model.to(device).eval()
 
 
-@torch.no_grad()
-def logits_of(model):
-    return model(torch.arange(3, 9, device=model.device)[None]).logits.float()
+def logits_of(model, fused=True):
+    with torch.set_grad_enabled(not fused):
+        return model(torch.arange(3, 9, device=model.device)[None]).logits.detach().float()
 
 
 def assert_same_logits(got, wanted):

@@ -107,10 +107,12 @@ def test_a_checkpoint_loads_and_is_saved_again(device, case, tmp_path):
     wanted = quantised_checkpoint(case, tmp_path)
     model = weft_torch.from_pretrained(tmp_path, device_map=device)
     assert isinstance(model.model.layers[1].self_attn.o_proj, weft_torch.QuantisedLinear)
-    logits = logits_of(model)
+    # Fused layers are two more compilations for each format. Where gradients are enabled there are none.
+    fused = device.type == "cuda"
+    logits = logits_of(model, fused)
     assert_same_logits(logits.cpu(), wanted)
     model.save_pretrained(tmp_path / "again")
-    assert torch.equal(logits_of(weft_torch.from_pretrained(tmp_path / "again", device_map=device)), logits)
+    assert torch.equal(logits_of(weft_torch.from_pretrained(tmp_path / "again", device_map=device), fused), logits)
 
 
 def test_the_mxfp4_experts_of_gpt_oss_load(device, tmp_path):

@@ -38,7 +38,57 @@ def test_a_layer_takes_four_products(device):
     model = weft_torch.convert(tiny_model("llama", device))
     with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU], acc_events=True) as profile:
         logits_of(model)
-    assert sum(event.name == "weft::gemm" for event in profile.events()) == 2 * 4 + 1
+    names = [event.name for event in profile.events()]
+    # What is left is the last norm, and the head.
+    assert [names.count(name) for name in ("weft::fused_gemm", "aten::rsqrt", "weft::gemm")] == [2 * 4, 1, 1]
+
+
+@pytest.mark.parametrize("family", ["llama", "mistral", "qwen3"])
+def test_fused_layers_follow_padding_and_a_cache(device, family):
+    original = tiny_model(family, device)
+    original.config.sliding_window = 4 if family == "mistral" else None
+    tokens = torch.tensor([[0, 0, 5, 9, 7, 3], [4, 8, 6, 3, 9, 5]], device=device)
+    inputs = {"input_ids": tokens, "attention_mask": (tokens > 0).long()}
+    model = weft_torch.convert(copy.deepcopy(original))
+    steps = model.generate(
+        **inputs, max_new_tokens=2, min_new_tokens=2, output_logits=True, return_dict_in_generate=True
+    )
+    for row, start in enumerate([2, 0]):
+        assert_same_logits(steps.logits[1][row], original(steps.sequences[None, row, start:-1]).logits[0, -1])
+
+
+def test_fused_layers_compile_and_give_their_states(device):
+    original = tiny_model("llama", device)
+    original.set_attn_implementation("eager")
+    model, tokens = weft_torch.convert(copy.deepcopy(original)), torch.arange(3, 11, device=device).view(2, 4)
+    with torch.no_grad():
+        compiled = torch.compile(model, fullgraph=True, backend="aot_eager", dynamic=True)
+        assert torch.equal(compiled(tokens).logits, model(tokens).logits)
+        got, wanted = (one(tokens, output_hidden_states=True, output_attentions=True) for one in (model, original))
+    for pair in zip(got.hidden_states + got.attentions, wanted.hidden_states + wanted.attentions, strict=True):
+        assert_same_logits(*pair)
+
+
+@pytest.mark.parametrize(
+    "name", ["0", "0.self_attn", "0.self_attn.o_proj", "0.post_attention_layernorm", "1.input_layernorm"]
+)
+def test_a_hook_that_steers_a_layer_in_place_is_heeded(device, name):
+    def steer(_module, _inputs, result):
+        (result[0] if isinstance(result, tuple) else result)[..., ::2] *= -1
+
+    model = tiny_model("llama", device)
+    model.model.layers.get_submodule(name).register_forward_hook(steer)
+    wanted = logits_of(model)
+    assert_same_logits(logits_of(weft_torch.convert(model)), wanted)
+
+
+def test_a_patched_attention_still_runs(device, monkeypatch):
+    model = tiny_model("llama", device)
+    converted = weft_torch.convert(copy.deepcopy(model))
+    kind = type(model.model.layers[0].self_attn)
+    forward = kind.forward
+    monkeypatch.setattr(kind, "forward", lambda *args, **kwargs: (-forward(*args, **kwargs)[0], None))
+    assert_same_logits(logits_of(converted), logits_of(model))
 
 
 def test_joined_weights_stay_together(device):

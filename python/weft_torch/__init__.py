@@ -2,6 +2,7 @@
 
 import torch
 
+from . import epilogues
 from .kernels.warming import warm_up
 from .models.conversion import convert
 from .models.loading import from_pretrained
@@ -9,7 +10,9 @@ from .modules.experts import Experts, QuantisedExperts
 from .modules.joint import GatedMlp
 from .modules.linear import Linear, QuantisedLinear
 from .modules.parallel import RowwiseParallel
+from .operators.convolution import conv2d
 from .operators.experts import expert_layer
+from .operators.fused import fused_linear
 from .operators.grouped import grouped_linear
 from .operators.linear import linear, matmul
 from .operators.operands import dequantise
@@ -34,10 +37,13 @@ __all__ = [
     "QuantisedLinear",
     "QuantisedWeight",
     "RowwiseParallel",
+    "conv2d",
     "convert",
     "dequantise",
+    "epilogues",
     "expert_layer",
     "from_pretrained",
+    "fused_linear",
     "grouped_linear",
     "int4_linear",
     "linear",

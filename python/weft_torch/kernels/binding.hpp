@@ -15,6 +15,7 @@
 #include <span>
 #include <type_traits>
 
+#include <weft/convolution.hpp>
 #include <weft/epilogues.hpp>
 #include <weft/experts.hpp>
 #include <weft/quantise_blocks.hpp>
@@ -59,6 +60,13 @@ auto col_major(const Tensor& tensor) {
 template <class View>
 auto batched(const View& first, const Tensor& tensor) {
   return weft::batched(first, tensor.size(0), tensor.stride(0));
+}
+
+inline auto sums(const Tensor& tensor, std::int64_t columns) {
+  if (tensor.numel() != weft::partial_sums_size(tensor.size(0), columns)) {
+    throw tvm::ffi::Error("RuntimeError", "the tensor of squares has not the size that Weft gives it", "");
+  }
+  return weft::partial_sums(data<float>(tensor), tensor.size(0), columns);
 }
 
 template <class T, weft::Quantisation quantisation>

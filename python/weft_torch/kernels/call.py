@@ -48,13 +48,25 @@ def is_only_traced(result: Tensor) -> bool:
     return is_fake(result) and not recordings
 
 
-def has_rows(matrix: Tensor) -> bool:
-    rows, columns = matrix.shape[-2:]
-    return bool((columns <= 1 or matrix.stride(-1) == 1) and (rows <= 1 or matrix.stride(-2) >= columns))
+def layouts_of(matrix: Tensor) -> tuple[bool, bool]:
+    """Whether it is row-major, and whether it is column-major."""
+    (*_, rows, columns), (*_, down, across) = matrix.shape, matrix.stride()
+    return (
+        bool((columns <= 1 or across == 1) and (rows <= 1 or down >= columns)),
+        bool((rows <= 1 or down == 1) and (columns <= 1 or across >= rows)),
+    )
 
 
 def by_rows(matrix: Tensor) -> Tensor:
-    return matrix if has_rows(matrix) else matrix.contiguous()
+    return matrix if layouts_of(matrix)[0] else matrix.contiguous()
+
+
+def element_of(tensor: Tensor, written: bool) -> str:
+    return ("" if written else "const ") + ELEMENTS[tensor.dtype]
+
+
+def parameter_for(value: Tensor | float) -> str:
+    return "binding::Tensor" if isinstance(value, Tensor) else "double" if isinstance(value, float) else "std::int64_t"
 
 
 class Call:
@@ -63,38 +75,34 @@ class Call:
     def __init__(self, result: Tensor, summary: str) -> None:
         self.result = result
         self.summary = summary
-        self.arguments: list[Tensor | int] = []
+        self.arguments: list[Tensor | float] = []
 
-    def argument(self, value: Tensor | int) -> str:
+    def argument(self, value: Tensor | float) -> str:
         if isinstance(value, Tensor) and value.element_size() == 1:
             value = value.view(torch.uint8)
         self.arguments.append(value)
         return f"a{len(self.arguments)}"
 
-    def pointer(self, tensor: Tensor | None) -> str:
+    def pointer(self, tensor: Tensor | None, *, written: bool = False) -> str:
         if tensor is None:
             return "nullptr"
-        return f"binding::data<const {ELEMENTS[tensor.dtype]}>({self.argument(tensor.contiguous())})"
+        return f"binding::data<{element_of(tensor, written)}>({self.argument(tensor.contiguous())})"
 
     def matrix(self, tensor: Tensor, *, written: bool = False, by_columns: bool = False) -> str:
         """A matrix, or a batch of them. `by_columns` decides where both layouts describe it, or neither does."""
-        rows_fit, columns_fit = has_rows(tensor), has_rows(tensor.mT)
+        rows_fit, columns_fit = layouts_of(tensor)
         if rows_fit != columns_fit:
             by_columns = columns_fit
         elif not rows_fit:
             tensor = tensor.mT.contiguous().mT if by_columns else tensor.contiguous()
         name = self.argument(tensor)
-        element = ("" if written else "const ") + ELEMENTS[tensor.dtype]
-        view = f"binding::{'col' if by_columns else 'row'}_major<{element}>({name})"
+        view = f"binding::{'col' if by_columns else 'row'}_major<{element_of(tensor, written)}>({name})"
         return view if tensor.ndim == 2 else f"binding::batched({view}, {name})"
 
     def run(self, function: str, *operands: str, flags: int = 0) -> Tensor:
         """Enqueues it in the current stream, and gives the scratch memory that it asked for."""
         device = self.result.device
-        parameters = "".join(
-            f", {'binding::Tensor' if isinstance(value, Tensor) else 'std::int64_t'} a{number}"
-            for number, value in enumerate(self.arguments, 1)
-        )
+        parameters = "".join(f", {parameter_for(value)} a{number}" for number, value in enumerate(self.arguments, 1))
         text = SOURCE.format(parameters=parameters, function=function, operands=",\n      ".join(operands))
         self.source = cache.Source(self.summary, text, target_of(device))
         scratch = self.result.new_empty(0, dtype=torch.uint8)

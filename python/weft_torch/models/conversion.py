@@ -1,5 +1,6 @@
 """Puts Weft's layers into a model. Each module changes its class, so it keeps its hooks and all who refer to it."""
 
+import importlib
 from collections.abc import Collection
 from functools import partial
 
@@ -10,6 +11,7 @@ from ..modules.joint import GatedMlp, Joint
 from ..modules.linear import Linear
 from ..weights.formats import GROUP_SIZE
 from . import families
+from .decoder import start_handover
 from .rounding import layers_to_quantise, quantise_layer
 
 
@@ -72,6 +74,13 @@ def fuse(module: nn.Module) -> None:
     module.joint = Joint(*layers)
 
 
+def fuse_layers(module: nn.Module) -> None:
+    if families.is_a(module, families.DENSE, "DecoderLayer"):
+        become(module, getattr(importlib.import_module(".decoder_classes", __package__), type(module).__name__))
+    elif families.is_a(module, families.DENSE, "Model") and start_handover not in module._forward_pre_hooks.values():
+        module.register_forward_pre_hook(start_handover, with_kwargs=True)
+
+
 def convert(
     model: nn.Module,
     quantise: str | None = None,
@@ -95,6 +104,7 @@ def convert(
             config.quantization_config = {"quant_method": "weft"}
     for module in modules:
         fuse(module)
+        fuse_layers(module)
         if batch_invariant is not None and isinstance(module, Linear | ExpertLayer):
             module.batch_invariant = batch_invariant
     return model

@@ -6,16 +6,23 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ..operators.linear import linear
+from ..kernels.checks import HALVES
+from ..operators.gated_mlp import _gated_mlp
+from ..operators.linear import as_rows, linear
 from ..operators.operands import are_neighbours
+from ..operators.registry import autocast, needs_gradient, refuse_tangents
 from ..weights.formats import can_join
 from .linear import Linear, QuantisedLinear
 
 
+def hook_count(module: nn.Module) -> int:
+    own = (module._forward_pre_hooks, module._forward_hooks, module._backward_hooks, module._backward_pre_hooks)
+    return sum(map(len, (*own, nn.modules.module._global_forward_pre_hooks, nn.modules.module._global_forward_hooks)))
+
+
 def is_plain(layer: nn.Module) -> bool:
     """Whether calling it does nothing but its product."""
-    hooked = layer._forward_pre_hooks or layer._forward_hooks or layer._backward_hooks or layer._backward_pre_hooks
-    if type(layer) not in (Linear, QuantisedLinear) or hooked or "forward" in layer.__dict__:
+    if type(layer) not in (Linear, QuantisedLinear) or hook_count(layer) > 0 or "forward" in layer.__dict__:
         return False
     return not hasattr(layer.weight, "device_mesh")
 
@@ -38,6 +45,10 @@ class Joint(nn.Module):
             if layer.weight.dtype != first.weight.dtype or layer.weight.device != first.weight.device:
                 return False
         return type(first) is Linear or can_join([layer.fields for layer in self.layers])
+
+    def applies_to(self, layers: tuple[nn.Module, ...]) -> bool:
+        """Its parent may have been given other layers since, such as adapters."""
+        return all(given is own for given, own in zip(layers, self.layers, strict=True)) and self.applies()
 
     def bring_together(self) -> None:
         weights = [layer.weight for layer in self.layers]
@@ -76,8 +87,23 @@ class GatedMlp(nn.Module):
         self.gate_proj, self.up_proj, self.down_proj = gate_proj, up_proj, down_proj
         self.joint = Joint(gate_proj, up_proj)
 
+    def is_fused(self) -> bool:
+        return self.joint.applies_to((self.gate_proj, self.up_proj))
+
+    def trains_whole(self) -> bool:
+        layers = (self.gate_proj, self.up_proj, self.down_proj)
+        if not is_plain(self.down_proj) or any(one.bias is not None or one.batch_invariant for one in layers):
+            return False
+        return all(needs_gradient(one.weight) for one in layers)
+
     def forward(self, x: Tensor) -> Tensor:
-        gate, up = self.joint.layers
-        if gate is self.gate_proj and up is self.up_proj and self.joint.applies():
-            return self.down_proj(self.joint(x, "swiglu"))
-        return self.down_proj(nn.functional.silu(self.gate_proj(x)) * self.up_proj(x))
+        if not self.is_fused():
+            return self.down_proj(nn.functional.silu(self.gate_proj(x)) * self.up_proj(x))
+        if self.trains_whole():
+            refuse_tangents(x)
+            rows = autocast(as_rows(x))
+            weights = [autocast(layer.weight) for layer in (self.gate_proj, self.up_proj, self.down_proj)]
+            if rows.dtype in HALVES:
+                y = _gated_mlp(rows, *weights)[0]
+                return y.view(*x.shape[:-1], y.shape[1])
+        return self.down_proj(self.joint(x, "swiglu"))

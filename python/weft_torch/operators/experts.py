@@ -4,10 +4,10 @@ import torch
 from torch import Tensor
 from typing_extensions import Unpack
 
+from ..epilogues.activations import activation_named, chain
 from ..kernels.call import Call, by_rows, is_only_traced
 from ..kernels.checks import UP_TO_FLOAT, expect, name_of
 from ..kernels.options import Options, flags_of
-from .activations import activation_named, chain
 from .grouped import _grouped_gemm
 from .linear import as_rows
 from .operands import Weight, b_of, check_features, check_weight, parts_of

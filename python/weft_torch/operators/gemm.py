@@ -5,16 +5,17 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from ..epilogues.activations import activation_named, chain
+from ..epilogues.elementwise import vector_of
 from ..kernels.call import Call, is_only_traced
 from ..kernels.checks import FLOATS, HALVES, UP_TO_FLOAT, expect, name_of
 from ..weights.formats import format_of
-from .activations import activation_named, chain
 from .operands import _dequantise, b_of, check_features, check_weight, joined
 from .registry import Context, operator
 
 
 def bias_of(call: Call, bias: Tensor | None) -> str | None:
-    return None if bias is None else f"weft::bias({call.pointer(bias)}, {call.argument(len(bias))})"
+    return None if bias is None else vector_of(call, "bias", bias)
 
 
 def check_weights(x: Tensor, weights: list[Tensor], record: list[int], transposed: bool) -> int:

@@ -6,11 +6,10 @@ import torch
 from torch import Tensor
 from typing_extensions import Unpack
 
+from ..epilogues.activations import activation_named
 from ..kernels.options import Options, flags_of
-from ..weights.formats import STRIP, joined_record
-from .activations import activation_named
 from .gemm import _gemm
-from .operands import Weight, parts_of
+from .operands import Weight, gates_whole_strips, joined_parts
 from .registry import autocast, needs_gradient, refuse_tangents
 
 
@@ -31,20 +30,16 @@ def linear(
     **options: Unpack[Options],
 ) -> Tensor:
     """activation(x @ weight.T + bias) + residual. A list of weights stands for one with all their outputs."""
-    parts = [parts_of(one) for one in (weight if isinstance(weight, list) else [weight])]
-    tensors, records = [tensor for tensor, _ in parts], [record for _, record in parts]
-    if not parts or any(len(record) != len(records[0]) for record in records):
-        raise RuntimeError("a list of weights has one or more, of which all or none are quantised")
-    record = joined_record(records) if records[0] else []
+    tensors, record = joined_parts(weight)
     x = autocast(x)
     rows, step, dtype, flags = as_rows(x), activation_named(activation), out_dtype or x.dtype, flags_of(**options)
     if residual is not None and residual.shape[:-1] != x.shape[:-1]:
         raise RuntimeError(f"the residual has the shape {list(residual.shape)}, which is not the result's")
     addend = None if residual is None else as_rows(residual)
 
-    # A backward pass needs what the activation was given. Weft's activations work in float, and it gates whole strips.
+    # A backward pass needs what the activation was given. Weft's activations work in float.
     apart = needs_gradient(x, bias, residual, *tensors) or dtype == torch.float64
-    if activation != "none" and (apart or (step.gated and len(record) > 0 and record[5] % (2 * STRIP) != 0)):
+    if activation != "none" and (apart or (step.gated and not gates_whole_strips(record))):
         y = _gemm(rows, tensors, record, True, bias, "none", None, dtype, flags)
         shape = (len(y), step.outputs(y.shape[1]))
         if addend is not None and addend.shape != shape:

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 
 from ..kernels.call import Call, is_only_traced
-from ..kernels.checks import FLOATS, HALVES, expect
-from ..weights.formats import QuantisedWeight, view_of
+from ..kernels.checks import FLOATS, FP8, HALVES, expect
+from ..weights.formats import STRIP, QuantisedWeight, format_of, joined_record, view_of
 from ..weights.packing import values_of
 from .registry import autocast, operator
 
@@ -24,6 +24,20 @@ def parts_of(weight: Weight) -> tuple[Tensor, list[int]]:
             f"a weight is a tensor, or the QuantisedWeight that `pack` gives, and not a {type(weight).__name__}"
         )
     return autocast(weight), []
+
+
+def joined_parts(weight: Weight | list[Weight]) -> tuple[list[Tensor], list[int]]:
+    """The same for a list of weights, which stands for one with all their outputs."""
+    parts = [parts_of(one) for one in (weight if isinstance(weight, list) else [weight])]
+    tensors, records = [tensor for tensor, _ in parts], [record for _, record in parts]
+    if not parts or any(len(record) != len(records[0]) for record in records):
+        raise RuntimeError("a list of weights has one or more, of which all or none are quantised")
+    return tensors, joined_record(records) if records[0] else []
+
+
+def gates_whole_strips(record: list[int]) -> bool:
+    """Weft has no gate for a quantised weight whose halves share a strip."""
+    return not record or record[5] % (2 * STRIP) == 0
 
 
 def are_neighbours(tensors: list[Tensor]) -> bool:
@@ -49,10 +63,12 @@ def joined(tensors: list[Tensor]) -> Tensor:
 def check_weight(name: str, weight: Tensor, record: list[int], x: Tensor, batch: list[int | None]) -> tuple[int, int]:
     """Gives its N and K. `batch` has the extents that come before those."""
     if record:
-        expect("beside a quantised weight, x", x, x.device, HALVES, x.shape)
+        form = format_of(record)
+        takes_fp8 = form.codes in ("int4", "e2m1") and not form.reordered and not form.has_global_scales
+        expect("beside this quantised weight, x", x, x.device, [*HALVES, *FP8] if takes_fp8 else HALVES, x.shape)
         expect(name, weight, x.device, [torch.uint8], [*batch, None])
         return record[5], record[4]
-    expect(name, weight, x.device, [x.dtype], [*batch, None, None])
+    expect(name, weight, x.device, FP8 if x.dtype in FP8 else [x.dtype], [*batch, None, None])
     return weight.shape[-2], weight.shape[-1]
 
 

@@ -4,74 +4,29 @@ import torch
 from torch import Tensor
 from typing_extensions import Unpack
 
+from ..epilogues import Bias, ColumnScales, RowScales
+from ..epilogues.step import Step
 from ..kernels.call import Call, by_rows, is_only_traced
 from ..kernels.checks import FP8, UP_TO_FLOAT, ceil_div, expect, name_of
-from ..kernels.options import Options, flags_of
+from ..kernels.options import Options
 from ..weights.formats import BLOCK
-from .activations import activation_named, chain
-from .gemm import bias_of
+from .fused import fused_linear
 from .linear import as_rows
-from .operands import check_features
+from .operands import Weight, check_weight, parts_of
 from .registry import operator, refuse_tangents
 
-FLOAT = [torch.float32]
 
-
-def scale_of(call: Call, scales: Tensor, side: str) -> str:
-    if scales.numel() == 1:
-        return f"weft::tensor_scale({call.pointer(scales)})"
-    return f"weft::{side}_scales({call.pointer(scales)}, {call.argument(len(scales))})"
-
-
-@operator
-def _scaled_gemm(
-    x: Tensor,
-    x_scales: Tensor,
-    weight: Tensor,
-    weight_scales: Tensor,
-    bias: Tensor | None,
-    activation: str,
-    dtype: torch.dtype,
-    flags: int,
-) -> Tensor:
-    expect("x", x, x.device, [*FP8, torch.int8], [None, None])
-    expect("the weight", weight, x.device, FP8 if x.dtype in FP8 else [torch.int8], [None, None])
-    m, (n, k) = x.shape[0], weight.shape
-    check_features(x, k)
-    blocks = (ceil_div(n, BLOCK), ceil_div(k, BLOCK))
-    # With one scale for the whole weight, blocks would mean the same.
-    in_blocks = x.dtype in FP8 and weight_scales.shape == blocks and weight_scales.numel() > 1
-    if in_blocks or x_scales.numel() != 1:
-        expect("x_scales", x_scales, x.device, FLOAT, [m, blocks[1] if in_blocks else 1])
-    if not in_blocks and weight_scales.numel() != 1:
-        expect("weight_scales", weight_scales, x.device, FLOAT, [n, 1])
-    expect("x_scales", x_scales, x.device, FLOAT, x_scales.shape)
-    expect("weight_scales", weight_scales, x.device, FLOAT, weight_scales.shape)
-    expect("the bias", bias, x.device, UP_TO_FLOAT, [n])
-    step = activation_named(activation)
-    y = x.new_empty(m, step.outputs(n), dtype=dtype)
-    expect("the result", y, x.device, UP_TO_FLOAT, y.shape)
-    if is_only_traced(y) or y.numel() == 0:
-        return y
-
-    call = Call(y, f"a scaled product of {name_of(x.dtype)}")
-    a, b = call.matrix(x), call.matrix(weight.mT, by_columns=True)
-    scaling = []
-    if in_blocks:
-        a = f"weft::block_scaled({a}, {call.matrix(x_scales)})"
-        b = f"weft::block_scaled<{BLOCK}>({b}, {call.matrix(weight_scales.mT, by_columns=True)})"
-    else:
-        scaling = [scale_of(call, x_scales, "row"), scale_of(call, weight_scales, "column")]
-    epilogue = chain(*scaling, bias_of(call, bias), step.epilogue)
-    call.run("gemm", a, b, call.matrix(y, written=True), epilogue, flags=flags)
-    return y
+def scales_of(name: str, scales: Tensor, x: Tensor, rows: int) -> Tensor:
+    single = scales.numel() == 1
+    expect(name, scales, x.device, [torch.float32], scales.shape if single else [rows, 1])
+    return scales.reshape(() if single else rows)
 
 
 def scaled_linear(
     x: Tensor,
     x_scales: Tensor,
-    weight: Tensor,
-    weight_scales: Tensor,
+    weight: Weight,
+    weight_scales: Tensor | None = None,
     bias: Tensor | None = None,
     activation: str = "none",
     *,
@@ -79,9 +34,26 @@ def scaled_linear(
     **options: Unpack[Options],
 ) -> Tensor:
     """`linear` for fp8 or int8. The scales are one float, or one for each row, or one for each block on both sides."""
-    refuse_tangents(x, x_scales, weight, weight_scales, bias)
+    rows, (tensor, record) = as_rows(x), parts_of(weight)
+    expect("x", rows, x.device, [*FP8, torch.int8], rows.shape)
+    n, k = check_weight("the weight", tensor, record, rows, [])
+    if (weight_scales is None) != bool(record):
+        raise RuntimeError("a weight needs weight_scales, unless it is a QuantisedWeight, which has its own")
     x_scales = as_rows(x_scales) if x_scales.ndim > 2 else x_scales
-    y = _scaled_gemm(as_rows(x), x_scales, weight, weight_scales, bias, activation, out_dtype, flags_of(**options))
+    # With one block, scales for rows or for the whole weight mean the same.
+    if weight_scales is None:
+        blocks: tuple[Tensor, ...] = (x_scales,)
+        in_blocks = x_scales.ndim == 2 and x_scales.shape[1] > 1
+    else:
+        blocks = (x_scales, weight_scales)
+        in_blocks = weight_scales.shape == (ceil_div(n, BLOCK), ceil_div(k, BLOCK)) and weight_scales.numel() > 1
+    steps: list[Step] = [] if in_blocks else [RowScales(scales_of("x_scales", x_scales, x, rows.shape[0]))]
+    if not in_blocks and weight_scales is not None:
+        steps.append(ColumnScales(scales_of("weight_scales", weight_scales, x, n)))
+    if bias is not None:
+        steps.append(Bias(bias))
+    given = blocks if in_blocks else ()
+    (y,) = fused_linear(rows, weight, *steps, activation, out_dtype=out_dtype, block_scales=given, **options)
     return y.view(*x.shape[:-1], y.shape[1])
 
 
