@@ -7,6 +7,7 @@ import weft_torch
 from helpers import logits_of, tiny_model
 from weft_torch.kernels import cache
 from weft_torch.kernels.compilers import EMULATOR
+from weft_torch.operators import repeating
 
 BUILD = """
 from weft_torch.kernels import cache, compilers
@@ -37,6 +38,8 @@ def test_a_failed_build_says_why_and_leaves_no_library(tmp_path, monkeypatch):
 def test_warm_up_builds_what_a_model_runs_and_no_more(device, monkeypatch, training):
     model = weft_torch.convert(tiny_model("llama", device), "int4")
     before, tokens = logits_of(model), torch.arange(8, device=device)[None]
+    # A call that is repeated loads nothing.
+    monkeypatch.setattr(repeating, "is_observed", lambda: True)
     built, loaded, load = set(), set(), cache.load
     with torch.set_grad_enabled(training):
         with monkeypatch.context() as patch:

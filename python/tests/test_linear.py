@@ -67,6 +67,23 @@ def test_a_transposed_or_sliced_weight_is_not_copied(device, monkeypatch):
         assert weight.data_ptr() in addresses
 
 
+@torch.no_grad()
+def test_a_repeated_call_follows_its_tensors(device, monkeypatch):
+    written, run = [], call.Call.run
+    monkeypatch.setattr(call.Call, "run", lambda *args, **kwargs: written.append(args[1]) or run(*args, **kwargs))
+    for repeated in (False, True):
+        written.clear()
+        square, other, whole, wide = (normal(device, *sizes) for sizes in [(32, 32), (32, 32), (64, 32), (32, 64)])
+        shifted = normal(device, 32 * 32 + 1)[1:].view(32, 32)
+        # Those on one line differ only in where their tensors lie. The last two need a copy, so are not repeated.
+        cases = [(square, [square]), (square, [other]), (shifted, [other])]
+        cases += [(square, [whole[:32], whole[32:]]), (square, [whole[32:], whole[:32]])]
+        cases += [(wide[:, ::2], [other])]
+        for x, weights in cases:
+            assert_near(weft_torch.linear(x, weights), x.double() @ torch.cat(weights).double().T)
+        assert len(written) == (2 if repeated else len(cases))
+
+
 def test_any_strides_and_empty_tensors_work(device):
     wide = normal(device, 32, 100)
     for x, weight in itertools.product([wide[:, :64:2], wide[:1, :32].expand(5, 32), wide[:1, 1:33]], repeat=2):

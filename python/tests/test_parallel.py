@@ -30,7 +30,9 @@ def check_rank(rank, store, quantise):
         results.append([y, *torch.autograd.grad(y, [x, *trained], gradient)])
     for got, wanted in zip(*results, strict=True):
         assert_near(got.full_tensor() if hasattr(got, "full_tensor") else got, wanted, 2**-4)
-    distributed.destroy_process_group()
+    distributed.barrier()
+    # The mesh keeps gloo's threads alive, and one that frees a tensor while Python shuts down aborts the process.
+    os._exit(0)
 
 
 @pytest.mark.parametrize("quantise", [None, "int4"])

@@ -17,6 +17,11 @@ def pitch_of(features: int) -> int:
     return HEADER + HEADER * ceil_div(features, SUBTILE * HEADER)
 
 
+def sums_of(call: Call, squares: Tensor, features: int) -> str:
+    extents = ", ".join(map(call.argument, (*squares.shape, features)))
+    return f"binding::sums({call.pointer(squares, written=True)}, {extents})"
+
+
 def squares_of(x: Tensor) -> Tensor:
     """What KeepSquares would give for a matrix that no product made."""
     count = torch.ones(x.shape[0], HEADER, dtype=torch.int32, device=x.device).view(torch.float32)
@@ -35,7 +40,7 @@ class KeepSquares(Step):
         return [place.like.new_empty(place.rows, pitch_of(place.columns), dtype=torch.float32)]
 
     def source(self, call: Call, outputs: list[Tensor]) -> str:
-        return f"weft::keep_squares(binding::sums({call.argument(outputs[0])}, {call.argument(self.features)}))"
+        return f"weft::keep_squares({sums_of(call, outputs[0], self.features)})"
 
     def apply(self, y: Tensor) -> tuple[Tensor, list[Tensor]]:
         return y, [squares_of(y)]
@@ -54,7 +59,7 @@ class RmsScales(Step):
         return []
 
     def source(self, call: Call, outputs: list[Tensor]) -> str:
-        sums = f"binding::sums({call.argument(self.tensors[0].contiguous())}, {call.argument(self.features)})"
+        sums = sums_of(call, self.tensors[0], self.features)
         return f"weft::rms_scales({sums}, static_cast<float>({call.argument(self.numbers[0])}))"
 
     def apply(self, y: Tensor) -> tuple[Tensor, list[Tensor]]:

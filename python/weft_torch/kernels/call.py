@@ -1,14 +1,12 @@
 """One call into binding.hpp. Types and layouts go into its source, and all else into its arguments."""
 
-import contextlib
-import ctypes
-
 import torch
 from torch import Tensor
 from torch._subclasses import FakeTensor
 
 from . import cache
 from .compilers import target_of
+from .launch import Launch, watcher
 
 ELEMENTS = {
     torch.bfloat16: "weft::bf16",
@@ -26,8 +24,8 @@ ELEMENTS = {
 
 SOURCE = """#include "binding.hpp"
 
-static std::int64_t run(void* stream, std::int64_t flags, binding::Tensor scratch{parameters}) {{
-  return binding::{function}(binding::options(stream, flags, scratch),
+static std::int64_t run(std::int64_t stream, std::int64_t flags, std::int64_t scratch, std::int64_t size{parameters}) {{
+  return binding::{function}(binding::request(stream, flags, scratch, size),
       {operands});
 }}
 
@@ -61,14 +59,6 @@ def by_rows(matrix: Tensor) -> Tensor:
     return matrix if layouts_of(matrix)[0] else matrix.contiguous()
 
 
-def element_of(tensor: Tensor, written: bool) -> str:
-    return ("" if written else "const ") + ELEMENTS[tensor.dtype]
-
-
-def parameter_for(value: Tensor | float) -> str:
-    return "binding::Tensor" if isinstance(value, Tensor) else "double" if isinstance(value, float) else "std::int64_t"
-
-
 class Call:
     """Each method but `run` adds an argument, and gives the C++ expression for it."""
 
@@ -78,15 +68,17 @@ class Call:
         self.arguments: list[Tensor | float] = []
 
     def argument(self, value: Tensor | float) -> str:
-        if isinstance(value, Tensor) and value.element_size() == 1:
-            value = value.view(torch.uint8)
+        """A tensor stands for its address."""
         self.arguments.append(value)
         return f"a{len(self.arguments)}"
 
     def pointer(self, tensor: Tensor | None, *, written: bool = False) -> str:
         if tensor is None:
             return "nullptr"
-        return f"binding::data<{element_of(tensor, written)}>({self.argument(tensor.contiguous())})"
+        return self.start_of(tensor.contiguous(), written)
+
+    def start_of(self, tensor: Tensor, written: bool) -> str:
+        return f"binding::at<{'' if written else 'const '}{ELEMENTS[tensor.dtype]}>({self.argument(tensor)})"
 
     def matrix(self, tensor: Tensor, *, written: bool = False, by_columns: bool = False) -> str:
         """A matrix, or a batch of them. `by_columns` decides where both layouts describe it, or neither does."""
@@ -95,28 +87,30 @@ class Call:
             by_columns = columns_fit
         elif not rows_fit:
             tensor = tensor.mT.contiguous().mT if by_columns else tensor.contiguous()
-        name = self.argument(tensor)
-        view = f"binding::{'col' if by_columns else 'row'}_major<{element_of(tensor, written)}>({name})"
-        return view if tensor.ndim == 2 else f"binding::batched({view}, {name})"
+        (*batch, rows, columns), strides = tensor.shape, tensor.stride()
+        leading = max(strides[-1], rows) if by_columns else max(strides[-2], columns)
+        members = ", ".join([self.start_of(tensor, written), *map(self.argument, (rows, columns, leading))])
+        view = f"weft::{'col' if by_columns else 'row'}_major({members})"
+        return f"weft::batched({view}, {self.argument(batch[0])}, {self.argument(strides[0])})" if batch else view
 
-    def run(self, function: str, *operands: str, flags: int = 0) -> Tensor:
+    def run(self, function: str, *operands: str, flags: int = 0) -> Tensor | None:
         """Enqueues it in the current stream, and gives the scratch memory that it asked for."""
-        device = self.result.device
-        parameters = "".join(f", {parameter_for(value)} a{number}" for number, value in enumerate(self.arguments, 1))
+        parameters = "".join(
+            f", {'double' if isinstance(value, float) else 'std::int64_t'} a{number}"
+            for number, value in enumerate(self.arguments, 1)
+        )
         text = SOURCE.format(parameters=parameters, function=function, operands=",\n      ".join(operands))
-        self.source = cache.Source(self.summary, text, target_of(device))
-        scratch = self.result.new_empty(0, dtype=torch.uint8)
+        self.source = cache.Source(self.summary, text, target_of(self.result.device))
         if is_fake(self.result):
             for recording in recordings:
                 recording.add(self.source)
-            return scratch
-        enqueue = cache.load(self.source).run
-        with torch.cuda.device(device) if self.result.is_cuda else contextlib.nullcontext():
-            stream = ctypes.c_void_p(torch.cuda.current_stream(device).cuda_stream if self.result.is_cuda else 0)
-            if needed := enqueue(stream, flags, scratch, *self.arguments):
-                scratch = scratch.new_empty(needed)
-                enqueue(stream, flags, scratch, *self.arguments)
-        return scratch
+            return None
+        pointers = [place for place, value in enumerate(self.arguments) if isinstance(value, Tensor)]
+        values = [value.data_ptr() if isinstance(value, Tensor) else value for value in self.arguments]
+        launch = Launch(cache.load(self.source).run, self.result.device, flags, values, pointers)
+        if (made := watcher.get()) is not None:
+            made.append(launch)
+        return launch.enqueue(values)
 
     def raise_fault(self, word: Tensor) -> None:
         """Waits for a call that has run, and raises what it wrote to its fault word."""

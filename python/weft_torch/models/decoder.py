@@ -68,7 +68,9 @@ class Handover:
         """With a row for each token. In transformers' own, the second half of a row repeats the first."""
         if self.cosines is not embeddings[0]:
             self.cosines = embeddings[0]
-            cosines, sines = (table.chunk(2, -1)[0].expand(*x.shape[:-1], -1).flatten(0, -2) for table in embeddings)
+            cosines, sines = (
+                table.chunk(2, -1)[0].expand(*x.shape[:-1], -1).contiguous().flatten(0, -2) for table in embeddings
+            )
             self.tables = cosines, sines
         return self.tables
 

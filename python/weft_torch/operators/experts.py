@@ -12,6 +12,7 @@ from .grouped import _grouped_gemm
 from .linear import as_rows
 from .operands import Weight, b_of, check_features, check_weight, parts_of
 from .registry import autocast, needs_gradient, operator
+from .repeating import Repeating
 
 
 def bias_of(call: Call, biases: Tensor | None) -> str | None:
@@ -81,6 +82,9 @@ def _expert_layer(
     return y
 
 
+repeating_expert_layer = Repeating(_expert_layer)
+
+
 def expert_layer(
     x: Tensor,
     top_experts: Tensor,
@@ -97,7 +101,7 @@ def expert_layer(
     rows, chosen, weights, flags = as_rows(autocast(x)), as_rows(top_experts), as_rows(top_weights), flags_of(**options)
     if not needs_gradient(x, top_weights, first, second, gate_up_bias, down_bias):
         operands = (first, first_record, gate_up_bias, second, second_record, down_bias)
-        y = _expert_layer(rows, chosen, weights, *operands, activation, flags)
+        y = repeating_expert_layer(rows, chosen, weights, *operands, activation, flags)
         return y.view(*x.shape[:-1], y.shape[1])
 
     records = [first_record, second_record]

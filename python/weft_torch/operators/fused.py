@@ -14,6 +14,7 @@ from ..weights.formats import BLOCK, format_of
 from .gemm import _gemm, check_weights
 from .operands import Weight, b_of, gates_whole_strips, joined, joined_parts
 from .registry import autocast, needs_gradient, operator
+from .repeating import Repeating
 
 
 def is_gate(step: Step) -> bool:
@@ -92,6 +93,9 @@ def _fused_gemm(
     return results
 
 
+repeating_fused_gemm = Repeating(_fused_gemm)
+
+
 def step_of(given: Step | str) -> Step:
     if isinstance(given, Step):
         return given
@@ -119,7 +123,9 @@ def fused_linear(
     apart = apart or (any(map(is_gate, steps)) and not gates_whole_strips(record))
     if not apart or x.dtype not in UP_TO_FLOAT or dtype in FP8:
         operands = (x, weights, record, list(block_scales), gather, scatter)
-        return tuple(_fused_gemm(*operands, kinds, tensors, numbers, dtype, flags))
+        # A scatter's result is cleared first, which a repeated call would not do.
+        function = repeating_fused_gemm if scatter is None else _fused_gemm
+        return tuple(function(*operands, kinds, tensors, numbers, dtype, flags))
 
     place = Place(x, *check_product(x, weights, record, list(block_scales), [gather, scatter]), dtype)
     outputs, results = prepare(steps, place), []

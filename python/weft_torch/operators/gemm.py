@@ -12,6 +12,7 @@ from ..kernels.checks import FLOATS, HALVES, UP_TO_FLOAT, expect, name_of
 from ..weights.formats import format_of
 from .operands import _dequantise, b_of, check_features, check_weight, joined
 from .registry import Context, operator
+from .repeating import Repeating
 
 
 def bias_of(call: Call, bias: Tensor | None) -> str | None:
@@ -60,6 +61,9 @@ def _gemm(
     last = None if residual is None else f"weft::residual({call.matrix(residual)})"
     call.run("gemm", a, b, call.matrix(y, written=True), chain(bias_of(call, bias), step.epilogue, last), flags=flags)
     return y
+
+
+repeating_gemm = Repeating(_gemm)
 
 
 def product(x: Tensor, weights: list[Tensor], transposed: bool, flags: int) -> Tensor:

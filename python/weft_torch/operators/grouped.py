@@ -23,7 +23,7 @@ def _grouped_gemm(x: Tensor, weights: Tensor, record: list[int], offsets: Tensor
     if not is_only_traced(y) and y.numel() > 0:
         call = Call(y, f"a grouped product of {name_of(x.dtype)}")
         matrices = call.matrix(by_rows(x)), b_of(call, weights, record), call.matrix(y, written=True)
-        call.run("grouped_gemm", *matrices, call.argument(offsets.contiguous()), flags=flags)
+        call.run("grouped_gemm", *matrices, call.pointer(offsets), call.argument(len(weights)), flags=flags)
     return y
 
 

@@ -8,7 +8,7 @@ from typing_extensions import Unpack
 
 from ..epilogues.activations import activation_named
 from ..kernels.options import Options, flags_of
-from .gemm import _gemm
+from .gemm import _gemm, repeating_gemm
 from .operands import Weight, gates_whole_strips, joined_parts
 from .registry import autocast, needs_gradient, refuse_tangents
 
@@ -46,7 +46,7 @@ def linear(
             raise RuntimeError(f"the residual has {addend.shape[1]} features, but the result has {shape[1]}")
         y = step.function(y) if addend is None else (step.function(y) + addend).to(dtype)
     else:
-        y = _gemm(rows, tensors, record, True, bias, activation, addend, dtype, flags)
+        y = repeating_gemm(rows, tensors, record, True, bias, activation, addend, dtype, flags)
     return y.view(*x.shape[:-1], y.shape[1])
 
 

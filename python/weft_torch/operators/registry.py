@@ -20,6 +20,8 @@ def operator(function: Callable[..., object]) -> torch.library.CustomOpDef:
 
 def refuse_tangents(*tensors: Tensor | None) -> None:
     """PyTorch would take an operator's tangent to be zero."""
+    if forward_ad._current_level < 0:
+        return
     for tensor in tensors:
         if tensor is not None and forward_ad.unpack_dual(tensor).tangent is not None:
             raise RuntimeError("weft_torch has gradients in reverse mode only")
@@ -31,6 +33,8 @@ def needs_gradient(*tensors: Tensor | None) -> bool:
 
 
 def autocast(tensor: Tensor) -> Tensor:
+    if not torch._C._is_any_autocast_enabled():
+        return tensor
     device = tensor.device.type
     eligible = tensor.dtype in (torch.float32, torch.bfloat16, torch.float16) and device != "meta"
     return tensor.to(torch.get_autocast_dtype(device)) if eligible and torch.is_autocast_enabled(device) else tensor

@@ -98,6 +98,7 @@ def view_of(call: Call, weight: QuantisedWeight) -> str:
     fields = ", ".join(map(call.argument, weight.record))
     data = weight.packed.contiguous()
     # A tensor that is mapped from a file may start anywhere.
-    packed = call.argument(data if is_fake(data) or data.data_ptr() % ALIGNMENT == 0 else data.clone())
+    start = call.argument(data if is_fake(data) or data.data_ptr() % ALIGNMENT == 0 else data.clone())
+    packed = f"binding::bytes({start}, {call.argument(data.numel())})"
     view = f"binding::open_packed<{ELEMENTS[form.scales]}, {form.quantisation}>({packed}, {{{fields}}})"
-    return view if weight.packed.ndim == 1 else f"weft::batched({view}, {packed}.size(0), {packed}.size(1))"
+    return view if data.ndim == 1 else f"weft::batched({view}, {', '.join(map(call.argument, data.shape))})"

@@ -50,9 +50,9 @@ def quantise(weight: Tensor, kind: str = "int4", group_size: int = GROUP_SIZE) -
 
 def run_pack(call: Call, tensors: str) -> QuantisedWeight:
     record, fault = torch.zeros(6, dtype=torch.int64, device="cpu"), call.result.new_zeros(1, dtype=torch.int64)
-    packed = call.run("pack", tensors, call.argument(record), call.argument(fault))
+    packed = call.run("pack", tensors, call.pointer(record, written=True), call.argument(fault))
     call.raise_fault(fault)
-    return QuantisedWeight(packed, record.tolist())
+    return QuantisedWeight(fault.new_empty(0, dtype=torch.uint8) if packed is None else packed, record.tolist())
 
 
 def pack(
