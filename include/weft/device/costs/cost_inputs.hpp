@@ -15,7 +15,7 @@ namespace weft::detail {
   input(tile_m) input(tile_n) input(tile_k) input(swapped) input(widest)                                           \
   input(warps) input(depth) /* K blocks that B's stages or ring hold */                                            \
   input(wgmma) input(fma) input(tma) input(unaligned) input(direct_b) input(packed_b) input(quantised)             \
-  input(promoted) input(block_scaled) input(follows_others)                                                        \
+  input(fp4) input(promoted) input(block_scaled) input(follows_others)                                             \
   input(staged_c) input(transposed_c) input(awaited_bytes)                                                         \
   input(tiles_m) input(tiles_n) input(cluster_m) input(cluster_n) input(cluster_k) input(split_k)                  \
   input(iterations) input(k_blocks) input(partials_read) input(partials_written) /* of the busiest block */        \

@@ -76,6 +76,7 @@ inline CostInputs cost_inputs_of(const Dispatch& dispatch, const Problem& proble
       .direct_b = real(direct_b),
       .packed_b = real(instance.b.packed || for_amd),
       .quantised = real(quantised),
+      .fp4 = real(instance.b.fp4 && !instance.fp8),
       .promoted = real(promotes(config, instance.fp8) || config.instruction == Instruction::split_float),
       .block_scaled = real(instance.block_scaled),
       .follows_others = real(instance.fuses_tensors && !quantised && !for_amd),

@@ -91,7 +91,7 @@ class CostModel {
     // Under mma.sync, a stage's first fragments are loaded while nothing is multiplied.
     if (in_.quantised == 0) return time + (in_.tma > in_.wgmma + in_.direct_b ? costs_.k_block : 0);
     const double by_mma = costs_.mma_conversion_rate / (in_.room > 1 ? 1 : 1 + costs_.one_block);
-    const double rate = in_.wgmma > 0 ? costs_.wgmma_conversion_rate : by_mma;
+    const double rate = (in_.wgmma > 0 ? costs_.wgmma_conversion_rate : by_mma) / (1 + in_.fp4 * costs_.fp4);
     return longer(time, in_.tile_n * in_.tile_k * direct * (1 + costs_.few_warps / (in_.warps * in_.sharing)) / rate);
   }
 

@@ -45,6 +45,7 @@ struct Costs {
   double few_warps = 3.254;  // to one warp's conversion
   double one_block = 0.5186;  // to conversion for mma.sync, where no other block fills its pauses
   double unpacked = 0.5257;  // to the loads of a direct B that is not packed
+  double fp4 = 0.53;  // to conversion
   double direct = 0.2216;  // to wgmma and to conversion
   double unaligned = 1.153;  // to a K block, for each step down from vectors to pairs to elements
   double cold = 0.4813;  // to the requests for what is not in the L2

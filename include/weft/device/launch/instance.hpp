@@ -22,6 +22,7 @@ struct OperandLimits {
   bool realignable;
   int rows_multiple;
   int code_bits;  // of a quantised B
+  bool fp4;
 };
 
 struct Instance {
@@ -131,7 +132,8 @@ OperandLimits limits_of(int alignment) {
       .described = IsDescribed<Operand>,
       .realignable = (is_plain<Operand> || (IsIndexed<Operand> && is_unchanged<Operand>)) && one_matrix,
       .rows_multiple = 1,
-      .code_bits = code_bits<Operand>};
+      .code_bits = code_bits<Operand>,
+      .fp4 = quantisation_of<Operand>.codes == Codes::e2m1};
   if constexpr (row_run < Operand >> 0) limits.rows_multiple = Operand::rows_multiple(alignment);
   return limits;
 }
