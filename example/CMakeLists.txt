@@ -1,6 +1,19 @@
-set(examples gemm gemm_b_direct gemm_bias_gelu gemm_swiglu gemm_batched gemm_experts gemm_int8 gemm_int4
-             convolution contraction own_epilogue own_tile_map own_kernel tutorial)
+set(examples gemm_b_direct own_tile_map own_kernel tutorial)
 set(tile_layer_examples own_gemm attention)
+# Each of these compiles one of the selector's lists, and each of the layers several.
+set(selector_examples gemm gemm_bias_gelu gemm_swiglu gemm_batched gemm_experts gemm_int8 gemm_int4 convolution
+                      contraction own_epilogue)
+set(layer_examples expert_layer transformer_layer deepseek_layer gpt_oss_layer)
+
+# A sample with both vendors emulates those as it does test/operations: for AMD under the sanitizers, and else for NVIDIA.
+set(spared_backend "")
+if(NOT WEFT_THOROUGH_TESTS AND sm90 IN_LIST WEFT_BACKENDS AND gfx942 IN_LIST WEFT_BACKENDS)
+  if(WEFT_SANITIZE)
+    set(spared_backend sm90)
+  else()
+    set(spared_backend gfx942)
+  endif()
+endif()
 
 # On the emulator they take longer to optimise or instrument than to run, and the tests do both.
 set(WEFT_SANITIZE OFF)
@@ -9,9 +22,11 @@ foreach(backend IN LISTS WEFT_BACKENDS)
   set(chosen "")
   if(backend IN_LIST weft_newest_backends)
     set(chosen ${examples} ${tile_layer_examples})
-    # They compile several of the selector's lists, and test/operations has the same for AMD.
-    if(NOT backend STREQUAL "gfx942" OR WEFT_THOROUGH_TESTS)
-      list(APPEND chosen expert_layer transformer_layer deepseek_layer gpt_oss_layer)
+    if(NOT backend STREQUAL spared_backend)
+      list(APPEND chosen ${selector_examples})
+      if(NOT backend STREQUAL "gfx942" OR WEFT_THOROUGH_TESTS)
+        list(APPEND chosen ${layer_examples})
+      endif()
     endif()
   elseif(backend MATCHES "^sm(80|120)$")
     # Without wgmma and multicast, and without TMA too, the tile layer is other code.

@@ -11,8 +11,6 @@
 
 using weft::bf16;
 
-constexpr weft::Config config{.tile = {64, 64, 64}};
-
 int main() {
   if (!example::find_device()) return example::skipped;
   constexpr std::int64_t sequences = 3;
@@ -29,8 +27,8 @@ int main() {
   // The two promises, of a multiple of 8 and of 16 bytes, allow whole vectors.
   const auto stored = weft::dense(sequences, heads, length, weft::Multiple<8>{head_size});
   const auto as_matrix = weft::transform(weft::reorder<0, 2, 1, 3>(stored), weft::merge<2>(), weft::merge<2>());
-  const weft::Status status = weft::gemm<config>(weft::global_tensor<16>(x.data(), as_matrix),
-                                                 weft::col_major(w.data(), k, n), weft::row_major(y.data(), m, n));
+  const weft::Status status = weft::gemm(weft::global_tensor<16>(x.data(), as_matrix), weft::col_major(w.data(), k, n),
+                                         weft::row_major(y.data(), m, n));
 
   return example::verdict(status, y, n, [&](std::int64_t row, std::int64_t column) {
     float sum = 0;

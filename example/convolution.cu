@@ -6,9 +6,6 @@
 
 #include "support.hpp"
 
-// Without a config, gemm chooses among a dozen kernels, and takes that much longer to compile.
-constexpr weft::Config config{.tile = {64, 32, 64}};
-
 int main() {
   if (!example::find_device()) return example::skipped;
 
@@ -22,9 +19,8 @@ int main() {
   const example::DeviceArray weight(example::small_integers<weft::bf16>(filters * k, 2));
   const example::DeviceArray y(std::vector<weft::bf16>(pixels * filters));
 
-  const weft::Status status =
-      weft::gemm<config>(weft::im2col<8>(x.data(), shape), weft::col_major(weight.data(), k, filters),
-                         weft::row_major(y.data(), pixels, filters));
+  const weft::Status status = weft::gemm(weft::im2col<8>(x.data(), shape), weft::col_major(weight.data(), k, filters),
+                                         weft::row_major(y.data(), pixels, filters));
 
   return example::verdict(status, y, filters, [&](std::int64_t pixel, std::int64_t filter) {
     float sum = 0;

@@ -1,4 +1,4 @@
-// A linear layer , with the kernel that weft::gemm selects: y = x * transpose(weight).
+// A linear layer, with the kernel that weft::gemm selects: y = x * transpose(weight).
 #include <cstdint>
 #include <vector>
 

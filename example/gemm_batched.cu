@@ -6,9 +6,6 @@
 
 #include "support.hpp"
 
-// Without a config, gemm chooses among a dozen kernels, and takes that much longer to compile.
-constexpr weft::Config config{.tile = {64, 64, 64}};
-
 int main() {
   if (!example::find_device()) return example::skipped;
 
@@ -21,9 +18,9 @@ int main() {
   const example::DeviceArray y(std::vector<weft::bf16>(heads * queries * keys));
 
   // A view that is not batched serves every product.
-  const weft::Status status = weft::gemm<config>(weft::batched(weft::row_major(q.data(), queries, depth), heads),
-                                                 weft::col_major(k.data(), depth, keys),
-                                                 weft::batched(weft::row_major(y.data(), queries, keys), heads));
+  const weft::Status status = weft::gemm(weft::batched(weft::row_major(q.data(), queries, depth), heads),
+                                         weft::col_major(k.data(), depth, keys),
+                                         weft::batched(weft::row_major(y.data(), queries, keys), heads));
   return example::verdict(
       status, y, keys, [&](std::int64_t row, std::int64_t column) { return example::dot(q, row, k, column, depth); });
 }

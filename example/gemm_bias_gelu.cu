@@ -9,9 +9,6 @@
 
 using weft::bf16;
 
-// Without a config, gemm chooses among a dozen kernels, and takes that much longer to compile.
-constexpr weft::Config config{.tile = {128, 128, 64}};
-
 int main() {
   if (!example::find_device()) return example::skipped;
 
@@ -23,9 +20,9 @@ int main() {
   const example::DeviceArray bias(example::small_integers<bf16>(n, 3));
   const example::DeviceArray y(std::vector<bf16>(m * n));
 
-  const weft::Status status = weft::gemm<config>(weft::row_major(x.data(), m, k), weft::col_major(weight.data(), k, n),
-                                                 weft::row_major(y.data(), m, n), {.alpha = 0.0625F},
-                                                 weft::chain(weft::bias(bias.data(), n), weft::Gelu{}));
+  const weft::Status status =
+      weft::gemm(weft::row_major(x.data(), m, k), weft::col_major(weight.data(), k, n), weft::row_major(y.data(), m, n),
+                 {.alpha = 0.0625F}, weft::chain(weft::bias(bias.data(), n), weft::Gelu{}));
 
   const auto expected = [&](std::int64_t row, std::int64_t column) {
     const float z = example::dot(x, row, weight, column, k) / 16 + bias.given(column);

@@ -6,9 +6,6 @@
 
 #include "support.hpp"
 
-// Without a config, gemm chooses among a dozen kernels, and takes that much longer to compile.
-constexpr weft::Config config{.tile = {32, 64, 64}};
-
 int main() {
   if (!example::find_device()) return example::skipped;
 
@@ -21,9 +18,9 @@ int main() {
   const example::DeviceArray offsets(std::vector<std::int32_t>{0, 7, 7, 90, tokens});
   const example::DeviceArray y(std::vector<weft::bf16>(tokens * n));
 
-  const weft::Status status = weft::gemm<config>(weft::grouped(weft::row_major(x.data(), tokens, k), offsets.data()),
-                                                 weft::batched(weft::col_major(weights.data(), k, n), experts),
-                                                 weft::row_major(y.data(), tokens, n));
+  const weft::Status status =
+      weft::gemm(weft::grouped(weft::row_major(x.data(), tokens, k), offsets.data()),
+                 weft::batched(weft::col_major(weights.data(), k, n), experts), weft::row_major(y.data(), tokens, n));
 
   return example::verdict(status, y, n, [&](std::int64_t row, std::int64_t column) {
     const std::int64_t expert = row < 7 ? 0 : row < 90 ? 2 : 3;

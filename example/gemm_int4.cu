@@ -8,9 +8,6 @@
 
 constexpr weft::Quantisation int4_groups{.codes = weft::Codes::int4, .group_size = 128};
 
-// Leave the config out, and gemm chooses a kernel for each M.
-constexpr weft::Config config{.tile = {16, 64, 256}};
-
 int main() {
   if (!example::find_device()) return example::skipped;
 
@@ -42,8 +39,7 @@ int main() {
   const std::size_t bytes = weft::packed_size(b);
   const example::DeviceArray buffer{std::vector<std::byte>(bytes)};
   const auto packed = weft::pack(b, {buffer.data(), bytes});
-  const weft::Status status =
-      weft::gemm<config>(weft::row_major(x.data(), m, k), packed, weft::row_major(y.data(), m, n));
+  const weft::Status status = weft::gemm(weft::row_major(x.data(), m, k), packed, weft::row_major(y.data(), m, n));
 
   return example::verdict(status, y, n, [&](std::int64_t row, std::int64_t column) {
     float sum = 0;

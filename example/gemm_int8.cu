@@ -7,9 +7,6 @@
 
 #include "support.hpp"
 
-// Without a config, gemm chooses among a dozen kernels, and takes that much longer to compile.
-constexpr weft::Config config{.tile = {64, 64, 128}};
-
 int main() {
   if (!example::find_device()) return example::skipped;
 
@@ -22,9 +19,9 @@ int main() {
   const example::DeviceArray weight_scales(example::small_integers<float>(n, 4));
   const example::DeviceArray y(std::vector<weft::bf16>(m * n));
 
-  const weft::Status status = weft::gemm<config>(
-      weft::row_major(x.data(), m, k), weft::col_major(weight.data(), k, n), weft::row_major(y.data(), m, n), {},
-      weft::chain(weft::row_scales(x_scales.data(), m), weft::column_scales(weight_scales.data(), n)));
+  const weft::Status status =
+      weft::gemm(weft::row_major(x.data(), m, k), weft::col_major(weight.data(), k, n), weft::row_major(y.data(), m, n),
+                 {}, weft::chain(weft::row_scales(x_scales.data(), m), weft::column_scales(weight_scales.data(), n)));
 
   return example::verdict(status, y, n, [&](std::int64_t row, std::int64_t column) {
     return example::dot(x, row, weight, column, k) * x_scales.given(row) * weight_scales.given(column);

@@ -7,9 +7,6 @@
 
 #include "support.hpp"
 
-// Without a config, gemm chooses among a dozen kernels, and takes that much longer to compile.
-constexpr weft::Config config{.tile = {64, 128, 64}};
-
 int main() {
   if (!example::find_device()) return example::skipped;
 
@@ -21,9 +18,8 @@ int main() {
   const example::DeviceArray gate_up(example::small_integers<weft::bf16>(2 * n * k, 2));
   const example::DeviceArray y(std::vector<weft::bf16>(m * n));
 
-  const weft::Status status =
-      weft::gemm<config>(weft::row_major(x.data(), m, k), weft::col_major(gate_up.data(), k, 2 * n),
-                         weft::row_major(y.data(), m, n), {}, weft::swiglu());
+  const weft::Status status = weft::gemm(weft::row_major(x.data(), m, k), weft::col_major(gate_up.data(), k, 2 * n),
+                                         weft::row_major(y.data(), m, n), {}, weft::swiglu());
 
   const auto expected = [&](std::int64_t row, std::int64_t column) {
     const float gate = example::dot(x, row, gate_up, column, k);

@@ -10,8 +10,6 @@
 
 using weft::bf16;
 
-constexpr weft::Config config{.tile = {128, 128, 64}};
-
 struct Activate {
   WEFT_DEVICE auto operator()(auto x, auto /*at*/, auto bias, auto before, auto active, auto largest) const {
     x += bias.load();
@@ -43,9 +41,9 @@ int main() {
   const auto epilogue = weft::on_tiles(
       Activate{}, weft::per_column(bias.data(), n), weft::output(weft::row_major(before.data(), m, n)),
       weft::output(weft::row_major(active.data(), m, n)), weft::row_reduction(largest.data(), m, weft::Max{}));
-  const std::size_t bytes = weft::workspace_size<config>(a, b, c, {}, epilogue);
+  const std::size_t bytes = weft::workspace_size(a, b, c, {}, epilogue);
   const example::DeviceArray workspace{std::vector<std::byte>(bytes)};
-  const weft::Status status = weft::gemm<config>(a, b, c, {.workspace = {workspace.data(), bytes}}, epilogue);
+  const weft::Status status = weft::gemm(a, b, c, {.workspace = {workspace.data(), bytes}}, epilogue);
 
   const auto sum = [&](std::int64_t row, std::int64_t column) {
     return example::dot(x, row, weight, column, k) + bias.given(column);

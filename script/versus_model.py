@@ -3,6 +3,7 @@
 import argparse
 import copy
 import importlib
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -17,6 +18,7 @@ CASES = {
     "decode-1": (1, 1, None),
     "decode-16": (16, 1, None),
     "decode-1-int4": (1, 1, "int4"),
+    "eager": (1, 1, None),
     "prefill": (1, 4096, None),
     "training": (1, 4096, None),
 }
@@ -43,6 +45,21 @@ class Step(Burst):
         return super().us()
 
 
+class EagerStep(Burst):
+    """One step that is neither compiled nor captured, so the host sets its pace."""
+
+    def __init__(self, step: Callable[[], Tensor]) -> None:
+        self.step = step
+        self.result = step()
+
+    def us(self) -> float:
+        torch.cuda.synchronize()
+        start = time.perf_counter()
+        self.step()
+        torch.cuda.synchronize()
+        return (time.perf_counter() - start) * 1e6
+
+
 def llama(layers: int) -> Any:  # noqa: ANN401
     sizes = {"hidden_size": 4096, "intermediate_size": 14336, "num_attention_heads": 32, "num_key_value_heads": 8}
     config = transformers.LlamaConfig(
@@ -52,7 +69,7 @@ def llama(layers: int) -> Any:  # noqa: ANN401
         return transformers.AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16)
 
 
-def step_of(model: Any, case: str, tokens: Tensor, pool: object) -> Step:  # noqa: ANN401
+def step_of(model: Any, case: str, tokens: Tensor, pool: object) -> Burst:  # noqa: ANN401
     compiled = torch.compile(model, fullgraph=True, dynamic=False)
     if case == "training":
         weft_torch.warm_up(model.train(), tokens, labels=tokens, use_cache=False)
@@ -64,6 +81,8 @@ def step_of(model: Any, case: str, tokens: Tensor, pool: object) -> Step:  # noq
         return Step(gradient, lambda: None, pool)
     with torch.no_grad():
         weft_torch.warm_up(model.eval(), tokens, logits_to_keep=1)
+        if case == "eager":
+            return EagerStep(torch.no_grad()(lambda: model(tokens, use_cache=True).logits))
         if case == "prefill":
             return Step(lambda: compiled(tokens, use_cache=True, logits_to_keep=1).logits, lambda: None, pool)
         cache = transformers.StaticCache(model.config, max_cache_len=CACHED_TOKENS)
@@ -71,7 +90,7 @@ def step_of(model: Any, case: str, tokens: Tensor, pool: object) -> Step:  # noq
         return Step(lambda: compiled(tokens, past_key_values=cache).logits, cache.reset, pool)
 
 
-def steps_of(case: str, layers: int) -> tuple[Step, Step]:
+def steps_of(case: str, layers: int) -> tuple[Burst, Burst]:
     """Weft's and the peer's."""
     batch, length, quantise = CASES[case]
     peer = llama(layers)
@@ -82,7 +101,7 @@ def steps_of(case: str, layers: int) -> tuple[Step, Step]:
     return step_of(ours, case, tokens, pool), step_of(peer, case, tokens, pool)
 
 
-def report(case: str, ours: Step, peer: Step, rounds: int) -> None:
+def report(case: str, ours: Burst, peer: Burst, rounds: int) -> None:
     cosine = torch.cosine_similarity(ours.result.flatten().float(), peer.result.flatten().float(), dim=0).item()
     us, peer_us, speedup = compare(ours, peer, rounds)
     print(
