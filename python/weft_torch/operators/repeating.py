@@ -5,7 +5,7 @@ Weft's own checks and its selector still run.
 """
 
 from collections.abc import Callable, Hashable
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 import torch
 from torch import Tensor, nn
@@ -90,10 +90,10 @@ class Repeating(Generic[Result]):
                 self.plans[signature] = plan
             return result
 
-        results: Any = [torch.empty(shape, dtype=dtype, device=plan.launch.device) for shape, dtype in plan.results]
+        results = [torch.empty(shape, dtype=dtype, device=plan.launch.device) for shape, dtype in plan.results]
         addresses += [one.data_ptr() for one in results]
         values = list(plan.launch.arguments)
         for place, number in plan.addresses:
             values[place] = addresses[number]
         plan.launch.enqueue(values)
-        return results if plan.is_list else results[0]
+        return cast(Result, results if plan.is_list else results[0])
