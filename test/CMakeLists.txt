@@ -23,6 +23,12 @@ if(NOT WEFT_THOROUGH_TESTS AND sm90 IN_LIST operations_backends AND gfx942 IN_LI
   endif()
 endif()
 
+# Under the sanitizers, one test of every instance can take a quarter of an hour.
+set(test_seconds 900)
+if(WEFT_THOROUGH_TESTS)
+  set(test_seconds 3600)
+endif()
+
 # Enabling HIP sets these for Clang, whatever compiles C++.
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   set(CMAKE_PCH_EXTENSION .gch)
@@ -100,7 +106,7 @@ function(weft_add_tests folder backend)
     target_link_libraries(${target} PRIVATE weft_profiler_${backend})
   endif()
   gtest_discover_tests(${target} TEST_PREFIX ${backend}.${folder}. DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-                       NO_PRETTY_VALUES PROPERTIES LABELS ${backend} TIMEOUT 900)
+                       NO_PRETTY_VALUES PROPERTIES LABELS ${backend} TIMEOUT ${test_seconds})
 endfunction()
 
 file(GLOB_RECURSE folders RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *_test.cpp *_test.cu)
