@@ -71,6 +71,12 @@ def test_gathers_scatters_and_reductions(device, trained):
     assert sums.tolist() == [0] * 40 and total == magnitude == 0
 
 
+def test_a_product_that_is_trained_is_not_rounded_before_its_steps(device):
+    x, weight = torch.ones(2, 64, device=device).bfloat16().requires_grad_(), torch.eye(8, 64, device=device).bfloat16()
+    weight[:, -1] = 1024
+    assert fused_linear(x, weight, e.Bias(-weight[:, -1]))[0].eq(1).all()
+
+
 def test_a_result_of_fp8_feeds_a_weight_of_int4(device):
     x, first, (second, values) = normal(device, 3, 64), normal(device, 512, 64), as_int4(normal(device, 32, 256))
     codes, scales = fused_linear(x, first, "swiglu", e.BlockScales(power_of_two=True), out_dtype=torch.float8_e4m3fn)
@@ -78,6 +84,7 @@ def test_a_result_of_fp8_feeds_a_weight_of_int4(device):
     assert_near(inner, swiglu(x.double() @ first.double().T), 2**-3)
     assert torch.equal(scales.log2(), scales.log2().round())
     assert_near(weft_torch.scaled_linear(codes, scales, second), inner @ values.T)
+    assert_near(weft_torch.scaled_linear(codes[1], scales[1], second), inner[1] @ values.T)
 
 
 def test_a_gated_mlp_has_first_and_second_derivatives(device):
@@ -105,6 +112,9 @@ def test_a_convolution_is_pytorchs(device):
     assert_same_gradients(
         weft_torch.conv2d(*given, *geometry, activation="silu"), given, functional.silu(wanted), originals
     )
+    assert_near(weft_torch.conv2d(given[0][1], *given[1:], *geometry).relu_(), wanted[1].relu())
+    with pytest.raises(RuntimeError, match="even number"):
+        weft_torch.conv2d(given[0], given[1][:3], given[2][:3], activation="swiglu")
     with pytest.raises(RuntimeError, match="does not fit"):
         weft_torch.conv2d(*given, dilation=4)
 

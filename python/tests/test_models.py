@@ -1,4 +1,5 @@
 import copy
+import functools
 
 import accelerate
 import peft
@@ -8,6 +9,7 @@ import torch
 import transformers
 import weft_torch
 from helpers import assert_same_logits, cosine, logits_of, tiny_model
+from transformers.models.llama import modeling_llama
 from weft_torch.operators.operands import are_neighbours
 
 
@@ -41,6 +43,8 @@ def test_a_layer_takes_four_products(device):
     names = [event.name for event in profile.events()]
     # What is left is the last norm, and the head.
     assert [names.count(name) for name in ("weft::fused_gemm", "aten::rsqrt", "weft::gemm")] == [2 * 4, 1, 1]
+    # PyTorch's rotary embedding would have this.
+    assert "aten::neg" not in names
 
 
 @pytest.mark.parametrize("family", ["llama", "mistral", "qwen3"])
@@ -70,7 +74,8 @@ def test_fused_layers_compile_and_give_their_states(device):
 
 
 @pytest.mark.parametrize(
-    "name", ["0", "0.self_attn", "0.self_attn.o_proj", "0.post_attention_layernorm", "1.input_layernorm"]
+    "name",
+    ["0", "0.self_attn", "0.self_attn.o_proj", "0.mlp.act_fn", "0.post_attention_layernorm", "1.input_layernorm"],
 )
 def test_a_hook_that_steers_a_layer_in_place_is_heeded(device, name):
     def steer(_module, _inputs, result):
@@ -82,13 +87,39 @@ def test_a_hook_that_steers_a_layer_in_place_is_heeded(device, name):
     assert_same_logits(logits_of(weft_torch.convert(model)), wanted)
 
 
-def test_a_patched_attention_still_runs(device, monkeypatch):
+@pytest.mark.parametrize("name", ["LlamaAttention", "LlamaMLP", "LlamaRMSNorm", "apply_rotary_pos_emb"])
+def test_a_patch_of_transformers_still_runs(device, monkeypatch, name):
     model = tiny_model("llama", device)
-    converted = weft_torch.convert(copy.deepcopy(model))
-    kind = type(model.model.layers[0].self_attn)
-    forward = kind.forward
-    monkeypatch.setattr(kind, "forward", lambda *args, **kwargs: (-forward(*args, **kwargs)[0], None))
+    converted, unpatched = weft_torch.convert(copy.deepcopy(model)), logits_of(model)
+    owner, member = (getattr(modeling_llama, name), "forward") if name.startswith("Llama") else (modeling_llama, name)
+    function = getattr(owner, member)
+
+    @functools.wraps(function)
+    def negated(*args, **kwargs):
+        result = function(*args, **kwargs)
+        return (-result[0], result[1]) if isinstance(result, tuple) else -result
+
+    monkeypatch.setattr(owner, member, negated)
+    assert cosine(logits_of(model), unpatched) < 0.99
     assert_same_logits(logits_of(converted), logits_of(model))
+
+
+def test_layers_that_are_compiled_one_by_one_share_their_graphs(device):
+    model, graphs = weft_torch.convert(tiny_model("llama", device)), []
+    model.model.layers.extend(copy.deepcopy(model.model.layers[1]) for _ in range(4))
+    model.config.num_hidden_layers, model.config.use_cache = 6, False
+    wanted = logits_of(model)
+    torch.compiler.reset()
+
+    def backend(graph, _inputs):
+        graphs.append(graph)
+        return graph.forward
+
+    for layer in model.model.layers:
+        layer.compile(fullgraph=True, backend=backend)
+    assert torch.equal(logits_of(model), wanted)
+    # The first layer, the last, and those between.
+    assert len(graphs) <= 3
 
 
 def test_joined_weights_stay_together(device):

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from ..kernels.call import Call
-from ..kernels.checks import ceil_div, expect
+from ..kernels.checks import UP_TO_FLOAT, ceil_div, expect
 from .step import Place, Step
 
 # A row starts with so many words, of which the first counts its partial sums. Rows are multiples of this too.
@@ -24,6 +24,7 @@ def sums_of(call: Call, squares: Tensor, features: int) -> str:
 
 def squares_of(x: Tensor) -> Tensor:
     """What KeepSquares would give for a matrix that no product made."""
+    expect("x", x, x.device, UP_TO_FLOAT, [None, None])
     count = torch.ones(x.shape[0], HEADER, dtype=torch.int32, device=x.device).view(torch.float32)
     filled = torch.cat([count, x.float().square().sum(1, keepdim=True)], 1)
     return torch.nn.functional.pad(filled, (0, pitch_of(x.shape[1]) - HEADER - 1))

@@ -67,6 +67,7 @@ def fuse(module: nn.Module) -> None:
     if not all(isinstance(layer, Linear) for layer in layers):
         return
     if families.is_gated_mlp(module):
+        module.original = type(module)
         become(module, GatedMlp)
     elif not hasattr(module, "joint"):
         module.register_forward_pre_hook(project_together, with_kwargs=True)

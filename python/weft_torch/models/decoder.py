@@ -5,7 +5,7 @@ All of it but attention is then four kernels. A layer runs its own code instead 
 
 import sys
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import torch
 from torch import Tensor, nn
@@ -13,8 +13,9 @@ from torch import Tensor, nn
 from ..epilogues import Bias, ColumnScales, Keep, KeepSquares, Residual, RmsScales, Rotary, squares_of
 from ..epilogues.rotary import HEAD_SIZES
 from ..epilogues.step import Step
-from ..modules.joint import GatedMlp, hook_count, is_plain
+from ..modules.joint import GatedMlp, is_plain
 from ..modules.linear import Linear, QuantisedLinear
+from ..modules.patches import hook_count, is_bare, is_original
 from ..operators.fused import fused_linear
 from . import families
 
@@ -48,11 +49,17 @@ def bias_of(layers: tuple[Linear, ...]) -> list[Step]:
     return [Bias(layers[0].bias if len(layers) == 1 else torch.cat([layer.bias for layer in layers]))]
 
 
+Link: TypeAlias = "tuple[nn.Module, Link] | None"
+
+
 class Handover:
     """What each layer leaves for the next, during one call of a model."""
 
     def __init__(self, layers: list[nn.Module]) -> None:
-        self.layers = layers
+        # Those still to run, as a linked list. torch.compile would compile a layer again for each length of a list.
+        self.layers: Link = None
+        for layer in reversed(layers):
+            self.layers = layer, self.layers
         self.result: Tensor | None = None
         self.stream: Stream | None = None
         self.cosines: Tensor | None = None
@@ -76,7 +83,7 @@ class Handover:
 
     def norm_after(self, layer: nn.Module) -> nn.Module | None:
         """The next layer's, unless a hook could change the stream in place on its way there."""
-        if not self.layers or hook_count(layer) > 0 or not is_untouched(self.layers[0]):
+        if self.layers is None or hook_count(layer) > 0 or not is_untouched(self.layers[0]):
             return None
         norm = self.layers[0].input_layernorm
         return norm if is_like(norm, layer.input_layernorm) else None
@@ -90,14 +97,9 @@ def start_handover(model: nn.Module, args: tuple[Any, ...], kwargs: dict[str, An
     return args, {**kwargs, "handover": Handover(layers)}
 
 
-def runs_own_code(module: nn.Module) -> bool:
-    """Whether nobody has replaced the forward that transformers gave it."""
-    kind = module.original if isinstance(module, DecoderLayer) else type(module)
-    return "forward" not in module.__dict__ and bool(kind.forward.__module__.startswith("transformers.models."))
-
-
 def is_untouched(module: nn.Module, own_hooks: int = 0) -> bool:
-    return runs_own_code(module) and hook_count(module) == own_hooks
+    kind = module.original if isinstance(module, DecoderLayer) else type(module)
+    return is_bare(module, own_hooks) and is_original(kind.forward)
 
 
 def is_like(norm: nn.Module, other: nn.Module) -> bool:
@@ -113,7 +115,7 @@ def can_fuse(layer: nn.Module, x: Tensor) -> bool:
         return False
     if not (families.is_attention(attention) and hasattr(attention, "joint") and is_untouched(attention, JOINT_HOOKS)):
         return False
-    if type(mlp) is not GatedMlp or not mlp.is_fused() or hook_count(mlp) > 0 or "forward" in mlp.__dict__:
+    if type(mlp) is not GatedMlp or not mlp.is_fused() or not is_bare(mlp):
         return False
     projections = (attention.q_proj, attention.k_proj, attention.v_proj)
     if not attention.joint.applies_to(projections) or not is_plain(attention.o_proj) or not is_plain(mlp.down_proj):
@@ -122,7 +124,12 @@ def can_fuse(layer: nn.Module, x: Tensor) -> bool:
     for one in (attention.q_proj, attention.o_proj, mlp.gate_proj, mlp.down_proj):
         if one.batch_invariant or not (type(one) is QuantisedLinear or one.weight.dtype == x.dtype):
             return False
-    return runs_own_code(layer) and is_like(first, first) and is_like(layer.post_attention_layernorm, first)
+    # The layer's own hooks run around it either way.
+    return (
+        is_untouched(layer, hook_count(layer))
+        and is_like(first, first)
+        and is_like(layer.post_attention_layernorm, first)
+    )
 
 
 def attend(
@@ -141,7 +148,7 @@ def attend(
     widths = [layer.out_features for layer in attention.joint.layers]
     # Qwen3 normalises each head before it turns it.
     has_norms = hasattr(attention, "q_norm")
-    turns = not has_norms and attention.head_dim in HEAD_SIZES
+    turns = not has_norms and attention.head_dim in HEAD_SIZES and is_original(family.apply_rotary_pos_emb)
     rotary = [Rotary(*handover.tables_of(position_embeddings, x), widths[0] + widths[1])] if turns else []
     parts = stream.into(attention.joint.layers, *rotary).split(widths, 1)
     queries, keys, values = (part.view(*x.shape[:-1], -1, attention.head_dim) for part in parts)
@@ -172,8 +179,8 @@ class DecoderLayer(nn.Module):
             cls.original = cls.__bases__[1]
 
     def forward(self, hidden_states: Tensor, *args: object, handover: Handover | None = None, **kwargs: Any) -> Tensor:  # noqa: ANN401
-        if handover is not None:
-            handover.layers = handover.layers[1:]
+        if handover is not None and handover.layers is not None:
+            handover.layers = handover.layers[1]
         if handover is None or args or not can_fuse(self, hidden_states):
             return super().forward(hidden_states, *args, **kwargs)
         attention, mlp, following = self.self_attn, self.mlp, handover.norm_after(self)

@@ -13,16 +13,12 @@ from ..operators.operands import are_neighbours
 from ..operators.registry import autocast, needs_gradient, refuse_tangents
 from ..weights.formats import can_join
 from .linear import Linear, QuantisedLinear
-
-
-def hook_count(module: nn.Module) -> int:
-    own = (module._forward_pre_hooks, module._forward_hooks, module._backward_hooks, module._backward_pre_hooks)
-    return sum(map(len, (*own, nn.modules.module._global_forward_pre_hooks, nn.modules.module._global_forward_hooks)))
+from .patches import is_bare, is_original, is_silu
 
 
 def is_plain(layer: nn.Module) -> bool:
     """Whether calling it does nothing but its product."""
-    if type(layer) not in (Linear, QuantisedLinear) or hook_count(layer) > 0 or "forward" in layer.__dict__:
+    if type(layer) not in (Linear, QuantisedLinear) or not is_bare(layer):
         return False
     return not hasattr(layer.weight, "device_mesh")
 
@@ -82,13 +78,20 @@ class Joint(nn.Module):
 class GatedMlp(nn.Module):
     """down_proj(silu(gate_proj(x)) * up_proj(x)). The gate is part of the first product, unless a layer is wrapped."""
 
+    # The class that a converted module had.
+    original: type[nn.Module] | None = None
+
     def __init__(self, gate_proj: Linear, up_proj: Linear, down_proj: nn.Module) -> None:
         super().__init__()
         self.gate_proj, self.up_proj, self.down_proj = gate_proj, up_proj, down_proj
+        self.act_fn = nn.SiLU()
         self.joint = Joint(gate_proj, up_proj)
 
     def is_fused(self) -> bool:
-        return self.joint.applies_to((self.gate_proj, self.up_proj))
+        if not is_silu(self.act_fn) or not (self.original is None or is_original(self.original.forward)):
+            return False
+        gate, up = self.gate_proj, self.up_proj
+        return self.joint.applies_to((gate, up)) and gate.out_features == up.out_features
 
     def trains_whole(self) -> bool:
         layers = (self.gate_proj, self.up_proj, self.down_proj)
@@ -98,7 +101,9 @@ class GatedMlp(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         if not self.is_fused():
-            return self.down_proj(nn.functional.silu(self.gate_proj(x)) * self.up_proj(x))
+            if self.original is not None:
+                return self.original.forward(self, x)
+            return self.down_proj(self.act_fn(self.gate_proj(x)) * self.up_proj(x))
         if self.trains_whole():
             refuse_tangents(x)
             rows = autocast(as_rows(x))

@@ -38,6 +38,7 @@ def _conv2d(
     dilation: list[int],
     flags: int,
 ) -> Tensor:
+    """The result's last dimension is its channels."""
     expect("x", x, x.device, UP_TO_FLOAT, [None] * 4)
     expect("the weight", weight, x.device, [x.dtype], [None, x.shape[1], None, None])
     expect("the bias", bias, x.device, UP_TO_FLOAT, weight.shape[:1])
@@ -54,7 +55,7 @@ def _conv2d(
         a = f"weft::im2col<{vector}>({call.pointer(images)}, {{{first}, {{{'}, {'.join(others)}}}}})"
         b, c = call.matrix(filters.mT, by_columns=True), call.matrix(y.flatten(0, 2), written=True)
         call.run("gemm", a, b, c, chain(bias_of(call, bias), step.epilogue), flags=flags)
-    return y.movedim(3, 1)
+    return y
 
 
 def save(ctx: Context, inputs: tuple[Any, ...], output: Tensor) -> None:
@@ -69,7 +70,7 @@ def backward(ctx: Context, gradient: Tensor) -> tuple[object, ...]:
         raise RuntimeError("a convolution's fused activation has no gradient")
     x, weight = ctx.saved_tensors
     gradients = torch.ops.aten.convolution_backward(
-        gradient, x, weight, weight.shape[:1], *ctx.geometry, False, [0, 0], 1, ctx.wanted
+        gradient.movedim(3, 1), x, weight, weight.shape[:1], *ctx.geometry, False, [0, 0], 1, ctx.wanted
     )
     return *gradients, None, None, None, None, None
 
@@ -90,8 +91,15 @@ def conv2d(
 ) -> Tensor:
     """PyTorch's conv2d, without groups. The result is channels-last, and inputs that are not are copied."""
     x, weight, flags = autocast(x), autocast(weight), flags_of(**options)
-    geometry = [[pair] * 2 if isinstance(pair, int) else list(pair) for pair in (stride, padding, dilation)]
-    if not needs_gradient(x, weight, bias):
-        return _conv2d(x, weight, bias, activation, *geometry, flags)
-    y = _conv2d(x, weight, bias, "none", *geometry, flags)
-    return activation_named(activation).function(y.movedim(1, 3)).movedim(3, 1)
+    if isinstance(padding, str):
+        raise RuntimeError(f"the padding is one number or two, and not {padding!r}")
+    pairs = [[pair] if isinstance(pair, int) else list(pair) for pair in (stride, padding, dilation)]
+    geometry = [pair * 2 if len(pair) == 1 else pair for pair in pairs]
+    images = x[None] if x.ndim == 3 else x
+    if needs_gradient(x, weight, bias):
+        step, y = activation_named(activation), _conv2d(images, weight, bias, "none", *geometry, flags)
+        step.outputs(y.shape[3])
+        y = step.function(y)
+    else:
+        y = _conv2d(images, weight, bias, activation, *geometry, flags)
+    return y[0].movedim(2, 0) if x.ndim == 3 else y.movedim(3, 1)

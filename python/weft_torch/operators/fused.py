@@ -10,7 +10,7 @@ from ..epilogues.step import Place, Step, flatten, unflatten
 from ..kernels.call import Call, by_rows, is_only_traced
 from ..kernels.checks import FP8, HALVES, UP_TO_FLOAT, ceil_div, expect, name_of
 from ..kernels.options import Options, flags_of
-from ..weights.formats import BLOCK, format_of
+from ..weights.formats import BLOCK, STRIP, format_of
 from .gemm import _gemm, check_weights
 from .operands import Weight, b_of, gates_whole_strips, joined, joined_parts
 from .registry import autocast, needs_gradient, operator
@@ -75,6 +75,8 @@ def _fused_gemm(
     steps = unflatten(kinds, tensors, numbers)
     place = Place(x, *check_product(x, weights, record, scales, [gather, scatter]), dtype)
     outputs = prepare(steps, place)
+    if any(map(is_gate, steps)) and not gates_whole_strips(record):
+        raise RuntimeError(f"with fp8, a gate needs a quantised weight to have a multiple of {2 * STRIP} outputs")
     y = (x.new_empty if scatter is None else x.new_zeros)(place.rows, place.columns, dtype=dtype)
     results = [y, *(output for own in outputs for output in own)]
     if is_only_traced(y) or all(result.numel() == 0 for result in results):
@@ -130,7 +132,7 @@ def fused_linear(
     place = Place(x, *check_product(x, weights, record, list(block_scales), [gather, scatter]), dtype)
     outputs, results = prepare(steps, place), []
     rows = x if gather is None else x.index_select(0, gather)
-    y = _gemm(rows, weights, record, True, None, "none", None, dtype, flags).float()
+    y = _gemm(rows, weights, record, True, None, "none", None, torch.float32, flags)
     for step, own in zip(steps, outputs, strict=True):
         y, values = step.apply(y)
         results += [value.to(output.dtype, copy=True) for value, output in zip(values, own, strict=True)]

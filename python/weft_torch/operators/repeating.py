@@ -49,7 +49,15 @@ def signature_of(arguments: tuple[Any, ...]) -> tuple[Hashable, list[int]] | Non
                 addresses.append(address := value.data_ptr())
                 # Weights are joined without a copy if each starts where the one before it ends.
                 follows, end = address == end, address + value.nbytes
-                parts += (value.shape, value.stride(), value.dtype, value.device, address % ALIGNMENT, follows)
+                parts += (
+                    value.shape,
+                    value.stride(),
+                    value.dtype,
+                    value.device,
+                    value.is_neg(),
+                    address % ALIGNMENT,
+                    follows,
+                )
             elif isinstance(value, Tensor):
                 return None
             else:

@@ -11,8 +11,9 @@ from ..kernels.checks import FP8, UP_TO_FLOAT, ceil_div, expect, name_of
 from ..kernels.options import Options
 from ..weights.formats import BLOCK
 from .fused import fused_linear
+from .gemm import check_weights
 from .linear import as_rows
-from .operands import Weight, check_weight, parts_of
+from .operands import Weight, joined_parts
 from .registry import operator, refuse_tangents
 
 
@@ -25,7 +26,7 @@ def scales_of(name: str, scales: Tensor, x: Tensor, rows: int) -> Tensor:
 def scaled_linear(
     x: Tensor,
     x_scales: Tensor,
-    weight: Weight,
+    weight: Weight | list[Weight],
     weight_scales: Tensor | None = None,
     bias: Tensor | None = None,
     activation: str = "none",
@@ -34,12 +35,14 @@ def scaled_linear(
     **options: Unpack[Options],
 ) -> Tensor:
     """`linear` for fp8 or int8. The scales are one float, or one for each row, or one for each block on both sides."""
-    rows, (tensor, record) = as_rows(x), parts_of(weight)
+    rows, (tensors, record) = as_rows(x), joined_parts(weight)
     expect("x", rows, x.device, [*FP8, torch.int8], rows.shape)
-    n, k = check_weight("the weight", tensor, record, rows, [])
+    n, k = check_weights(rows, tensors, record, True), rows.shape[1]
+    if not isinstance(x_scales, Tensor) or not isinstance(weight_scales, Tensor | None):
+        raise RuntimeError("scales are tensors of float32, and not numbers")
     if (weight_scales is None) != bool(record):
         raise RuntimeError("a weight needs weight_scales, unless it is a QuantisedWeight, which has its own")
-    x_scales = as_rows(x_scales) if x_scales.ndim > 2 else x_scales
+    x_scales = as_rows(x_scales) if x_scales.ndim == x.ndim else x_scales
     # With one block, scales for rows or for the whole weight mean the same.
     if weight_scales is None:
         blocks: tuple[Tensor, ...] = (x_scales,)
