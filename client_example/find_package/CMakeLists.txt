@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(pick_the_best LANGUAGES CXX CUDA)
 
-find_package(weft 0.1 REQUIRED)
+find_package(weft 0.2 REQUIRED)
 find_package(CUDAToolkit REQUIRED)
 
 # Only linear.cu compiles kernels. main.cpp is plain C++.
