@@ -17,14 +17,15 @@ int main() {
   constexpr std::int64_t size = int4_groups.group_size;
   const std::vector<float> weight = example::small_integers<float>(n * k, 2);
 
-  // To the nearest of 15 steps, which span each group's largest magnitude.
+  // To the nearest of 15 steps, which span each group's largest magnitude. With powers of two as the scales, it makes
+  // no difference whether a kernel scales the weights or their sums.
   std::vector<std::int8_t> codes(weight.size());
   std::vector<weft::bf16> scales(weight.size() / size);
   for (std::size_t group = 0; group < scales.size(); ++group) {
     const std::size_t first = group * size;
     float largest = 1e-30F;
     for (std::size_t i = first; i < first + size; ++i) largest = std::max(largest, std::fabs(weight[i]));
-    scales[group] = weft::bf16(largest / 7);
+    scales[group] = weft::bf16(std::exp2(std::ceil(std::log2(largest / 7))));
     for (std::size_t i = first; i < first + size; ++i) {
       codes[i] = static_cast<std::int8_t>(std::lround(weight[i] / scales[group]));
     }
@@ -44,7 +45,7 @@ int main() {
   return example::verdict(status, y, n, [&](std::int64_t row, std::int64_t column) {
     float sum = 0;
     for (std::int64_t i = column * k; i < (column + 1) * k; ++i) {
-      sum += x.given(row * k + i % k) * weft::bf16(q.given(i) * s.given(i / size));
+      sum += x.given(row * k + i % k) * q.given(i) * s.given(i / size);
     }
     return sum;
   });

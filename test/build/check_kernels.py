@@ -170,12 +170,17 @@ def loads_of_a_constant_b(name: str) -> set[str]:
     return {"LDG"} if b_staging is not None and b_staging[1] == "2" else set()
 
 
+def loads_of_a_list(name: str) -> set[str]:
+    """A list's second launch reads the entries early, since the first has waited for them. It is a multistage one."""
+    return {"LDG"} if re.search(r"GridwiseGemm.*?MainLoopE1.*ListedOperand", name) else set()
+
+
 def early_access_faults(kernels: list[Kernel]) -> Iterator[str]:
     for kernel in kernels:
         if kernel.architecture < FIRST_ARCHITECTURE_THAT_WAITS:
             continue
         before_the_wait = Walk(kernel).reached_from(0, ALWAYS_ZERO)
-        forbidden = (LOADS | STORES) - loads_of_a_constant_b(kernel.name)
+        forbidden = (LOADS | STORES) - loads_of_a_constant_b(kernel.name) - loads_of_a_list(kernel.name)
         early = next((one for one in before_the_wait if one.opcode in forbidden), None)
         if early:
             yield f"early access: {early.mnemonic} at {early.address:#x} can run before {WAIT} in {kernel.name}"
