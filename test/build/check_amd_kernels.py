@@ -21,7 +21,8 @@ from checking import prediction
 
 LANES = 64
 DIRECT = 2  # Staging::direct
-GFX950 = "(weft::Target)8"
+# The kernels of these targets are empty in the code for other GPUs, which never launch them.
+OWN_TARGETS = {"gfx942": "(weft::Target)4", "gfx950": "(weft::Target)8"}
 
 # The members of weft::Config, as far as its alignment, in a kernel's name.
 SHAPE = r"weft::Shape\{(\d+), (\d+), (\d+)\}"
@@ -195,13 +196,12 @@ def main() -> int:
         for architecture, code_object in bundled.items():
             place = f"{path.name}, {architecture}"
             kernels = list(read_kernels(code_object, arguments.llvm))
-            if architecture != "gfx950":
-                # Its kernels are empty in the code for other GPUs, which never launch them.
-                kernels = [kernel for kernel in kernels if GFX950 not in kernel.name]
-            count += len(kernels)
-            faults += [f"{place}: {fault} in {kernel.name}" for kernel in kernels for fault in kernel_faults(kernel)]
             if not any(is_aligned(config_of(kernel)) for kernel in kernels):
                 faults.append(f"{place}: no aligned instance")
+            for gpu, target in OWN_TARGETS.items():
+                kernels = [kernel for kernel in kernels if architecture == gpu or target not in kernel.name]
+            count += len(kernels)
+            faults += [f"{place}: {fault} in {kernel.name}" for kernel in kernels for fault in kernel_faults(kernel)]
     return prediction(faults, count)
 
 

@@ -33,6 +33,7 @@ Zeros = frozenset[str]
 ALWAYS_ZERO = frozenset({"RZ", "URZ", "SRZ", "!PT", "!UPT"})
 CLEARING = re.compile(r"HFMA2(?:\.MMA)? R\d+, -RZ, RZ, 0, 0|U?MOV\.64 \w+, U?RZ")
 MOVE = re.compile(r"(?:U?MOV|R2UR|CS2R) \w+, (\w+)|IMAD(?:\.MOV)?\.U32 \w+, RZ, RZ, (\w+)")
+PREDICATE_MOVE = re.compile(r"PLOP3\.LUT (P\d), PT, PT, PT, (UP\d), 0x80, 0x\w+")
 COMPARISON = re.compile(r"U?ISETP\.(EQ|NE)(\.[SU]\d+)?\.AND(?:\.EX)? (\w+), U?PT, (\w+), (\w+), U?PT(?:, (\w+))?")
 
 
@@ -94,7 +95,10 @@ def next_register(name: str) -> str:
 
 def overwritten(instruction: Instruction) -> set[str]:
     """At least what it writes: the predicates that it names, and its first register with those that continue it."""
-    predicates = re.findall(r"\bU?P\d", instruction.operands)
+    # An instruction that computes predicates writes only its first two operands.
+    operands = instruction.operands.split(", ")
+    named = operands[:2] if instruction.opcode.endswith(("ISETP", "PLOP3")) else operands
+    predicates = re.findall(r"\bU?P\d", " ".join(named))
     if whole_file := re.search(r"\b(U?P)R\b", instruction.operands):
         predicates += [f"{whole_file[1]}{i}" for i in range(7)]
     names = {*predicates, *map(negated, predicates)}
@@ -110,6 +114,8 @@ def zeros_made(instruction: Instruction, zeros: Zeros) -> set[str]:
     text = f"{instruction.mnemonic} {instruction.operands.replace('.reuse', '')}"
     if CLEARING.fullmatch(text) or ((move := MOVE.fullmatch(text)) and (move[1] or move[2]) in zeros):
         return overwritten(instruction)
+    if move := PREDICATE_MOVE.fullmatch(text):
+        return {form.format(move[1]) for form in ("{}", "!{}") if form.format(move[2]) in zeros}
     if comparison := COMPARISON.fullmatch(text):
         relation, width, result, left, right, low_half = comparison.groups()
         differ = "{}" if relation == "NE" else "!{}"
