@@ -8,6 +8,9 @@ from . import cache
 from .compilers import target_of
 from .launch import Launch, watcher
 
+# The bytes of the widest vector.
+ALIGNMENT = 16
+
 ELEMENTS = {
     torch.bfloat16: "weft::bf16",
     torch.float16: "weft::f16",
@@ -57,6 +60,12 @@ def layouts_of(matrix: Tensor) -> tuple[bool, bool]:
 
 def by_rows(matrix: Tensor) -> Tensor:
     return matrix if layouts_of(matrix)[0] else matrix.contiguous()
+
+
+def aligned(tensor: Tensor) -> Tensor:
+    """A contiguous tensor that starts at a whole vector. One that is mapped from a file may start anywhere."""
+    tensor = tensor.contiguous()
+    return tensor if is_fake(tensor) or tensor.data_ptr() % ALIGNMENT == 0 else tensor.clone()
 
 
 class Call:

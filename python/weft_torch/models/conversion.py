@@ -11,7 +11,7 @@ from ..modules.joint import GatedMlp, Joint
 from ..modules.linear import Linear
 from ..weights.formats import GROUP_SIZE
 from . import families
-from .decoder import start_handover
+from .decoder import start_carry
 from .rounding import layers_to_quantise, quantise_layer
 
 
@@ -78,8 +78,8 @@ def fuse(module: nn.Module) -> None:
 def fuse_layers(module: nn.Module) -> None:
     if families.is_a(module, families.DENSE, "DecoderLayer"):
         become(module, getattr(importlib.import_module(".decoder_classes", __package__), type(module).__name__))
-    elif families.is_a(module, families.DENSE, "Model") and start_handover not in module._forward_pre_hooks.values():
-        module.register_forward_pre_hook(start_handover, with_kwargs=True)
+    elif families.is_a(module, families.DENSE, "Model") and start_carry not in module._forward_pre_hooks.values():
+        module.register_forward_pre_hook(start_carry, with_kwargs=True)
 
 
 def convert(

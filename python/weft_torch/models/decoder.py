@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from ..epilogues import Bias, ColumnScales, Keep, KeepSquares, Residual, RmsScales, Rotary, squares_of
 from ..epilogues.rotary import HEAD_SIZES
 from ..epilogues.step import Step
-from ..modules.joint import GatedMlp, is_plain
+from ..modules.joint import GatedMlp, is_plain, joined_bias
 from ..modules.linear import Linear, QuantisedLinear
 from ..modules.patches import hook_count, is_bare, is_original
 from ..operators.fused import fused_linear
@@ -24,7 +24,7 @@ JOINT_HOOKS = 2
 
 
 @dataclass
-class Stream:
+class ResidualStream:
     """The residual stream as a matrix, the same times a norm's weights, and the sums of its rows' squares."""
 
     values: Tensor
@@ -37,22 +37,21 @@ class Stream:
         scales = RmsScales(self.squares, self.norm.variance_epsilon)
         return fused_linear(self.weighted, [layer.operand for layer in layers], scales, *bias_of(layers), *then)[0]
 
-    def plus(self, layer: Linear, x: Tensor, norm: nn.Module) -> "Stream":
+    def plus(self, layer: Linear, x: Tensor, norm: nn.Module) -> "ResidualStream":
         steps = (Residual(self.values), Keep(), KeepSquares(), ColumnScales(norm.weight))
         weighted, values, squares = fused_linear(x, layer.operand, *bias_of((layer,)), *steps)
-        return Stream(values, weighted, squares, norm)
+        return ResidualStream(values, weighted, squares, norm)
 
 
 def bias_of(layers: tuple[Linear, ...]) -> list[Step]:
-    if layers[0].bias is None:
-        return []
-    return [Bias(layers[0].bias if len(layers) == 1 else torch.cat([layer.bias for layer in layers]))]
+    bias = joined_bias(layers)
+    return [] if bias is None else [Bias(bias)]
 
 
 Link: TypeAlias = "tuple[nn.Module, Link] | None"
 
 
-class Handover:
+class Carry:
     """What each layer leaves for the next, during one call of a model."""
 
     def __init__(self, layers: list[nn.Module]) -> None:
@@ -61,15 +60,15 @@ class Handover:
         for layer in reversed(layers):
             self.layers = layer, self.layers
         self.result: Tensor | None = None
-        self.stream: Stream | None = None
+        self.stream: ResidualStream | None = None
         self.cosines: Tensor | None = None
         self.tables: tuple[Tensor, Tensor]
 
-    def stream_of(self, x: Tensor, norm: nn.Module) -> Stream:
+    def stream_of(self, x: Tensor, norm: nn.Module) -> ResidualStream:
         if self.stream is not None and self.result is x and self.stream.norm is norm:
             return self.stream
         values = x.flatten(0, -2)
-        return Stream(values, (values * norm.weight).to(x.dtype), squares_of(values), norm)
+        return ResidualStream(values, (values * norm.weight).to(x.dtype), squares_of(values), norm)
 
     def tables_of(self, embeddings: tuple[Tensor, Tensor], x: Tensor) -> tuple[Tensor, Tensor]:
         """With a row for each token. In transformers' own, the second half of a row repeats the first."""
@@ -86,15 +85,15 @@ class Handover:
         if self.layers is None or hook_count(layer) > 0 or not is_untouched(self.layers[0]):
             return None
         norm = self.layers[0].input_layernorm
-        return norm if is_like(norm, layer.input_layernorm) else None
+        return norm if is_plain_norm(norm, layer.input_layernorm) else None
 
 
-def start_handover(model: nn.Module, args: tuple[Any, ...], kwargs: dict[str, Any]) -> object:
+def start_carry(model: nn.Module, args: tuple[Any, ...], kwargs: dict[str, Any]) -> object:
     """A model passes its keywords on to each layer."""
     layers = list(model.layers)
     if torch.is_grad_enabled() or not all(isinstance(layer, DecoderLayer) for layer in layers):
         return None
-    return args, {**kwargs, "handover": Handover(layers)}
+    return args, {**kwargs, "carry": Carry(layers)}
 
 
 def is_untouched(module: nn.Module, own_hooks: int = 0) -> bool:
@@ -102,10 +101,10 @@ def is_untouched(module: nn.Module, own_hooks: int = 0) -> bool:
     return is_bare(module, own_hooks) and is_original(kind.forward)
 
 
-def is_like(norm: nn.Module, other: nn.Module) -> bool:
+def is_plain_norm(norm: nn.Module, beside: nn.Module) -> bool:
     if not families.is_a(norm, families.DENSE, "RMSNorm") or not is_untouched(norm):
         return False
-    return not hasattr(norm.weight, "device_mesh") and norm.weight.device == other.weight.device
+    return not hasattr(norm.weight, "device_mesh") and norm.weight.device == beside.weight.device
 
 
 def can_fuse(layer: nn.Module, x: Tensor) -> bool:
@@ -127,16 +126,16 @@ def can_fuse(layer: nn.Module, x: Tensor) -> bool:
     # The layer's own hooks run around it either way.
     return (
         is_untouched(layer, hook_count(layer))
-        and is_like(first, first)
-        and is_like(layer.post_attention_layernorm, first)
+        and is_plain_norm(first, first)
+        and is_plain_norm(layer.post_attention_layernorm, first)
     )
 
 
 def attend(
     attention: nn.Module,
-    stream: Stream,
+    stream: ResidualStream,
     x: Tensor,
-    handover: Handover,
+    carry: Carry,
     *,
     position_embeddings: tuple[Tensor, Tensor],
     attention_mask: Tensor | None = None,
@@ -149,7 +148,7 @@ def attend(
     # Qwen3 normalises each head before it turns it.
     has_norms = hasattr(attention, "q_norm")
     turns = not has_norms and attention.head_dim in HEAD_SIZES and is_original(family.apply_rotary_pos_emb)
-    rotary = [Rotary(*handover.tables_of(position_embeddings, x), widths[0] + widths[1])] if turns else []
+    rotary = [Rotary(*carry.tables_of(position_embeddings, x), widths[0] + widths[1])] if turns else []
     parts = stream.into(attention.joint.layers, *rotary).split(widths, 1)
     queries, keys, values = (part.view(*x.shape[:-1], -1, attention.head_dim) for part in parts)
     if has_norms:
@@ -178,16 +177,16 @@ class DecoderLayer(nn.Module):
         if cls.__bases__[0] is DecoderLayer:
             cls.original = cls.__bases__[1]
 
-    def forward(self, hidden_states: Tensor, *args: object, handover: Handover | None = None, **kwargs: Any) -> Tensor:  # noqa: ANN401
-        if handover is not None and handover.layers is not None:
-            handover.layers = handover.layers[1]
-        if handover is None or args or not can_fuse(self, hidden_states):
+    def forward(self, hidden_states: Tensor, *args: object, carry: Carry | None = None, **kwargs: Any) -> Tensor:  # noqa: ANN401
+        if carry is not None and carry.layers is not None:
+            carry.layers = carry.layers[1]
+        if carry is None or args or not can_fuse(self, hidden_states):
             return super().forward(hidden_states, *args, **kwargs)
-        attention, mlp, following = self.self_attn, self.mlp, handover.norm_after(self)
-        stream = handover.stream_of(hidden_states, self.input_layernorm)
-        attended = attend(attention, stream, hidden_states, handover, **kwargs)
+        attention, mlp, following = self.self_attn, self.mlp, carry.norm_after(self)
+        stream = carry.stream_of(hidden_states, self.input_layernorm)
+        attended = attend(attention, stream, hidden_states, carry, **kwargs)
         stream = stream.plus(attention.o_proj, attended, self.post_attention_layernorm)
         # Where no layer follows, any norm spares a kernel that would do without one.
         stream = stream.plus(mlp.down_proj, stream.into(mlp.joint.layers, "swiglu"), following or stream.norm)
-        handover.stream, handover.result = stream, stream.values.view(hidden_states.shape)
-        return handover.result
+        carry.stream, carry.result = stream, stream.values.view(hidden_states.shape)
+        return carry.result

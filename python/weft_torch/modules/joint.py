@@ -23,6 +23,12 @@ def is_plain(layer: nn.Module) -> bool:
     return not hasattr(layer.weight, "device_mesh")
 
 
+def joined_bias(layers: tuple[Linear, ...]) -> Tensor | None:
+    """All of them have a bias, or none has."""
+    first = layers[0].bias
+    return first if first is None or len(layers) == 1 else torch.cat([layer.bias for layer in layers])
+
+
 class Joint(nn.Module):
     """It keeps the layers' weights side by side in memory. They are not its children, but those of its parent."""
 
@@ -55,9 +61,8 @@ class Joint(nn.Module):
 
     def forward(self, x: Tensor, activation: str = "none") -> Tensor:
         first = self.layers[0]
-        bias = None if first.bias is None else torch.cat([layer.bias for layer in self.layers])
         weights = [layer.operand for layer in self.layers]
-        return linear(x, weights, bias, activation, batch_invariant=first.batch_invariant)
+        return linear(x, weights, joined_bias(self.layers), activation, batch_invariant=first.batch_invariant)
 
     def extra_repr(self) -> str:
         return " + ".join(str(layer.out_features) for layer in self.layers)

@@ -8,13 +8,11 @@ from torch import Tensor
 from typing_extensions import Unpack
 
 from ..epilogues.activations import activation_named, chain
-from ..kernels.call import Call, is_fake, is_only_traced
+from ..kernels.call import ALIGNMENT, Call, aligned, is_only_traced
 from ..kernels.checks import UP_TO_FLOAT, expect, name_of
 from ..kernels.options import Options, flags_of
 from .gemm import bias_of
 from .registry import Context, autocast, needs_gradient, operator
-
-VECTOR_BYTES = 16
 
 
 def output_of(x: Tensor, weight: Tensor, stride: list[int], padding: list[int], dilation: list[int]) -> list[int]:
@@ -46,10 +44,8 @@ def _conv2d(
     y = x.new_empty(x.shape[0], *output_of(x, weight, stride, padding, dilation), step.outputs(weight.shape[0]))
     if not is_only_traced(y) and y.numel() > 0:
         call = Call(y, f"a convolution of {name_of(x.dtype)}")
-        images, filters = x.movedim(1, 3).contiguous(), weight.movedim(1, 3).flatten(1)
-        vector = math.gcd(x.shape[1], VECTOR_BYTES // x.element_size())
-        if not is_fake(images) and images.data_ptr() % VECTOR_BYTES != 0:
-            images = images.clone()
+        images, filters = aligned(x.movedim(1, 3)), weight.movedim(1, 3).flatten(1)
+        vector = math.gcd(x.shape[1], ALIGNMENT // x.element_size())
         areas = (x.shape[:2], x.shape[2:], weight.shape[2:], padding, stride, dilation)
         first, *others = (", ".join(map(call.argument, area)) for area in areas)
         a = f"weft::im2col<{vector}>({call.pointer(images)}, {{{first}, {{{'}, {'.join(others)}}}}})"

@@ -10,8 +10,8 @@ from typing import Any, Generic, NamedTuple, TypeVar, cast
 import torch
 from torch import Tensor, nn
 
+from ..kernels.call import ALIGNMENT
 from ..kernels.launch import Launch, launches
-from ..weights.formats import ALIGNMENT
 
 MOST_SIGNATURES = 1024
 

@@ -7,11 +7,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from ..kernels.call import ELEMENTS, Call, is_fake
+from ..kernels.call import ELEMENTS, Call, aligned
 from ..kernels.checks import UP_TO_FLOAT, ceil_div, name_of
 
 STRIP = 16
-ALIGNMENT = 16
 GROUP_SIZE = 128
 # The side of a block of fp8 that shares a scale.
 BLOCK = 128
@@ -96,9 +95,7 @@ def view_of(call: Call, weight: QuantisedWeight) -> str:
     """Adds a packed B, or a batch of them, to a call."""
     form = format_of(weight.record)
     fields = ", ".join(map(call.argument, weight.record))
-    data = weight.packed.contiguous()
-    # A tensor that is mapped from a file may start anywhere.
-    start = call.argument(data if is_fake(data) or data.data_ptr() % ALIGNMENT == 0 else data.clone())
-    packed = f"binding::bytes({start}, {call.argument(data.numel())})"
+    data = aligned(weight.packed)
+    packed = f"binding::bytes({call.argument(data)}, {call.argument(data.numel())})"
     view = f"binding::open_packed<{ELEMENTS[form.scales]}, {form.quantisation}>({packed}, {{{fields}}})"
     return view if data.ndim == 1 else f"weft::batched({view}, {', '.join(map(call.argument, data.shape))})"
