@@ -88,23 +88,28 @@ class WarpSpecialised {
   WEFT_DEVICE static void produce_by_warps(OperandFeed auto& a, OperandFeed auto& b, auto& stages, const auto& block,
                                            Work work) {
     const int thread = thread_index() - consumers * warp_size;
-    const bool copies = a.by_threads() || b.by_threads();
+    const auto for_each_tile = [&](const auto& fill) {
+      for (std::int64_t iteration = 1; work.exists; work = block.work(iteration++)) {
+        seek(a, b, work);
+        b.prepare(thread);
+        a.prepare(thread);
+        fill();
+        sync_warp();
+      }
+    };
     wait_for_previous_kernel();
-    for (std::int64_t iteration = 1; work.exists; work = block.work(iteration++)) {
-      seek(a, b, work);
-      b.prepare(thread);
-      a.prepare(thread);
-      if (copies) {
+    // Each way has its own loop, because a producer lacks the registers for the state of both.
+    if (a.by_threads() || b.by_threads()) {
+      for_each_tile([&] {
         fill_by_threads(a, b, stages, work, thread, block.warp == consumers);
         if (block.handover.release_at(work) >= 0) release_next_kernel();
-      } else if (elect_lane()) {
-        fill_by_tma(a, b, stages, work, block.handover.release_at(work));
-      }
-      sync_warp();
-    }
-    if (copies) {
+      });
       commit_copies();
       wait_copies();
+    } else {
+      for_each_tile([&] {
+        if (elect_lane()) fill_by_tma(a, b, stages, work, block.handover.release_at(work));
+      });
     }
     if (elect_lane()) stages.wait_for_neighbours();
   }
