@@ -195,6 +195,7 @@ class InstanceTables : public MfmaTables {
     const bool tall = by_wgmma && half && plain && k_major && !packed && c_row_major && bare;
     const bool square = (half || int8) && a_plain && !tall;
     const bool many_warps = by_wgmma && readable;
+    const int stages = has_tma && !k_major ? 3 : 0;  // With a fourth, the code for sm_100 spills.
     const auto fallback = [&](Config config) {
       config.b_staging = shared;
       config.instruction = fp8 ? mma_sync : Instruction::automatic;
@@ -205,7 +206,7 @@ class InstanceTables : public MfmaTables {
     return {{
       {tall,                          fallback({.tile = {256, 128, 64}, .warps = {16, 1, 1}})},
       {square && half && many_warps,  fallback({.tile = {128, 128, 64}, .warps = { 8, 2, 1}})},
-      {square && half && !many_warps, fallback({.tile = {128, 128, 64}, .warps = { 4, 2, 1}})},
+      {square && half && !many_warps, fallback({.tile = {128, 128, 64}, .stages = stages, .warps = { 4, 2, 1}})},
       {square && int8 && many_warps,  fallback({.tile = {128, 128, 32}, .warps = { 8, 2, 1}})},
       {square && int8 && !many_warps, fallback({.tile = {128, 128, 32}, .warps = { 4, 2, 1}})},
       {!tall && !square && !fp64,     fallback({.tile = { 64, 128, 32}, .warps = { 4, 2, 1}})},

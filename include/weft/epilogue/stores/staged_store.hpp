@@ -57,6 +57,8 @@ class StagedStore {
   static constexpr bool buffered = for_amd && Operand::strided;
   static constexpr bool may_use_tma =
       has_tma && (is_plain<Operand> || (IsDescribed<Operand> && needs_producers<Operand>()));
+  // Beside a ring and wgmma's accumulators, there are no registers for many wide elements on their way to C.
+  static constexpr bool crowded = Tiled::has_ring && Atom::asynchronous && bytes_of<Value> >= 4;
 
  public:
   // AMD has no barrier for a part of a block.
@@ -229,7 +231,7 @@ class StagedStore {
       auto copy = group_copy(Tile::in_memory_order(buffer()),
                              narrowed(arguments_.c, member_).template in_memory_order<Alignment>());
       copy.move_destination(outer, inner);
-      copy.template copy<Alignment == 16 ? 4 : 16>();
+      copy.template copy<Alignment == 16 || crowded ? 4 : 16>();
     }
   }
 
