@@ -1,8 +1,9 @@
 """Checks kernels compiled for AMD's GPUs without one, from their disassembly and metadata.
 
 No kernel may use scratch memory or spill. An instance that takes any alignment, or a list, has many masks, and may
-keep scalars in vector registers. The main loop of an aligned instance must hold its MFMAs, load 16 bytes a lane, never
-wait for all its loads, and, if B is direct, move only A through LDS. Only the scales of a quantised B load less.
+keep scalars in vector registers. So may one with a descriptor, which has any number of lengths, but not in its main
+loop. The main loop of an aligned instance must hold its MFMAs, load 16 bytes a lane, never wait for all its loads, and,
+if B is direct, move only A through LDS. Only scales load less, and only block scales pass between lanes.
 A large shared tile must multiply after a barrier before it waits for what it has read since. With int4, the loop may
 have 16 instructions for each MFMA of 16 x 16 x 16, and so 32 for gfx950's of twice the depth.
 """
@@ -36,11 +37,13 @@ ELEMENT_OF_A = re.compile(r"(?:StridedOperand|Tensor)<([\w: ]+?)(?:<| const)")
 ELEMENT_BYTES = {"signed char": 1, "Float8": 1, "float": 4, "double": 8}
 UNBUFFERED = re.compile(r"detail::(Gated|ListedOperand|DescribedOperand|QuantisedOperand)<")
 INT4 = re.compile(r"weft::Quantisation\{\(weft::Codes\)0")
+NVFP4 = re.compile(r"weft::Quantisation\{\(weft::Codes\)3, 16\b")
 INT4_INSTRUCTIONS = 16
 LARGE_ACCUMULATORS = 64  # of a lane
 
 MFMA = re.compile(r"v_mfma_\w+?_(\d+)x(\d+)x(\d+)")
 GLOBAL_LOAD = re.compile(r"(buffer|tbuffer|global|flat)_load")
+SCALAR_SPILLS = {"v_readlane_b32", "v_writelane_b32"}
 LDS_ACCESS = re.compile(r"ds_(read|write)(2?)(?:st64)?_[bui](\d+)")
 
 
@@ -60,7 +63,9 @@ class Config:
     buffered: bool
     quantised: bool
     int4: bool
+    nvfp4: bool
     block_scaled: bool
+    described: bool
 
     @property
     def waves(self) -> int:
@@ -90,7 +95,9 @@ def config_of(kernel: Kernel) -> Config | None:
         buffered=not UNBUFFERED.search(kernel.name),
         quantised="QuantisedOperand" in kernel.name,
         int4=bool(INT4.search(kernel.name)),
+        nvfp4=bool(NVFP4.search(kernel.name)),
         block_scaled="BlockScaled" in kernel.name,
+        described="DescribedOperand" in kernel.name,
     )
 
 
@@ -120,7 +127,7 @@ def lds_faults(loop: list[Instruction], config: Config) -> Iterator[str]:
     for one in loop:
         if access := LDS_ACCESS.match(one.mnemonic):
             moved[access[1]] += int(access[2] or 1) * int(access[3]) // 8
-        elif one.mnemonic.startswith("ds_"):
+        elif one.mnemonic.startswith("ds_") and not (config.block_scaled and one.mnemonic == "ds_bpermute_b32"):
             others.append(one)
     if others:
         yield f"other LDS use: {others[0]}, the first of {len(others)}"
@@ -150,8 +157,14 @@ def loop_faults(loop: list[Instruction], config: Config) -> Iterator[str]:
     allowed = ["buffer_load_dwordx4"] if config.buffered else ["buffer_load_dwordx4", "global_load_dwordx4"]
     if config.quantised:
         allowed += ["global_load_ushort", "global_load_dword"]
+    if config.nvfp4:
+        allowed += ["global_load_dwordx2"]  # the floats of a lane's two columns
+    if config.block_scaled:
+        allowed += ["global_load_dword"]
     if others := [one for one in loads if one.mnemonic not in allowed]:
         yield f"wrong load: {others[0]}, the first of {len(others)}"
+    if config.described and (moves := [one for one in loop if one.mnemonic in SCALAR_SPILLS]):
+        yield f"sgpr spill in the main loop: {moves[0]}, the first of {len(moves)}"
     waits = [one for one in loop if one.mnemonic == "s_waitcnt" and "vmcnt(0)" in one.operands]
     if waits and config.ring > 1:
         yield f"drained ring: {waits[0]}, the first of {len(waits)}"
@@ -169,8 +182,8 @@ def is_aligned(config: Config | None) -> bool:
 
 def kernel_faults(kernel: Kernel) -> Iterator[str]:
     config = config_of(kernel)
-    has_masks = config is not None and (not is_aligned(config) or "ListedOperand" in kernel.name)
-    yield from resource_faults(kernel.metadata, may_spill_scalars=has_masks)
+    crowded = config is not None and (not is_aligned(config) or config.described or "ListedOperand" in kernel.name)
+    yield from resource_faults(kernel.metadata, may_spill_scalars=crowded)
     if config is None and "GridwiseGemm" in kernel.name:
         yield "unknown config: the pattern CONFIG no longer fits weft::Config"
     if config and is_aligned(config):

@@ -45,6 +45,7 @@ set(planted
   "scratch:uses_scratch"
   "scratch:spills_vectors"
   "vgpr spill:spills_vectors"
+  "sgpr spill in the main loop:fetches_scalar"
   "sgpr spill:spills_scalars")
 list(LENGTH planted count)
 list(TRANSFORM planted REPLACE ":" ":[^\n]* in ")

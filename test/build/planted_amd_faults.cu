@@ -27,6 +27,9 @@ template <class Gemm, weft::Quantisation quantisation>
 struct WithCodes {};
 using Int4 = WithCodes<Shared, weft::Quantisation{weft::Codes::int4, 128}>;
 
+template <class Gemm>
+struct DescribedOperand {};
+
 #define LOAD "buffer_load_dwordx4 v[0:3], v4, s[0:3], 0 offen\n s_waitcnt vmcnt(1)\n"
 #define WRITE "ds_write_b128 v4, v[0:3]\n"
 #define READ "ds_read2_b64 v[0:3], v4 offset1:1\n"
@@ -53,7 +56,9 @@ PLANT(sound_direct_a_and_b, DirectAB, LOAD MULTIPLY);
 PLANT(sound_unaligned, Unaligned, "global_load_ushort v0, v[4:5], off\n" DRAIN MULTIPLY);
 PLANT(sound_large, Large, AWAIT_READS "s_barrier\n" LOAD READ REPEATED(16, MFMA));
 PLANT(sound_int4, Int4, LOAD MULTIPLY REPEATED(20, "v_mov_b32 v0, v1\n"));
+PLANT(sound_described, DescribedOperand<Shared>, LOAD MULTIPLY);
 
+PLANT(fetches_scalar, DescribedOperand<Shared>, LOAD "v_readlane_b32 s4, v5, 0\n" MULTIPLY);
 PLANT(waits_for_reads, Large, "s_barrier\n" LOAD READ AWAIT_READS REPEATED(16, MFMA));
 PLANT(converts_slowly, Int4, LOAD MULTIPLY REPEATED(30, "v_mov_b32 v0, v1\n"));
 PLANT(never_multiplies, Shared, LOAD);

@@ -1,4 +1,4 @@
-// A way to keep a kernel's arguments out of its registers.
+// Ways to keep a kernel's arguments, and what follows from them, out of its scalar registers.
 #pragma once
 
 #include <weft/core/qualifiers.hpp>
@@ -18,6 +18,14 @@ WEFT_DEVICE const T& reread(const T& argument) {
 #else
   return argument;  // NOLINT(bugprone-return-const-ref-from-parameter)
 #endif
+}
+
+// The same for a number that all of a wave's lanes share: what follows from it is worked out again from here on.
+WEFT_DEVICE int fresh_scalar(int value) {
+#if defined(__HIP_DEVICE_COMPILE__)
+  asm volatile("" : "+s"(value));
+#endif
+  return value;
 }
 
 }  // namespace weft::detail

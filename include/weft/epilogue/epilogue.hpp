@@ -166,7 +166,7 @@ class Epilogue {
   using Part = typename Store::Subtile;
 
   WEFT_DEVICE Corner corner_of(const Work& work) const {
-    const WarpPlace place = Tiled::place(warp_);
+    const WarpPlace place = Tiled::place(fresh_scalar(warp_));
     return {(Tiled::swapped ? work.n : work.m) * (Stored::lhs_rows / Tiled::Atom::rows) + place.lhs,
             ((Tiled::swapped ? work.m : work.n) * Tiled::rhs_warps + place.rhs) * (Narrow::across * Narrow::parts)};
   }

@@ -23,12 +23,14 @@ struct MfmaTables : MmaSyncTables {
 
   // Two stages must fit in 64 KB. A direct B leaves all of that to A, so its tiles can be twice as deep.
   [[nodiscard]] constexpr InstanceTable cdna() const {
+    // With the wider atom, the vectors that scale an 8-bit product take more scalar registers than there are.
+    const Instruction wide = bare || element_bytes > 1 ? Instruction::mfma_32x32 : Instruction::automatic;
     return {{
       {!plain,                      {.tile = {128,  64,  32}}},
       {fits_192() && !packed,       {.tile = {256, 192,  32}}},
       {fits_192() && packed,        {.tile = {256, 192,  32}, .ring = 2}},
       {plain && !packed && !fp64,   {.tile = {256, 128,  32}}},
-      {plain && !packed && !fp64,   {.tile = {128, 128,  64}, .instruction = Instruction::mfma_32x32}},
+      {plain && !packed && !fp64,   {.tile = {128, 128,  64}, .instruction = wide}},
       {plain && fp64,               {.tile = {128, 128,  32}}},
       {plain && !packed,            {.tile = { 64,  64,  64}, .resident_blocks = 2}},
       {plain && b_k_major,          {.tile = {128, 128,  64}, .b_staging = direct, .ring = 2}},

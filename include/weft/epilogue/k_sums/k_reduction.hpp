@@ -116,6 +116,8 @@ class KReduction {
 
  private:
   WEFT_DEVICE static void sync_multipliers() { sync_threads(multipliers_barrier, Tiled::threads); }
+  // AMD's compiler would hold this mask in two scalar registers from the kernel's start.
+  WEFT_DEVICE static bool is_first_thread() { return (for_amd ? fresh_thread_index() : thread_index()) == 0; }
   WEFT_DEVICE static bool in_workspace(const Work& work) { return through_workspace && work.slots > 1; }
   WEFT_DEVICE bool in_shared_memory() const { return Tiled::k_warps > 1 || cluster_k_slices() > 1; }
   WEFT_DEVICE int cluster_k_slices() const { return through_cluster ? cluster_.shape.k : 1; }
@@ -125,7 +127,7 @@ class KReduction {
   WEFT_DEVICE Ownership publish_in_workspace(const typename Tiled::Accumulators& accumulators, const Work& work) const {
     const bool counts = workspace_.counters != nullptr;
     const auto is_last = [&](const auto& count) {
-      return tell_all(thread_index() == 0 && count(workspace_.counters + work.first_slot) == work.slots - 1);
+      return tell_all(is_first_thread() && count(workspace_.counters + work.first_slot) == work.slots - 1);
     };
     // The first K slice is meant to be the longest, so it checks whether it is the last to arrive before it writes.
     if (counts && work.own_slot == work.first_slot && is_last([](int* arrived) { return read_arrivals(arrived); }))
@@ -139,7 +141,7 @@ class KReduction {
   // Thread 0's answer. AMD's barrier carries no vote.
   WEFT_DEVICE bool tell_all(bool answer) const {
     if constexpr (for_amd) {
-      if (thread_index() == 0) store_shared<4>(shared_, {answer ? 1U : 0U});
+      if (is_first_thread()) store_shared<4>(shared_, {answer ? 1U : 0U});
       sync_multipliers();
       const bool told = load_shared<4>(shared_)[0] != 0;
       sync_multipliers();
