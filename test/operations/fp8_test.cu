@@ -66,7 +66,7 @@ using WithoutFp8 = DeviceTest;
 TEST_F(WithoutFp8, TheRefusalNamesTheGpuThatHasIt) {
   if (has_fp8()) GTEST_SKIP() << "this GPU has fp8";
   const Exact test_case({.m = 16, .n = 16, .k = 16});
-  test_case.expect_refusal(exact_launchers(test_case), StatusCode::unsupported, for_amd ? "need gfx942" : "need sm_90");
+  test_case.expect_refusal(exact_launchers(test_case), StatusCode::unsupported, for_amd ? "need gfx942" : "need sm_89");
 }
 
 }  // namespace
