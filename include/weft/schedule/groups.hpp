@@ -43,6 +43,7 @@ class GroupOffsets {
 
   // Even after a fault, the groups are disjoint and lie within the extent.
   WEFT_DEVICE GroupExtents extents(int group, const GroupExtents& previous) const {
+    if (const GroupExtents sound = peek(group, previous); sound.rows >= 0) return sound;
     const int first = clamped(group, previous.first + previous.length);
     return between(first, clamped(group + 1, first));
   }
@@ -121,14 +122,16 @@ class GroupTileMap {
     if (cursor.group == count_) return {};
 
     // Bands of rows, each traversed column by column. A 64-bit division would be a call, which serialises wgmma.
+    // Even these are slow beside a small tile, and most groups are too short to need them.
     const GroupExtents extents = cursor.extents;
     const auto cluster_tile = static_cast<unsigned>(cursor.cluster_tile);
-    const unsigned top = cluster_tile / across(extents) / band_ * band_;
+    const unsigned top = down(extents) <= band_ ? 0 : cluster_tile / across(extents) / band_ * band_;
     const unsigned height = min(down(extents) - top, band_);
     const unsigned in_band = cluster_tile - top * across(extents);
+    const unsigned column = height == 1 ? in_band : in_band / height;
     Work work{.exists = true,
-              .m = std::int64_t{top + in_band % height} * place.shape.m + place.at.m,
-              .n = std::int64_t{in_band / height} * place.shape.n + place.at.n,
+              .m = std::int64_t{top + in_band - column * height} * place.shape.m + place.at.m,
+              .n = std::int64_t{column} * place.shape.n + place.at.n,
               .k_blocks = extents.k_blocks,
               .member = {cursor.group, extents.first, extents.length}};
     if constexpr (looks_ahead) {
@@ -159,12 +162,19 @@ class GroupTileMap {
 
   WEFT_DEVICE void advance(Cursor& cursor, std::int64_t by) const {
     cursor.cluster_tile += by;
+    [[maybe_unused]] int next_skip = 0;  // the group after those that a skip has left to single steps
     WEFT_NO_UNROLL
-    for (int step = 0; cursor.group < count_ && cursor.cluster_tile >= cluster_tiles(cursor.extents); ++step) {
-      cursor.cluster_tile -= cluster_tiles(cursor.extents);
+    while (cursor.group < count_) {
+      const std::int64_t passed = cluster_tiles(cursor.extents);
+      if (cursor.cluster_tile < passed) break;
+      cursor.cluster_tile -= passed;
       ++cursor.group;
       if constexpr (ByWholeWarps) {
-        if (step % Groups::groups_per_lane == 0) skip(cursor);
+        // A skip takes as long as several steps, so it is not tried if a few more such groups would reach the tile.
+        if (cursor.group >= next_skip && cursor.cluster_tile >= Groups::groups_per_lane * passed) {
+          skip(cursor);
+          next_skip = cursor.group + Groups::groups_per_lane;
+        }
       }
       if (cursor.group < count_) cursor.extents = groups_.extents(cursor.group, cursor.extents);
     }
