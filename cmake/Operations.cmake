@@ -61,6 +61,17 @@ if(WEFT_OPERATIONS STREQUAL "pairwise" AND sm90 IN_LIST WEFT_BACKENDS)
   list(REMOVE_ITEM weft_newest_backends sm80)
 endif()
 
+# test/operations and the selector's examples are the slowest to compile. So a sample with both vendors emulates them for
+# AMD under the sanitizers, and else for NVIDIA.
+set(weft_spared_backend "")
+if(NOT WEFT_THOROUGH_TESTS AND sm90 IN_LIST WEFT_BACKENDS AND gfx942 IN_LIST WEFT_BACKENDS)
+  if(WEFT_SANITIZE)
+    set(weft_spared_backend sm90)
+  else()
+    set(weft_spared_backend gfx942)
+  endif()
+endif()
+
 # What `all` holds beyond the plain 16-bit operations: one for each variant and type.
 set(weft_further_operations
   bf16_bf16_row_col_row_bias_gelu

@@ -5,16 +5,6 @@ set(selector_examples gemm gemm_bias_gelu gemm_swiglu gemm_batched gemm_experts 
                       contraction own_epilogue)
 set(layer_examples expert_layer transformer_layer deepseek_layer gpt_oss_layer)
 
-# A sample with both vendors emulates those as it does test/operations: for AMD under the sanitizers, and else for NVIDIA.
-set(spared_backend "")
-if(NOT WEFT_THOROUGH_TESTS AND sm90 IN_LIST WEFT_BACKENDS AND gfx942 IN_LIST WEFT_BACKENDS)
-  if(WEFT_SANITIZE)
-    set(spared_backend sm90)
-  else()
-    set(spared_backend gfx942)
-  endif()
-endif()
-
 # On the emulator they take longer to optimise or instrument than to run, and the tests do both.
 set(WEFT_SANITIZE OFF)
 
@@ -22,7 +12,7 @@ foreach(backend IN LISTS WEFT_BACKENDS)
   set(chosen "")
   if(backend IN_LIST weft_newest_backends)
     set(chosen ${examples} ${tile_layer_examples})
-    if(NOT backend STREQUAL spared_backend)
+    if(NOT backend STREQUAL weft_spared_backend)
       list(APPEND chosen ${selector_examples})
       if(NOT backend STREQUAL "gfx942" OR WEFT_THOROUGH_TESTS)
         list(APPEND chosen ${layer_examples})

@@ -13,15 +13,7 @@ if(NOT WEFT_THOROUGH_TESTS)
   set(unused_backends ${WEFT_ABSENT_GPUS})
 endif()
 set(operations_backends ${weft_newest_backends})
-list(REMOVE_ITEM operations_backends "" ${unused_backends})
-# That folder is the slowest to compile. So a sample emulates it for one vendor, and under the sanitizers for the other.
-if(NOT WEFT_THOROUGH_TESTS AND sm90 IN_LIST operations_backends AND gfx942 IN_LIST operations_backends)
-  if(WEFT_SANITIZE)
-    list(REMOVE_ITEM operations_backends sm90)
-  else()
-    list(REMOVE_ITEM operations_backends gfx942)
-  endif()
-endif()
+list(REMOVE_ITEM operations_backends "" ${unused_backends} ${weft_spared_backend})
 
 # Under the sanitizers, one test of every instance can take a quarter of an hour.
 set(test_seconds 900)
