@@ -43,7 +43,10 @@ class GroupOffsets {
 
   // Even after a fault, the groups are disjoint and lie within the extent.
   WEFT_DEVICE GroupExtents extents(int group, const GroupExtents& previous) const {
-    if (const GroupExtents sound = peek(group, previous); sound.rows >= 0) return sound;
+    // This way both loads go out together. AMD lacks the scalar registers for a second path.
+    if constexpr (!for_amd) {
+      if (const GroupExtents sound = peek(group, previous); sound.rows >= 0) return sound;
+    }
     const int first = clamped(group, previous.first + previous.length);
     return between(first, clamped(group + 1, first));
   }
