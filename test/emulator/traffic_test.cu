@@ -9,7 +9,6 @@
 #include <weft/core/integers.hpp>
 #include <weft/device/select/describe.hpp>
 
-#include <weft/feed/transposing_stage_copy.hpp>
 #include <weft/grid/config_checks.hpp>
 #include "support/operations/operation.hpp"
 
@@ -153,15 +152,14 @@ TEST_P(Traffic, AlignedKernelsLoad16BytesALane) {
   }
 }
 
-// The exceptions are on AMD, for an operand that is not contiguous along K. Half a wave then wants two rows that are 8
-// apart, and the swizzle puts those in the same banks. That is so for a fallback, which reads an element at a time, and
-// for the stores of a tile with 64 bytes of K, if a thread transposes only two elements of each row.
+// The exceptions are on AMD, for an operand that is not contiguous along K. The lanes that are served together then
+// want two rows that are 8 apart, and the swizzle puts those in the same banks. That is so for a fallback, which reads
+// an element at a time, and for the stores of a tile with 64 bytes of K.
 int known_conflicts_in_a_k_block(const Config& config, const support::Signature& signature) {
   const auto conflicts = [&](bool across_k, int rows, int readers) {
     if (!for_amd || !across_k) return 0;
     if (config.alignment < 16) return rows * readers * config.tile.k / (warp_size / 2);
-    const bool by_pairs = transposed_run(rows, config.tile.k, warps_of(config) * warp_size) == 2;
-    return config.tile.k == 32 && by_pairs ? rows * config.tile.k / warp_size : 0;
+    return config.tile.k == 32 ? rows * config.tile.k / warp_size : 0;
   };
   return conflicts(config.a_staging == Staging::shared && signature.a == Storage::col, config.tile.m, config.warps.n) +
          conflicts(config.b_staging == Staging::shared && signature.b == Storage::row, config.tile.n, config.warps.m);
