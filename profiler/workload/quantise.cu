@@ -101,6 +101,13 @@ void quantise_as(const support::Formula& formula, const Quantisation& quantisati
   }
 }
 
+template <class Code>
+void quantise_blocks_as(const support::DenseMatrix& matrix, const support::DenseMatrix& codes,
+                        const support::DenseMatrix& scales, int height, Stream stream) {
+  support::for_each_index(codes.elements(),
+                          QuantiseBlocks<Code>{matrix, static_cast<Code*>(codes.data), scales, height}, stream);
+}
+
 }  // namespace
 
 void quantise(const support::Formula& formula, const Quantisation& quantisation, Stream stream) {
@@ -109,9 +116,8 @@ void quantise(const support::Formula& formula, const Quantisation& quantisation,
 
 void quantise_blocks(const support::DenseMatrix& matrix, const support::DenseMatrix& codes,
                      const support::DenseMatrix& scales, int height, Stream stream) {
-  using Code = std::conditional_t<support::on_amd, e4m3_fnuz, e4m3>;
-  support::for_each_index(codes.elements(),
-                          QuantiseBlocks<Code>{matrix, static_cast<Code*>(codes.data), scales, height}, stream);
+  (support::is_fnuz(codes.element) ? quantise_blocks_as<e4m3_fnuz> : quantise_blocks_as<e4m3>)(matrix, codes, scales,
+                                                                                               height, stream);
 }
 
 }  // namespace weft::profiler
