@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include <weft/block/blockwise_copy.hpp>
+#include <weft/block/mma/tiled_mma.hpp>
 #include <weft/block/roles.hpp>
 #include <weft/pipeline/main_loop.hpp>
 
