@@ -6,6 +6,7 @@
 #include <weft/block/read_ahead_gemm.hpp>
 #include <weft/block/split_float_gemm.hpp>
 #include <weft/feed/block_scaled_feed.hpp>
+#include <weft/formats/quantised/layout.hpp>
 #include <weft/pipeline/main_loop.hpp>
 #include <weft/pipeline/synchronous_gemm.hpp>
 
