@@ -182,8 +182,8 @@ def is_aligned(config: Config | None) -> bool:
 
 def kernel_faults(kernel: Kernel) -> Iterator[str]:
     config = config_of(kernel)
-    crowded = config is not None and (not is_aligned(config) or config.described or "ListedOperand" in kernel.name)
-    yield from resource_faults(kernel.metadata, may_spill_scalars=crowded)
+    exempt = config is not None and (not is_aligned(config) or config.described or "ListedOperand" in kernel.name)
+    yield from resource_faults(kernel.metadata, may_spill_scalars=exempt)
     if config is None and "GridwiseGemm" in kernel.name:
         yield "unknown config: the pattern CONFIG no longer fits weft::Config"
     if config and is_aligned(config):

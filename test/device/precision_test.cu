@@ -112,8 +112,7 @@ TEST_F(Precision, OnlyGfx90aFlushesSubnormalHalves) {
   const DeviceVector<f16> b(2, f16(1));
   const DeviceVector<float> c(1);
   ASSERT_TRUE(succeeds(gemm<halves>(row_major(a.data(), 1, 2), col_major(b.data(), 2, 1), row_major(c.data(), 1, 1))));
-  const bool flushes = for_amd && detail::device_info(0).value().capability == 0x90a;
-  EXPECT_EQ(c.read()[0], flushes ? 0x1p-14F : 0x1.8p-14F);
+  EXPECT_EQ(c.read()[0], flushes_subnormals() ? 0x1p-14F : 0x1.8p-14F);
 }
 
 }  // namespace

@@ -30,4 +30,6 @@ void Sm90Test::SetUp() {
 
 int multiprocessors() { return detail::device_info(0).value().multiprocessors; }
 
+bool flushes_subnormals() { return for_amd && detail::device_info(0).value().capability == 0x90a; }
+
 }  // namespace weft::test

@@ -30,4 +30,7 @@ class Sm90Test : public DeviceTest {
 
 int multiprocessors();
 
+// gfx90a's MFMA takes subnormal bf16 and f16 as zeros.
+bool flushes_subnormals();
+
 }  // namespace weft::test

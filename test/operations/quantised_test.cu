@@ -197,8 +197,7 @@ void expect_own_scales(double scale) {
 
 TEST_F(Quantised, AScaleOfAnotherTypeIsNotRoundedBeforeItMultiplies) {
   expect_own_scales<bf16, f16>(1 + 0x1p-8 - 0x1p-10);
-  const bool flushes_subnormals = for_amd && detail::device_info(0).value().capability == 0x90a;
-  expect_own_scales<f16, float>(flushes_subnormals ? 0x1.0017p-6 : 0x1.0017p-16);
+  expect_own_scales<f16, float>(flushes_subnormals() ? 0x1.0017p-6 : 0x1.0017p-16);
 }
 
 #ifdef WEFT_THOROUGH

@@ -20,7 +20,7 @@ WEFT_DEVICE const T& reread(const T& argument) {
 #endif
 }
 
-// The same for a number that all of a wave's lanes share: what follows from it is worked out again from here on.
+// A wave-uniform value that AMD's compiler cannot see through, so it hoists nothing that is computed from it.
 WEFT_DEVICE int fresh_scalar(int value) {
 #if defined(__HIP_DEVICE_COMPILE__)
   asm volatile("" : "+s"(value));

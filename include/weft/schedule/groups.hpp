@@ -43,7 +43,7 @@ class GroupOffsets {
 
   // Even after a fault, the groups are disjoint and lie within the extent.
   WEFT_DEVICE GroupExtents extents(int group, const GroupExtents& previous) const {
-    // This way both loads go out together. AMD lacks the scalar registers for a second path.
+    // The fast path, for valid offsets, issues both loads together. On AMD it would spill scalar registers.
     if constexpr (!for_amd) {
       if (const GroupExtents sound = peek(group, previous); sound.rows >= 0) return sound;
     }
@@ -125,7 +125,7 @@ class GroupTileMap {
     if (cursor.group == count_) return {};
 
     // Bands of rows, each traversed column by column. A 64-bit division would be a call, which serialises wgmma.
-    // Even these are slow beside a small tile, and most groups are too short to need them.
+    // A 32-bit one is still slow beside a small tile, so a group of one band, or one row of tiles, does without.
     const GroupExtents extents = cursor.extents;
     const auto cluster_tile = static_cast<unsigned>(cursor.cluster_tile);
     const unsigned top = down(extents) <= band_ ? 0 : cluster_tile / across(extents) / band_ * band_;
@@ -165,7 +165,7 @@ class GroupTileMap {
 
   WEFT_DEVICE void advance(Cursor& cursor, std::int64_t by) const {
     cursor.cluster_tile += by;
-    [[maybe_unused]] int next_skip = 0;  // the group after those that a skip has left to single steps
+    [[maybe_unused]] int next_skip = 0;  // the first group at which another skip can help
     WEFT_NO_UNROLL
     while (cursor.group < count_) {
       const std::int64_t passed = cluster_tiles(cursor.extents);
