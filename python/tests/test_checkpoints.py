@@ -1,5 +1,6 @@
 """Whole checkpoints, which these tests write by the rules of docs/checkpoints.md."""
 
+import itertools
 import json
 import re
 
@@ -59,6 +60,18 @@ def fp8_with_one_scale(weight):
 def int8_by_channel(weight):
     codes, scales = weft_torch.quantise(weight, "int8", 0)
     return {"weight": codes, "weight_scale": scales}, codes * scales
+
+
+def int4_with_one_scale(weight):
+    codes = (weight * 64).round().clamp(-8, 7)
+    return {"weight_packed": in_words(codes + 8), "weight_scale": torch.tensor([1 / 64]).bfloat16()}, codes / 64
+
+
+def mxfp8(weight):
+    exponents = torch.randint(-10, -7, (len(weight), weight.shape[1] // 32))
+    factors = (2.0**exponents).repeat_interleave(32, 1)
+    codes = (weight / factors).to(torch.float8_e4m3fn)
+    return {"weight": codes, "weight_scale": (exponents + 127).byte()}, codes.float() * factors
 
 
 GPTQ = {"quant_method": "gptq", "bits": 4, "group_size": GROUP, "sym": True, "desc_act": False}
@@ -134,11 +147,58 @@ def test_the_mxfp4_experts_of_gpt_oss_load(device, tmp_path):
     assert_same_logits(logits_of(weft_torch.from_pretrained(tmp_path, device_map=device)).cpu(), wanted)
 
 
+@pytest.mark.parametrize(("writer", "group_size"), [(int4_with_one_scale, None), (mxfp8, 32)])
+def test_other_scales_of_compressed_tensors_are_read(device, writer, group_size, tmp_path):
+    tensors, name = saved("llama", tmp_path), "model.layers.0.self_attn.o_proj"
+    stored, values = writer(tensors.pop(f"{name}.weight"))
+    settings = COMPRESSED | {"config_groups": {"group_0": {"weights": {"group_size": group_size}}}}
+    write(tmp_path, tensors | {f"{name}.{key}": one for key, one in stored.items()}, settings)
+    layer = weft_torch.from_pretrained(tmp_path, device_map=device).get_submodule(name)
+    assert torch.equal(weft_torch.dequantise(layer.operand).cpu(), values.float())
+
+
+@pytest.mark.parametrize("quantised_layers", [(), (1,), (0, 1)])
+def test_gpt_oss_loads_with_three_linear_layers_for_each_expert(device, quantised_layers, tmp_path):
+    plain = saved("gpt_oss", tmp_path)
+    tensors = {key: tensor for key, tensor in plain.items() if ".experts." not in key}
+    parts = {
+        "gate": ("gate_up", slice(0, None, 2)),
+        "up": ("gate_up", slice(1, None, 2)),
+        "down": ("down", slice(None)),
+    }
+    for layer, expert, (part, (whole, outputs)) in itertools.product(range(2), range(2), parts.items()):
+        prefix = f"model.layers.{layer}.mlp.experts"
+        weight = plain[f"{prefix}.{whole}_proj"][expert].T[outputs]
+        stored, weight[:] = compressed(weight) if layer in quantised_layers else ({"weight": weight.clone()}, weight)
+        stored["bias"] = plain[f"{prefix}.{whole}_proj_bias"][expert, outputs].clone()
+        tensors |= {f"{prefix}.{expert}.{part}_proj.{name}": one for name, one in stored.items()}
+    write(tmp_path, plain, None)
+    wanted = logits_of(transformers.AutoModelForCausalLM.from_pretrained(tmp_path))
+    write(tmp_path, tensors, COMPRESSED)
+    model = weft_torch.from_pretrained(tmp_path, device_map=device)
+    logits = logits_of(model, fused=False)
+    assert_same_logits(logits.cpu(), wanted)
+    model.save_pretrained(tmp_path / "again")
+    assert torch.equal(
+        logits_of(weft_torch.from_pretrained(tmp_path / "again", device_map=device), fused=False), logits
+    )
+
+
+@pytest.mark.parametrize("family", ["qwen3_moe", "mixtral", "gpt_oss"])
+def test_experts_that_were_skipped_are_saved_and_loaded(device, family, tmp_path):
+    model = weft_torch.convert(tiny_model(family, device), "int4", skip=["layers.0"])
+    model.save_pretrained(tmp_path)
+    loaded = weft_torch.from_pretrained(tmp_path, device_map=device)
+    torch.testing.assert_close(loaded.state_dict(), model.state_dict(), rtol=0, atol=0)
+
+
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
         ({"quant_method": "hqq"}, "this one is of hqq"),
         ({"checkpoint_format": "marlin"}, "marlin"),
+        (COMPRESSED | {"sparsity_config": {"format": "sparse-24-bitmask"}}, "sparse-24-bitmask"),
+        (COMPRESSED | {"config_groups": {"group_0": {"format": "mxfp6-pack-quantized"}}}, "mxfp6"),
         ({"group_size": 32}, "q_proj: the config does not say which group size"),
     ],
 )
@@ -153,9 +213,26 @@ def test_what_cannot_be_read_is_refused(change, cause, tmp_path):
         weft_torch.from_pretrained(tmp_path)
 
 
+@pytest.mark.parametrize(
+    ("name", "dtype", "cause"),
+    [
+        ("self_attn.o_proj.pre_quant_scale", torch.float32, "o_proj: Weft does not apply the pre_quant_scale"),
+        ("mlp.experts.1.up_proj.bias", torch.float32, "experts that take none"),
+        ("mlp.gate.weight", torch.float8_e4m3fn, r"gate\.weight is of a quantised layer"),
+    ],
+)
+def test_no_tensor_that_would_change_a_layer_is_passed_over(name, dtype, cause, tmp_path):
+    quantised_checkpoint("compressed_tensors_experts", tmp_path)
+    tensors = {key: one.clone() for key, one in safetensors.torch.load_file(tmp_path / "model.safetensors").items()}
+    key = f"model.layers.0.{name}"
+    write(tmp_path, tensors | {key: tensors.get(key, torch.ones(256)).to(dtype)}, COMPRESSED)
+    with pytest.raises(RuntimeError, match=cause):
+        weft_torch.from_pretrained(tmp_path)
+
+
 def test_a_quantised_embedding_is_refused(tmp_path):
     tensors = saved("llama", tmp_path)
     stored, _ = compressed(tensors.pop("model.embed_tokens.weight"))
     write(tmp_path, tensors | {f"model.embed_tokens.{name}": one for name, one in stored.items()}, COMPRESSED)
-    with pytest.raises(RuntimeError, match=r"embed_tokens\.weight_scale is of a quantised layer"):
+    with pytest.raises(RuntimeError, match=r"embed_tokens\.weight_\w+ is of a quantised layer"):
         weft_torch.from_pretrained(tmp_path)

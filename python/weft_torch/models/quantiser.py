@@ -12,7 +12,9 @@ from transformers.utils.quantization_config import QuantizationConfigMixin
 
 from . import families
 from .conversion import adopt, convert
-from .stored import MARKS, Settings, Stored, check_settings, read_experts, read_linear
+from .settings import Settings, check_settings
+from .stored import Stored, marks_in, read_linear
+from .stored_experts import read_experts
 
 
 @register_quantization_config("weft")
@@ -43,10 +45,6 @@ def by_module(tensors: dict[str, Tensor]) -> dict[str, dict[str, Tensor]]:
     return found
 
 
-def marks_in(tensors: dict[str, Tensor]) -> list[str]:
-    return [key for key in tensors if key.rpartition(".")[2] in MARKS]
-
-
 @register_quantizer("weft")
 class WeftQuantizer(HfQuantizer):
     requires_calibration = True
@@ -70,8 +68,9 @@ class WeftQuantizer(HfQuantizer):
         everything = stored_tensors(model, checkpoint_files)
         tensors, modules = by_module(everything), dict(model.named_modules())
         experts = {name: module for name, module in modules.items() if families.gate_of(module)}
-        # transformers stacks the experts of all layers or of none.
-        if any(marks_in(tensors[name]) for name in experts):
+        # transformers stacks the experts of all layers or of none, and never those that it keeps transposed.
+        unstacked = any(module.is_transposed and tensors[f"{name}.0"] for name, module in experts.items())
+        if unstacked or any(marks_in(tensors[name]) for name in experts):
             self.originals.update(experts)
         for name, module in modules.items():
             if type(module) is nn.Linear and marks_in(tensors[name]):
@@ -100,6 +99,7 @@ class WeftQuantizer(HfQuantizer):
             read = read_linear if isinstance(original, nn.Linear) else read_experts
             try:
                 model.set_submodule(name, read(stored, self.settings, original).eval())
+                stored.check_all_read()
             except RuntimeError as error:
                 raise RuntimeError(f"{name}: {error}") from error
         self.originals.clear()

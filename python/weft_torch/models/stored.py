@@ -1,30 +1,29 @@
 """A quantised layer as its checkpoint stores it, and which reader that needs."""
 
 from collections import defaultdict
-from typing import Any, TypeAlias
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from ..kernels.checks import UP_TO_FLOAT, ceil_div, expect
-from ..modules.experts import Experts, QuantisedExperts
+from ..kernels.checks import FP8, UP_TO_FLOAT, expect
 from ..modules.linear import QuantisedLinear
 from ..operators.operands import Weight
 from ..weights import packing, readers
-from ..weights.formats import QuantisedWeight, joined_record
+from ..weights.formats import QuantisedWeight
+from .settings import Settings, group_size_of
 
-# A checkpoint's quantization_config.
-Settings: TypeAlias = dict[str, Any]
+# A layer is quantised if it has one of these, or a tensor of fp8.
+MARKS = ("qweight", "weight_packed", "scales", "weight_scale", "weight_scale_inv", "gate_up_proj_blocks", "record")
+# These change no weight. All but the first are for quantised activations or a quantised cache.
+NEEDLESS = (
+    *("weight_shape", "input_scale", "input_global_scale", "input_zero_point", "activation_scale", "act_scale"),
+    *("output_scale", "output_zero_point", "k_scale", "v_scale"),
+)
 
-METHODS = ("gptq", "awq", "compressed-tensors", "fp8", "mxfp4", "weft")
-# The values that Weft reads, of those settings that change how a method's tensors are laid out.
-READABLE: dict[str, dict[str, list[object]]] = {
-    "gptq": {"checkpoint_format": ["gptq", "gptq_v2"], "format": ["gptq", "gptq_v2"]},
-    "awq": {"version": ["gemm"], "format": ["gemm"], "bits": [4]},
-    "fp8": {"weight_block_size": [[128, 128]]},
-}
-# A layer is quantised if it has one of these.
-MARKS = ("qweight", "scales", "weight_scale", "weight_scale_inv", "gate_up_proj_blocks", "record")
+
+def marks_in(tensors: dict[str, Tensor]) -> list[str]:
+    return [key for key, tensor in tensors.items() if key.rpartition(".")[2] in MARKS or tensor.dtype in FP8]
 
 
 class Stored(nn.Module):
@@ -32,6 +31,7 @@ class Stored(nn.Module):
 
     def __init__(self, tensors: dict[str, Tensor]) -> None:
         super().__init__()
+        self.unread: set[str] = set()
         children: dict[str, dict[str, Tensor]] = defaultdict(dict)
         for name, tensor in tensors.items():
             child, _, rest = name.partition(".")
@@ -39,50 +39,31 @@ class Stored(nn.Module):
                 children[child][rest] = tensor
             else:
                 self.register_buffer(name, tensor)
+                self.unread.add(name)
         for child, own in children.items():
             self.add_module(child, Stored(own))
 
     def optional(self, name: str) -> Any:  # noqa: ANN401
+        self.unread.discard(name)
         return getattr(self, name, None)
 
     def needed(self, *names: str) -> list[Any]:
         if missing := [name for name in names if not hasattr(self, name)]:
             raise RuntimeError(f"the checkpoint lacks its {' and '.join(missing)}")
-        return [getattr(self, name) for name in names]
+        return list(map(self.optional, names))
+
+    def check_all_read(self) -> None:
+        """Without any one of its tensors, a layer might be another than the checkpoint means."""
+        for prefix, part in self.named_modules():
+            if unread := sorted(part.unread.difference(NEEDLESS)):
+                name = f"{prefix}.{unread[0]}".removeprefix(".")
+                raise RuntimeError(f"Weft does not apply the {name} that the checkpoint has for it")
 
 
-def schemes_of(settings: Settings) -> list[Settings]:
-    """Each part of the config that may say how some layers' weights are quantised."""
-    groups = [group.get("weights") or {} for group in (settings.get("config_groups") or {}).values()]
-    return [settings, *groups, *(settings.get("dynamic") or {}).values()]
-
-
-def check_settings(settings: Settings) -> None:
-    """Refuses what would be read as other weights than were meant."""
-    method = settings.get("quant_method")
-    if method not in METHODS:
-        raise RuntimeError(f"Weft reads checkpoints of {', '.join(METHODS)}, and this one is of {method}")
-    for name, values in READABLE.get(method, {}).items():
-        value = settings.get(name)
-        if value is not None and (value.lower() if isinstance(value, str) else value) not in values:
-            raise RuntimeError(f"Weft reads {method} whose {name} is one of {values}, and this one's is {value}")
-    for scheme in schemes_of(settings):
-        if scheme.get("block_structure") not in (None, [128, 128]):
-            raise RuntimeError(f"Weft reads blocks of 128 x 128, and this checkpoint's are {scheme['block_structure']}")
-    for name in ("transform_config", "rotation", "adapter"):
-        if settings.get(name):
-            raise RuntimeError(f"Weft does not apply the {name} that this checkpoint has")
-
-
-def group_size_of(settings: Settings, k: int, groups: int) -> int:
-    """That of the config's sizes which gives a layer so many groups."""
-    if groups == 1:
-        return 0
-    sizes = {scheme.get("group_size") or 0 for scheme in schemes_of(settings)}
-    fitting = [size for size in sizes if size > 0 and ceil_div(k, size) == groups]
-    if len(fitting) != 1:
-        raise RuntimeError(f"the config does not say which group size gives {k} inputs {groups} groups")
-    return int(fitting[0])
+def for_each_output(tensor: Tensor, outputs: int) -> Tensor:
+    """Scales or zero points as outputs x groups, even if the whole layer shares one."""
+    matrix = tensor if tensor.ndim == 2 else tensor.view(-1, 1)
+    return matrix.expand(outputs, -1) if len(matrix) == 1 else matrix
 
 
 def read_words(layer: Stored, settings: Settings, k: int) -> QuantisedWeight:
@@ -108,6 +89,7 @@ def read_compressed(layer: Stored, settings: Settings, k: int) -> QuantisedWeigh
             if factor is None
             else readers.pack_nvfp4(packed, scales, factor, divides=True)
         )
+    scales = for_each_output(scales, len(packed))
     return readers.pack_compressed_tensors(
         *(packed, scales, layer.optional("weight_zero_point"), layer.optional("weight_g_idx")),
         in_features=k,
@@ -119,23 +101,22 @@ def read_compressed(layer: Stored, settings: Settings, k: int) -> QuantisedWeigh
 def read_bytes(layer: Stored, settings: Settings, k: int) -> QuantisedWeight:
     """Codes of fp8 or int8. Scales under either name multiply."""
     codes, scales = layer.needed("weight", "weight_scale" if hasattr(layer, "weight_scale") else "weight_scale_inv")
-    if layer.optional("weight_g_idx") is not None:
-        raise RuntimeError("Weft reads a weight_g_idx only beside a weight_packed")
+    if scales.dtype == torch.uint8:
+        # Those of MXFP8 are exponents, with the bias of bfloat16's.
+        scales = (scales.short() << 7).view(torch.bfloat16)
     if scales.numel() > 1 and len(scales) != len(codes):
         return readers.pack_block_fp8(codes, scales)
 
-    def for_each_output(tensor: Tensor | None) -> Tensor | None:
-        return None if tensor is None else (tensor if tensor.ndim == 2 else tensor.view(-1, 1)).expand(len(codes), -1)
-
-    group_size = group_size_of(settings, k, scales.shape[1] if scales.ndim == 2 else 1)
-    zero_points = for_each_output(layer.optional("weight_zero_point"))
+    scales, zero_points = for_each_output(scales, len(codes)), layer.optional("weight_zero_point")
+    zero_points = None if zero_points is None else for_each_output(zero_points, len(codes))
     kind = "int8" if codes.dtype == torch.int8 else "e4m3"
-    return packing.pack(codes, for_each_output(scales), zero_points, kind=kind, group_size=group_size)
+    return packing.pack(codes, scales, zero_points, kind=kind, group_size=group_size_of(settings, k, scales.shape[1]))
 
 
 def read_weight(layer: Stored, settings: Settings, n: int, k: int) -> Weight:
     if hasattr(layer, "record"):
-        weight = QuantisedWeight(layer.needed("weight")[0], layer.record.tolist())
+        packed, record = layer.needed("weight", "record")
+        weight = QuantisedWeight(packed, record.tolist())
     elif hasattr(layer, "qweight"):
         weight = read_words(layer, settings, k)
     elif hasattr(layer, "weight_packed"):
@@ -162,38 +143,3 @@ def read_linear(layer: Stored, settings: Settings, original: nn.Linear) -> Quant
     if not isinstance(weight, QuantisedWeight):
         raise RuntimeError("the checkpoint has scales for it, but no codes")
     return QuantisedLinear(weight, bias_of(layer, "bias", original.bias is not None, original.weight.dtype))
-
-
-def read_mxfp4_experts(layer: Stored, name: str) -> QuantisedWeight:
-    return packing.stack(list(map(readers.pack_mxfp4, *layer.needed(f"{name}_blocks", f"{name}_scales"))))
-
-
-def read_experts(layer: Stored, settings: Settings, original: Experts) -> nn.Module:
-    gate_up, down, first_bias, _ = original.operands()
-    (count, hidden, inner), biased, dtype = down.shape, first_bias is not None, down.dtype
-    if hasattr(layer, "gate_up"):
-        first, second = layer.needed("gate_up", "down")
-        weights = read_weight(first, settings, 2 * inner, hidden), read_weight(second, settings, hidden, inner)
-        biases = bias_of(first, "bias", biased, dtype), bias_of(second, "bias", biased, dtype)
-        return QuantisedExperts(*weights, *biases, original.activation)
-    if hasattr(layer, "gate_up_proj_blocks"):
-        weights = read_mxfp4_experts(layer, "gate_up_proj"), read_mxfp4_experts(layer, "down_proj")
-        biases = bias_of(layer, "gate_up_proj_bias", biased, dtype), bias_of(layer, "down_proj_bias", biased, dtype)
-        return QuantisedExperts(*weights, *biases, original.activation)
-
-    firsts, seconds = [], []
-    for expert in layer.needed(*map(str, range(count))):
-        parts = expert.needed(*(("w1", "w3", "w2") if hasattr(expert, "w1") else ("gate_proj", "up_proj", "down_proj")))
-        halves = [read_weight(part, settings, inner, hidden) for part in parts[:2]]
-        if isinstance(halves[0], QuantisedWeight):
-            record = joined_record([half.record for half in halves])
-            firsts.append(QuantisedWeight(torch.cat([half.packed for half in halves]), record))
-        else:
-            firsts.append(torch.cat(halves))
-        seconds.append(read_weight(parts[2], settings, hidden, inner))
-    quantised = {isinstance(weight, QuantisedWeight) for weight in firsts + seconds}
-    if len(quantised) > 1:
-        raise RuntimeError("only some of its experts' weights are quantised")
-    if quantised.pop():
-        return QuantisedExperts(packing.stack(firsts), packing.stack(seconds))
-    return Experts(torch.stack(firsts).to(gate_up.dtype), torch.stack(seconds).to(dtype))
