@@ -4,6 +4,7 @@ import itertools
 import json
 import re
 
+import peft
 import pytest
 import safetensors.torch
 import torch
@@ -228,6 +229,38 @@ def test_no_tensor_that_would_change_a_layer_is_passed_over(name, dtype, cause, 
     write(tmp_path, tensors | {key: tensors.get(key, torch.ones(256)).to(dtype)}, COMPRESSED)
     with pytest.raises(RuntimeError, match=cause):
         weft_torch.from_pretrained(tmp_path)
+
+
+def move_settings(folder, key):
+    config = json.loads((folder / "config.json").read_text())
+    config[key] = config.pop("quantization_config")
+    (folder / "config.json").write_text(json.dumps(config))
+
+
+def test_the_first_key_of_compressed_tensors_is_read(tmp_path):
+    wanted = quantised_checkpoint("int8_by_channel", tmp_path)
+    move_settings(tmp_path, "compression_config")
+    assert_same_logits(logits_of(weft_torch.from_pretrained(tmp_path, device_map="cpu"), fused=False), wanted)
+
+
+@pytest.mark.parametrize("case", ["gptq", "fp8_with_one_scale"])
+def test_quantised_tensors_that_the_config_does_not_announce_are_refused(case, tmp_path):
+    quantised_checkpoint(case, tmp_path)
+    move_settings(tmp_path, "elsewhere")
+    with pytest.raises(RuntimeError, match="has no quantization_config"):
+        weft_torch.from_pretrained(tmp_path)
+
+
+def test_an_adapter_loads_with_its_quantised_base(device, tmp_path):
+    base = quantised_checkpoint("awq", tmp_path / "base")
+    lora = peft.LoraConfig(target_modules=["q_proj", "up_proj"], init_lora_weights=False)
+    adapted = peft.get_peft_model(weft_torch.from_pretrained(tmp_path / "base", device_map=device), lora)
+    adapted.save_pretrained(tmp_path / "adapter")
+    wanted = logits_of(adapted, fused=False)
+    assert (wanted.cpu() - base).norm() > 0.2 * base.norm()
+    loaded = weft_torch.from_pretrained(tmp_path / "adapter", device_map=device)
+    assert isinstance(loaded.model.layers[0].mlp.up_proj.base_layer, weft_torch.QuantisedLinear)
+    assert_same_logits(logits_of(loaded, fused=False), wanted)
 
 
 def test_a_quantised_embedding_is_refused(tmp_path):

@@ -22,8 +22,12 @@ NEEDLESS = (
 )
 
 
+def is_mark(key: str) -> bool:
+    return key.rpartition(".")[2] in MARKS
+
+
 def marks_in(tensors: dict[str, Tensor]) -> list[str]:
-    return [key for key, tensor in tensors.items() if key.rpartition(".")[2] in MARKS or tensor.dtype in FP8]
+    return [key for key, tensor in tensors.items() if is_mark(key) or tensor.dtype in FP8]
 
 
 class Stored(nn.Module):
