@@ -45,7 +45,7 @@ def assert_same_gradients(got, given, wanted, originals):
         assert_near(first, second, 2**-4)
 
 
-def tiny_model(family, device):
+def tiny_model(family, device, **changes):
     sizes = {"vocab_size": 96, "hidden_size": 256, "intermediate_size": 256, "num_hidden_layers": 2, "head_dim": 32}
     sizes |= {"num_attention_heads": 8, "num_key_value_heads": 2, "initializer_range": 0.04, "pad_token_id": 0}
     sizes |= {"bos_token_id": 1, "eos_token_id": 2}
@@ -54,7 +54,7 @@ def tiny_model(family, device):
         "mixtral": {"num_local_experts": 2, "num_experts_per_tok": 2},
         "gpt_oss": {"num_local_experts": 2, "num_experts_per_tok": 2},
     }.get(family, {})
-    config = transformers.AutoConfig.for_model(family, **sizes)
+    config = transformers.AutoConfig.for_model(family, **(sizes | changes))
     model = transformers.AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16)
     for name, parameter in model.named_parameters():
         if name.endswith("bias"):

@@ -205,6 +205,18 @@ def test_modules_keep_their_hooks(device, quantise):
     assert seen == [model.model.layers[0].mlp.down_proj, model.model.layers[0].mlp]
 
 
+@pytest.mark.parametrize("name", ["mlp.experts", "self_attn.o_proj"])
+def test_a_layer_whose_forward_is_wrapped_keeps_it(device, name):
+    model = tiny_model("mixtral", device)
+    layer = model.model.layers[0].get_submodule(name)
+    inner = layer.forward
+    layer.forward = lambda *args: 2 * inner(*args)
+    wanted = logits_of(model)
+    with pytest.raises(RuntimeError, match="another forward"):
+        weft_torch.convert(model, "int4")
+    assert_same_logits(logits_of(weft_torch.convert(model)), wanted)
+
+
 def test_an_adapter_of_transposed_experts_means_the_same(device):
     original = tiny_model("gpt_oss", device)
     logits = []

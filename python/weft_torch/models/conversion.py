@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from ..modules.experts import ExpertLayer, Experts
 from ..modules.joint import GatedMlp, Joint
 from ..modules.linear import Linear
+from ..modules.patches import has_own_forward
 from ..weights.formats import GROUP_SIZE
 from . import families
 from .decoder import start_carry
@@ -29,7 +30,7 @@ def become(module: nn.Module, kind: type[nn.Module]) -> None:
 def adopt(module: nn.Module) -> None:
     if type(module) is nn.Linear:
         become(module, Linear)
-    elif gate := families.gate_of(module):
+    elif (gate := families.gate_of(module)) and not has_own_forward(module):
         become(module, Experts)
         module.activation = gate
         for name in ("gate_up_proj_bias", "down_proj_bias"):
@@ -95,6 +96,8 @@ def convert(
     rounded = [] if quantise is None else layers_to_quantise(model, quantise, group_size, skip)
     modules = list(model.modules())
     for module in modules:
+        if (vars(module).get("_tp_size") or 1) > 1:
+            importlib.import_module(".tensor_parallel", __package__).follow_plan(module, adopt)
         adopt(module)
     if quantise is not None:
         for module in rounded:

@@ -42,7 +42,7 @@ def load(name: Name, **kwargs: Any) -> tuple[Any, dict[str, Any]]:  # noqa: ANN4
     # transformers only warns of these, and takes codes for weights or makes the weights up.
     if marks := sorted(filter(is_mark, report["unexpected_keys"])):
         raise RuntimeError(f"{marks[0]} is of a quantised layer, but config.json has no quantization_config for it")
-    return model, report
+    return convert(model), report
 
 
 def base_of_adapter(name: Name, hub: dict[str, Any]) -> str | None:
@@ -63,5 +63,4 @@ def from_pretrained(name: Name, *, output_loading_info: bool = False, **kwargs: 
     else:
         model, report = load(base, **{key: value for key, value in kwargs.items() if key not in OF_ADAPTER})
         model.load_adapter(os.fspath(name), kwargs.get("adapter_name"), adapter_kwargs=hub)
-    convert(model)
     return (model, report) if output_loading_info else model

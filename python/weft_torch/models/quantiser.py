@@ -1,5 +1,6 @@
 """Weft's quantiser for transformers. Importing this registers it, under the method "weft"."""
 
+import logging
 import re
 from collections import defaultdict
 from typing import Any
@@ -57,9 +58,13 @@ class WeftQuantizer(HfQuantizer):
         check_settings(self.settings)
         # The layers that a Stored stands in for.
         self.originals: dict[str, nn.Module] = {}
+        # The bytes that ranks have packed apart do not join to those of a whole layer.
+        self.is_sharded = False
 
     def is_serializable(self) -> bool:
-        return True
+        if self.is_sharded:
+            logging.getLogger(__name__).warning("Weft saves quantised weights only from a model that is not sharded.")
+        return not self.is_sharded
 
     def update_device_map(self, device_map: dict[str, Any] | None) -> dict[str, Any] | None:
         return {"": torch.cuda.current_device()} if device_map is None and torch.cuda.is_available() else device_map
@@ -92,6 +97,10 @@ class WeftQuantizer(HfQuantizer):
         return [one for one in conversions if not any("experts" in pattern for pattern in one.source_patterns)]
 
     def _process_model_after_weight_loading(self, model: nn.Module, **_: object) -> nn.Module:
+        if model._device_mesh is not None:
+            self.is_sharded = True
+            if model._tp_size == 1 or model.config.distributed_config.enable_expert_parallel:
+                raise RuntimeError("a quantised checkpoint is shared out only by tensor parallelism")
         for name, original in self.originals.items():
             stored = model.get_submodule(name)
             if any(tensor.is_meta for tensor in stored.buffers()):

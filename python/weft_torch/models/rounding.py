@@ -10,6 +10,7 @@ from ..kernels.checks import UP_TO_FLOAT, expect
 from ..modules.experts import Experts, QuantisedExperts
 from ..modules.linear import Linear, QuantisedLinear
 from ..modules.packed import Packed
+from ..modules.patches import has_own_forward
 from ..weights import packing
 from ..weights.formats import QuantisedWeight
 from . import families
@@ -39,6 +40,8 @@ def layers_to_quantise(model: nn.Module, kind: str, group_size: int, skip: Colle
         tied = any(owners[id(weight)] > 1 for weight in weights)
         if tied or name.rpartition(".")[2] in families.ROUTERS or any(is_within(name, part) for part in skipped):
             continue
+        if has_own_forward(module) and not isinstance(module, Linear | Experts):
+            raise RuntimeError(f"{name} was given another forward, as when it is sharded, so it cannot be quantised")
         for weight in weights:
             if weight.is_meta or hasattr(weight, "device_mesh"):
                 raise RuntimeError(f"{name} is offloaded or sharded, so it cannot be quantised")

@@ -13,6 +13,11 @@ def is_bare(module: nn.Module, own_hooks: int = 0) -> bool:
     return hook_count(module) == own_hooks and "forward" not in module.__dict__
 
 
+def has_own_forward(module: nn.Module) -> bool:
+    """Whether it has one that a change of its class leaves as it is. That of Accelerate's hooks can be redirected."""
+    return "forward" in module.__dict__ and not hasattr(module, "_old_forward")
+
+
 def is_original(function: object) -> bool:
     """Whether it is a function of one of transformers' models, and neither a replacement nor a wrapper."""
     return not hasattr(function, "__wrapped__") and function.__module__.startswith("transformers.models.")
