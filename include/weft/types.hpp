@@ -4,15 +4,15 @@
 // and call it from all the others. client_example/find_package does.
 #pragma once
 
-#include <weft/core/block_scaled.hpp>
 #include <weft/core/capabilities.hpp>
-#include <weft/core/config.hpp>
 #include <weft/core/elements.hpp>
-#include <weft/core/fault.hpp>
-#include <weft/core/gather.hpp>
-#include <weft/core/groups.hpp>
-#include <weft/core/matrix.hpp>
-#include <weft/core/status.hpp>
+#include <weft/core/interface/block_scaled.hpp>
+#include <weft/core/interface/config.hpp>
+#include <weft/core/interface/fault.hpp>
+#include <weft/core/interface/gather.hpp>
+#include <weft/core/interface/groups.hpp>
+#include <weft/core/interface/matrix.hpp>
+#include <weft/core/interface/status.hpp>
 #include <weft/device/call/options.hpp>
 #include <weft/device/select/describe.hpp>
 #include <weft/formats/packed/record.hpp>

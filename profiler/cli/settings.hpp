@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include <weft/core/config.hpp>
+#include <weft/core/interface/config.hpp>
 #include <weft/device/select/tuned.hpp>
 
 #include "profiler/measure/sweep.hpp"

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include <weft/core/status.hpp>
+#include <weft/core/interface/status.hpp>
 
 namespace weft::profiler {
 

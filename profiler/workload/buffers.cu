@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <weft/core/block_scaled.hpp>
+#include <weft/core/interface/block_scaled.hpp>
 
 #include "profiler/workload/fill.hpp"
 #include "profiler/workload/quantise.hpp"

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include <weft/core/block_scaled.hpp>
+#include <weft/core/interface/block_scaled.hpp>
 
 #include "support/reference/reference.hpp"
 #include "support/runtime/scramble.hpp"

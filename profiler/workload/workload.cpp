@@ -4,7 +4,7 @@
 #include <cmath>
 #include <vector>
 
-#include <weft/core/block_scaled.hpp>
+#include <weft/core/interface/block_scaled.hpp>
 
 namespace weft::profiler {
 namespace {

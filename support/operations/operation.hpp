@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
-#include <weft/core/config.hpp>
-#include <weft/core/status.hpp>
+#include <weft/core/interface/config.hpp>
+#include <weft/core/interface/status.hpp>
 #include <weft/device/call/options.hpp>
 
 #include "support/operations/convolution_shape.hpp"

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include <weft/core/config.hpp>
+#include <weft/core/interface/config.hpp>
 #include <weft/core/plan.hpp>
 #include <weft/device/costs/cost_inputs.hpp>
 

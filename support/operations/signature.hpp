@@ -10,7 +10,7 @@
 #include <type_traits>
 
 #include <weft/core/elements.hpp>
-#include <weft/core/status.hpp>
+#include <weft/core/interface/status.hpp>
 #include <weft/formats/quantised/quantisation.hpp>
 
 #include "support/operations/grammar.hpp"

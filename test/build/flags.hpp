@@ -5,7 +5,7 @@
 #include <vector>
 
 #include <weft/core/elements.hpp>
-#include <weft/core/status.hpp>
+#include <weft/core/interface/status.hpp>
 
 namespace weft::test {
 

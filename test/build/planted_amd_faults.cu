@@ -2,7 +2,7 @@
 // Assembly keeps the compiler from mending them.
 #include <hip/hip_runtime.h>
 
-#include <weft/core/config.hpp>
+#include <weft/core/interface/config.hpp>
 #include <weft/formats/quantised/quantisation.hpp>
 
 using weft::Staging;

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include <weft/core/status.hpp>
+#include <weft/core/interface/status.hpp>
 #include <weft/schedule/die_local.hpp>
 #include <weft/schedule/stream_k.hpp>
 

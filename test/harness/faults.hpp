@@ -6,7 +6,7 @@
 #include <functional>
 #include <string>
 
-#include <weft/core/fault.hpp>
+#include <weft/core/interface/fault.hpp>
 
 #include "test/harness/buffer.hpp"
 #include "test/harness/fixture.hpp"

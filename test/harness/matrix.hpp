@@ -11,7 +11,7 @@
 #include <span>
 #include <vector>
 
-#include <weft/core/groups.hpp>
+#include <weft/core/interface/groups.hpp>
 
 #include "support/operations/operation.hpp"
 #include "test/harness/any_matrix.hpp"

@@ -6,7 +6,7 @@
 #include <initializer_list>
 #include <string>
 
-#include <weft/core/status.hpp>
+#include <weft/core/interface/status.hpp>
 
 namespace weft::test {
 

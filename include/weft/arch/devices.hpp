@@ -5,7 +5,7 @@
 
 #include <weft/arch/kernel.hpp>
 #include <weft/arch/targets.hpp>
-#include <weft/core/status.hpp>
+#include <weft/core/interface/status.hpp>
 
 namespace weft::detail {
 

@@ -10,7 +10,7 @@
 
 #include <weft/arch/stream.hpp>
 #include <weft/arch/types.hpp>
-#include <weft/core/status.hpp>
+#include <weft/core/interface/status.hpp>
 
 namespace weft::detail {
 

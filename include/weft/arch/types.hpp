@@ -7,7 +7,7 @@
 #include <weft/core/array.hpp>
 #include <weft/core/box.hpp>
 #include <weft/core/buffer.hpp>
-#include <weft/core/config.hpp>
+#include <weft/core/interface/config.hpp>
 
 namespace weft {
 

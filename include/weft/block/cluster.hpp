@@ -4,8 +4,8 @@
 #include <cstdint>
 
 #include <weft/arch/types.hpp>
-#include <weft/core/config.hpp>
 #include <weft/core/integers.hpp>
+#include <weft/core/interface/config.hpp>
 
 namespace weft {
 

@@ -9,7 +9,7 @@
 #include <weft/block/mma/mma_tiling.hpp>
 #include <weft/block/mma/widths.hpp>
 #include <weft/block/tiles/tile_at.hpp>
-#include <weft/core/config.hpp>
+#include <weft/core/interface/config.hpp>
 
 namespace weft::detail {
 

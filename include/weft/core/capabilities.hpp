@@ -1,7 +1,7 @@
 // What each target's kernels may use. The library asks for a capability, and not for a target by its name.
 #pragma once
 
-#include <weft/core/config.hpp>
+#include <weft/core/interface/config.hpp>
 #include <weft/core/qualifiers.hpp>
 
 namespace weft {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include <weft/core/integers.hpp>
-#include <weft/core/status.hpp>
+#include <weft/core/interface/status.hpp>
 #include <weft/emulator/sync.hpp>
 #include <weft/emulator/tma.hpp>
 

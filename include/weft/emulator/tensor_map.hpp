@@ -8,7 +8,7 @@
 
 #include <weft/core/box.hpp>
 #include <weft/core/integers.hpp>
-#include <weft/core/status.hpp>
+#include <weft/core/interface/status.hpp>
 #include <weft/emulator/global_memory.hpp>
 
 namespace weft::detail::emulation {

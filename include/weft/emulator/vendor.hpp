@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include <weft/core/config.hpp>
+#include <weft/core/interface/config.hpp>
 
 namespace weft::detail::emulation {
 

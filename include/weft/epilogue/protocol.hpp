@@ -6,9 +6,9 @@
 #include <cstdint>
 
 #include <weft/block/cluster.hpp>
-#include <weft/core/config.hpp>
+#include <weft/core/interface/config.hpp>
+#include <weft/core/interface/status.hpp>
 #include <weft/core/plan.hpp>
-#include <weft/core/status.hpp>
 #include <weft/schedule/work.hpp>
 
 namespace weft {

@@ -6,7 +6,7 @@
 
 #include <weft/block/cluster.hpp>
 #include <weft/block/mma/mma_tiling.hpp>
-#include <weft/core/status.hpp>
+#include <weft/core/interface/status.hpp>
 #include <weft/operand/operand.hpp>
 
 namespace weft {

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include <weft/core/gather.hpp>
+#include <weft/core/interface/gather.hpp>
 #include <weft/feed/tma_stage_copy.hpp>
 
 namespace weft::detail {

@@ -5,7 +5,7 @@
 
 #include <weft/arch/atoms.hpp>
 #include <weft/block/tiled_atom.hpp>
-#include <weft/core/config.hpp>
+#include <weft/core/interface/config.hpp>
 #include <weft/formats/quantised/quantisation.hpp>
 #include <weft/pipeline/main_loop.hpp>
 

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include <weft/core/block_scaled.hpp>
+#include <weft/core/interface/block_scaled.hpp>
 #include <weft/operand/batched_and_grouped.hpp>
 #include <weft/operand/indexed.hpp>
 

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include <weft/core/status.hpp>
+#include <weft/core/interface/status.hpp>
 #include <weft/operand/strided_memory.hpp>
 
 namespace weft::detail {

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include <weft/core/gather.hpp>
+#include <weft/core/interface/gather.hpp>
 #include <weft/operand/operand.hpp>
 #include <weft/thread/report.hpp>
 

@@ -11,7 +11,7 @@
 #include <utility>
 
 #include <weft/arch/atoms.hpp>
-#include <weft/core/matrix.hpp>
+#include <weft/core/interface/matrix.hpp>
 #include <weft/core/tensor.hpp>
 #include <weft/operand/boxes.hpp>
 #include <weft/operand/strided_memory.hpp>

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include <weft/arch/arch.hpp>
-#include <weft/core/fault.hpp>
+#include <weft/core/interface/fault.hpp>
 
 namespace weft::detail {
 

@@ -6,7 +6,7 @@
 #include <type_traits>
 
 #include <weft/arch/arch.hpp>
-#include <weft/core/matrix.hpp>
+#include <weft/core/interface/matrix.hpp>
 #include <weft/core/tensor.hpp>
 #include <weft/thread/fragment.hpp>
 

@@ -8,7 +8,7 @@
 
 #include <weft/arch/stream.hpp>
 #include <weft/arch/types.hpp>
-#include <weft/core/status.hpp>
+#include <weft/core/interface/status.hpp>
 
 #if CUDART_VERSION < 12040
 #error "Weft needs CUDA 12.4 or later"

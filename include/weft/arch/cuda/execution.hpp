@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include <weft/arch/types.hpp>
-#include <weft/core/fault.hpp>
+#include <weft/core/interface/fault.hpp>
 
 namespace weft {
 

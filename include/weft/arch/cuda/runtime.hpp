@@ -10,7 +10,7 @@
 #include <weft/arch/cuda/driver.hpp>
 #include <weft/arch/cuda/execution.hpp>
 #include <weft/arch/kernel.hpp>
-#include <weft/core/status.hpp>
+#include <weft/core/interface/status.hpp>
 
 namespace weft {
 namespace detail {

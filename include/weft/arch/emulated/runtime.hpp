@@ -9,7 +9,7 @@
 
 #include <weft/arch/devices.hpp>
 #include <weft/arch/kernel.hpp>
-#include <weft/core/status.hpp>
+#include <weft/core/interface/status.hpp>
 #include <weft/emulator/launch.hpp>
 #include <weft/emulator/settings.hpp>
 

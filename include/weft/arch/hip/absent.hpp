@@ -7,7 +7,7 @@
 
 #include <weft/arch/types.hpp>
 #include <weft/core/elements.hpp>
-#include <weft/core/status.hpp>
+#include <weft/core/interface/status.hpp>
 
 namespace weft::detail {
 

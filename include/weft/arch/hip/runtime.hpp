@@ -11,8 +11,8 @@
 #include <weft/arch/devices.hpp>
 #include <weft/arch/kernel.hpp>
 #include <weft/core/integers.hpp>
+#include <weft/core/interface/status.hpp>
 #include <weft/core/per_thread.hpp>
-#include <weft/core/status.hpp>
 
 namespace weft {
 namespace detail {

@@ -4,7 +4,7 @@
 
 #include <weft/arch/atoms.hpp>
 #include <weft/block/tiles/register_tile.hpp>
-#include <weft/core/config.hpp>
+#include <weft/core/interface/config.hpp>
 
 namespace weft {
 

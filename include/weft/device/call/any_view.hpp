@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <weft/core/status.hpp>
+#include <weft/core/interface/status.hpp>
 #include <weft/operand/strided_memory.hpp>
 
 namespace weft::detail {

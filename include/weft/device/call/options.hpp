@@ -7,7 +7,7 @@
 #include <string>
 
 #include <weft/arch/stream.hpp>
-#include <weft/core/config.hpp>
+#include <weft/core/interface/config.hpp>
 
 namespace weft {
 

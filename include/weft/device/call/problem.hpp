@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <initializer_list>
 
-#include <weft/core/fault.hpp>
-#include <weft/core/gather.hpp>
+#include <weft/core/interface/fault.hpp>
+#include <weft/core/interface/gather.hpp>
 #include <weft/device/call/any_view.hpp>
 #include <weft/device/call/options.hpp>
 #include <weft/device/call/overlap.hpp>

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include <weft/core/groups.hpp>
+#include <weft/core/interface/groups.hpp>
 #include <weft/device/call/any_view.hpp>
 #include <weft/formats/packed/layout.hpp>
 #include <weft/formats/packed/matrix.hpp>

@@ -7,8 +7,8 @@
 
 #include <weft/arch/arch.hpp>
 #include <weft/arch/devices.hpp>
+#include <weft/core/interface/status.hpp>
 #include <weft/core/per_thread.hpp>
-#include <weft/core/status.hpp>
 
 namespace weft::detail {
 

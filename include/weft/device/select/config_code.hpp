@@ -7,8 +7,8 @@
 #include <string_view>
 #include <type_traits>
 
-#include <weft/core/config.hpp>
-#include <weft/core/status.hpp>
+#include <weft/core/interface/config.hpp>
+#include <weft/core/interface/status.hpp>
 
 namespace weft::detail {
 

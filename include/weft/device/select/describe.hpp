@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include <weft/core/config.hpp>
-#include <weft/core/status.hpp>
+#include <weft/core/interface/config.hpp>
+#include <weft/core/interface/status.hpp>
 
 namespace weft {
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include <weft/arch/devices.hpp>
-#include <weft/core/config.hpp>
+#include <weft/core/interface/config.hpp>
 #include <weft/device/call/options.hpp>
 
 namespace weft {

@@ -10,7 +10,7 @@
 #include <string>
 #include <string_view>
 
-#include <weft/core/status.hpp>
+#include <weft/core/interface/status.hpp>
 #include <weft/device/select/config_code.hpp>
 #include <weft/device/select/tuned.hpp>
 

@@ -1,7 +1,7 @@
 // The tables of instance_tables.hpp for a quantised B, and for fp8 with block scales.
 #pragma once
 
-#include <weft/core/block_scaled.hpp>
+#include <weft/core/interface/block_scaled.hpp>
 #include <weft/device/tables/instance_rows.hpp>
 
 namespace weft::detail {

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <type_traits>
 
-#include <weft/core/groups.hpp>
-#include <weft/core/status.hpp>
+#include <weft/core/interface/groups.hpp>
+#include <weft/core/interface/status.hpp>
 #include <weft/epilogue/fusion/tensor_access.hpp>
 
 namespace weft::detail {

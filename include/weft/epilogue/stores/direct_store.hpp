@@ -4,8 +4,8 @@
 #include <cstdint>
 
 #include <weft/block/tiled_atom.hpp>
+#include <weft/core/interface/status.hpp>
 #include <weft/core/plan.hpp>
-#include <weft/core/status.hpp>
 #include <weft/operand/operand.hpp>
 #include <weft/schedule/work.hpp>
 #include <weft/thread/threadwise_copy.hpp>

@@ -7,7 +7,7 @@
 #include <type_traits>
 
 #include <weft/arch/atoms.hpp>
-#include <weft/core/groups.hpp>
+#include <weft/core/interface/groups.hpp>
 #include <weft/formats/packed/view.hpp>
 
 namespace weft {

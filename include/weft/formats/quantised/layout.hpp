@@ -5,7 +5,7 @@
 #include <type_traits>
 
 #include <weft/arch/atoms.hpp>
-#include <weft/core/matrix.hpp>
+#include <weft/core/interface/matrix.hpp>
 #include <weft/formats/quantised/quantisation.hpp>
 #include <weft/operand/strided_memory.hpp>
 

@@ -4,8 +4,8 @@
 #include <cstdint>
 
 #include <weft/core/integers.hpp>
-#include <weft/core/matrix.hpp>
-#include <weft/core/status.hpp>
+#include <weft/core/interface/matrix.hpp>
+#include <weft/core/interface/status.hpp>
 
 namespace weft {
 

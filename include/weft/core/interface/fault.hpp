@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
+#include <weft/core/interface/status.hpp>
 #include <weft/core/qualifiers.hpp>
-#include <weft/core/status.hpp>
 
 namespace weft {
 namespace detail {
